@@ -1,0 +1,63 @@
+"""The `mt` command. Each command parses, calls and prints; heavy imports wait until it runs."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import mt
+from mt.cli import data, demo, evaluate, export, plot, train, translate
+from mt.cli.process import tune_allocator
+from mt.errors import MtError
+
+EXAMPLES = """\b
+Examples:
+  mt demo
+  mt train --train corpus/train -s en -t de -o runs/de --minutes 10
+  mt translate runs/de "A dog runs on the beach."
+  mt evaluate runs/de --test corpus/test
+"""
+
+app = typer.Typer(
+    help="Train a Transformer on parallel text, translate with it, and score it.",
+    epilog=EXAMPLES,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (train.train, translate.translate, evaluate.evaluate, data.data, export.export, demo.demo):
+    app.command()(command)
+app.add_typer(plot.app, name="plot")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mt {mt.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    tune_allocator()
+
+
+def main() -> None:
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if hasattr(stream, "reconfigure"):  # output is UTF-8 whatever the locale says
+            stream.reconfigure(encoding="utf-8", errors=errors)
+    try:
+        app(prog_name="mt")
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except MtError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

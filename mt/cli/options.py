@@ -1,0 +1,14 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda|mps", help="Where the model runs.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Encoding of the text files, such as cp1252. Default: detected.")
+]
+Columns = Annotated[
+    str | None, typer.Option(metavar="SRC,TGT", help="A table's two columns, by name or by number from 1.")
+]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model folder, or a MarianMT folder or Hub name.")]

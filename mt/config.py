@@ -1,0 +1,147 @@
+"""Validated settings. A setting that is None is chosen by the automatic plan."""
+
+import difflib
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class DataSettings(Section):
+    train: list[str] = []
+    """The corpora to train on."""
+    valid: str | None = None
+    """Held out from the training data when not given."""
+    test: str | None = None
+    """Scored once, after training."""
+    source_lang: str = ""
+    target_lang: str = ""
+    encoding: str | None = None
+    columns: str | None = None
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+class CleaningSettings(Section):
+    """Which training pairs are dropped."""
+
+    empty: bool = True
+    duplicates: bool = True
+    copies: bool = True
+    too_long: bool = True
+    ratio: bool = True
+    overlap: bool = True
+    """Pairs whose source is in the validation or test set."""
+
+
+class TokenizerSettings(Section):
+    vocab_size: Annotated[int, Field(ge=1, le=500_000)] | None = None
+    """A wish: a small corpus gives fewer pieces, and a large alphabet may need more."""
+
+
+class ModelSettings(Section):
+    encoder_layers: Count | None = None
+    decoder_layers: Count | None = None
+    width: Count | None = None
+    heads: Count | None = None
+    feed_forward: Count | None = None
+    norm: Literal["post", "pre"] = "post"
+    positions: Literal["sinusoidal", "learned"] = "sinusoidal"
+    window: Count | None = None
+    """Self-attention sees only this many neighbours on each side. None is the whole sentence."""
+    max_length: Annotated[int, Field(ge=16, le=4096)] = 256
+    """Tokens in a sentence, with its end mark."""
+
+
+class TrainingSettings(Section):
+    epochs: Count | None = None
+    steps: Count | None = None
+    minutes: Positive | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    init_from: str | None = None
+    batch_tokens: Annotated[int, Field(ge=16)] | None = None
+    """Target tokens in one update, over all devices."""
+    accumulate: Count | None = None
+    """Micro-batches that each device runs for one update."""
+    optimizer: Literal["muon", "adamw"] = "muon"
+    learning_rate: Positive | None = None
+    schedule: Literal["linear", "inverse_sqrt"] = "linear"
+    warmup_steps: Annotated[int, Field(ge=0)] | None = None
+    """None warms up for a share of the budget."""
+    weight_decay: Weight | None = None
+    dropout: Share | None = None
+    label_smoothing: Share = 0.1
+    rdrop: Weight | None = None
+    """Weight of the divergence between two dropout passes. 0 runs one pass."""
+    clip_norm: Weight = 1.0
+    average: Share = 0.1
+    """The saved weights are a moving average over about this share of the run. 0 turns it off."""
+    stand_ins: Share = 0.05
+    """Extra pairs in each epoch that teach the model to carry placeholders, as a share of the corpus."""
+    validate_every: Count | None = None
+    patience: Count | None = None
+    """Stop after this many validations without a better model."""
+    save_every: Count | None = None
+    """Steps between checkpoints. None saves by the clock."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    cuda_graphs: bool = True
+    compile: bool | None = None
+    tensorboard: bool = False
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> Self:
+        if sum(budget is not None for budget in (self.epochs, self.steps, self.minutes)) > 1:
+            raise ValueError("give only one of epochs, steps and minutes")
+        return self
+
+
+class DecodingSettings(Section):
+    beam: Annotated[int, Field(ge=1, le=256)] = 5
+    length_penalty: Weight = 1.0
+    length_norm: Literal["power", "gnmt"] = "power"
+    """Hypotheses are ranked by log-probability over length^penalty, or over ((5 + length) / 6)^penalty."""
+
+
+class Settings(Section):
+    data: DataSettings = DataSettings()
+    cleaning: CleaningSettings = CleaningSettings()
+    tokenizer: TokenizerSettings = TokenizerSettings()
+    model: ModelSettings = ModelSettings()
+    training: TrainingSettings = TrainingSettings()
+    decoding: DecodingSettings = DecodingSettings()
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting under its `section.key` name."""
+        return {f"{name}.{key}": value for name, part in self.model_dump().items() for key, value in part.items()}
+
+    def filled(self, choices: dict[str, Any]) -> "Settings":
+        """A copy in which the settings that are still None take their value from `choices`."""
+        tree = self.model_dump()
+        for name, value in choices.items():
+            section, key = name.split(".")
+            if tree[section][key] is None:
+                tree[section][key] = value
+        return Settings.model_validate(tree)
+
+
+def nearest_key(name: str) -> str:
+    """The real `section.key` that `name` most resembles."""
+    keys = list(Settings().flat())
+    last = name.rpartition(".")[2]
+
+    def likeness(key: str) -> float:
+        whole = difflib.SequenceMatcher(None, name, key).ratio()
+        return whole + 2 * difflib.SequenceMatcher(None, last, key.partition(".")[2]).ratio()
+
+    return max(keys, key=likeness)

@@ -1,0 +1,1 @@
+"""Files or Hub data sets, to clean pairs."""

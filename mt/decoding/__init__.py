@@ -1,0 +1,1 @@
+"""Search over token ids. Nothing here knows about text."""

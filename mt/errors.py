@@ -1,0 +1,18 @@
+"""The one exception that users see."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+class MtError(Exception):
+    """A problem that the user can fix. The message says where it is, what caused it and what to do."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise MtError(
+            f"{purpose} needs the '{extra}' extra. Install it from your clone of mt: pip install '.[{extra}]'"
+        ) from None

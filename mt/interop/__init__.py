@@ -1,0 +1,1 @@
+"""MarianMT and CTranslate2, in and out."""

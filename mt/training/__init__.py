@@ -1,0 +1,1 @@
+"""From clean pairs to a trained model folder."""

@@ -1,0 +1,1 @@
+"""Text and documents in, translations out."""
