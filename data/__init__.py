@@ -1,0 +1,1 @@
+"""The demo corpus, and the grammar that writes it."""
