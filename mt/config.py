@@ -88,7 +88,11 @@ class TrainingSettings(Section):
     average: Share = 0.1
     """The saved weights are a moving average over about this share of the run. 0 turns it off."""
     stand_ins: Share = 0.05
-    """Extra pairs in each epoch that teach the model to carry placeholders, as a share of the corpus."""
+    """The share of pairs that get stand-ins, which teach the model to carry placeholders."""
+    subword_sampling: Share | None = None
+    """The chance that a piece is split in two, drawn anew in each epoch."""
+    both_directions: Annotated[int, Field(ge=0)] | None = None
+    """For this many epochs at the start, half of the pairs are reversed."""
     validate_every: Count | None = None
     patience: Count | None = None
     """Stop after this many validations without a better model."""

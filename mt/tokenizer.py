@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import regex
 import sentencepiece
@@ -33,6 +34,11 @@ class Tokenizer(ABC):
 
     def __len__(self) -> int:
         return len(self.pieces)
+
+    @classmethod
+    @abstractmethod
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        """The tokenizer whose `files` these are."""
 
     @abstractmethod
     def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
@@ -75,9 +81,15 @@ class JointTokenizer(Tokenizer):
         pieces = self._processor.id_to_piece(list(range(len(self._processor))))
         super().__init__([*pieces, PAD], {self.FILE: model})
 
+    @classmethod
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        return cls(files[cls.FILE])
+
     def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._processor.encode(list(texts))
-        return [self._keep_space_signs(text) if SPACE in text else ids for text, ids in zip(texts, encoded, strict=True)]
+        return [
+            self._keep_space_signs(text) if SPACE in text else ids for text, ids in zip(texts, encoded, strict=True)
+        ]
 
     encode_target = encode_source
 

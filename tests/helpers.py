@@ -4,9 +4,20 @@ import contextlib
 import io
 import subprocess
 import sys
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
 from unittest import mock
 
+import torch
+
 from mt.cli import main
+from mt.model.description import Architecture, ModelDescription
+from mt.model.folder import describe_tokenizer, save_description, save_weights
+from mt.model.transformer import Transformer
+from mt.tokenizer import train_tokenizer
+
+SAMPLE = Path(str(files("mt.sample")))
 
 
 def run_mt(*arguments, stdin=b""):
@@ -28,3 +39,40 @@ def run_mt(*arguments, stdin=b""):
                 print(code, file=err)
                 code = 1
     return subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+def sample_lines(name):
+    return (SAMPLE / name).read_text(encoding="utf-8").splitlines()
+
+
+@cache
+def sample_tokenizer():
+    return train_tokenizer(sample_lines("valid.en") + sample_lines("valid.de"), 500)
+
+
+def random_model(seed=0, dropout=0.0, **architecture):
+    """A small model in which every parameter is random, biases and norms too."""
+    torch.manual_seed(seed)
+    shape = {"vocab_size": 20, "encoder_layers": 2, "decoder_layers": 2, "width": 16, "heads": 2, "feed_forward": 24}
+    shape |= architecture
+    model = Transformer(Architecture(pad_id=shape["vocab_size"] - 1, **shape), dropout)
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if not name.startswith("embeddings"):
+                parameter += 0.2 * torch.randn_like(parameter)
+    return model.eval()
+
+
+def untrained_model(folder, source_lang="en", target_lang="de", **architecture):
+    """A model folder with random weights."""
+    tokenizer = sample_tokenizer()
+    model = random_model(vocab_size=len(tokenizer), **architecture)
+    description = ModelDescription(
+        source_lang=source_lang,
+        target_lang=target_lang,
+        architecture=model.shape,
+        tokenizer=describe_tokenizer(tokenizer),
+    )
+    save_description(Path(folder), description, tokenizer)
+    save_weights(Path(folder), model)
+    return Path(folder)

@@ -1,8 +1,8 @@
 """`config.json`: all that is known about a model besides its weights and its tokenizer files."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from mt.config import Count, DecodingSettings, Section
 
@@ -20,7 +20,7 @@ class Architecture(Section):
     norm: Literal["post", "pre"] = "post"
     positions: Literal["sinusoidal", "learned"] = "sinusoidal"
     window: Count | None = None
-    max_length: Count = 256
+    max_length: Annotated[int, Field(ge=2, le=4096)] = 256
     # The rest differ from the paper only in models that come from MarianMT.
     activation: Literal["relu", "swish", "gelu"] = "relu"
     scale_embeddings: bool = True
@@ -35,6 +35,19 @@ class Architecture(Section):
         if not 0 <= self.pad_id < self.vocab_size:
             raise ValueError("pad_id is outside the vocabulary")
         return self
+
+    @property
+    def parameters(self) -> int:
+        width, norm = self.width, 2 * self.width
+        attention = 4 * width * (width + 1) + norm
+        feed_forward = 2 * width * self.feed_forward + self.feed_forward + width + norm
+        return (
+            self.vocab_size * (width * (1 if self.tied else 3) + self.output_bias)
+            + self.encoder_layers * (attention + feed_forward)
+            + self.decoder_layers * (2 * attention + feed_forward)
+            + (2 * self.max_length * width if self.positions == "learned" else 0)
+            + (2 * norm if self.norm == "pre" else 0)
+        )
 
 
 class TokenizerDescription(Section):
