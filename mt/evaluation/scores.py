@@ -33,7 +33,7 @@ class Scorer:
 
     def __init__(self, target_lang: str, *, tokenize: str | None = None, lowercase: bool = False) -> None:
         self.target_lang = target_lang
-        self.tokenize = tokenize or TOKENIZER_OF_SCRIPT.get(script_of(target_lang) or "", "13a")
+        self.tokenize = tokenize or default_tokenizer(target_lang)
         _require_tokenizer(self.tokenize)
         # `force`, and leaving out the language, keep sacreBLEU from logging advice at every validation.
         self.bleu = BLEU(tokenize=self.tokenize, lowercase=lowercase, force=True)
@@ -66,6 +66,10 @@ class Scorer:
         bleu = self.bleu.corpus_score(hypotheses, references).score
         chrf = self.chrf.corpus_score(hypotheses, references).score
         return Scores(bleu, chrf, {key: str(metric.get_signature()) for key, metric in self.metrics().items()})
+
+
+def default_tokenizer(target_lang: str) -> str:
+    return TOKENIZER_OF_SCRIPT.get(script_of(target_lang) or "", "13a")
 
 
 def _require_tokenizer(name: str) -> None:

@@ -1,0 +1,66 @@
+"""`mt evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mt.cli.options import Columns, Device, Encoding
+
+
+def evaluate(
+    model: Annotated[
+        list[str] | None, typer.Argument(metavar="[MODEL]...", help="Model folders, or MarianMT folders or Hub names.")
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="DATA", help="The test data, or a sacreBLEU test set such as wmt14.")
+    ] = None,
+    hyp: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Translations to score. Repeatable.")] = None,
+    ref: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Reference translations. Repeatable.")] = None,
+    source_lang: Annotated[
+        str | None, typer.Option("--source-lang", "-s", metavar="CODE", help="Default: the model's.")
+    ] = None,
+    target_lang: Annotated[
+        str | None,
+        typer.Option("--target-lang", "-t", metavar="CODE", help="Chooses BLEU's tokenizer. Default: the model's."),
+    ] = None,
+    beam: Annotated[int | None, typer.Option(metavar="N", help="1 is greedy. Default: the model's, usually 5.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Translate with all text handling off.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model's translations.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page with the best and worst sentences.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, unrounded.")] = False,
+    ter: Annotated[bool, typer.Option("--ter", help="Add the translation edit rate. Lower is better.")] = False,
+    lowercase: Annotated[bool, typer.Option("--lowercase", help="Ignore case.")] = False,
+    tokenize: Annotated[
+        str | None, typer.Option(metavar="NAME", help="BLEU's tokenizer, such as 13a, intl, zh, char or none.")
+    ] = None,
+    engine: Annotated[str, typer.Option(metavar="torch|ctranslate2", help="What runs the model.")] = "torch",
+    device: Device = "auto",
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Score models or translations with sacreBLEU's BLEU and chrF.
+
+    Each further system, models first and then files, is tested against the first by paired bootstrap.
+
+    \b
+    Examples:
+      mt evaluate runs/de --test corpus/test
+      mt evaluate runs/old runs/new --test corpus/test --report report.html
+      mt evaluate runs/de --test wmt14 --raw -o translations.txt
+      mt evaluate --hyp old.de --hyp new.de --ref test.de -t de --ter --json
+    """
+    from mt.evaluation.evaluate import evaluate
+    from mt.evaluation.summary import as_text
+
+    result = evaluate(
+        model, test=test, hyp=hyp, ref=ref, source_lang=source_lang, target_lang=target_lang, beam=beam, raw=raw,
+        engine=engine, device=device, lowercase=lowercase, tokenize=tokenize, ter=ter, output=output, report=report,
+        encoding=encoding, columns=columns,
+    )  # fmt: skip
+    print(json.dumps(result, ensure_ascii=False, indent=2) if as_json else as_text(result))

@@ -1,0 +1,80 @@
+"""`mt plot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mt.cli.options import Device, Model
+
+EXAMPLES = """\b
+Examples:
+  mt plot attention runs/de "A dog runs on the beach." -o attention.png
+  mt plot positions runs/de -o positions.png
+  mt plot training runs/de -o training.png
+"""
+app = typer.Typer(
+    help="Draw a model's attention, its position encodings or its training.", epilog=EXAMPLES, no_args_is_help=True
+)
+Picture = Annotated[Path, typer.Option("--output", "-o", metavar="FILE.png", help="A PNG, SVG, PDF or JPEG file.")]
+
+
+@app.command()
+def attention(
+    model: Model,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="One sentence in the source language.")],
+    output: Picture,
+    kind: Annotated[
+        str, typer.Option(metavar="all|encoder|decoder|cross", help="cross is encoder-decoder attention.")
+    ] = "all",
+    layer: Annotated[str, typer.Option(metavar="N|all|mean", help="One layer, each, or their mean.")] = "mean",
+    head: Annotated[str, typer.Option(metavar="N|all|mean", help="One head, each, or their mean.")] = "mean",
+    word: Annotated[
+        str | None, typer.Option("--word", metavar="WORD", help="Show only what this word attends to.")
+    ] = None,
+    device: Device = "auto",
+) -> None:
+    """Translate a sentence, and draw what each token attends to.
+
+    Layers and heads count from 1.
+
+    \b
+    Examples:
+      mt plot attention runs/de "A dog runs on the beach." -o attention.png
+      mt plot attention runs/de "A dog runs." --kind cross --layer all --head all -o heads.png
+      mt plot attention runs/de "The dog slept because it was tired." --word it --layer 2 -o it.png
+    """
+    from mt.plots.attention import plot_attention
+
+    plot_attention(model, text, output, kind=kind, layer=layer, head=head, word=word, device=device)
+
+
+@app.command()
+def positions(model: Model, output: Picture) -> None:
+    """Draw the position encodings, as waves and as a heat map.
+
+    \b
+    Example:
+      mt plot positions runs/de -o positions.png
+    """
+    from mt.plots.positions import plot_positions
+
+    plot_positions(model, output)
+
+
+@app.command()
+def training(
+    runs: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Folders that `mt train` wrote.")],
+    output: Picture,
+    by: Annotated[str, typer.Option(metavar="step|epoch|minute", help="The horizontal axis.")] = "step",
+) -> None:
+    """Draw loss, BLEU and speed, for one run or several, finished or not.
+
+    \b
+    Examples:
+      mt plot training runs/de -o training.png
+      mt plot training runs/tiny runs/small --by minute -o both.png
+    """
+    from mt.plots.training import plot_training
+
+    plot_training(runs, output, by=by)

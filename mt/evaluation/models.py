@@ -1,0 +1,35 @@
+"""The models under test."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mt.errors import MtError
+from mt.languages import base_language
+from mt.translation.options import Options
+from mt.translation.translator import Translator, open_engine
+
+# What a model folder is made of. Translations and reports that a user keeps there have other endings.
+OWN_SUFFIXES = {".json", ".jsonl", ".safetensors", ".bin", ".model", ".spm", ".yaml", ".md"}
+
+
+class Model:
+    def __init__(
+        self, name: str, device: str, engine: str, beam: int | None, source_lang: str | None, target_lang: str | None
+    ) -> None:
+        options = Options.checked(beam=beam)
+        loaded = open_engine(name, device, engine, source_lang, target_lang)
+        self._translator = Translator(loaded)
+        self.name = name
+        self.source_lang, self.target_lang = self._translator.source_lang, self._translator.target_lang
+        self.beam = options.for_search(loaded.description.decoding).beam
+        self.files = [file for file in Path(name).glob("*") if file.suffix in OWN_SUFFIXES]
+
+    def translate(self, sources: Sequence[str], raw: bool) -> list[str]:
+        return self._translator.translate(sources, beam=self.beam, raw=raw)
+
+
+def require_same_languages(models: Sequence[Model]) -> None:
+    for codes in ([model.source_lang for model in models], [model.target_lang for model in models]):
+        if len({base_language(code) for code in codes if code}) > 1:
+            listed = ", ".join(f"{model.name} is {model.source_lang}-{model.target_lang}" for model in models)
+            raise MtError(f"The models have different languages: {listed}. To compare them anyway, give -s and -t.")

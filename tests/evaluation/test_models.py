@@ -1,0 +1,87 @@
+"""Evaluating models."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import run_mt, untrained_model
+from sacrebleu.metrics import CHRF
+
+import mt
+
+SOURCES = ["The dog runs. It is fast.", "", "Hello {name}!"]
+REFERENCES = ["Der Hund läuft. Er ist schnell.", "", "Hallo {name}!"]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return untrained_model(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(autouse=True)
+def test_set(in_scratch_folder, write):
+    write("test.en", SOURCES), write("test.de", REFERENCES)
+
+
+def changed(model, **fields):
+    config = Path(shutil.copytree(model, "changed"), "config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | fields))
+    return "changed"
+
+
+@pytest.mark.parametrize(("flags", "handling", "words"), [((), "on", "on ("), (("--raw",), "raw", "off (--raw)")])
+def test_a_model_is_scored_on_what_translate_gives(model, scores, flags, handling, words):
+    expected = run_mt("translate", model, "-i", "test.en", "--beam", 2, *flags).stdout
+    result = scores(model, "--test", "test", "--beam", 2, "-o", "out/hyp.de", *flags)
+    assert Path("out/hyp.de").read_bytes().decode() == expected
+    assert ("{name}" in expected) == (handling == "on")
+    assert result["systems"][0]["chrf"] == CHRF().corpus_score(expected.split("\n")[:-1], [REFERENCES]).score
+    assert (result["text_handling"], result["systems"][0]["beam"]) == (handling, 2)
+    assert f"Text handling: {words}" in run_mt("evaluate", model, "--test", "test", "--beam", 1, *flags).stdout
+
+
+def test_models_and_files_are_compared_with_the_first(model):
+    other = changed(model, decoding={"beam": 1})
+    systems = mt.evaluate([model, other], test=Path("test"), hyp="test.de", ref="test.en")["systems"]
+    assert [(each["name"], each["beam"]) for each in systems] == [(str(model), 5), (other, 1), ("test.de", None)]
+    assert [each["p_values"] is None for each in systems] == [True, False, False]
+    assert systems[2]["chrf"] == 100
+
+
+def test_a_model_that_names_no_languages(model, scores, refusal):
+    nameless = changed(model, source_lang="", target_lang="")
+    assert "-s and -t" in refusal(nameless, "--test", "test")
+    by_prefix = scores(nameless, "--test", "test", "-s", "en", "-t", "de", "--beam", 1)
+    assert scores(nameless, "--test", "test.en::test.de", "--beam", 1)["systems"] == by_prefix["systems"]
+
+
+def test_the_tokenizer_follows_the_models_language_unless_overridden(model, scores):
+    arguments = (changed(model, target_lang="zh-CN"), "--test", "test.en::test.de", "--beam", 1)
+    assert "tok:zh" in scores(*arguments)["signatures"]["bleu"]
+    assert "tok:13a" in scores(*arguments, "-t", "de")["signatures"]["bleu"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--test test -o test.de", "also an input"),
+        ("--test test --report test.en", "also an input"),
+        ("--test test -o changed/config.json", "also an input"),
+        ("--test test -o same --report ./same", "-o and --report both name"),
+        ("--test test --report test.de/report.html", "not a folder"),
+        ("--test test --hyp short", "short has 1 line, but test has 3"),
+        ("--test test.en::short", "3"),
+        ("--test test --tokenize ja-mecab", "'ja' extra"),
+        ("--test test --beam 0", "--beam"),
+        ("changed --test test -o out", "one model"),
+        ("MODEL --test test", "different languages"),
+    ],
+)
+def test_problems_are_found_before_translating(model, refusal, write, monkeypatch, arguments, message):
+    monkeypatch.setitem(sys.modules, "MeCab", None)
+    monkeypatch.setattr("mt.evaluation.models.Model.translate", lambda *_: pytest.fail("translated"))
+    write("short", ["eins"])
+    first = changed(model, source_lang="fr" if "MODEL" in arguments else "en")
+    assert message in refusal(first, *(model if word == "MODEL" else word for word in arguments.split()))
