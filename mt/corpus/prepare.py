@@ -1,67 +1,159 @@
-"""A corpus that is read, cleaned and split, in a folder."""
+"""A corpus that has been read, cleaned and split, kept in a folder for training."""
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from mt.config import CleaningSettings, DataSettings
+from mt.corpus import huggingface
 from mt.corpus.cleaning import normalise
-from mt.corpus.reader import local_files, read_pairs
+from mt.corpus.reader import local_files, pairs_of
+from mt.corpus.reading import Pair, Reading, describe_counts
+from mt.corpus.sieve import FATES, HELD_OUT, KEPT, Sieve, split_row
+from mt.errors import MtError
+from mt.files import atomic_path, write_atomic
+
+VERSION = 1  # raise it when the same input would be read, cleaned or stored differently
+FACTS_FILE, PAIRS_FILE, DROPPED_FILE = "corpus.json", "train.tsv", "dropped.jsonl"
+VALID_RULES = CleaningSettings(**(dict.fromkeys(CleaningSettings.model_fields, False) | {"empty": True}))
+
+Pairs = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class Corpus:
     folder: Path
     size: int
-    valid: list[tuple[str, str]]
-    test: list[tuple[str, str]] | None
+    """Training pairs."""
+    valid: Pairs
+    test: Pairs | None
+    """Decoded, and not cleaned."""
     held_out: bool
+    """Whether the validation set was taken from the training data."""
     digest: str
+    """Of the cleaned training and validation pairs, whatever files they came from."""
     messages: list[str]
+    """The summary, notices and warnings."""
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
-        facts = json.loads((folder / "corpus.json").read_bytes())
-        facts["valid"] = [tuple(pair) for pair in facts["valid"]]
-        facts["test"] = facts["test"] and [tuple(pair) for pair in facts["test"]]
+        facts = json.loads((folder / FACTS_FILE).read_bytes())
+        for name in ("valid", "test"):
+            facts[name] = facts[name] and [tuple(pair) for pair in facts[name]]
         return cls(folder, **facts)
 
     @property
     def dropped_file(self) -> Path:
-        return self.folder / "dropped.jsonl"
+        return self.folder / DROPPED_FILE
 
     def pairs(self) -> Iterator[tuple[str, str]]:
-        with (self.folder / "train.tsv").open(encoding="utf-8", newline="\n") as lines:
-            for line in lines:
-                source, _, target = line[:-1].partition("\t")
-                yield source, target
+        with (self.folder / PAIRS_FILE).open("rb") as rows:
+            yield from map(split_row, rows)
 
 
 def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
-    key = hashlib.sha256(f"0 {data!r} {cleaning!r}".encode())
-    for name in filter(None, [*data.train, data.valid, data.test]):
-        for path in local_files(name, data):
-            key.update(path.read_bytes())
+    """A key that changes when the prepared corpus would. None if an input can be read only once."""
+    key = hashlib.sha256(json.dumps([VERSION, data.model_dump(), cleaning.model_dump()]).encode())
+    for name, split in [*((name, "train") for name in data.train), (data.valid, "valid"), (data.test, "test")]:
+        files = local_files(name, data, split) if name else []
+        if name and not files:
+            key.update(json.dumps(huggingface.cached_files(name, (data.source_lang, data.target_lang))).encode())
+        for path in files:
+            if not path.is_file():
+                return None
+            with path.open("rb") as file:
+                key.update(json.dumps(path.name).encode() + hashlib.file_digest(file, "sha256").digest())
     return key.hexdigest()
 
 
-def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path) -> Corpus:
-    def clean(name: str) -> list[tuple[str, str]]:
-        pairs = ((normalise(pair.source), normalise(pair.target)) for pair in read_pairs(name, data))
-        return list(dict.fromkeys(pair for pair in pairs if all(pair)))
+def _write_dropped(file: IO[bytes], reason: str, pair: Pair) -> None:
+    texts = {"source": normalise(pair.source), "target": normalise(pair.target)}
+    record = {"reason": reason, "file": pair.file, "line": pair.line, **texts}
+    file.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
 
-    train = [pair for name in data.train for pair in clean(name)]
-    valid = clean(data.valid) if data.valid else train[:: max(10, len(train) // 1000)]
-    test = [pair[:2] for pair in read_pairs(data.test, data, "test")] if data.test else None
-    sources = {source for source, _ in valid}
-    train = [pair for pair in train if pair[0] not in sources]
-    text = "".join(f"{source}\t{target}\n" for source, target in train).encode()
+
+def _sort_out(sieve: Sieve, dropped: IO[bytes], held_out: Pairs) -> Iterator[bytes]:
+    """The rows that are kept. The others go to `dropped` or `held_out`."""
+    for number, (fate, row) in enumerate(sieve.rows()):
+        if fate == KEPT:
+            yield row
+        elif fate == HELD_OUT:
+            held_out.append(split_row(row))
+        else:
+            _write_dropped(dropped, FATES[fate], Pair(*split_row(row), *sieve.origin(number)))
+
+
+def _summary(reading: Reading, count: int) -> str:
+    kind = ", ".join([reading.format, *reading.encodings])
+    skipped = f"; skipped {describe_counts(reading.skipped)}" if reading.skipped else ""
+    role = {"train": "Training", "valid": "Validation", "test": "Test"}[reading.split]
+    return f"{role} data: {count:,} pairs in {reading.data} ({kind}){skipped}."
+
+
+def _validation_data(data: DataSettings) -> list[str]:
+    if data.valid:
+        return [data.valid]
+    from_hub = (name for name in data.train if name.startswith(huggingface.PREFIX))
+    own = (huggingface.own_validation(name, (data.source_lang, data.target_lang)) for name in from_hub)
+    return list(dict.fromkeys(filter(None, own)))
+
+
+def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path) -> Corpus:
+    """Read, clean and split the data. The folder can be opened only once all of it has been written."""
+    if not data.train:
+        raise MtError("There is no training data. Give it with --train.")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "train.tsv").write_bytes(text)
-    (folder / "dropped.jsonl").write_bytes(b"")
-    digest = hashlib.sha256(text + json.dumps(valid).encode()).hexdigest()
-    facts = {"size": len(train), "valid": valid, "test": test, "held_out": not data.valid, "digest": digest}
-    (folder / "corpus.json").write_text(json.dumps(facts | {"messages": [f"Training on {len(train):,} pairs."]}))
+    (folder / FACTS_FILE).unlink(missing_ok=True)
+    messages: list[str] = []
+    with (
+        atomic_path(folder / DROPPED_FILE) as dropped_path, dropped_path.open("wb") as dropped,
+        atomic_path(folder / PAIRS_FILE) as pairs_path, pairs_path.open("wb") as kept,
+        tempfile.TemporaryFile(dir=folder) as train_spool, tempfile.TemporaryFile(dir=folder) as valid_spool,
+    ):  # fmt: skip
+        start = partial(Reading, settings=data, say=messages.append, on_skip=partial(_write_dropped, dropped))
+
+        def sift(names: list[str], split: str, sieve: Sieve) -> Sieve:
+            for name in names:
+                reading = start(name, split=split)
+                messages.append(_summary(reading, sieve.add(reading)))
+            return sieve
+
+        test = None  # the small sets come first, so that a fault in one is reported at once
+        if data.test:
+            reading = start(data.test, split="test")
+            test = [(pair.source, pair.target) for pair in pairs_of(reading)]
+            messages.append(_summary(reading, len(test)))
+        valid: Pairs = []
+        if valid_data := _validation_data(data):
+            sieve = sift(valid_data, "valid", Sieve(valid_spool, VALID_RULES))
+            valid = [split_row(row) for row in _sort_out(sieve, dropped, [])]
+            if not valid:
+                raise MtError(f"Every pair of the validation set {valid_data[0]} has an empty side.")
+            if empty := len(sieve) - len(valid):
+                messages.append(f"Validation leaves out {empty:,} with an empty side.")
+
+        sieve = sift(data.train, "train", Sieve(train_spool, cleaning))
+        sieve.drop_duplicates()
+        sieve.drop_overlap(source for source, _ in valid + (test or []))
+        sieve.refuse_if_empty(" and ".join(data.train))
+        if not valid_data:
+            sieve.hold_out()
+        digest = hashlib.sha256()
+        for row in _sort_out(sieve, dropped, valid):
+            kept.write(row)
+            digest.update(row)
+    valid = [pair for pair in valid if all(pair)]
+    digest.update(json.dumps(valid).encode())
+    size, reasons = sieve.counts()["kept"], sieve.dropped()
+    if total := sum(reasons.values()):
+        messages.append(f"Dropped {total:,} of {len(sieve):,} pairs: {describe_counts(reasons)}. See {DROPPED_FILE}.")
+    origin = "" if valid_data else " that were held out"
+    messages.append(f"Training on {size:,} pairs, and validating on {len(valid):,}{origin}.")
+    facts = {"size": size, "valid": valid, "test": test, "held_out": not valid_data, "digest": digest.hexdigest()}
+    write_atomic(folder / FACTS_FILE, json.dumps(facts | {"messages": messages}))
     return Corpus.open(folder)

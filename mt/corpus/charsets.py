@@ -1,0 +1,153 @@
+"""Which encoding some bytes are in. A guess is made only when the evidence is clear."""
+
+import codecs
+import re
+from collections.abc import Sequence
+
+import regex
+
+from mt.errors import MtError
+from mt.languages import base_language, script_of
+
+BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",  # before UTF-16's, with which it starts
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+WESTERN = ("cp1252", "mac-roman", "cp850")  # the last two are Excel's "CSV (Macintosh)" and "CSV (MS-DOS)"
+LATIN_PAGES = {
+    "pl cs sk hu sl hr bs sr ro": ("cp1250", "iso8859-2"),
+    "tr az": ("cp1254",),
+    "lt lv et": ("cp1257",),
+    "vi": ("cp1258",),
+}
+SCRIPT_PAGES = {
+    "Cyrl": ("cp1251", "koi8-r", "koi8-u", "cp866", "iso8859-5"),
+    "Grek": ("cp1253",),
+    "Hebr": ("cp1255",),
+    "Arab": ("cp1256",),
+    "Thai": ("cp874",),
+    "Hans": ("gb18030", "big5hkscs"),
+    "Hant": ("gb18030", "big5hkscs"),
+    "Jpan": ("cp932", "euc_jis_2004"),
+    "Kore": ("cp949",),
+}
+ALL_LATIN = [*WESTERN, *(page for pages in LATIN_PAGES.values() for page in pages)]
+ALL_PAGES = [*ALL_LATIN, *(page for pages in SCRIPT_PAGES.values() for page in pages)]
+FAMILIAR_NAMES = {"cp932": "Shift-JIS (cp932)", "euc_jis_2004": "EUC-JP", "big5hkscs": "Big5", "gb18030": "GB18030"}
+
+CLEAR_MARGIN = 1.15  # how much likelier than any other reading a guess must be
+FEW_BYTES = 6  # too few to judge by statistics: they must all be everyday characters
+EVERYDAY = frozenset("àáãäåæçèéêëíîïñóôöøùúûüßÄÖÜÉ‘’“”„«»–—…€£°©®¿¡\xa0")
+UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")  # no text in a Latin code page has these
+# Unassigned or control characters, and symbols in the middle of a Latin word.
+NONSENSE = regex.compile(
+    r"[\p{Co}\p{Cn}\x01-\x08\x0e-\x19\x7f-\x9f]|[a-z][[\p{S}\p{No}¶§†‡‰¿¡„]--\p{ASCII}--[´×®™°]][a-z]", regex.V1
+)
+
+
+def checked(encoding: str, file: str) -> str:
+    """Python's name for an encoding that the user or the file gave."""
+    try:
+        name = codecs.lookup(encoding).name
+        "a".encode(name)  # codecs such as hex are not for text
+    except (LookupError, ValueError):
+        raise MtError(
+            f"{file} cannot be read as {encoding!r}: there is no such encoding. "
+            "Give one such as utf-8, cp1252 or gb18030 with --encoding."
+        ) from None
+    return name.removesuffix("-sig")
+
+
+def familiar_name(encoding: str) -> str:
+    if encoding.startswith("cp125"):
+        return f"Windows-{encoding[2:]} ({encoding})"
+    return FAMILIAR_NAMES.get(encoding) or encoding.upper().replace("-LE", "").replace("-BE", "")
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """The encoding that a BOM shows, or that the zero bytes of UTF-16 do."""
+    if named := next((name for mark, name in BOMS.items() if head.startswith(mark)), None):
+        return named
+    head = head[: min(len(head), 4096) & ~1]
+    for name, low, high in (("utf-16-le", head[::2], head[1::2]), ("utf-16-be", head[1::2], head[::2])):
+        if high.count(0) <= low.count(0):
+            continue
+        mostly_latin = high.count(0) > max(len(high) / 2, 1)
+        if mostly_latin or ("\n" in head.decode(name, "ignore") and broken_share(head) > 0.2):
+            return name
+    return None
+
+
+def broken_share(sample: bytes) -> float:
+    """Of the characters outside ASCII, the share that is not UTF-8."""
+    valid = sample.decode(errors="ignore")
+    good, bad = len(valid) - len(valid.encode("ascii", "ignore")), len(sample) - len(valid.encode())
+    return bad / max(good + bad, 1)
+
+
+def holds_utf8(sample: bytes, rival: str) -> bool:
+    """Whether part of the sample is UTF-8, beyond what text in the `rival` encoding could be by chance."""
+    is_latin = rival in ALL_LATIN or rival.startswith("iso8859")
+    return any(
+        len(line) - len(line.decode()) >= 8 or (is_latin and UTF8_ACCENT.search(line))
+        for line in sample.splitlines()
+        if not line.isascii() and not broken_share(line)
+    )
+
+
+def _pages_of(language: str) -> Sequence[str]:
+    script = script_of(language)
+    if script == "Latn":
+        return next(
+            (pages for codes, pages in LATIN_PAGES.items() if base_language(language) in codes.split()), WESTERN
+        )
+    return SCRIPT_PAGES.get(script or "", ALL_PAGES)
+
+
+def _unusual_share(text: str) -> float:
+    foreign = [character for character in text if not character.isascii()]
+    return sum(character not in EVERYDAY for character in foreign) / max(len(foreign), 1)
+
+
+def _makes_sense(text: str, page: str) -> bool:
+    plain = len(text.encode("ascii", "ignore"))
+    if len(text.encode(page, "ignore")) - plain < FEW_BYTES and _unusual_share(text):
+        return False
+    if page in ALL_LATIN and plain < 0.6 * len(text):
+        return False
+    return len(NONSENSE.findall(text)) <= (len(text) - plain) // 100
+
+
+def legacy_encoding(sample: bytes, languages: Sequence[str]) -> str | None:
+    """The encoding of some lines that are not UTF-8. None if it is unclear, or if they are damaged UTF-8."""
+    import chardet
+
+    if broken_share(sample) <= 0.5:
+        return None
+    # English is written in every code page, so the other language decides.
+    telling = [code for code in languages if base_language(code) != "en"] or languages
+    pages = {page for code in telling for page in _pages_of(code)} or set(ALL_PAGES)
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=pages, no_match_encoding=min(pages), compat_names=False
+    )
+    likelihood = {codecs.lookup(guess["encoding"]).name: guess["confidence"] for guess in guesses if guess["encoding"]}
+    readings: dict[str, str] = {}  # the likeliest page for each different text
+    for page in sorted(pages, key=lambda page: (-likelihood.get(page, 0), ALL_PAGES.index(page))):
+        try:
+            text = sample.decode(page)
+        except UnicodeDecodeError:
+            continue
+        if _makes_sense(text, page):
+            readings.setdefault(text, page)
+    if not readings:
+        return None
+    best, *rivals = readings.values()
+    western = sample.decode("cp1252", "replace")
+    if "cp1252" in pages and western in readings and _unusual_share(western) < 0.02:
+        best = "cp1252"  # curly quotes in English tell statistics nothing, but are nearly always this
+    elif likelihood.get(best, 0) <= CLEAR_MARGIN * max((likelihood.get(page, 0) for page in rivals), default=0):
+        return None
+    return None if holds_utf8(sample, best) else best

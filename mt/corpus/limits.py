@@ -1,0 +1,25 @@
+"""What is refused, so that a damaged or hostile file cannot exhaust the machine. docs/data.md lists these."""
+
+from mt.errors import MtError
+
+LINE = 1_000_000  # characters in a line, cell or segment
+DOCUMENT = 64_000_000  # characters in a file or JSON value that has to be held whole
+XML_TAGS = 1_000_000  # tags held at once
+UNPACKED_FREE = 32 << 20  # bytes that any compressed file may unpack to
+UNPACKED_RATIO = 250  # and beyond that, as a multiple of its own size. Real text packs 3 to 30 times.
+
+
+def check_unpacked(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > UNPACKED_FREE + UNPACKED_RATIO * packed:
+        raise MtError(
+            f"{name} unpacks to more than the limit of {UNPACKED_RATIO} times its size, as no real text does. "
+            "If you trust the file, unpack it yourself."
+        )
+
+
+def line_too_long(name: str, line: int) -> MtError:
+    return MtError(f"{name}, line {line}: longer than the limit of {LINE:,} characters. Put one sentence on each line.")
+
+
+def document_too_large(name: str) -> MtError:
+    return MtError(f"{name} is larger than the limit of {DOCUMENT:,} characters for one document. Split it.")
