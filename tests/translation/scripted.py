@@ -1,0 +1,64 @@
+"""An engine whose model is a Python function, so that a test decides how well or how badly it translates."""
+
+import regex
+
+from helpers import sample_tokenizer
+from mt.decoding.engine import Hypothesis
+from mt.model.description import Architecture, ModelDescription
+from mt.model.folder import describe_tokenizer
+from mt.tokenizer import STAND_INS, JointTokenizer
+from mt.translation.translator import Translator
+
+WORDS = {
+    "the": "der", "a": "ein", "dog": "Hund", "cat": "Katze", "sees": "sieht", "runs": "rennt", "sleeps": "schläft",
+    "red": "rot", "and": "und", "file": "Datei", "files": "Dateien", "one": "eine", "open": "öffnen",
+}  # fmt: skip
+
+
+def word_for_word(text):
+    def look_up(match):
+        word = WORDS.get(match[0].lower(), match[0])
+        return word[0].upper() + word[1:] if match[0].istitle() else word
+
+    return regex.sub(r"\w+", look_up, text)
+
+
+def forgetful(text):
+    """Loses every mark."""
+    return word_for_word(regex.sub(rf" ?(?:[{STAND_INS}\[\]]|X\d+)", "", text))
+
+
+class ScriptedEngine:
+    def __init__(self, model=word_for_word, languages=("en", "de"), stand_ins=True, max_length=256, source_length=None):
+        """`model` gives a text, or a list of (text, score). Without stand-ins, the vocabulary is like OPUS-MT's."""
+        self.model, self.seen = model, []
+        self.tokenizer = JointTokenizer(sample_tokenizer().files[JointTokenizer.FILE])
+        if not stand_ins:
+            self.tokenizer.stand_ins = []
+        size = len(self.tokenizer)
+        layers = {"encoder_layers": 1, "decoder_layers": 1, "width": 2, "heads": 1, "feed_forward": 1}
+        self.description = ModelDescription(
+            source_lang=languages[0],
+            target_lang=languages[1],
+            architecture=Architecture(vocab_size=size, pad_id=size - 1, max_length=max_length, **layers),
+            tokenizer=describe_tokenizer(self.tokenizer),
+            source_length=source_length,
+        )
+
+    def search(self, sources, options, keys=None):
+        results = []
+        for ids in sources:
+            assert 0 < len(ids) < self.description.architecture.max_length
+            self.seen.append(self.tokenizer.decode(ids))
+            answer = self.model(self.seen[-1])
+            scored = [(answer, -0.5)] if isinstance(answer, str) else answer[: options.nbest]
+            results.append([Hypothesis(self.tokenizer.encode_target([text])[0], score) for text, score in scored])
+        return results
+
+    def translate(self, text, **options):
+        (translation,) = Translator(self).translate(text, **options)
+        return translation
+
+
+def translate(text, model=word_for_word, **options):
+    return ScriptedEngine(model).translate(text, **options)

@@ -1,0 +1,75 @@
+import pytest
+
+from helpers import run_mt
+from mt import MtError, Translator
+from translation.scripted import ScriptedEngine, forgetful, translate, word_for_word
+
+TERMS = {"dog": "Köter", "hot dog": "Hotdog", "dog house owner": "Hüttenwirt", "St. Louis": "Sankt Louis", "C++": "C++"}
+
+
+@pytest.mark.parametrize("stand_ins", [True, False])
+@pytest.mark.parametrize("model", [word_for_word, forgetful])
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("The dog sees a cat.", "Der Köter sieht ein Katze."),
+        ("The DOG sees a Dog and runs.", "Der Köter sieht ein Köter und rennt."),
+        ("A hot  dog and dogs and a bulldog", "Ein Hotdog und dogs und ein bulldog"),
+        ("A hot dog house owner runs.", "Ein hot Hüttenwirt rennt."),
+        ("THE DOG RUNS.", "DER KÖTER RENNT."),
+        ("The <b>dog</b> sees {dog} and St. Louis.", "Der <b>Köter</b> sieht {dog} und Sankt Louis."),
+        ("dog", "Köter"),
+    ],
+)
+def test_a_term_takes_the_place_of_the_models_word(source, expected, model, stand_ins):
+    assert ScriptedEngine(model, stand_ins=stand_ins).translate(source, glossary=TERMS) == expected
+
+
+def test_a_term_that_the_model_chooses_itself_is_not_hidden_from_it():
+    engine = ScriptedEngine()
+    assert engine.translate("A dog runs.", glossary={"dog": "HUND"}) == "Ein HUND rennt."
+    assert engine.seen == ["A dog runs."]
+
+
+def test_a_term_inside_a_longer_word_does_not_count():
+    assert translate("A cat runs.", glossary={"cat": "Katz"}) == "Ein Katz rennt."
+
+
+def test_case_of_terms():
+    terms = {"us": "uns", "US": "USA", "phone": "iPhone", "run": "lauf"}
+    assert translate("Run and us and US. Phone", glossary=terms) == "Lauf und uns und USA. iPhone"
+
+
+def test_terms_in_a_script_without_spaces():
+    engine = ScriptedEngine(lambda text: text.replace("我爱", "I love").replace("。", "."), ("zh", "en"))
+    assert engine.translate("我爱北京大学。", glossary={"北京": "Beijing", "北京大学": "PKU"}) == "I love PKU."
+
+
+def test_a_target_term_may_look_like_a_span():
+    assert translate("Open the shop, {x}.", glossary={"shop": "shop.com"}) == "Öffnen der shop.com, {x}."
+
+
+def test_an_untrained_model_obeys_too(untrained):
+    (translation,) = Translator.load(untrained).translate("The dog sees a hot dog. A dog!", glossary=TERMS)
+    assert (translation.count("Köter"), translation.count("Hotdog")) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("terms.tsv", "dog\tKöter\nred\tred\n"),
+        ("terms.csv", "de;en\r\nKöter;dog\r\nred;red\r\n"),
+        ("terms.jsonl", '{"en": "dog", "de": "Köter"}\n{"en": "red", "de": "red"}\n'),
+    ],
+)
+def test_a_glossary_file_in_any_corpus_format(scripted, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    assert run_mt("translate", "m", "A red dog.", "--glossary", tmp_path / name).stdout == "Ein red Köter.\n"
+
+
+def test_an_empty_glossary_file_and_raw_are_refused(tmp_path):
+    (tmp_path / "terms.tsv").write_text("")
+    with pytest.raises(MtError, match=r"terms\.tsv"):
+        translate("A dog.", glossary=tmp_path / "terms.tsv")
+    with pytest.raises(MtError, match="--raw"):
+        translate("A dog.", glossary=TERMS, raw=True)
