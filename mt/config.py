@@ -74,7 +74,7 @@ class TrainingSettings(Section):
     """Target tokens in one update, over all devices."""
     accumulate: Count | None = None
     """Micro-batches that each device runs for one update."""
-    optimizer: Literal["muon", "adamw"] = "muon"
+    optimizer: Literal["muon", "adamw"] | None = None
     learning_rate: Positive | None = None
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: Annotated[int, Field(ge=0)] | None = None
@@ -94,6 +94,8 @@ class TrainingSettings(Section):
     both_directions: Annotated[int, Field(ge=0)] | None = None
     """For this many epochs at the start, half of the pairs are reversed."""
     validate_every: Count | None = None
+    valid_pairs: Count | None = None
+    """Validation uses at most this many pairs, evenly spread over the validation set."""
     patience: Count | None = None
     """Stop after this many validations without a better model."""
     save_every: Count | None = None

@@ -12,3 +12,6 @@ Columns = Annotated[
     str | None, typer.Option(metavar="SRC,TGT", help="A table's two columns, by name or by number from 1.")
 ]
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model folder, or a MarianMT folder or Hub name.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change one setting. Repeatable.")
+]

@@ -1,0 +1,56 @@
+"""`mt train`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mt
+from mt.cli.options import Columns, Device, Encoding, Overrides
+
+
+def train(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The model folder to write or resume.")],
+    train: Annotated[
+        list[str] | None, typer.Option(metavar="DATA", help="Parallel text. Repeat it to mix corpora.")
+    ] = None,
+    valid: Annotated[str | None, typer.Option(metavar="DATA", help="Default: held out from --train.")] = None,
+    test: Annotated[str | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
+    source_lang: Annotated[str | None, typer.Option("-s", "--source-lang", metavar="LANG", help="Such as en.")] = None,
+    target_lang: Annotated[str | None, typer.Option("-t", "--target-lang", metavar="LANG", help="Such as de.")] = None,
+    config: Annotated[
+        str | None,
+        typer.Option(
+            "-c", "--config", metavar="PRESET|FILE", help="tiny, small, base, big, paper, multi30k, wmt14 or YAML."
+        ),
+    ] = None,
+    overrides: Overrides = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="Budget: passes over the data.")] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="Budget: updates.")] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="M", help="Budget: time for the whole command.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 1.")] = None,
+    init_from: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Fine-tune a model folder, or a MarianMT folder or Hub name.")
+    ] = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    device: Device = "auto",
+) -> None:
+    """Train a translation model. The same command again resumes it.
+
+    DATA is a prefix (corpus/train finds train.en and train.de), two files (a.txt::b.txt), one file with both
+    languages, or hf:owner/name. Whatever you leave out is chosen from the corpus, the device and the budget.
+
+    \b
+    Examples:
+      mt train --train corpus/train -s en -t de -o runs/de --minutes 10
+      mt train --train memory.tmx --train more.tsv -s en -t zh -o runs/zh -c small --epochs 30
+      mt train --train mine.csv -s en -t de -o runs/mine --init-from Helsinki-NLP/opus-mt-en-de
+    """
+    started = time.monotonic()  # before torch is imported, which counts towards --minutes
+    mt.train(
+        train, output=output, source_lang=source_lang, target_lang=target_lang, valid=valid, test=test, config=config,
+        overrides=overrides or (), epochs=epochs, steps=steps, minutes=minutes, seed=seed,
+        init_from=init_from, encoding=encoding, columns=columns, device=device, _started=started,
+    )  # fmt: skip

@@ -1,0 +1,74 @@
+"""Label-smoothed cross-entropy, with R-Drop if wanted, summed over a batch's real tokens."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from mt.model.transformer import Tokens, Transformer
+
+CHUNK_LOGITS = 2**20  # on a CPU, this many logits at a time stay in the cache
+
+
+def batch_loss(
+    model: Transformer, source: Tokens, target: Tokens, labels: Tensor, smoothing: float, rdrop: float, *, chunked: bool
+) -> tuple[Tensor, Tensor]:
+    """What to minimise, and its cross-entropy part. R-Drop runs each row twice, and pulls the two results together."""
+    passes, real = 2 if rdrop else 1, target.pairs.flatten() > 0
+    if rdrop:
+        source, target = (Tokens(*(part.repeat(2, 1) for part in side)) for side in (source, target))
+    states = model(source, target).reshape(passes, len(real), -1)
+    if chunked:
+        projection = model.embeddings[-1], model.output_bias
+        return ChunkedLoss.apply(states[:, real], *projection, labels.flatten()[real], smoothing, rdrop)
+    log_probs = model.logits(states).log_softmax(dim=-1, dtype=torch.float32)  # [passes, tokens, vocabulary]
+    right = log_probs.gather(2, labels.reshape(1, -1, 1).expand(passes, -1, -1))[:, :, 0]
+    entropy = -(((1 - smoothing) * right + smoothing * log_probs.mean(dim=-1)).mean(dim=0) * real).sum()
+    if not rdrop:
+        return entropy, entropy.detach()
+    first, second = log_probs
+    divergence = ((first.exp() - second.exp()) * (first - second)).sum(dim=-1) / 2  # the mean of both KL directions
+    return entropy + rdrop * (divergence * real).sum(), entropy.detach()
+
+
+class ChunkedLoss(torch.autograd.Function):
+    """The same loss, for a CPU. Each chunk of tokens is projected, scored and differentiated at once, so the logits,
+    which are by far the largest tensor, never exist whole."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float, rdrop: float
+    ) -> tuple[Tensor, Tensor]:
+        passes, size = len(states), len(weight)
+        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else weight.dtype
+        to_states, to_weight = torch.empty_like(states), torch.zeros_like(weight)
+        to_bias = None if bias is None else torch.zeros_like(bias)
+        weight = weight.to(dtype)
+        entropy, divergence = torch.zeros(()), torch.zeros(())
+        chunk = max(CHUNK_LOGITS // size, 256) // passes
+        for start in range(0, len(labels), chunk):
+            inputs = states[:, start : start + chunk].to(dtype)
+            right = labels[None, start : start + chunk, None].expand(passes, -1, -1)
+            log_probs = torch.nn.functional.linear(inputs, weight, bias).log_softmax(dim=-1, dtype=torch.float32)
+            entropy -= (1 - smoothing) * log_probs.gather(2, right).sum() + smoothing * log_probs.sum() / size
+            gap = log_probs - log_probs.flip(0) if rdrop else None
+            slope = log_probs.exp_()  # the probabilities, which become the gradient of the logits
+            if gap is not None:
+                each_way = (slope * gap).sum(dim=-1, keepdim=True)
+                divergence += each_way.sum()
+                slope.add_(gap.sub_(each_way).add_(1).mul_(slope).sub_(slope.flip(0)), alpha=rdrop)
+            slope.sub_(smoothing / size).scatter_add_(2, right, slope.new_full(right.shape, smoothing - 1))
+            if to_bias is not None:
+                to_bias += slope.sum(dim=(0, 1))
+            slope = slope.to(dtype)
+            to_states[:, start : start + chunk] = slope @ weight
+            to_weight += slope.flatten(0, 1).T @ inputs.flatten(0, 1)
+        ctx.gradients = to_states, to_weight, to_bias
+        objective, entropy = (entropy + rdrop * divergence) / passes, entropy / passes
+        ctx.mark_non_differentiable(entropy)
+        return objective, entropy
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        scale = outer[0] / len(ctx.gradients[0])
+        return *(None if gradient is None else gradient * scale for gradient in ctx.gradients), None, None, None
