@@ -32,6 +32,9 @@ def attention(
     word: Annotated[
         str | None, typer.Option("--word", metavar="WORD", help="Show only what this word attends to.")
     ] = None,
+    target_lang: Annotated[
+        str | None, typer.Option("--target-lang", "-t", metavar="CODE", help="For a model that writes several.")
+    ] = None,
     device: Device = "auto",
 ) -> None:
     """Translate a sentence, and draw what each token attends to.
@@ -46,7 +49,9 @@ def attention(
     """
     from mt.plots.attention import plot_attention
 
-    plot_attention(model, text, output, kind=kind, layer=layer, head=head, word=word, device=device)
+    plot_attention(
+        model, text, output, kind=kind, layer=layer, head=head, word=word, target_lang=target_lang, device=device
+    )
 
 
 @app.command()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 File = str | PathLike[str]
 Files = File | Sequence[File] | None
+MOST_TER_WORDS = 500  # in a line; TER's search then takes seconds, and soon after, minutes
 
 
 def evaluate(
@@ -63,6 +64,8 @@ def evaluate(
     sentences = read_test_set(None if test is None else fspath(test), list(map(Path, ref_files)), settings)
     given = [(name, sentences.read_beside(Path(name), encoding)) for name in hyp_files]
     scorer = Scorer(scoring_language(sentences, tokenize), tokenize=tokenize, lowercase=lowercase)
+    if ter:
+        _check_lengths_for_ter([*given, *(("the references", lines) for lines in sentences.references)], scorer)
     _check_outputs(output, report, [*sentences.files, *(file for each in models for file in each.files)])
     if scorer.notice:
         say(scorer.notice)
@@ -121,6 +124,16 @@ def _load(
     models = [Model(name, device, engine, beam, source_lang, target_lang) for name in names]
     require_same_languages(models)
     return models
+
+
+def _check_lengths_for_ter(texts: list[tuple[str, list[str]]], scorer: Scorer) -> None:
+    for name, lines in texts:
+        for number, line in enumerate(lines, 1):
+            if (words := len(scorer.ter.tokenizer(line).split())) > MOST_TER_WORDS:
+                raise MtError(
+                    f"Sentence {number} of {name} has {words} words, and TER takes at most {MOST_TER_WORDS}. "
+                    "Split it into sentences, or leave out --ter."
+                )
 
 
 def _check_outputs(output: File | None, report: File | None, inputs: list[Path]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from mt.config import DataSettings
@@ -26,15 +27,16 @@ class Sentences:
         return len(self.references[0])
 
     def read_beside(self, path: Path, encoding: str | None) -> list[str]:
-        """A file that must have a line for each sentence."""
+        """A file that must have a line for each sentence. Blank lines at the very end of either shift nothing."""
         lines = list(read_lines(path, encoding))
-        if len(lines) != len(self):
+        unmatched = chain(lines[len(self) :], *(own[len(lines) :] for own in [self.sources or [], *self.references]))
+        if any(line.strip() for line in unmatched):
             raise MtError(
                 f"{path} has {_lines(len(lines))}, but {self.name} has {len(self)}. They must match line by line, "
                 "with an empty line where a translation is missing."
             )
         self.files.append(path)
-        return lines
+        return lines[: len(self)] + [""] * (len(self) - len(lines))
 
 
 def read_test_set(test: str | None, references: Sequence[Path], settings: DataSettings) -> Sentences:
@@ -63,7 +65,9 @@ def _read_data(data: str, settings: DataSettings) -> Sentences:
             raise
         raise MtError(f"{error}\nThe languages are not both known: give them with -s and -t.") from None
     sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
-    return Sentences(data, settings.source_lang, settings.target_lang, sources, [targets], local_files(data, settings))
+    return Sentences(
+        data, settings.source_lang, settings.target_lang, sources, [targets], local_files(data, settings, "test")
+    )
 
 
 def _read_named_set(name: str, source_lang: str, target_lang: str) -> Sentences:
@@ -77,7 +81,7 @@ def _read_named_set(name: str, source_lang: str, target_lang: str) -> Sentences:
 
 def _is_local(data: str, settings: DataSettings) -> bool:
     try:
-        return bool(local_files(data, settings))
+        return bool(local_files(data, settings, "test"))
     except MtError:
         return False
 

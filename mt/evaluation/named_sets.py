@@ -59,7 +59,7 @@ def named_set_files(name: str, source_lang: str, target_lang: str) -> list[Path]
 
 def _fetch(dataset: Dataset, unpacked: bool) -> None:
     urls = dataset.data or []
-    for url, checksum in zip(urls, dataset.md5 or [None] * len(urls), strict=True):
+    for url, checksum in zip(urls, dataset.md5 or [""] * len(urls), strict=True):
         archive = Path(dataset._rawdir, dataset._get_tarball_filename(url))
         if not archive.is_file() or not archive.stat().st_size:
             _download(dataset.name, url, archive, checksum)
@@ -70,7 +70,7 @@ def _fetch(dataset: Dataset, unpacked: bool) -> None:
         extract_tarball(str(archive), dataset._rawdir)
 
 
-def _download(name: str, url: str, archive: Path, checksum: str | None) -> None:
+def _download(name: str, url: str, archive: Path, checksum: str) -> None:
     def failure(cause: object) -> MtError:
         return MtError(
             f"The test set {name} could not be fetched from {url} ({cause}). Check the connection, or download "

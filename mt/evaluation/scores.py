@@ -32,12 +32,13 @@ class Scorer:
     """BLEU and chrF. Building one is quick and finds any problem, so build it before long work."""
 
     def __init__(self, target_lang: str, *, tokenize: str | None = None, lowercase: bool = False) -> None:
-        self.target_lang = target_lang
         self.tokenize = tokenize or default_tokenizer(target_lang)
         _require_tokenizer(self.tokenize)
         # `force`, and leaving out the language, keep sacreBLEU from logging advice at every validation.
         self.bleu = BLEU(tokenize=self.tokenize, lowercase=lowercase, force=True)
         self.chrf = CHRF(lowercase=lowercase)
+        asian = default_tokenizer(target_lang) in ("zh", "ja-mecab")  # or TER would take a sentence for one word
+        self.ter = TER(normalized=asian, asian_support=asian)
         self.lead: Literal["bleu", "chrf"] = "bleu"
         self.notice: str | None = None
         # A user who asks for `none` says that the text is already split into words.
@@ -52,8 +53,7 @@ class Scorer:
         """The metrics by key, the leading one first."""
         metrics: dict[str, Metric] = {"bleu": self.bleu, "chrf": self.chrf}
         if ter:
-            asian = script_of(self.target_lang) in ("Hans", "Hant", "Hani", "Jpan")  # else a sentence is one word
-            metrics["ter"] = TER(normalized=asian, asian_support=asian)
+            metrics["ter"] = self.ter
         return {self.lead: metrics.pop(self.lead), **metrics}
 
     def score(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> Scores:

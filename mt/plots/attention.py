@@ -34,12 +34,21 @@ class Attention(NamedTuple):
 
 
 def plot_attention(
-    model: str, text: str, output: Path, *, kind: str, layer: str, head: str, word: str | None, device: str
+    model: str,
+    text: str,
+    output: Path,
+    *,
+    kind: str,
+    layer: str,
+    head: str,
+    word: str | None,
+    target_lang: str | None,
+    device: str,
 ) -> None:
     if kind != "all" and kind not in TITLES:
         raise MtError(f"--kind takes all, encoder, decoder or cross, not '{kind}'.")
     check_picture(output)
-    attention = attend(load_model(model), text, choose_device(device))
+    attention = attend(load_model(model, target_lang=target_lang), text, choose_device(device))
     say(f"Translation: {attention.translation}")
     kinds = list(TITLES) if kind == "all" else [kind]
     if word is None:

@@ -18,6 +18,7 @@ from mt.translation.scripts import is_wide
 CELL, SMALL_CELL, WORD_CELL = 0.24, 0.15, 0.34  # inches
 BAR_WIDTH, BAR_HEIGHT, GAP = 0.5, 1.8, 0.3  # inches
 SHORTEST_SIDE, LONGEST_SIDE = 1.2, 60  # inches
+MOST_ROOMY_TOKENS = 40
 COLOURS = "Blues"
 
 
@@ -49,8 +50,9 @@ def tile(weights: np.ndarray) -> np.ndarray:
 def draw_maps(kinds: Sequence[Maps], output: Path) -> None:
     """Whole maps. The kinds stand side by side, or one above the other when each is already a row of heads."""
     images = [tile(maps.weights) for maps in kinds]
-    cell, text_size = (CELL, 9) if all(maps.is_single for maps in kinds) else (SMALL_CELL, 7)
-    cell = max(cell, SHORTEST_SIDE / max(max(maps.weights.shape[2:]) for maps in kinds))
+    tokens = max(max(maps.weights.shape[2:]) for maps in kinds)
+    roomy = tokens <= MOST_ROOMY_TOKENS and all(maps.is_single for maps in kinds)
+    cell, text_size = max(CELL if roomy else SMALL_CELL, SHORTEST_SIDE / tokens), 9 if roomy else 7
     stacked = len(kinds[0].heads) > 1
     rows, columns = zip(*(image.shape for image in images), strict=True)
     if cell * max(sum(rows if stacked else columns), *rows, *columns) > LONGEST_SIDE:
@@ -86,10 +88,13 @@ def _arrange(panels: Sequence[Axes], stacked: bool) -> None:
 
 def _heat_map(axes: Axes, image: np.ndarray, offset: float = 0) -> None:
     """`offset` moves the colour bar that many cells to the right."""
-    shown = axes.imshow(image, cmap=COLOURS, vmin=0, vmax=np.nanmax(image), interpolation="nearest")
+    rows, columns = image.shape
+    # `imshow` would hold several floats for every pixel, which is gigabytes for a large grid.
+    shown = axes.pcolormesh(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5, image, cmap=COLOURS, vmin=0)
+    shown.set_rasterized(True)
+    axes.invert_yaxis()
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    rows, columns = image.shape
     beside = axes.inset_axes((columns + offset, -0.5, 0.4, min(rows, 8)), transform=axes.transData)
     bar = axes.figure.colorbar(shown, cax=beside, format=PercentFormatter(1, decimals=0))
     bar.ax.tick_params(labelsize=7)

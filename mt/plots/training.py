@@ -78,7 +78,7 @@ def read_log(run: Path) -> list[Row]:
         raise MtError(f"{path} was not found. Give a folder that `mt train` wrote.")
     parsed = [(number, _parse(line)) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     rows: list[Row] = []
-    for row in filter(None, (row for _, row in parsed)):
+    for row in (row for _, row in parsed if row):
         # A run that resumed from an earlier checkpoint has done these steps again.
         while rows and (rows[-1]["step"], _is_validation(rows[-1])) >= (row["step"], _is_validation(row)):
             rows.pop()

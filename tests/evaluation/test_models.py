@@ -50,6 +50,13 @@ def test_models_and_files_are_compared_with_the_first(model):
     assert systems[2]["chrf"] == 100
 
 
+def test_another_engine(model, scores):
+    pytest.importorskip("ctranslate2")
+    arguments = (model, "--test", "test", "--beam", 1, "--raw")
+    ours, theirs = scores(*arguments), scores(*arguments, "--engine", "ctranslate2", "--device", "cpu")
+    assert (theirs["engine"], theirs["systems"]) == ("ctranslate2", ours["systems"])
+
+
 def test_a_model_that_names_no_languages(model, scores, refusal):
     nameless = changed(model, source_lang="", target_lang="")
     assert "-s and -t" in refusal(nameless, "--test", "test")
@@ -68,11 +75,12 @@ def test_the_tokenizer_follows_the_models_language_unless_overridden(model, scor
     [
         ("--test test -o test.de", "also an input"),
         ("--test test --report test.en", "also an input"),
+        ("--test . -o test.de", "also an input"),
         ("--test test -o changed/config.json", "also an input"),
         ("--test test -o same --report ./same", "-o and --report both name"),
         ("--test test --report test.de/report.html", "not a folder"),
         ("--test test --hyp short", "short has 1 line, but test has 3"),
-        ("--test test.en::short", "3"),
+        ("--test test.en::short", "test.en has 3 lines, but short has 1"),
         ("--test test --tokenize ja-mecab", "'ja' extra"),
         ("--test test --beam 0", "--beam"),
         ("changed --test test -o out", "one model"),

@@ -67,6 +67,14 @@ def test_how_a_file_was_saved_does_not_change_the_score(write, scores, german, d
     assert scores(*FILES, "-t", "de") == expected
 
 
+@pytest.mark.parametrize("longer", ["hyp", "ref"])
+def test_blank_lines_at_the_end_are_not_a_difference_in_length(write, scores, german, damage, longer):
+    files = {"ref": german, "hyp": damage(german, 0.2)}
+    for name, lines in files.items():
+        write(name, [*lines, "", " "] if name == longer else lines)
+    assert scores(*FILES, "-t", "de")["systems"][0]["bleu"] == BLEU().corpus_score(files["hyp"], [german]).score
+
+
 def test_python_returns_what_json_prints(write, scores, german, damage):
     write("ref", german), write("hyp", damage(german, 0.2))
     assert mt.evaluate(hyp=Path("hyp"), ref=["ref"], target_lang="de") == scores(*FILES, "-t", "de")
@@ -147,6 +155,7 @@ def test_blank_translations_score_zero(write, scores, german):
         ("--hyp ref --ref short", "ref has 60 lines, but short has 59"),
         ("--hyp hyp --ref ref --ref short", "short has 59 lines, but ref has 60"),
         ("--hyp empty --ref empty", "empty has no reference translations"),
+        ("--hyp long --ref ref --ter", "Sentence 60 of long has 501 words"),
         ("--hyp absent --ref ref", "absent"),
         ("--hyp hyp", "--ref FILE"),
         ("--ref ref", "nothing to score"),
@@ -163,6 +172,7 @@ def test_blank_translations_score_zero(write, scores, german):
 )
 def test_refusals(write, refusal, german, arguments, message):
     write("ref", german), write("hyp", german), write("short", german[1:]), write("empty", [])
+    write("long", [*german[1:], "Wort " * 501])
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in refusal(*arguments.split(), "-t", "de")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before

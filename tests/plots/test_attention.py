@@ -45,7 +45,7 @@ def tokens(text):
 
 
 def drawn(axes):
-    return axes.images[0].get_array().filled(np.nan)
+    return (axes.images or axes.collections)[0].get_array().filled(np.nan)
 
 
 def test_the_default_is_the_mean_of_each_kind(plot, model, weights):
