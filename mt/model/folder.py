@@ -10,12 +10,13 @@ from pydantic import ValidationError
 
 from mt.errors import MtError
 from mt.files import write_atomic
+from mt.marian_tokenizer import MarianTokenizer
 from mt.model.description import FORMAT_VERSION, ModelDescription, TokenizerDescription
 from mt.model.transformer import Transformer
 from mt.tokenizer import JointTokenizer, Tokenizer
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-TOKENIZERS: dict[Literal["joint", "marian"], type[Tokenizer]] = {"joint": JointTokenizer}
+TOKENIZERS: dict[Literal["joint", "marian"], type[Tokenizer]] = {"joint": JointTokenizer, "marian": MarianTokenizer}
 
 
 class SavedModel(NamedTuple):
