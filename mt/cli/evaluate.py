@@ -11,7 +11,7 @@ from mt.cli.options import Columns, Device, Encoding
 
 def evaluate(
     model: Annotated[
-        list[str] | None, typer.Argument(metavar="[MODEL]...", help="Model folders, or MarianMT folders or Hub names.")
+        list[str] | None, typer.Argument(metavar="MODEL", help="Model folders, or MarianMT folders or Hub names.")
     ] = None,
     test: Annotated[
         str | None, typer.Option(metavar="DATA", help="The test data, or a sacreBLEU test set such as wmt14.")

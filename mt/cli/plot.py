@@ -69,11 +69,11 @@ def positions(model: Model, output: Picture) -> None:
 
 @app.command()
 def training(
-    runs: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Folders that `mt train` wrote.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="MODEL", help="Folders that `mt train` wrote.")],
     output: Picture,
     by: Annotated[str, typer.Option(metavar="step|epoch|minute", help="The horizontal axis.")] = "step",
 ) -> None:
-    """Draw loss, BLEU and speed, for one run or several, finished or not.
+    """Draw loss, BLEU and speed, for one run or several.
 
     \b
     Examples:

@@ -1,5 +1,6 @@
 """Signs, in the text itself, that a score will not mean what the user thinks."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import regex
@@ -51,6 +52,16 @@ def warn_if_tokenized(sentences: Sentences, scorer: Scorer) -> None:
 
 def _mostly_tokenized(lines: Sequence[str]) -> bool:
     return 2 * sum(line.rstrip().endswith(" .") for line in lines) > len(lines)
+
+
+def warn_if_accents_differ(name: str, lines: Sequence[str], references: Sequence[str]) -> None:
+    """To sacreBLEU, é and e with a combining accent are different text. Scoring leaves them so."""
+    ours, theirs = (sum(not unicodedata.is_normalized("NFC", line) for line in side) for side in (lines, references))
+    if abs(ours - theirs) > len(lines) / 10:
+        warn(
+            f"{name} and the references encode accents differently ({ours} and {theirs} lines are not in Unicode's "
+            "NFC form), which lowers the scores. Convert both to NFC."
+        )
 
 
 def warn_if_too_few(sentences: Sentences, systems: int) -> None:

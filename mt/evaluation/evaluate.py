@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mt.config import DataSettings
 from mt.console import Progress, say
 from mt.errors import MtError
-from mt.evaluation.advice import scoring_language, warn_if_tokenized, warn_if_too_few
+from mt.evaluation.advice import scoring_language, warn_if_accents_differ, warn_if_tokenized, warn_if_too_few
 from mt.evaluation.bootstrap import RESAMPLES, SEED, Measurement
 from mt.evaluation.inputs import Sentences, read_test_set
 from mt.evaluation.outputs import check_output
@@ -150,6 +150,7 @@ def _measure(
     metrics, systems = scorer.metrics(ter=ter), []
     with Progress("Scoring", len(translations) * len(metrics) * len(sentences), "%") as progress:
         for name, lines in translations:
+            warn_if_accents_differ(name, lines, sentences.references[0])
             by_key = {
                 key: Measurement(metric, lines, sentences.references, progress.advance)
                 for key, metric in metrics.items()

@@ -25,8 +25,8 @@ h1 { font-size: 1.6rem } h2 { font-size: 1.25rem; margin: 2.2rem 0 .6rem } h3, d
 summary { font-weight: 600; cursor: pointer; margin: .8rem 0 .3rem }
 .wide { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .3rem 1.4rem .3rem 0; border-bottom: 1px solid var(--line); vertical-align: top }
-th, .scores td + td, .lengths td:not(:last-child) { white-space: nowrap } .scores td { min-width: 4em }
-.lengths { width: 100% } .lengths td:last-child { width: 100%; padding-right: 0 }
+th, .scores td + td, .lengths td { white-space: nowrap } .scores td { min-width: 4em }
+.lengths { width: 100% } .lengths td:last-child { width: 100%; padding-right: 3.5em }
 .bar, .key { display: inline-block; height: .8em; margin-right: .5em; border-radius: 2px } .key { width: .8em }
 .legend span + span { margin-left: 1.2em }
 .c0 { background: #0072b2 } .c1 { background: #e69f00 } .c2 { background: #009e73 }
@@ -96,7 +96,7 @@ def _by_length(sentences: Sentences, systems: Sequence[Scored], scorer: Scorer) 
     for group, row in zip(groups, scores, strict=True):
         shortest, longest = min(lengths[number] for number in group), max(lengths[number] for number in group)
         bars = "".join(
-            f'<div><i class="bar c{at % COLOURS}" style="width: {0.8 * score / highest:.1%}"></i>{score:.1f}</div>'
+            f'<div><i class="bar c{at % COLOURS}" style="width: {score / highest:.1%}"></i>{score:.1f}</div>'
             for at, score in enumerate(row)
         )
         rows.append([f"{shortest}–{longest}" if shortest < longest else str(shortest), str(len(group)), bars])

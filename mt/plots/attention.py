@@ -64,6 +64,8 @@ def plot_attention(
 def attend(saved: SavedModel, text: str, device: torch.device) -> Attention:
     """Translate `text` as it stands, with no text handling, and keep the weights that produce that translation."""
     tokenizer, defaults = saved.tokenizer, saved.description.decoding
+    if any("\ud800" <= character <= "\udfff" for character in text):  # how Python passes on an undecodable argument
+        raise MtError("The text is not valid UTF-8. Check the encoding of your terminal.")
     source = tokenizer.encode_source([" ".join(text.split())])[0]
     most = min(MOST_TOKENS, saved.description.architecture.max_length - 1)
     if not source:

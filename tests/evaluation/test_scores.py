@@ -110,6 +110,8 @@ def test_chrf_leads_where_words_cannot_be_split(write, code):
 def test_warnings_about_the_text(write, german):
     write("ref", german), write("hyp", german)
     assert run_mt("evaluate", *FILES, "-t", "de").stderr == ""
+    write("ref", [unicodedata.normalize("NFD", line) for line in german])
+    assert "encode accents differently" in run_mt("evaluate", *FILES, "-t", "de").stderr
     write("ref", [line[:-1] + " ." for line in german])
     assert "look tokenized" in run_mt("evaluate", *FILES, "-t", "de").stderr
     assert run_mt("evaluate", *FILES, "-t", "de", "--tokenize", "none").stderr == ""

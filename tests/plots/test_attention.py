@@ -140,6 +140,7 @@ def test_a_missing_font_is_named_and_found_once_installed(plot, model, weights, 
     ("arguments", "message"),
     [
         ((" ",), "empty"),
+        (("caf\udce9",), "not valid UTF-8"),
         (("dog " * 200,), "at most 100"),
         ((SENTENCE, "--layer", 3), "from 1 to 2 for this decoder"),
         ((SENTENCE, "--head", 0), "from 1 to 2"),
