@@ -88,7 +88,7 @@ def read_log(run: Path) -> list[Row]:
     if damaged := [number for number, row in parsed[:-1] if not row]:  # a run that is killed may cut its last line
         warn(f"{path}, line {damaged[0]}: not a row of the log. Such lines were skipped: {len(damaged)}.")
     totals = [row for row in rows if {"target_tokens", "seconds"} <= row.keys() and not _is_validation(row)]
-    for before, row in pairwise([{"target_tokens": 0, "seconds": 0}, *totals]):
+    for before, row in pairwise([{"target_tokens": 0.0, "seconds": 0.0}, *totals]):
         if row["seconds"] > before["seconds"]:
             row["speed"] = (row["target_tokens"] - before["target_tokens"]) / (row["seconds"] - before["seconds"])
     return rows
