@@ -1,6 +1,7 @@
 """Texts in, scored translations out: split, mask, search, repair and join."""
 
 import heapq
+import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from mt.translation.glossary import Glossary
 from mt.translation.options import Options
 from mt.translation.repair import Style, holds_terms, repair
 from mt.translation.scripts import is_all_caps, is_blank, sentence_gap
-from mt.translation.sentences import Gap, Piece, Sentence
+from mt.translation.sentences import Piece, Sentence
 from mt.translation.slots import Masked, mask
 from mt.translation.spans import Kind, Span, cover, find_spans, keeps_order
 
@@ -46,11 +47,13 @@ class _Job:
     found: list[Hypothesis] = field(init=False)
 
 
-class _Text(NamedTuple):
+@dataclass
+class _Text:
     source: str
+    tag: str  # tells a multilingual model which language to write, so every sentence needs it
     spans: list[Span]
     pieces: list[Piece]
-    jobs: list[_Job]
+    jobs: list[_Job] = field(default_factory=list)
 
 
 class Pipeline:
@@ -71,6 +74,9 @@ class Pipeline:
     def run(self, texts: Sequence[str], progress: console.Progress) -> list[list[Translation]]:
         """The best translations of each text, best first. `progress` advances by one a text."""
         parsed = [self._parse(text) for text in texts]
+        self._shorten(parsed)
+        for text in parsed:
+            text.jobs = self._jobs(text)
         jobs = [job for text in parsed for job in text.jobs]
         self._translate(jobs, progress, len(texts), hide_terms=False)
         # A model that sees the real word gets the grammar around it right, so a term is hidden only if it must be.
@@ -89,34 +95,55 @@ class Pipeline:
             raise MtError(f"{source[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
         source, tag = _CONTROL.sub(" ", source), ""
         if (match := _LANGUAGE_TAG.match(source)) and match[1] in self._tokenizer.ids and source[match.end() :].strip():
-            source, tag = source[match.end() :], f"{match[1]} "  # a multilingual model needs it in every sentence
+            source, tag = source[match.end() :], f"{match[1]} "
         if is_blank(source):
-            return _Text(source, [], regex.findall(r"\r?\n", source), [])
-        spans = [] if self._raw else find_spans(source)
+            return _Text(source, tag, [], regex.findall(r"\r?\n", source))
         if self._raw:
-            pieces = sentences.split_raw(
-                source, lambda line: self._fits(line, self._longest - len(tag[:1])), self._fits
-            )
-        else:
-            terms = self._glossary.find(source, spans) if self._glossary else []
-            pieces = sentences.split(source, sorted(spans + terms), self.source_lang, self._fits)
-        plain = cover(source, spans, " ")
-        banned = "".join(sign for sign in SYNTAX if sign not in plain) if _has_markup(spans) else ""
+            return _Text(source, tag, [], sentences.split_raw(source))
+        spans = find_spans(source)
+        terms = self._glossary.find(source, spans) if self._glossary else []
+        return _Text(source, tag, spans, sentences.split(source, sorted(spans + terms), self.source_lang))
+
+    def _shorten(self, texts: list[_Text]) -> None:
+        """Cut the sentences that are too long. With `raw`, those are only the ones that the model cannot hold."""
+
+        def fits(part: Sentence) -> bool:
+            return self._sizes([part])[0] <= self._comfortable
+
+        sizes = iter(self._sizes([piece for text in texts for piece in text.pieces if isinstance(piece, Sentence)]))
+        for text in texts:
+            limit = self._longest - bool(text.tag) if self._raw else self._comfortable
+            pieces: list[Piece] = []
+            for piece in text.pieces:
+                if isinstance(piece, Sentence) and next(sizes) > limit:
+                    pieces += sentences.shorten(piece, fits, self._raw)
+                else:
+                    pieces.append(piece)
+            text.pieces = pieces
+
+    def _sizes(self, parts: list[Sentence]) -> list[float]:
+        """Lengths in tokens. A sentence with more slots than there are stand-ins fits no model."""
+        masked = []
+        for part in parts:
+            capitals = not self._raw and is_all_caps(cover(part.text, part.spans, " "))
+            masked.append(mask(part, self._tokenizer, self.source_lang, capitals=capitals, terms=True))
+        encoded = self._tokenizer.encode_source([each.text for each in masked])
+        return [
+            len(ids) if len(each.slots) <= len(STAND_INS) else math.inf
+            for each, ids in zip(masked, encoded, strict=True)
+        ]
+
+    def _jobs(self, text: _Text) -> list[_Job]:
+        plain = cover(text.source, text.spans, " ")
+        shouted = is_all_caps(plain)
+        banned = "".join(sign for sign in SYNTAX if sign not in plain) if _has_markup(text.spans) else ""
         jobs = []
-        for piece in pieces:
+        for piece in text.pieces:
             if isinstance(piece, Sentence):
                 words = cover(piece.text, [span for span in piece.spans if span.kind is not Kind.TERM], " ").strip()
-                capitals = not self._raw and (is_all_caps(words) or is_all_caps(plain))
-                jobs.append(_Job(piece, Style(self.target_lang, capitals, words[:1].isupper(), banned), tag))
-        return _Text(source, spans, pieces, jobs)
-
-    def _fits(self, sentence: Sentence, limit: int | None = None) -> bool:
-        limit = limit or self._comfortable
-        if len(sentence.spans) > 4 * len(STAND_INS) or (not sentence.spans and len(sentence.text) > 50 * limit):
-            return False  # without the cost of encoding it
-        capitals = not self._raw and is_all_caps(cover(sentence.text, sentence.spans, " "))
-        masked = mask(sentence, self._tokenizer, self.source_lang, capitals=capitals, terms=True)
-        return len(masked.slots) <= len(STAND_INS) and len(self._tokenizer.encode_source([masked.text])[0]) <= limit
+                capitals = not self._raw and (shouted or is_all_caps(words))
+                jobs.append(_Job(piece, Style(self.target_lang, capitals, words[:1].isupper(), banned), text.tag))
+        return jobs
 
     def _translate(self, jobs: list[_Job], progress: console.Progress, share: float, hide_terms: bool) -> None:
         texts = []
@@ -125,7 +152,7 @@ class Pipeline:
             job.masked = mask(job.sentence, self._tokenizer, self.source_lang, capitals=capitals, terms=hide_terms)
             job.terms = [span.text for span in job.sentence.spans if span.kind is Kind.TERM and not hide_terms]
             texts.append(job.tag + job.masked.text)
-        sources = [tuple(ids) for ids in self._tokenizer.encode_source(texts)] if texts else []
+        sources = [tuple(ids) for ids in self._tokenizer.encode_source(texts)]
         distinct = sorted({ids for ids in sources if 0 < len(ids) <= self._longest}, key=lambda ids: (-len(ids), ids))
         size = max(GROUP, self._search.batch_size or 0)
         tokens = sum(map(len, distinct))
@@ -208,13 +235,12 @@ def _join(pieces: list[Piece], written: list[str], language: str) -> str:
         if isinstance(piece, Sentence):
             parts.append(written[done])
             done += 1
-        elif isinstance(piece, Gap):
-            between = 0 < done < len(written)
-            parts.append(
-                sentence_gap(*written[done - 1 : done + 1], piece.source, language) if between else piece.source
-            )
-        else:
+        elif isinstance(piece, str):
             parts.append(piece)
+        elif 0 < done < len(written):
+            parts.append(sentence_gap(written[done - 1], written[done], piece.source, language))
+        else:
+            parts.append(piece.source)
     return "".join(parts)
 
 

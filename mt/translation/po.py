@@ -104,7 +104,7 @@ def _restore_accelerator(source: str, translation: str) -> str:
     """Mark the same key, else the first letter. A script that has no such keys gets the key in brackets."""
     if not (marked := _split_accelerator(source)[1]):
         return translation
-    marker, key = marked
+    marker, key = marked[0], marked[1]
     plain = cover(translation, find_spans(translation), "\ufffc")
     letter = regex.search(rf"(?i)(?<![%$]){key}", plain) or regex.search(r"(?<![%$])[\p{Lu}\p{Ll}]", plain)
     if letter:

@@ -1,5 +1,7 @@
 """What the text layer knows about characters: words, blanks, capitals and spacing."""
 
+from functools import lru_cache
+
 import regex
 
 from mt.languages import base_language, script_of
@@ -15,6 +17,10 @@ _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
 _CAPITALISE_NOUNS = ("de", "lb")
+# These begin so many sentences that their capitalised form can be the more frequent one.
+_GERMAN_SMALL_WORDS = regex.compile(
+    r"(?:[dkms]?ein|dies|viel|einig|mehrer|all)(?:e[mnrs]?)?|d(?:e[mnrs]|ie|as)|ich|du|e[rs]|wir|ihr|zwei|drei|vier|fünf"
+)
 
 
 def is_blank(text: str) -> bool:
@@ -63,21 +69,22 @@ def capitalise(text: str, language: str) -> str:
 
 def usual_case(text: str, language: str, tokenizer: Tokenizer) -> str:
     """Write each word of `text` as the training data did: the vocabulary spells that form in the fewest pieces."""
-    base = base_language(language)
+    return _WORD.sub(lambda word: _usual_form(word[0], base_language(language), tokenizer), text)
 
-    def respell(match: regex.Match) -> str:
-        word = match[0]
-        if any(map(str.isdigit, word)):
-            return word
-        small = lower(word, language)
-        if base == "en" and regex.match(r"i\b", small):
-            return capitalise(small, language)
-        forms = [small, capitalise(small, language), word]
-        if base in _CAPITALISE_NOUNS and "ss" in small:
-            forms += [form.replace("ss", "ß") for form in forms[:2]]
-        encoded = dict(zip(forms, tokenizer.encode_source(forms), strict=True))
-        if base in _CAPITALISE_NOUNS:  # frequent pieces have low ids
-            return min(forms, key=lambda form: (len(encoded[form]), encoded[form]))
-        return min(forms, key=lambda form: len(encoded[form]) > 1)
 
-    return _WORD.sub(respell, text)
+@lru_cache(maxsize=1 << 16)
+def _usual_form(word: str, language: str, tokenizer: Tokenizer) -> str:
+    if any(map(str.isdigit, word)):
+        return word
+    small = lower(word, language)
+    if language == "en" and regex.match(r"i\b", small):
+        return capitalise(small, language)
+    if language == "de" and _GERMAN_SMALL_WORDS.fullmatch(small):
+        return small
+    forms = [small, capitalise(small, language), word]
+    if language == "de":
+        forms += [form.replace("ss", "ß") for form in forms[:2]]
+    encoded = dict(zip(forms, tokenizer.encode_source(forms), strict=True))
+    if language in _CAPITALISE_NOUNS:  # frequent pieces have low ids
+        return min(forms, key=lambda form: (len(encoded[form]), encoded[form]))
+    return min(forms, key=lambda form: len(encoded[form]) > 1)

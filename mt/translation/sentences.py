@@ -9,7 +9,7 @@ import regex
 import sentencex
 
 from mt.languages import base_language
-from mt.translation.scripts import INVISIBLE, has_letters, is_wide
+from mt.translation.scripts import INVISIBLE, has_letters, is_blank, is_wide
 from mt.translation.spans import Kind, Span, cover, partners
 
 
@@ -26,7 +26,6 @@ class Gap(NamedTuple):
 
 
 Piece = Sentence | Gap | str  # a string is copied as it is
-Fits = Callable[[Sentence], bool]
 
 _MARKUP = (Kind.OPEN, Kind.CLOSE, Kind.SYMBOL)
 _COVER = "\ufffc"
@@ -37,6 +36,10 @@ _LIST_MARK = regex.compile(r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(
 _ENCLOSING = regex.compile(r"[\"'\p{Pi}\p{Pf}\p{Ps}\p{Pe}](?<!\w['’](?=\w))")
 _CLOSERS = regex.compile(r"(?:[\"'\p{Pi}\p{Pf}\p{Pe}](?<![。！？][“‘])|[ \u00a0\u202f]»(?!\w))*")
 _GERMAN_ORDINAL = regex.compile(r"(?ir)\b(?:[aiu]m|vom|zu[mr]|beim|de[mnrs]|die|das|[ms]?ein\w*|ihr\w*) \d{1,3}\.$")
+# Full stops that sentencex takes for an end: titles, initials in scripts without case, "5 a.m. ET" and "well... no".
+_NO_END = regex.compile(
+    r"(?<=\b(?:(?i:ms|mx)|[\p{Arabic}\p{Hebrew}])\.)|(?<=\b[ap]\.m\.) \p{Lu}{2}|(?<=\.\.|…) *\p{Ll}"
+)
 _SPACE = regex.compile(f"[{INVISIBLE}]")
 # Where to cut what is too long, best first.
 _PAUSES = [
@@ -45,19 +48,13 @@ _PAUSES = [
 ]
 
 
-def split_raw(text: str, fits: Fits, part_fits: Fits) -> list[Piece]:
-    """Whole lines, cut only where the model cannot take them."""
-    pieces: list[Piece] = []
-    for line in regex.splititer(f"({_LINE_END.pattern})", text):
-        sentence = Sentence(line, [])
-        if _LINE_END.fullmatch(line):
-            pieces.append(line)
-        elif _SPACE.sub("", line):
-            pieces += [sentence] if fits(sentence) else _shorten(sentence, part_fits, lambda part: [part])
-    return pieces
+def split_raw(text: str) -> list[Piece]:
+    """Whole lines."""
+    parts = regex.split(f"({_LINE_END.pattern})", text)
+    return [part if number % 2 else "" if is_blank(part) else Sentence(part, []) for number, part in enumerate(parts)]
 
 
-def split(text: str, spans: list[Span], language: str, fits: Fits) -> list[Piece]:
+def split(text: str, spans: list[Span], language: str) -> list[Piece]:
     breaks = [(span.start, span.end) for span in spans if span.kind is Kind.BREAK]
     breaks += [match.span() for match in _FIELD_END.finditer(cover(text, spans, _COVER))]
     whole = Sentence(text, spans)
@@ -71,8 +68,7 @@ def split(text: str, spans: list[Span], language: str, fits: Fits) -> list[Piece
         pieces.append(field.text[:lead])
         field = _slice(field, lead, len(field.text))
         for sentence in _cut(field, list(_sentence_ends(field, language))):
-            for piece in _peel(sentence) if isinstance(sentence, Sentence) else [sentence]:
-                pieces += _shorten(piece, fits, _peel) if isinstance(piece, Sentence) else [piece]
+            pieces += _peel(sentence) if isinstance(sentence, Sentence) else [sentence]
         pieces.append(text[start:end])
         at = end
     return [piece for piece in pieces if piece]
@@ -113,7 +109,7 @@ def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
         apart = plain[end].isspace() or is_wide(text[stop - 1]) or is_wide(following[0])
         quoted = end > stop and (following[0].islower() or following[0] in ",，、とっ")  # "Is it?" he asked.
         ordinal = language == "de" and _GERMAN_ORDINAL.search(plain, max(stop - 20, 0), stop)
-        if apart and not quoted and not ordinal:
+        if apart and not quoted and not ordinal and not _NO_END.match(plain, stop):
             previous = end
             yield end
 
@@ -140,10 +136,8 @@ def _is_unmatched(character: str, text: str) -> bool:
     return sum(map(text.count, family)) == 1
 
 
-def _shorten(sentence: Sentence, fits: Fits, peel: Callable[[Sentence], list[Piece]]) -> list[Piece]:
+def shorten(sentence: Sentence, fits: Callable[[Sentence], bool], raw: bool) -> list[Piece]:
     """Halve a sentence, at the clearest pause near its middle, until the parts fit."""
-    if fits(sentence):
-        return [sentence]
     text = cover(sentence.text, sentence.spans, _COVER)
     size = len(text.rstrip())
     ends = (
@@ -157,6 +151,6 @@ def _shorten(sentence: Sentence, fits: Fits, peel: Callable[[Sentence], list[Pie
     assert isinstance(head, Sentence)
     pieces: list[Piece] = []
     for half in (head._replace(unfinished=True), gap, tail):
-        for piece in peel(half) if isinstance(half, Sentence) else [half]:
-            pieces += _shorten(piece, fits, peel) if isinstance(piece, Sentence) else [piece]
+        for piece in _peel(half) if isinstance(half, Sentence) and not raw else [half]:
+            pieces += shorten(piece, fits, raw) if isinstance(piece, Sentence) and not fits(piece) else [piece]
     return pieces

@@ -81,7 +81,7 @@ _ORDERED = regex.compile(rf"<|\[|\]|%{_FORMAT}|\{{(?:[!:][^{{}}]*)?\}}")
 
 def find_spans(text: str) -> list[Span]:
     """Placeholders, tags, entities, addresses, code, emoji, and characters that look like our own stand-ins."""
-    return [Span(*match.span(), match[0], _kind(match)) for match in _PATTERN.finditer(text)]
+    return [Span(match.start(), match.end(), match[0], _kind(match)) for match in _PATTERN.finditer(text)]
 
 
 def _kind(match: regex.Match) -> Kind:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import regex
 from lxml import etree
+from lxml.etree import _Element as Element
 
 from mt.corpus.xml import parse_xml
 from mt.errors import MtError
 from mt.translation.scripts import is_blank
 
-Element = etree._Element
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _WRAPPERS = ("g", "pc", "mrk")  # the other inline elements hold no text to translate

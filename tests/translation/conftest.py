@@ -1,5 +1,4 @@
 import pytest
-
 from helpers import untrained_model
 from translation.scripted import ScriptedEngine
 

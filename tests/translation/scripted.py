@@ -1,8 +1,8 @@
 """An engine whose model is a Python function, so that a test decides how well or how badly it translates."""
 
 import regex
-
 from helpers import sample_tokenizer
+
 from mt.decoding.engine import Hypothesis
 from mt.model.description import Architecture, ModelDescription
 from mt.model.folder import describe_tokenizer

@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 import pytest
-
 from helpers import run_mt, sample_lines
+from translation.scripted import translate
+
 from mt import MtError, Translator
 from mt.translation import streams
-from translation.scripted import translate
 
 LINES = [*sample_lines("test.en")[:6], "", "Two <b>dogs</b>. {n} cats!", "A"]
 

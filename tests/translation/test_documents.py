@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import pytest
 import srt
 from babel.messages.pofile import read_po
-
 from helpers import run_mt
 
 POT = r"""# A comment on the file.

@@ -1,8 +1,8 @@
 import pytest
-
 from helpers import run_mt
-from mt import MtError, Translator
 from translation.scripted import ScriptedEngine, forgetful, translate, word_for_word
+
+from mt import MtError, Translator
 
 TERMS = {"dog": "Köter", "hot dog": "Hotdog", "dog house owner": "Hüttenwirt", "St. Louis": "Sankt Louis", "C++": "C++"}
 

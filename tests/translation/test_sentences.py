@@ -1,5 +1,4 @@
 import pytest
-
 from translation.scripted import ScriptedEngine, translate
 
 
@@ -9,6 +8,7 @@ from translation.scripted import ScriptedEngine, translate
         ("en", ["Dr. Smith paid 3.50.", "He left!", "Why?", "I saw the U.S. Army."]),
         ("en", ["Open notes.txt, e.g. with vi.", '"Is it?" he asked.']),
         ("en", ["The dog's toy broke.", "It's sad."]),
+        ("en", ["Ms. Lee left at 5 a.m. ET.", "Well... no."]),
         ("de", ["Der 2. Mann kam z. B. am 3. Oktober.", "Er ging."]),
         ("zh", ["你好。", "他说：“走吧。”", "是吗？", "好"]),
         ("ja", ["こんにちは。", "「元気？」と聞いた。"]),

@@ -4,11 +4,11 @@ import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from translation.scripted import ScriptedEngine, forgetful, translate
 
 from mt import Translator
 from mt.tokenizer import STAND_INS
 from mt.translation.spans import find_spans
-from translation.scripted import ScriptedEngine, forgetful, translate
 
 S0, S1, S2, S3 = STAND_INS[:4]
 PROTECTED = [
