@@ -41,7 +41,7 @@ FAMILIAR_NAMES = {"cp932": "Shift-JIS (cp932)", "euc_jis_2004": "EUC-JP", "big5h
 CLEAR_MARGIN = 1.15  # how much likelier than any other reading a guess must be
 FEW_BYTES = 6  # too few to judge by statistics: they must all be everyday characters
 EVERYDAY = frozenset("àáãäåæçèéêëíîïñóôöøùúûüßÄÖÜÉ‘’“”„«»–—…€£°©®¿¡\xa0")
-UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")  # no text in a Latin code page has these
+UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 # Unassigned or control characters, and symbols in the middle of a Latin word.
 NONSENSE = regex.compile(
     r"[\p{Co}\p{Cn}\x01-\x08\x0e-\x19\x7f-\x9f]|[a-z][[\p{S}\p{No}¶§†‡‰¿¡„]--\p{ASCII}--[´×®™°]][a-z]", regex.V1
@@ -52,7 +52,8 @@ def checked(encoding: str, file: str) -> str:
     """Python's name for an encoding that the user or the file gave."""
     try:
         name = codecs.lookup(encoding).name
-        "a".encode(name)  # codecs such as hex are not for text
+        if name.endswith(("idna", "punycode", "escape")) or not "a".encode(name):  # nor is hex for text files
+            raise LookupError(name)
     except (LookupError, ValueError):
         raise MtError(
             f"{file} cannot be read as {encoding!r}: there is no such encoding. "
@@ -90,9 +91,10 @@ def broken_share(sample: bytes) -> float:
 
 def holds_utf8(sample: bytes, rival: str) -> bool:
     """Whether part of the sample is UTF-8, beyond what text in the `rival` encoding could be by chance."""
-    is_latin = rival in ALL_LATIN or rival.startswith("iso8859")
+    # In Thai and in the encodings with two bytes to a character, any short word may look like an accent.
+    accents_tell = rival != "cp874" and len(b"\xb0\xa1\x88\xa1".decode(rival, "replace")) == 4
     return any(
-        len(line) - len(line.decode()) >= 8 or (is_latin and UTF8_ACCENT.search(line))
+        len(line) - len(line.decode()) >= 8 or (accents_tell and UTF8_ACCENT.search(line))
         for line in sample.splitlines()
         if not line.isascii() and not broken_share(line)
     )
@@ -134,20 +136,25 @@ def legacy_encoding(sample: bytes, languages: Sequence[str]) -> str | None:
         sample, ignore_threshold=True, include_encodings=pages, no_match_encoding=min(pages), compat_names=False
     )
     likelihood = {codecs.lookup(guess["encoding"]).name: guess["confidence"] for guess in guesses if guess["encoding"]}
-    readings: dict[str, str] = {}  # the likeliest page for each different text
-    for page in sorted(pages, key=lambda page: (-likelihood.get(page, 0), ALL_PAGES.index(page))):
+    readings: dict[str, str] = {}  # each different text, and the commonest page that gives it
+    for page in sorted(pages, key=ALL_PAGES.index):
         try:
             text = sample.decode(page)
         except UnicodeDecodeError:
             continue
         if _makes_sense(text, page):
-            readings.setdefault(text, page)
+            first = readings.setdefault(text, page)
+            likelihood[first] = max(likelihood.get(first, 0), likelihood.get(page, 0))
     if not readings:
         return None
-    best, *rivals = readings.values()
-    western = sample.decode("cp1252", "replace")
-    if "cp1252" in pages and western in readings and _unusual_share(western) < 0.02:
-        best = "cp1252"  # curly quotes in English tell statistics nothing, but are nearly always this
-    elif likelihood.get(best, 0) <= CLEAR_MARGIN * max((likelihood.get(page, 0) for page in rivals), default=0):
-        return None
+    best, *rivals = sorted(readings.values(), key=lambda page: -likelihood[page])
+    clear = likelihood[best] > CLEAR_MARGIN * max((likelihood[page] for page in rivals), default=0)
+    # Quotes and currency signs tell statistics nothing. But only one Western page makes everyday signs of them.
+    unusual = {page: _unusual_share(text) for text, page in readings.items() if page in WESTERN}
+    if unusual.get("cp1252", 1) < (0.02 if clear else 0.2):
+        best = "cp1252"
+    elif not clear:
+        if min(unusual.values(), default=1) >= 0.02:
+            return None
+        best = min(unusual, key=unusual.__getitem__)
     return None if holds_utf8(sample, best) else best

@@ -21,7 +21,7 @@ SHIFTS = [sign * size for size in range(1, 11) for sign in (1, -1)]
 MISMATCH_CAP = 0.6  # of a log length ratio, so that a few bad pairs weigh little
 SHIFT_MARGIN = 0.2  # in standard deviations: what a shifted line must gain to count in favour
 SHIFT_EVIDENCE = 3.0
-WINDOW = 250
+SMALLEST_WINDOW, WINDOW = 100, 250
 
 Lengths = NDArray[np.float32]
 
@@ -98,7 +98,7 @@ def _shifted_run(source: Lengths, target: Lengths) -> Drift | None:
         score = total - np.minimum.accumulate(total)  # of the best run that ends at each line
         if (crossing := int(np.argmax(score > needed))) > 0:
             start = int(np.argmin(total[:crossing]))
-            fall = np.maximum.accumulate(total[crossing:]) - total[crossing:] > needed
+            fall = np.maximum.accumulate(total[crossing:]) - total[crossing:] > 10 * needed
             stop = crossing + int(np.argmax(total[crossing : crossing + (int(np.argmax(fall)) or len(total))]))
             runs.append(Drift(start, stop, shift))
     return min(runs, default=None)
@@ -106,11 +106,12 @@ def _shifted_run(source: Lengths, target: Lengths) -> Drift | None:
 
 def _unrelated_run(source: Lengths, target: Lengths) -> Drift | None:
     """Lines whose lengths have nothing to do with each other, in a corpus where elsewhere they agree."""
-    count = (len(source) - 1) // WINDOW
+    window = min(max(len(source) // 16, SMALLEST_WINDOW), WINDOW)
+    count = (len(source) - 1) // window
     if count < 3:
         return None
     # Differences from line to line, since a topic of long sentences makes even wrong pairs agree.
-    first, second = (np.diff(side)[: count * WINDOW].reshape(count, WINDOW) for side in (source, target))
+    first, second = (np.diff(side)[: count * window].reshape(count, window) for side in (source, target))
     spreads = np.sqrt((first * first).mean(1)), np.sqrt((second * second).mean(1))
     agreement = (first * second).mean(1) / np.maximum(spreads[0] * spreads[1], 1e-6)
     good = agreement > 0.6
@@ -118,10 +119,10 @@ def _unrelated_run(source: Lengths, target: Lengths) -> Drift | None:
         return None
     # In a corpus that is sorted by length, one side hardly varies, and there is nothing to agree with.
     varied = np.minimum(*spreads) > 0.6 * np.maximum(np.maximum(*spreads), np.median(spreads[0][good]) / 2)
-    bad = varied & (agreement < 0.2)
+    bad = varied & (agreement < np.median(agreement[good]) / 2)
     starts = np.flatnonzero(bad[:-1] & bad[1:])
     if not len(starts):
         return None
     start = int(starts[0])
     stop = start + int(np.argmax(good[start:])) if good[start:].any() else None
-    return Drift(start * WINDOW, stop * WINDOW if stop else len(source), None)
+    return Drift(start * window, stop * window if stop else len(source), None)

@@ -9,6 +9,7 @@ from mt.config import CleaningSettings
 
 MAX_LENGTH = 1200  # about what a model's default 256 tokens hold
 MAX_RATIO = 4
+MAX_DENSE_RATIO = 6  # a title of three Chinese characters can take a line of English
 RATIO_SLACK = 20  # "FAQ" may well be "Häufig gestellte Fragen"
 
 # Terminal colours, controls that are not spaces, BOMs, and the noncharacters that the tokenizer reserves.
@@ -44,5 +45,6 @@ def fault(source: str, target: str, lengths: tuple[int, int], rules: CleaningSet
     if longer > MAX_LENGTH and rules.too_long:
         return "too_long"
     if shorter and longer > MAX_RATIO * shorter + RATIO_SLACK and rules.ratio:
-        return "ratio"
+        is_dense = DENSE.search(source if lengths[0] == shorter else target)
+        return None if is_dense and longer <= MAX_DENSE_RATIO * shorter + RATIO_SLACK else "ratio"
     return None

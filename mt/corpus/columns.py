@@ -1,6 +1,7 @@
 """Which two columns of a table hold the pairs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import PurePath
@@ -149,16 +150,17 @@ def _layout(rows: Sequence[Row], name: str, reading: Reading) -> Layout:
     header = find_header(rows, reading)
     if not header and (not all(wanted.isdecimal() for wanted in given) or _names_languages(first[1], reading)):
         header = first
-    # A few wider rows are damaged. Many are an optional column, such as a comment.
-    widths = sorted((_width(cells) for line, cells in rows if not header or line > header[0]), reverse=True)
-    width = max([2, *widths[max(len(widths) // 10, 1) :][:1]]) if len(widths) > 1 else len(first[1])
+    body = [cells for line, cells in rows if line >= (header or first)[0]]
+    width = len(body[0]) if header else Counter(len(cells) for cells in body if len(cells) > 1).most_common(1)[0][0]
+    if reading.format != "CSV":  # many wider rows are an optional column. In a CSV file they are unquoted commas.
+        widths = sorted(map(_width, body), reverse=True)
+        width = max(width, *widths[max(len(widths) // 10, 1) :][:1], 2)
     if header:
         source, target = named_columns(header[1], f"{name}, line {header[0]},", reading)
-        return Layout(source, target, header, max(len(header[1]), width if reading.format == "TSV" else 0))
+        return Layout(source, target, header, width)
     if given:
         source, target = named_columns([str(number + 1) for number in range(width)], name, reading)
         return Layout(source, target, None, width)
-    body = [cells for line, cells in rows if line >= first[0]]
     texts = [n for n in range(width) if not all(NUMBER.fullmatch(cells[n]) for cells in body if n < len(cells))]
     source, target = texts[:2] if len(texts) >= 2 else (0, 1)
     reading.columns = [str(source + 1), str(target + 1)]

@@ -11,7 +11,7 @@ from mt.corpus.inputs import Input
 from mt.corpus.reading import Pair, Reading, listed
 from mt.corpus.xml import declared_encoding, stream_elements
 from mt.errors import MtError
-from mt.languages import matching_labels, same_variety
+from mt.languages import language_named, matching_labels, same_variety
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 STANDALONE_CODES = {"ph", "x"}
@@ -100,11 +100,12 @@ def _xliff_units(unit: etree._Element, reading: Reading) -> Iterator[Unit]:
 def unit_pairs(units: Iterable[Unit], name: str, reading: Reading) -> Iterator[Pair]:
     """The pairs among units that may have any number of languages, in any variety."""
     given = reading.given_columns
-    codes = reading.languages if all(column.isdecimal() for column in given) else given
+    by_columns = given and all(language_named(code) for column in given for code in column.split("+"))
+    codes = given if by_columns else reading.languages  # otherwise --columns is meant for a table
     wanted = [code.split("+") for code in codes]
     varieties: list[list[str]] = [[], []]  # labels that were taken for each side without being its exact code
     seen: dict[str, None] = {}
-    used: list[dict[str, None]] = [{}, {}]
+    used: list[dict[str, str]] = [{}, {}]
 
     @lru_cache(maxsize=1024)
     def choose(labels: tuple[str, ...]) -> list[str | None]:
@@ -123,8 +124,8 @@ def unit_pairs(units: Iterable[Unit], name: str, reading: Reading) -> Iterator[P
                     f"{','.join('+'.join(varieties[side]) if n == side else codes[n] for n in (0, 1))}."
                 )
             chosen.append(found[0] if found else None)
-            used[side].update(dict.fromkeys(found[:1]))
-        reading.columns = ["+".join(labels) for labels in used]
+            used[side].update({label.casefold(): label for label in found[:1] if label.casefold() not in used[side]})
+        reading.columns = ["+".join(labels.values()) for labels in used]
         return chosen
 
     if not all(codes) or codes[0] == codes[1]:

@@ -13,7 +13,7 @@ from mt.config import CleaningSettings, DataSettings
 from mt.corpus import huggingface
 from mt.corpus.cleaning import normalise
 from mt.corpus.reader import local_files, pairs_of
-from mt.corpus.reading import Pair, Reading, describe_counts
+from mt.corpus.reading import Pair, Reading, count_pairs, describe_counts
 from mt.corpus.sieve import FATES, HELD_OUT, KEPT, Sieve, split_row
 from mt.errors import MtError
 from mt.files import atomic_path, write_atomic
@@ -90,9 +90,9 @@ def _sort_out(sieve: Sieve, dropped: IO[bytes], held_out: Pairs) -> Iterator[byt
 
 def _summary(reading: Reading, count: int) -> str:
     kind = ", ".join([reading.format, *reading.encodings])
-    skipped = f"; skipped {describe_counts(reading.skipped)}" if reading.skipped else ""
+    skipped = f"; others are skipped ({describe_counts(reading.skipped)})" if reading.skipped else ""
     role = {"train": "Training", "valid": "Validation", "test": "Test"}[reading.split]
-    return f"{role} data: {count:,} pairs in {reading.data} ({kind}){skipped}."
+    return f"{role} data: {count_pairs(count)} in {reading.data} ({kind}){skipped}."
 
 
 def _validation_data(data: DataSettings) -> list[str]:
@@ -135,7 +135,7 @@ def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path)
             if not valid:
                 raise MtError(f"Every pair of the validation set {valid_data[0]} has an empty side.")
             if empty := len(sieve) - len(valid):
-                messages.append(f"Validation leaves out {empty:,} with an empty side.")
+                messages.append(f"Validation leaves out {count_pairs(empty)} with an empty side.")
 
         sieve = sift(data.train, "train", Sieve(train_spool, cleaning))
         sieve.drop_duplicates()
@@ -151,9 +151,9 @@ def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path)
     digest.update(json.dumps(valid).encode())
     size, reasons = sieve.counts()["kept"], sieve.dropped()
     if total := sum(reasons.values()):
-        messages.append(f"Dropped {total:,} of {len(sieve):,} pairs: {describe_counts(reasons)}. See {DROPPED_FILE}.")
+        messages.append(f"Dropped {total:,} of {len(sieve):,} pairs ({describe_counts(reasons)}). See {DROPPED_FILE}.")
     origin = "" if valid_data else " that were held out"
-    messages.append(f"Training on {size:,} pairs, and validating on {len(valid):,}{origin}.")
+    messages.append(f"Training on {count_pairs(size)}, and validating on {len(valid):,}{origin}.")
     facts = {"size": size, "valid": valid, "test": test, "held_out": not valid_data, "digest": digest.hexdigest()}
     write_atomic(folder / FACTS_FILE, json.dumps(facts | {"messages": messages}))
     return Corpus.open(folder)

@@ -48,7 +48,7 @@ def read_pairs(data: str, settings: DataSettings, split: str = "train") -> Itera
     reading = Reading(data, settings, "valid" if split == "validation" else split)
     yield from pairs_of(reading)
     if reading.skipped:
-        reading.say(f"{data}: skipped {describe_counts(reading.skipped)}.")
+        reading.say(f"{data}: some entries are skipped ({describe_counts(reading.skipped)}).")
 
 
 def pairs_of(reading: Reading) -> Iterator[Pair]:
@@ -69,7 +69,7 @@ def pairs_of(reading: Reading) -> Iterator[Pair]:
             yield pair
     if pair is None:
         if reading.skipped:
-            raise MtError(f"{reading.data} has no usable translations: skipped {describe_counts(reading.skipped)}.")
+            raise MtError(f"{reading.data} has no usable translations ({describe_counts(reading.skipped)}).")
         raise MtError(f"{reading.data} is empty: it has no pairs.")
 
 

@@ -28,8 +28,12 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(shown) + (", ..." if len(names) > most else "")
 
 
+def count_pairs(count: int) -> str:
+    return "1 pair" if count == 1 else f"{count:,} pairs"
+
+
 def describe_counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if count)
+    return ", ".join(f"{reason}: {count:,}" for reason, count in counts.items() if count)
 
 
 @dataclass

@@ -16,7 +16,7 @@ Record = tuple[int, Any]  # its line or row, and its value
 Keys = tuple[str, ...]
 
 DEPTH = 4  # of nested fields that are searched for the languages
-BATCH_ROWS = 1024
+BATCH_ROWS = 128
 ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[{\]])")
 BETWEEN_VALUES = re.compile(r"[\s,]*")
 SURROGATE = re.compile("[\ud800-\udfff]")

@@ -30,6 +30,9 @@ def workbook_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
             raise _damaged(file, error) from None
         with closing(book):
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"] or book.worksheets
+            heights = {sheet: sheet.max_row or EXCEL_ROWS for sheet in sheets}
+            for sheet in sheets:
+                sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
             samples = {sheet: list(islice(_rows(sheet, file), SAMPLE_ROWS)) for sheet in sheets}
             tables = [sheet for sheet in sheets if any(sum(map(bool, cells)) > 1 for _, cells in samples[sheet])]
             chosen = [sheet for sheet in tables if find_header(samples[sheet], reading)] or (tables or sheets)[:1]
@@ -39,17 +42,17 @@ def workbook_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
                 )
             for sheet in chosen:
                 name = f"{file.name} [{sheet.title}]" if len(tables) > 1 else file.name
-                yield from table_pairs(_rows(sheet, file), name, reading)
+                yield from table_pairs(_rows(sheet, file, heights[sheet]), name, reading)
 
 
 def _damaged(file: Input, error: Exception) -> MtError:
     return MtError(f"{file.name} is not a readable workbook ({str(error)[:200]}). Open it and save it again as xlsx.")
 
 
-def _rows(sheet: Any, file: Input) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+def _rows(sheet: Any, file: Input, height: int = EXCEL_ROWS) -> Iterator[Row]:
     try:
         for number, cells in enumerate(islice(sheet.iter_rows(), EXCEL_ROWS), 1):
+            file.share_read = number / max(number, height)
             if any(texts := [_text(cell) for cell in cells]):
                 yield number, texts
     except Exception as error:

@@ -4,6 +4,7 @@ import hashlib
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -143,11 +144,15 @@ class Sieve:
         if not self.counts()["kept"]:
             dropped = self.dropped()
             raise MtError(
-                f"Cleaning left {name} empty. Dropped: {describe_counts(dropped)}. Check the data, or turn a rule "
+                f"Cleaning left {name} empty ({describe_counts(dropped)}). Check the data, or turn a rule "
                 f"off, as in --set cleaning.{max(dropped, key=dropped.__getitem__)}=false."
             )
 
     def rows(self) -> Iterator[tuple[int, bytes]]:
         """Each pair's fate and the line that stores it, in file order."""
         self._spool.seek(0)
-        return zip(self._fates, self._spool, strict=True)
+        rows = zip(self._fates, self._spool, strict=True)
+        with Progress("Writing", len(self), "pairs") as progress:
+            while batch := list(islice(rows, 256)):
+                yield from batch
+                progress.advance(len(batch))

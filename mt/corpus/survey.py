@@ -12,7 +12,7 @@ import numpy as np
 from mt import console
 from mt.config import CleaningSettings, DataSettings
 from mt.corpus.reader import local_files
-from mt.corpus.reading import WARNING, Reading, describe_counts
+from mt.corpus.reading import WARNING, Reading, count_pairs, describe_counts
 from mt.corpus.sieve import FATES, KEPT, Sieve, split_row
 from mt.errors import MtError
 from mt.files import atomic_path, refuse_to_overwrite
@@ -50,9 +50,9 @@ class Survey:
             "Encoding": ", ".join(self.encodings),
             "Columns": ", ".join(map(_shown, self.columns)),
             "Skipped": describe_counts(self.skipped),
-            "Read": f"{self.read:,} pairs",
+            "Read": count_pairs(self.read),
             "Dropped": f"{self.read - self.kept:,}" + (f" ({reasons})" if reasons else ""),
-            "Kept": f"{self.kept:,} pairs",
+            "Kept": count_pairs(self.kept),
         }
         lines = [f"{name:<10}{value}" for name, value in facts.items() if value]
         lines += ["", f"{'Length':<10}{source_lang:<{BAR_WIDTH + 12}}{target_lang}", *self._histogram()]

@@ -1,0 +1,99 @@
+"""`hf:` data, through the real `datasets` on local folders."""
+
+import http.server
+import json
+import shutil
+import socket
+import threading
+from pathlib import Path
+
+import datasets
+import huggingface_hub.constants
+import pytest
+
+from mt.config import CleaningSettings, DataSettings
+from mt.corpus.prepare import fingerprint, prepare_corpus
+from mt.hub import hub_or_cache
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+
+
+@pytest.fixture
+def dataset(write, pairs):
+    """A data set with two configs of `translation` columns, of which de-en has all three splits."""
+    splits = {"train": pairs[:2], "validation": pairs[2:3], "test": pairs[3:]}
+    for split, rows in splits.items():
+        lines = (json.dumps({"translation": {"de": de, "en": en}}) for en, de in rows)
+        write(f"set/de-en/{split}.jsonl", "\n".join(lines))
+    write("set/en-fr/train.jsonl", json.dumps({"translation": {"en": "Yes", "fr": "Oui"}}))
+    configs = [{"config_name": name, "data_dir": name} for name in ("en-fr", "de-en")]
+    write("set/README.md", f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    return "hf:set"
+
+
+def test_configs_splits_and_either_order(dataset, survey, refusal, pairs):
+    assert survey(dataset)["pairs"] == pairs[:2]
+    assert survey(f"{dataset}:de-en#dev", s="de", t="en")["pairs"] == [pairs[2][::-1]]
+    assert survey(f"{dataset}#train[1:]")["pairs"] == pairs[1:2]
+    assert "en-fr, de-en" in refusal(dataset, t="es")
+    assert "It has: train." in refusal(f"{dataset}#test", t="fr")
+    assert "could not be loaded" in refusal(f"{dataset}:nothing")
+    assert "hf:owner/name" in refusal("hf:wmt14")
+
+
+def test_training_takes_the_sets_own_splits(dataset, write, pairs):
+    data = DataSettings(train=[dataset], test=dataset, source_lang="en", target_lang="de")
+    corpus = prepare_corpus(data, CleaningSettings(), Path("prepared"))
+    assert (list(corpus.pairs()), corpus.valid, corpus.test) == (pairs[:2], pairs[2:3], pairs[3:])
+    assert not corpus.held_out
+    key = fingerprint(data, CleaningSettings())
+    write("set/de-en/validation.jsonl", '{"translation": {"de": "Ja", "en": "Yes"}}')
+    assert fingerprint(data, CleaningSettings()) != key
+
+
+def test_flat_columns_without_a_validation_split(write, pairs):
+    write("flat/train.jsonl", "\n".join(json.dumps({"de": de, "en": en}) for en, de in pairs))
+    data = DataSettings(train=["hf:flat"], source_lang="en", target_lang="de")
+    corpus = prepare_corpus(data, CleaningSettings(), Path("prepared"))
+    assert corpus.held_out and sorted([*corpus.pairs(), *corpus.valid]) == sorted(pairs)
+
+
+@pytest.fixture
+def hub_at(monkeypatch):
+    def point(port):
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        for module, name in ((huggingface_hub.constants, "ENDPOINT"), (datasets.config, "HF_ENDPOINT")):
+            monkeypatch.setattr(module, name, f"http://127.0.0.1:{port}")
+            monkeypatch.setattr(module, "HF_HUB_OFFLINE", False)
+        huggingface_hub.close_session()  # the next one reads the proxy settings anew
+
+    return point
+
+
+def test_an_unreachable_hub_is_named(hub_at, refusal):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # and never listens
+        hub_at(port := closed.getsockname()[1])
+        assert f"the Hub at 127.0.0.1:{port} cannot be reached" in refusal("hf:someone/something")
+    assert not datasets.config.HF_HUB_OFFLINE
+
+
+def test_without_the_hub_a_cached_set_is_read(dataset, survey, pairs):
+    survey(dataset)
+    shutil.copytree("cache/set", "cache/someone___set")  # where a download would have left it
+    assert survey("hf:someone/set")["pairs"] == pairs[:2]
+
+
+def test_offline_mode_is_named(refusal):
+    assert "HF_HUB_OFFLINE is set" in refusal("hf:someone/something")
+
+
+def test_any_answer_counts_as_a_reachable_hub(hub_at):
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        hub_at(server.server_port)
+        with hub_or_cache("a model") as online:
+            assert online

@@ -1,0 +1,164 @@
+"""Encodings and line ends, through parallel text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import threading
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mt.config import DataSettings
+from mt.corpus.reader import read_pairs
+from mt.corpus.text import read_lines, read_text, stream_lines
+from mt.errors import MtError
+
+
+def lines(pairs, side, end="\n"):
+    return "".join(pair[side] + end for pair in pairs)
+
+
+SAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "cr-doubled": lambda text: text.replace("\n", "\r\r\n"),
+    "mixed-ends": lambda text: text.replace("\n", "\r\n", 2),
+    "no-last-end": lambda text: text[:-1],
+    "blank-tail": lambda text: text + "\n \n",
+    "boms": lambda text: "\ufeff" + text.replace("\n", "\n\ufeff"),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text),
+    **{f"stray-{ord(mark):x}": lambda text, m=mark: text.replace(" ", m, 1) for mark in "\r\t\x0c\x85\u2028"},
+    **{name: lambda text, n=name: text.encode(n) for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")},
+    **{way.__name__: lambda text, w=way: w.compress(text.encode()) for way in (gzip, bz2, lzma)},
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_one_side_saved_another_way_reads_the_same(way, write, survey, pairs):
+    write("c.en", lines(pairs, 0))
+    write("c.de", SAVED[way](lines(pairs, 1)))
+    assert survey("c")["pairs"] == pairs
+
+
+LEGACY = [
+    ("de", "cp1252", ["Die Fähre geht um zwölf.", "Er schließt die große Tür."]),
+    ("de", "mac-roman", ["Die Fähre geht um zwölf.", "Er schließt die große Tür."]),
+    ("fr", "cp1252", ["Où est la forêt ?", "Ça coûte déjà très cher, l’été."]),
+    ("fr", "cp1252", ["Un café, merci.", "Bonjour tout le monde."]),
+    ("pl", "cp1250", ["Prom odpływa w południe.", "Zamknął duże drzwi i usiadł na ławce, żeby zjeść."]),
+    ("ru", "cp1251", ["Паром уходит в полдень.", "Он закрывает большую дверь."]),
+    ("ru", "koi8-r", ["Паром уходит в полдень.", "Он закрывает большую дверь."]),
+    ("zh", "gb18030", ["渡轮中午出发。", "他把那扇大门关上了。"]),
+    ("ja", "shift_jis", ["フェリーは正午に出ます。", "彼は大きな扉を閉めます。"]),
+]
+
+
+@pytest.mark.parametrize(("language", "encoding", "texts"), LEGACY)
+def test_a_clear_legacy_encoding_is_read_with_a_notice(language, encoding, texts, write, survey):
+    write("c.en", "The ferry leaves at noon.\nHe closes the big door.\n")
+    write(f"c.{language}", "\n".join(texts).encode(encoding))
+    report = survey("c", t=language)
+    assert [target for _, target in report["pairs"]] == texts
+    assert f"c.{language} is not UTF-8" in report["notices"][0]
+
+
+def test_a_legacy_encoding_is_found_after_a_long_plain_start(write):
+    write("c.de", b"Guten Tag.\n" * 60_000 + "Die Fähre geht um zwölf.\n".encode("cp1252"))
+    assert list(read_lines(Path("c.de")))[-1] == "Die Fähre geht um zwölf."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Fähre\nzwölf\n".encode() + b"gro\xdfe\n",  # UTF-8 with one line from elsewhere
+        b"Tag\nBuch\n" + b"gro\xdfe T\xfcr \xe4\xf6\xfc\n" + "Fähre\n".encode(),  # and mostly from elsewhere
+        b"Tag\nBuch\nF\xc3hre\n",  # half a character
+        b"Tag\nBuch\n\x8f\xf0\xa2\xd7\xfe\xb1\xe6\x9c\n",  # nothing recognisable
+        b"Tag\rBuch\r\xff\r",
+    ],
+)
+def test_broken_bytes_are_an_error_that_names_the_line(content, write, refusal):
+    write("c.en", "a\nb\nc\nd\n")
+    write("c.de", content)
+    message = refusal("c")
+    assert "c.de, line 3" in message and "--encoding" in message
+
+
+def test_a_broken_byte_far_into_a_file(write):
+    write("c.de", "Fähre\n".encode() * 90_000 + b"T\xfcr\n")
+    with pytest.raises(MtError, match="line 90001"):
+        list(read_lines(Path("c.de")))
+
+
+@pytest.mark.parametrize("encoding", ["cp437", "utf-16-be"])
+def test_the_encoding_option_leaves_a_utf8_file_alone(encoding, write, survey):
+    write("c.en", "A naïve café\n")
+    write("c.de", "Ein süßes Lokal\n".encode(encoding))
+    assert survey("c", "--encoding", encoding)["pairs"] == [("A naïve café", "Ein süßes Lokal")]
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex", "idna", "unicode_escape"])
+def test_an_unknown_encoding(name, write, refusal):
+    assert "no such encoding" in refusal(write("c.tsv", "a\tb\n"), "--encoding", name)
+
+
+def test_unequal_line_counts_name_both(write, refusal, pairs):
+    write("c.en", lines(pairs[:2], 0))
+    write("c.de", lines(pairs, 1))
+    assert "c.en has 2 lines, but c.de has 4" in refusal("c")
+
+
+def test_blank_lines_drop_their_pair_and_shift_nothing(write, survey, pairs):
+    write("c.en", lines([pairs[0], ("\u200b ", ""), *pairs[2:]], 0))
+    write("c.de", lines([*pairs[:2], ("", ""), pairs[3]], 1))
+    report = survey("c")
+    assert (report["pairs"], report["dropped"]["empty"]) == ([pairs[0], pairs[3]], 2)
+
+
+def test_test_data_is_only_decoded(write):
+    texts = [" two  spaces\t", "", "a\u0308\u2028\x85\xa0", "same", "same"]
+    write("c.en", "\ufeff" + "\r\n".join(texts))
+    write("c.de", "\n".join(texts).encode("utf-16"))
+    found = read_pairs("c", DataSettings(source_lang="en", target_lang="de"), "test")
+    assert [pair[:2] for pair in found] == list(zip(texts, texts, strict=True))
+    assert read_text(Path("c.en")) == "\n".join(texts) + "\n"
+
+
+class Dribble(io.RawIOBase):
+    def __init__(self, *chunks):
+        self.chunks = list(chunks)
+
+    def read(self, size=-1):
+        return self.chunks.pop(0) if self.chunks else b""
+
+
+def test_a_stream_yields_a_line_before_the_next_arrives():
+    stream = Dribble(b"a\n", "für\r\n".encode(), b"c\n")
+    found = stream_lines(stream, "stdin")
+    assert (next(found), len(stream.chunks)) == ("a", 2)
+    assert (next(found), len(stream.chunks)) == ("für", 1)
+
+
+@given(
+    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n\ufeff"), max_size=8), max_size=5),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+    st.integers(1, 7),
+)
+def test_lines_do_not_depend_on_how_a_stream_is_cut(texts, end, encoding, size):
+    content = "".join(text + end for text in texts).encode(encoding)
+    stream = Dribble(*(content[start : start + size] for start in range(0, len(content), size)))
+    assert list(stream_lines(stream, "stdin")) == texts
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_as_data(write, survey, pairs):
+    os.mkfifo("pipe")
+    content = "".join("\t".join(pair) + "\n" for pair in pairs)
+    threading.Thread(target=write, args=("pipe", content), daemon=True).start()
+    assert survey("pipe")["pairs"] == pairs
