@@ -7,7 +7,8 @@ from torch import Tensor
 
 from mt.model.transformer import Tokens, Transformer
 
-CHUNK_LOGITS = 2**20  # on a CPU, this many logits at a time stay in the cache
+CHUNK_TOKENS = 256  # their logits stay in the processor's cache
+TINY = torch.finfo(torch.float32).tiny
 
 
 def batch_loss(
@@ -41,28 +42,39 @@ class ChunkedLoss(torch.autograd.Function):
     ) -> tuple[Tensor, Tensor]:
         passes, size = len(states), len(weight)
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else weight.dtype
-        to_states, to_weight = torch.empty_like(states), torch.zeros_like(weight)
-        to_bias = None if bias is None else torch.zeros_like(bias)
-        weight = weight.to(dtype)
-        entropy, divergence = torch.zeros(()), torch.zeros(())
-        chunk = max(CHUNK_LOGITS // size, 256) // passes
+        # Smoothing takes the same off every logit's gradient. That needs only sums, and no pass over the logits.
+        share, all_states = smoothing / size, states.sum(dim=(0, 1))
+        to_states = (-share * weight.sum(dim=0)).expand_as(states).contiguous()
+        to_weight = (-share * all_states).expand_as(weight).contiguous()
+        to_bias = None if bias is None else torch.full_like(bias, -share * passes * len(labels))
+        entropy = -smoothing * (all_states * weight.mean(dim=0)).sum()
+        if bias is not None:
+            entropy -= share * passes * len(labels) * bias.sum()
+        weight, divergence = weight.to(dtype), torch.zeros(())
+        chunk = CHUNK_TOKENS // passes
         for start in range(0, len(labels), chunk):
             inputs = states[:, start : start + chunk].to(dtype)
             right = labels[None, start : start + chunk, None].expand(passes, -1, -1)
-            log_probs = torch.nn.functional.linear(inputs, weight, bias).log_softmax(dim=-1, dtype=torch.float32)
-            entropy -= (1 - smoothing) * log_probs.gather(2, right).sum() + smoothing * log_probs.sum() / size
-            gap = log_probs - log_probs.flip(0) if rdrop else None
-            slope = log_probs.exp_()  # the probabilities, which become the gradient of the logits
-            if gap is not None:
+            logits = torch.nn.functional.linear(inputs, weight, bias)
+            slope = logits.softmax(dim=-1, dtype=torch.float32)  # becomes the gradient of the logits
+            # -log p, smoothed, is log sum exp(logits), less the right logit and the mean logit in their shares.
+            entropy += (
+                smoothing * logits.gather(2, right).float() - slope.gather(2, right).clamp(min=TINY).log()
+            ).sum()
+            if rdrop:
+                gap = logits.float() - logits.flip(0)
                 each_way = (slope * gap).sum(dim=-1, keepdim=True)
                 divergence += each_way.sum()
-                slope.add_(gap.sub_(each_way).add_(1).mul_(slope).sub_(slope.flip(0)), alpha=rdrop)
-            slope.sub_(smoothing / size).scatter_add_(2, right, slope.new_full(right.shape, smoothing - 1))
+                slope.add_(gap.sub_(each_way - 1).mul_(slope).sub_(slope.flip(0)), alpha=rdrop)
+            slope.scatter_add_(2, right, slope.new_full(right.shape, smoothing - 1))
             if to_bias is not None:
                 to_bias += slope.sum(dim=(0, 1))
             slope = slope.to(dtype)
-            to_states[:, start : start + chunk] = slope @ weight
-            to_weight += slope.flatten(0, 1).T @ inputs.flatten(0, 1)
+            to_states[:, start : start + chunk] += slope @ weight
+            if dtype == to_weight.dtype:
+                to_weight.addmm_(slope.flatten(0, 1).T, inputs.flatten(0, 1))
+            else:
+                to_weight += slope.flatten(0, 1).T @ inputs.flatten(0, 1)
         ctx.gradients = to_states, to_weight, to_bias
         objective, entropy = (entropy + rdrop * divergence) / passes, entropy / passes
         ctx.mark_non_differentiable(entropy)

@@ -10,6 +10,8 @@ from mt.model.transformer import Tokens
 
 SURPLUS = 1.25  # a batch is offered this much more than it holds, so that it finds pairs to fill its gaps
 SENTENCES_IN_A_ROW = 4  # of average length. More fill a row better, but attention's cost grows with the row.
+USUAL_WASTE = 2  # slots that a row which can still take pairs is expected to leave empty
+NO_ROOM = np.iinfo(np.int16).max
 
 
 class Shape(NamedTuple):
@@ -39,7 +41,7 @@ def choose_shapes(lengths: np.ndarray, batch_tokens: int, max_length: int, multi
     longest = -(-max_length // multiple) * multiple
     shapes: list[Shape] = []
     while not shapes or min(shapes[-1][1:]) < longest:
-        source, target = np.minimum(sides << len(shapes), longest).tolist()
+        source, target = (side if side < 0.75 * longest else longest for side in (sides << len(shapes)).tolist())
         shapes.append(Shape(max(1, round(batch_tokens / target)), source, target))
     return shapes
 
@@ -56,21 +58,22 @@ def pack(pairs: TokenPairs, shapes: list[Shape], start_id: int) -> list[Batch]:
             offered = np.concatenate([waiting[needy], waiting[~needy]])
             enough = (pairs.lengths[offered].cumsum(axis=0) > 2 * SURPLUS * count * room).any(axis=1)
             offered = offered[~enough | (np.arange(len(offered)) < needy.sum())]
-            places = _first_fit(pairs.lengths[offered], count, shape)
+            places = _best_fit(pairs.lengths[offered], count, shape)
             placed = places[:, 0] >= 0
             batches += _build(pairs.select(offered[placed]), places[placed], count, shape, start_id)
             waiting = waiting[~np.isin(waiting, offered[placed], kind="table")]
     return batches
 
 
-def _first_fit(lengths: np.ndarray, count: int, shape: Shape) -> np.ndarray:
-    """Deal the pairs out to `count` batches, each of which puts a pair in its first row with room.
+def _best_fit(lengths: np.ndarray, count: int, shape: Shape) -> np.ndarray:
+    """Deal the pairs out to `count` batches, each of which puts a pair in the row where it wastes least.
 
     The batches are filled side by side, which keeps Python's loop short. Returns each pair's row, counted over all
     the batches (-1 if it found no room), its number in the row, and where its source and its target start.
     """
+    usable = int(np.quantile(lengths, 0.2))  # few pairs fit a smaller gap
     turns = -(-len(lengths) // count)
-    dealt = np.full((turns * count, 2), np.iinfo(np.int16).max, np.int16)
+    dealt = np.full((turns * count, 2), NO_ROOM, np.int16)
     dealt[: len(lengths)] = lengths
     source_room, target_room = (np.full((count, shape.rows), side, np.int16) for side in shape[1:])
     first_rows = np.arange(count) * shape.rows
@@ -78,9 +81,11 @@ def _first_fit(lengths: np.ndarray, count: int, shape: Shape) -> np.ndarray:
     places = np.empty((turns, 4, count), np.int64)
     source_left, target_left = source_room.ravel(), target_room.ravel()
     for place, (source, target) in zip(places, dealt.reshape(turns, count, 2).transpose(0, 2, 1), strict=True):
-        fits = (source_room >= source[:, None]) & (target_room >= target[:, None])
-        rows = first_rows + fits.argmax(axis=1)
-        found = fits.ravel()[rows]
+        source_after, target_after = source_room - source[:, None], target_room - target[:, None]
+        least, most = np.minimum(source_after, target_after), np.maximum(source_after, target_after)
+        waste = np.where(least < usable, least + most, USUAL_WASTE + (most - least) // 2)
+        rows = first_rows + np.where(least < 0, NO_ROOM, waste).argmin(axis=1)
+        found = least.ravel()[rows] >= 0
         held[rows] += found
         place[:] = np.where(found, rows, -1), held[rows], source_left[rows], target_left[rows]
         source_left[rows] -= source * found

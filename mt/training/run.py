@@ -144,7 +144,7 @@ def _train(
     settings = plan_device(record.settings, shape, int(pairs.lengths[:, 1].sum()), ranks)
     training = settings.training
     assert training.batch_tokens and training.valid_pairs
-    shapes = choose_shapes(pairs.lengths, training.batch_tokens, shape.max_length, 8 if cuda else 2)
+    shapes = choose_shapes(pairs.lengths, training.batch_tokens, shape.max_length, 8 if cuda else 4)
 
     torch.default_generator.manual_seed(training.seed)
     model = Transformer(shape, training.dropout or 0).to(ranks.device)

@@ -63,7 +63,7 @@ class StandInTeacher:
         words, lexicon, taken = list(numbers), {}, set()
         for minus_dice, source, target in matches:
             if -minus_dice >= LEAST_DICE and words[source] not in lexicon and target not in taken:
-                lexicon[words[source]] = words[target], counts[0][source] ** -0.5
+                lexicon[words[source]] = words[target], 1 / (counts[0][source] + len(corpus) / 200)
                 taken.add(target)
         return lexicon
 

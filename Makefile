@@ -1,0 +1,43 @@
+# Each target makes .venv for itself, with the versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+DATA ?= corpora
+
+.PHONY: demo test lint check bench bench-gpu
+
+demo: $(VENV)/.run
+	$(BIN)/mt demo
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+check: lint test
+
+bench: $(VENV)/.peers
+	$(BIN)/python -m benchmarks.speed $(DATA) --device cpu
+
+bench-gpu: $(VENV)/.peers
+	$(BIN)/python -m benchmarks.speed $(DATA) --device cuda
+
+$(VENV)/.run: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mt needs Python 3.11 or later: try make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) $$(grep '^torch==' constraints.txt)
+	$(PIP) -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.run
+	$(PIP) -c constraints.txt -e '.[dev]'
+	touch $@
+
+# Sockeye asks for an old torch, but runs on this one.
+$(VENV)/.peers: $(VENV)/.dev
+	$(PIP) --no-deps sockeye==3.1.34
+	touch $@

@@ -1,0 +1,53 @@
+"""Tiny real trainings."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+from helpers import run_mt, sample_lines
+
+MICRO = [
+    "--set", "model.encoder_layers=1", "--set", "model.decoder_layers=1", "--set", "model.width=32",
+    "--set", "model.max_length=48", "--set", "training.valid_pairs=10", "--set", "training.precision=fp32",
+]  # fmt: skip
+
+
+def write_corpus(folder, start=0, size=200):
+    folder.mkdir(exist_ok=True)
+    for language in ("en", "de"):
+        lines = sample_lines(f"train.{language}")[start : start + size]
+        (folder / f"corpus.{language}").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return folder / "corpus"
+
+
+def train_arguments(corpus, output, *more):
+    return ["train", "--train", corpus, "-s", "en", "-t", "de", "-o", output, "--device", "cpu", *MICRO, *more]
+
+
+def train(corpus, output, *more, code=0):
+    result = run_mt(*train_arguments(corpus, output, *more))
+    assert result.returncode == code, result.stderr
+    return result.stderr
+
+
+def start(arguments, launcher=()):
+    """`mt` as a process of its own."""
+    command = [sys.executable, *launcher, "-m", "mt", *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+
+
+def wait_for_checkpoint(process, run, after=0):
+    while not any(int(path.stem[5:]) > after for path in run.glob("checkpoints/step-*")):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.005)
+
+
+def metrics(run, key):
+    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return [row for row in rows if key in row]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".mt-lock"}
