@@ -4,7 +4,7 @@ import codecs
 import gettext
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import polib
@@ -12,7 +12,7 @@ import polib
 from mt.corpus.inputs import Input
 from mt.corpus.memories import Unit, unit_pairs
 from mt.corpus.reading import Pair, Reading
-from mt.corpus.text import Decoder, join_text, split_lines
+from mt.corpus.text import Decoder, whole_lines
 from mt.errors import MtError
 from mt.languages import matching_labels
 
@@ -30,8 +30,8 @@ def _declared_encoding(file: Input) -> str | None:
     return None if name in ("ascii", "utf-16") else name
 
 
-def _parse(pieces: Iterable[str], name: str) -> polib.POFile:
-    lines = [line.strip(" \t") for line in split_lines([join_text(pieces, name)], name)]
+def _parse(content: str, name: str) -> polib.POFile:
+    lines = [line.strip(" \t") for line in content.split("\n")]
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.startswith("#") and not STRING_LINE.fullmatch(line):  # polib would guess
             raise MtError(f"{name}, line {number}: not valid PO. Look for a missing or an unescaped quote.")
@@ -52,11 +52,16 @@ def _parse(pieces: Iterable[str], name: str) -> polib.POFile:
     return catalogue
 
 
-def load_po(path: Path, encoding: str | None = None) -> polib.POFile:
-    """The whole file. Whatever it was in, it declares UTF-8 and is saved as that."""
+def po_text(path: Path, encoding: str | None = None) -> str:
+    """The decoded file, with an LF after each line."""
     file = Input.of(path)
     decoder = Decoder(file.name, encoding, declared=_declared_encoding(file))
-    return _parse(decoder.text(file.blocks(), file.blocks), file.name)
+    return whole_lines(decoder.text(file.blocks(), file.blocks), file.name)
+
+
+def load_po(path: Path, encoding: str | None = None) -> polib.POFile:
+    """The whole file. Whatever it was in, it declares UTF-8 and is saved as that."""
+    return _parse(po_text(path, encoding), str(path))
 
 
 def _plural_forms(catalogue: polib.POFile) -> tuple[int, int]:
@@ -71,7 +76,7 @@ def _plural_forms(catalogue: polib.POFile) -> tuple[int, int]:
 
 def po_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
     reading.format = "PO"
-    catalogue = _parse(reading.text(file, declared=_declared_encoding(file)), file.name)
+    catalogue = _parse(whole_lines(reading.text(file, declared=_declared_encoding(file)), file.name), file.name)
     source_lang, target_lang = reading.languages
     second = catalogue.metadata.get("Language", "").partition("@")[0] or target_lang
     backwards = matching_labels(source_lang, [second]) and not matching_labels(target_lang, [second])

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -14,12 +14,12 @@ from mt.corpus import huggingface
 from mt.corpus.cleaning import normalise
 from mt.corpus.reader import local_files, pairs_of
 from mt.corpus.reading import Pair, Reading, count_pairs, describe_counts
-from mt.corpus.sieve import FATES, HELD_OUT, KEPT, Sieve, split_row
+from mt.corpus.sieve import FATES, HELD_OUT, KEPT, Sieve, load_origins, split_row
 from mt.errors import MtError
 from mt.files import atomic_path, write_atomic
 
-VERSION = 1  # raise it when the same input would be read, cleaned or stored differently
-FACTS_FILE, PAIRS_FILE, DROPPED_FILE = "corpus.json", "train.tsv", "dropped.jsonl"
+VERSION = 2  # raise it when the same input would be read, cleaned or stored differently
+FACTS_FILE, PAIRS_FILE, ORIGINS_FILE, DROPPED_FILE = "corpus.json", "train.tsv", "origins.npz", "dropped.jsonl"
 VALID_RULES = CleaningSettings(**(dict.fromkeys(CleaningSettings.model_fields, False) | {"empty": True}))
 
 Pairs = list[tuple[str, str]]
@@ -55,6 +55,14 @@ class Corpus:
         with (self.folder / PAIRS_FILE).open("rb") as rows:
             yield from map(split_row, rows)
 
+    def dropped_lines(self, numbers: Sequence[int], reason: str) -> Iterator[str]:
+        """Further lines for the file of dropped pairs, for those at the given positions in `pairs()`."""
+        origins = dict(zip(map(int, numbers), load_origins(self.folder / ORIGINS_FILE, numbers), strict=True))
+        with (self.folder / PAIRS_FILE).open("rb") as rows:
+            for number, row in enumerate(islice(rows, max(origins, default=-1) + 1)):
+                if number in origins:
+                    yield _dropped_line(reason, Pair(*split_row(row), *origins[number])).decode()
+
 
 def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
     """A key that changes when the prepared corpus would. None if an input can be read only once."""
@@ -71,10 +79,10 @@ def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
     return key.hexdigest()
 
 
-def _write_dropped(file: IO[bytes], reason: str, pair: Pair) -> None:
+def _dropped_line(reason: str, pair: Pair) -> bytes:
     texts = {"source": normalise(pair.source), "target": normalise(pair.target)}
     record = {"reason": reason, "file": pair.file, "line": pair.line, **texts}
-    file.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
 def _sort_out(sieve: Sieve, dropped: IO[bytes], held_out: Pairs) -> Iterator[bytes]:
@@ -85,7 +93,7 @@ def _sort_out(sieve: Sieve, dropped: IO[bytes], held_out: Pairs) -> Iterator[byt
         elif fate == HELD_OUT:
             held_out.append(split_row(row))
         else:
-            _write_dropped(dropped, FATES[fate], Pair(*split_row(row), *sieve.origin(number)))
+            dropped.write(_dropped_line(FATES[fate], Pair(*split_row(row), *sieve.origin(number))))
 
 
 def _summary(reading: Reading, count: int) -> str:
@@ -115,17 +123,21 @@ def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path)
         atomic_path(folder / PAIRS_FILE) as pairs_path, pairs_path.open("wb") as kept,
         tempfile.TemporaryFile(dir=folder) as train_spool, tempfile.TemporaryFile(dir=folder) as valid_spool,
     ):  # fmt: skip
-        start = partial(Reading, settings=data, say=messages.append, on_skip=partial(_write_dropped, dropped))
+
+        def start(name: str, split: str) -> Reading:
+            return Reading(
+                name, data, split, messages.append, lambda why, pair: dropped.write(_dropped_line(why, pair))
+            )
 
         def sift(names: list[str], split: str, sieve: Sieve) -> Sieve:
             for name in names:
-                reading = start(name, split=split)
+                reading = start(name, split)
                 messages.append(_summary(reading, sieve.add(reading)))
             return sieve
 
         test = None  # the small sets come first, so that a fault in one is reported at once
         if data.test:
-            reading = start(data.test, split="test")
+            reading = start(data.test, "test")
             test = [(pair.source, pair.target) for pair in pairs_of(reading)]
             messages.append(_summary(reading, len(test)))
         valid: Pairs = []
@@ -147,6 +159,7 @@ def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path)
         for row in _sort_out(sieve, dropped, valid):
             kept.write(row)
             digest.update(row)
+    sieve.save_origins(folder / ORIGINS_FILE)
     valid = [pair for pair in valid if all(pair)]
     digest.update(json.dumps(valid).encode())
     size, reasons = sieve.counts()["kept"], sieve.dropped()

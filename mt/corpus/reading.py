@@ -44,7 +44,7 @@ class Reading:
     settings: DataSettings
     split: str = "train"
     say: Callable[[str], None] = console.say
-    on_skip: Callable[[str, Pair], None] | None = None
+    on_skip: Callable[[str, Pair], object] | None = None
     format: str = ""
     columns: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)

@@ -3,8 +3,9 @@
 import hashlib
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -34,6 +35,13 @@ def split_row(row: bytes) -> tuple[str, str]:
     """A pair from the line that stores it. Normalised text has no tab or line end."""
     source, _, target = row[:-1].decode().partition("\t")
     return source, target
+
+
+def load_origins(path: Path, numbers: Sequence[int]) -> list[tuple[str, int]]:
+    """The file and line of the kept pairs at some positions."""
+    with np.load(path) as saved:
+        files = saved["names"][np.searchsorted(saved["starts"], numbers, side="right") - 1]
+        return list(zip(files.tolist(), saved["lines"][np.asarray(numbers, int)].tolist(), strict=True))
 
 
 class Sieve:
@@ -107,6 +115,13 @@ class Sieve:
     def origin(self, number: int) -> tuple[str, int]:
         """The file and line of a pair."""
         return self._files[bisect_right(self._files, number, key=lambda file: file[0]) - 1][1], self._lines[number]
+
+    def save_origins(self, path: Path) -> None:
+        """Where each kept pair came from, for `load_origins`."""
+        kept = np.flatnonzero(self.fates == KEPT)
+        starts, names = zip(*self._files, strict=True)
+        lines = np.frombuffer(self._lines, np.uint32)[kept]
+        np.savez(path, lines=lines, starts=np.searchsorted(kept, starts), names=names)
 
     def drop_duplicates(self) -> None:
         if self._rules.duplicates:

@@ -149,12 +149,17 @@ def join_text(pieces: Iterable[str], name: str) -> str:
     return "".join(kept)
 
 
+def whole_lines(pieces: Iterable[str], name: str) -> str:
+    """A whole file, with an LF after each line."""
+    return "".join(line + "\n" for line in split_lines([join_text(pieces, name)], name))
+
+
 def _arriving(stream: BinaryIO) -> Iterator[bytes]:
     read = getattr(stream, "read1", stream.read)  # read1 does not wait for a full block
     return iter(lambda: read(BLOCK), b"")
 
 
-def file_text(path: Path, encoding: str | None = None) -> Iterator[str]:
+def _file_text(path: Path, encoding: str | None = None) -> Iterator[str]:
     file, decoder = Input.of(path), Decoder(str(path), encoding)
     if path.is_file():
         yield from decoder.text(file.blocks(), file.blocks)
@@ -164,7 +169,7 @@ def file_text(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    return split_lines(file_text(path, encoding), str(path))
+    return split_lines(_file_text(path, encoding), str(path))
 
 
 def stream_lines(stream: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
@@ -173,6 +178,4 @@ def stream_lines(stream: BinaryIO, name: str, encoding: str | None = None) -> It
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The whole file, with an LF after each line."""
-    lines = split_lines([join_text(file_text(path, encoding), str(path))], str(path))
-    return "".join(line + "\n" for line in lines)
+    return whole_lines(_file_text(path, encoding), str(path))

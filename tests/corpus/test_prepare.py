@@ -57,6 +57,19 @@ def test_each_rule_drops_its_pair_and_can_be_turned_off(off, write):
     assert Corpus.open(corpus.folder) == corpus
 
 
+def test_a_pair_that_is_dropped_later_keeps_its_file_and_line(write):
+    write("a.tsv", tsv([FAULTY["empty"], *numbered(2)]))
+    write("b.tsv", tsv(numbered(4)))
+    prepare("a.tsv", "b.tsv", valid=write("valid.tsv", "Yes\tJa"))
+    corpus = Corpus.open(Path("prepared").rename("moved"))
+    rows = [json.loads(line) for line in corpus.dropped_lines([1, 2], "too_long")]
+    assert [(row["file"], row["line"], row["target"]) for row in rows] == [
+        ("a.tsv", 3, "Satz 1"),
+        ("b.tsv", 3, "Satz 2"),
+    ]
+    assert list(corpus.dropped_lines([], "too_long")) == []
+
+
 def test_the_ratio_is_fair_to_dense_scripts_and_short_phrases(write, survey):
     rows = [
         ("The government announced new measures to protect the environment.", "政府宣布了新的环保措施。"),
