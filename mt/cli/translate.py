@@ -122,10 +122,13 @@ def _lines(
     text: list[str] | None, source: Path | None, encoding: str | None
 ) -> tuple[Iterable[list[str]] | None, int | None]:
     """Batches of lines, and how many lines there are if that is known. A terminal has neither."""
+    from mt import console
     from mt.corpus.text import read_lines, stream_lines
     from mt.translation.streams import arriving_batches, batches
 
     if text:
+        if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):  # noqa: PTH113 (Path raises on a long text)
+            console.warn(f"'{text[0]}' is translated as a text. For the file of that name, give -i {text[0]}")
         return batches(text), len(text)
     if source is None:
         if sys.stdin.isatty():

@@ -1,12 +1,15 @@
 """Translating lines or a document, and writing the result."""
 
+import bz2
+import gzip
 import json
+import lzma
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -14,6 +17,8 @@ from mt import console
 from mt.files import atomic_path
 from mt.translation.documents import Document, check_language
 from mt.translation.pipeline import Pipeline, Translation
+
+COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ def opened(path: Path | None) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
     else:
-        with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        opener = COMPRESSORS.get(path.suffix.lower(), open)
+        with atomic_path(path) as partial, opener(partial, "wt", encoding="utf-8", newline="\n") as file:
             yield file
 
 

@@ -26,6 +26,7 @@ from mt.translation.spans import Kind, Span, cover, find_spans, keeps_order
 GROUP = 512  # sentences in one call of the engine: enough for full batches, and few enough to show progress
 SYNTAX = "%{}<>&`$\\"
 _CONTROL = regex.compile(rf"(?!\r?\n){UNPRINTABLE.pattern}")
+_COLOUR = regex.compile(r"\x1b\[[\d;]*m")  # in text that a program wrote for a terminal
 _LANGUAGE_TAG = regex.compile(r"(>>\w+<<) *")
 _SURROGATE = regex.compile(r"\p{Cs}")
 
@@ -93,7 +94,7 @@ class Pipeline:
     def _parse(self, source: str) -> _Text:
         if _SURROGATE.search(source):
             raise MtError(f"{source[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
-        source, tag = _CONTROL.sub(" ", source), ""
+        source, tag = _CONTROL.sub(" ", _COLOUR.sub("", source)), ""
         if (match := _LANGUAGE_TAG.match(source)) and match[1] in self._tokenizer.ids and source[match.end() :].strip():
             source, tag = source[match.end() :], f"{match[1]} "
         if is_blank(source):

@@ -11,13 +11,16 @@ from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from mt import console
-from mt.corpus.po import load_po
+from mt.corpus.inputs import Input
+from mt.corpus.po import _declared_encoding, load_po
+from mt.corpus.text import read_text
 from mt.errors import MtError
 from mt.languages import base_language
 from mt.translation.scripts import is_blank
 from mt.translation.spans import cover, find_spans
 
 _PLURAL_FORMS = regex.compile(r"nplurals\s*=\s*([1-9]\d?)\s*;\s*plural\s*=\s*([^;]+)")
+_HEADER = regex.compile(r'(?m)^[ \t]*msgid\s*""\s*msgstr')
 _CREDITS = ("translator-credits", "translator_credits")  # asks for the translators' names
 _CREDIT_CONTEXTS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
 # The key that chooses a menu item: _Open, E_xit, &Open.
@@ -29,18 +32,21 @@ _ACCELERATOR = regex.compile(
 class Catalog:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self._path, self._file = path, load_po(path, encoding)
+        self._text = read_text(path, encoding or _declared_encoding(Input.of(path)))
+        if is_blank(self._text):
+            raise MtError(f"{path} is empty.")
         self._entries = [entry for entry in self._file if _needs_translation(entry)]
         texts = (text for entry in self._entries for text in (entry.msgid, entry.msgid_plural) if text)
         self.sources = [_split_accelerator(text)[0] for text in texts]
         self.languages = {self._file.metadata.get("Language", "").partition("@")[0]} - {""}
 
     def fill(self, translations: list[str], language: str) -> str:
+        """Edit the file's own lines: saving through polib would rewrap every comment."""
         header = self._file.metadata
+        as_read = dict(header)
         if not header.get("Language") and language:
             header["Language"] = language.replace("-", "_")
-        header.setdefault("MIME-Version", "1.0")
         header["Content-Type"] = "text/plain; charset=UTF-8"
-        header["Content-Transfer-Encoding"] = "8bit"
         has_plurals = any(entry.msgid_plural for entry in self._file)
         forms = self._plural_numbers() if has_plurals or "INTEGER" in header.get("Plural-Forms", "") else []
         remaining = iter(translations)
@@ -50,9 +56,20 @@ class Catalog:
                 _fill_plural(entry, singular, _restore_accelerator(entry.msgid_plural, next(remaining)), forms)
             else:
                 entry.msgstr = singular
+        lines = self._text.split("\n")
+        for entry in reversed(self._entries):  # from the end, so that the line numbers stay true
+            start = max(entry.linenum - 1, 0)
+            _write_translation(lines, start, entry)
             if "fuzzy" not in entry.flags:
-                entry.flags.insert(0, "fuzzy")
-        return str(self._file)
+                _mark_fuzzy(lines, start)
+        text = "\n".join(lines)
+        if header == as_read and regex.search(r"(?i)charset=utf-8", text):
+            return text
+        fields = polib.POEntry(msgstr="".join(f"{name}: {value}\n" for name, value in header.items()))
+        if not (as_read and (old := _HEADER.search(text))):
+            return f"{fields}\n{text}"
+        _write_translation(lines, text.count("\n", 0, old.start()), fields)
+        return "\n".join(lines)
 
     def _plural_numbers(self) -> list[set[int]]:
         """Which of the first few hundred numbers each plural form is for."""
@@ -73,6 +90,27 @@ def _usual_plural_forms(language: str) -> str:
             return get_plural(code).plural_forms
     console.warn(f"The plural rule of the language '{language}' is not known, so English's is used. Check the header.")
     return get_plural("en").plural_forms
+
+
+def _write_translation(lines: list[str], start: int, entry: polib.POEntry) -> None:
+    """Replace the msgstr lines of the entry that begins at `start`."""
+    first = last = next((at for at in range(start, len(lines)) if lines[at].lstrip().startswith("msgstr")), len(lines))
+    for at in range(first, len(lines)):
+        if lines[at].lstrip().startswith(("msgstr", '"')):
+            last = at
+        elif lines[at].strip():
+            break
+    bare = polib.POEntry(msgstr=entry.msgstr, msgstr_plural=entry.msgstr_plural)
+    lines[first : last + 1] = str(bare).split("\n")[1:-1]
+
+
+def _mark_fuzzy(lines: list[str], start: int) -> None:
+    """The flags come after the other comments, but before the previous msgid."""
+    at = next(at for at in range(start, len(lines)) if lines[at].lstrip().startswith(("#,", "#|", "msg")))
+    if lines[at].lstrip().startswith("#,"):
+        lines[at] = lines[at].replace("#,", "#, fuzzy,", 1)
+    else:
+        lines.insert(at, "#, fuzzy")
 
 
 def _needs_translation(entry: polib.POEntry) -> bool:

@@ -45,6 +45,8 @@ class Subtitles:
                 turns[-1].append(line.strip())
             else:
                 turns.append([line.strip()])
+        if not self._cues:
+            raise MtError(f"{path} holds no subtitles.")
         self.sources = [_unwrap(turn) for cue in self._cues for turn in cue.turns]
 
     def fill(self, translations: list[str], language: str) -> str:

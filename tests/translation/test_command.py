@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import json
 import subprocess
@@ -48,6 +49,16 @@ def test_only_a_real_line_end_ends_a_line(scripted, raw):
     assert [line.strip() for line in translated("m", *raw, lines=lines)] == ["ein Hund", "", "ein Katze", "rot"]
     records = run_mt("translate", "m", "--json", *raw, *lines).stdout.splitlines()
     assert [json.loads(record)["source"] for record in records] == lines
+
+
+def test_compressed_files_and_terminal_colours(scripted, tmp_path):
+    (tmp_path / "in.gz").write_bytes(gzip.compress(b"A \x1b[1;31mred\x1b[0m dog\n"))
+    run_mt("translate", "m", "-i", tmp_path / "in.gz", "-o", tmp_path / "out.gz")
+    assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"Ein rot Hund\n"
+
+
+def test_a_file_name_given_as_text_gets_a_hint(scripted):
+    assert "give -i" in run_mt("translate", "m", __file__).stderr
 
 
 def test_no_input_gives_no_output(scripted):

@@ -129,6 +129,22 @@ def test_plural_forms_follow_the_language(scripted, convert, language, forms):
     assert list(catalog(convert("a.pot", POT, "-t", language))["one file"].string) == forms
 
 
+def test_only_the_filled_lines_of_a_catalog_change(scripted, convert):
+    header = 'msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=UTF-8\\n"\n\n'
+    entry = (
+        f'#. {"A long comment. " * 9}\n#: a.c:1\n#: b.c:2\n#| msgid "Dog"\nmsgid ""\n"A dog"\nmsgstr ""\n# The end\n'
+    )
+    filled = entry.replace("#|", "#, fuzzy\n#|").replace('msgstr ""', 'msgstr "Ein Hund"')
+    assert convert("a.po", header + entry).read_text(encoding="utf-8") == header + filled
+
+
+@pytest.mark.parametrize("header", ["", 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-2\\n"\n\n'])
+def test_a_catalog_comes_back_as_utf8_and_says_so(scripted, convert, header):
+    word = "Łódź" if header else "Lodz"
+    messages = catalog(convert("a.po", f'{header}msgid "{word} sleeps"\nmsgstr ""\n', encoding="iso-8859-2"))
+    assert (messages[f"{word} sleeps"].string, messages.charset) == (f"{word} schläft", "utf-8")
+
+
 def test_only_the_empty_plural_forms_are_filled(scripted, convert):
     output = convert("a.po", POT.replace('msgstr[0] ""', 'msgstr[0] "meine"'))
     assert catalog(output)["one file"].string == ("meine", "%d Dateien")
@@ -204,6 +220,8 @@ def test_scores_of_a_document_go_to_stdout_and_another_language_is_noted(scripte
     [
         ("a.srt", "Hello\n", "b.srt", [], "a.srt, line 1"),
         ("a.srt", SRT.replace("00:00:04,000", "soon"), "b.srt", [], "a.srt, line 7"),
+        ("a.srt", "\n", "b.srt", [], "no subtitles"),
+        ("a.po", "", "b.po", [], "is empty"),
         ("a.xlf", "<html/>", "b.xlf", [], "not an XLIFF file"),
         ("a.xlf", XLIFF_1[:-20], "b.xlf", [], "a.xlf"),
         ("a.po", POT.replace("INTEGER", "2").replace("EXPRESSION", "n/0"), "b.po", [], "Plural-Forms"),

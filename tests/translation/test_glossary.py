@@ -49,9 +49,11 @@ def test_a_target_term_may_look_like_a_span():
     assert translate("Open the shop, {x}.", glossary={"shop": "shop.com"}) == "Öffnen der shop.com, {x}."
 
 
-def test_an_untrained_model_obeys_too(untrained):
-    (translation,) = Translator.load(untrained).translate("The dog sees a hot dog. A dog!", glossary=TERMS)
-    assert (translation.count("Köter"), translation.count("Hotdog")) == (2, 1)
+@pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
+def test_an_untrained_model_obeys_too(untrained, engine):
+    translator = Translator.load(untrained, engine=engine)
+    (translation,) = translator.translate("The dog sees a <b>hot dog</b>, {x}. A dog!", glossary=TERMS)
+    assert [translation.count(wanted) for wanted in ("Köter", "Hotdog", "<b>", "</b>", "{x}")] == [2, 1, 1, 1, 1]
 
 
 @pytest.mark.parametrize(
