@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import NamedTuple
 
+from mt.corpus import limits
 from mt.corpus.reading import Pair, Reading, listed
 from mt.errors import MtError
 from mt.languages import SOURCE_CODES, TARGET_CODES, base_language, is_common_language, language_named, matching_labels
@@ -92,6 +93,7 @@ def _is_header(names: Sequence[str], reading: Reading) -> bool:
 
 def named_columns(names: Sequence[str], where: str, reading: Reading) -> tuple[int, int]:
     """The source's and the target's place among columns that are known to have names."""
+    limits.check_columns(where, _filled(names))
     given = reading.given_columns
     sides = [_by_option(names, wanted) for wanted in given] or _candidates(names, reading.languages)
     present = listed([name for name in names if name.strip()])
@@ -129,8 +131,12 @@ class Layout(NamedTuple):
     """A row with more cells than this has a separator in its text."""
 
 
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
 def find_header(rows: Sequence[Row], reading: Reading) -> Row | None:
-    filled = [row for row in rows if sum(bool(cell.strip()) for cell in row[1]) > 1]
+    filled = [row for row in rows if 1 < _filled(row[1]) <= limits.COLUMNS]
     for number, row in enumerate(filled[:TITLE_ROWS]):
         if _is_header(row[1], reading):
             # Far down a word list, "input, output" is an entry. Languages' names are a header anywhere.
@@ -144,9 +150,10 @@ def _width(cells: Sequence[str]) -> int:
 
 def _layout(rows: Sequence[Row], name: str, reading: Reading) -> Layout:
     given = reading.given_columns
-    first = next((row for row in rows if sum(bool(cell.strip()) for cell in row[1]) > 1), None)
+    first = next((row for row in rows if _filled(row[1]) > 1), None)
     if first is None:
         raise MtError(f"{name} has no row with text in two columns. A table needs a source and a target column.")
+    limits.check_columns(name, _filled(first[1]))
     header = find_header(rows, reading)
     if not header and (not all(wanted.isdecimal() for wanted in given) or _names_languages(first[1], reading)):
         header = first

@@ -4,6 +4,7 @@ from mt.errors import MtError
 
 LINE = 1_000_000  # characters in a line, cell or segment
 DOCUMENT = 64_000_000  # characters in a file or JSON value that has to be held whole
+COLUMNS = 2_000
 XML_TAGS = 1_000_000  # tags held at once
 UNPACKED_FREE = 32 << 20  # bytes that any compressed file may unpack to
 UNPACKED_RATIO = 250  # and beyond that, as a multiple of its own size. Real text packs 3 to 30 times.
@@ -15,6 +16,11 @@ def check_unpacked(name: str, packed: int, unpacked: int) -> None:
             f"{name} unpacks to more than the limit of {UNPACKED_RATIO} times its size, as no real text does. "
             "If you trust the file, unpack it yourself."
         )
+
+
+def check_columns(name: str, count: int) -> None:
+    if count > COLUMNS:
+        raise MtError(f"{name} has more than the limit of {COLUMNS:,} columns. Give one pair in each row.")
 
 
 def line_too_long(name: str, line: int) -> MtError:

@@ -129,7 +129,10 @@ class _JsonValues:
                 at_end = error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16
                 if at_end and self._fill():
                     continue
-                raise MtError(f"{self.name}, line {line}: not valid JSON ({error.msg.removesuffix(' at')}).") from None
+                raise MtError(
+                    f"{self.name}, line {line}: not valid JSON ({error.msg.removesuffix(' at')}). Repair that line: "
+                    "JSON allows no comments, code fences or commas after a last item."
+                ) from None
             except RecursionError:
                 raise MtError(f"{self.name}, line {self.line}: the JSON is nested too deeply.") from None
             yield self.line, value

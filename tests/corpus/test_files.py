@@ -98,6 +98,10 @@ def test_a_line_past_the_limit(form, write, refusal):
     assert "line 2: longer than the limit" in refusal(write("c.txt", form % ("x" * (limits.LINE + 1))))
 
 
+def test_a_table_past_the_limit(write, refusal):
+    assert "2,000 columns" in refusal(write("c.csv", "a," * (limits.COLUMNS + 1)))
+
+
 LAUGHS = "".join(f'<!ENTITY e{number + 1} "{f"&e{number};" * 10}">' for number in range(10))
 
 
