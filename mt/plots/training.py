@@ -51,7 +51,8 @@ def plot_training(runs: Sequence[Path], output: Path, *, by: str = "step") -> No
                 axes.text(0.5, 0.5, "Nothing logged yet", ha="center", color="grey", transform=axes.transAxes)
             elif len(curves) > 1:
                 colour = "C0" if len(logs) == 1 else "dimgrey"
-                axes.legend(handles=[Line2D([], [], color=colour, label=label, **style) for _, label, style in curves])
+                keys = [Line2D([], [], color=colour, label=label, **style) for _, label, style in curves]
+                axes.legend(handles=keys, frameon=True, framealpha=1)  # unframed, its markers pass for data
         scores, speed = figure.axes[1:]
         speed.set_xlim(left=0)
         speed.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=by == "step"))
