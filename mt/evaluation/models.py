@@ -1,5 +1,6 @@
 """The models under test."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,7 +26,9 @@ class Model:
         self.files = [file for file in Path(name).glob("*") if file.suffix in OWN_SUFFIXES]
 
     def translate(self, sources: Sequence[str], raw: bool) -> list[str]:
-        return self._translator.translate(sources, beam=self.beam, raw=raw)
+        """One line for each source, though a source from a table's cell may have several."""
+        translations = self._translator.translate(sources, beam=self.beam, raw=raw)
+        return [re.sub(r"[\r\n]+", " ", text) for text in translations]
 
 
 def require_same_languages(models: Sequence[Model]) -> None:

@@ -50,6 +50,14 @@ def test_models_and_files_are_compared_with_the_first(model):
     assert systems[2]["chrf"] == 100
 
 
+def test_a_cell_of_several_lines_is_saved_as_one(model, scores, write):
+    write("test.jsonl", [json.dumps({"en": "A dog.\r\nA cat.\n", "de": "Ein Hund.\nEine Katze."})] * 2)
+    direct = scores(model, "--test", "test.jsonl", "--beam", 1, "-o", "hyp")
+    saved = scores("--hyp", "hyp", "--test", "test.jsonl", "-s", "en", "-t", "de")
+    assert Path("hyp").read_bytes().count(b"\n") == 2
+    assert saved["systems"][0]["chrf"] == direct["systems"][0]["chrf"]
+
+
 def test_another_engine(model, scores):
     pytest.importorskip("ctranslate2")
     arguments = (model, "--test", "test", "--beam", 1, "--raw")
