@@ -90,10 +90,7 @@ def paragraphs(translate, sources, references, _nouns):
     report("", joined, "plain output joined in threes", bleu(in_threes(single), in_threes(references)))
     shouted = translate([source.upper() for source in sources])
     report("BLEU, capitals (lower-cased)", bleu(shouted, references, True), "plain", bleu(single, references, True))
-    # Upper-casing turns ß into SS, which lower-casing does not undo.
-    folded = [[line.casefold() for line in lines] for lines in (shouted, single, references)]
-    report("BLEU, capitals (case-folded: ß is ss)", bleu(folded[0], folded[2]), "plain", bleu(folded[1], folded[2]))
-    same = sum(loud == normal.upper() for loud, normal in zip(shouted, single, strict=True))
+    same = sum(loud.casefold() == normal.casefold() for loud, normal in zip(shouted, single, strict=True))
     print(f"Capitals gave the plain translation in capitals: {same} of {len(sources)}")
 
 
@@ -108,9 +105,10 @@ def placeholders(translate, sources, references, nouns):
     untouched, plain_references = rewritten("{}")
     baseline = bleu(untouched, plain_references)
     output, wanted = rewritten("{{name}}")
-    # BLEU would count "{name}" as three matching tokens, which flatters it.
+    report(f"BLEU, a placeholder in {len(chosen)} sentences", bleu(output, wanted), "untouched", baseline)
+    # BLEU counts "{name}" as three matching tokens, which flatters it.
     as_word = [[line.replace("{name}", "NAME") for line in lines] for lines in (output, wanted)]
-    report(f"BLEU, a placeholder in {len(chosen)} sentences", bleu(*as_word), "untouched", baseline)
+    report("  the placeholder counted as one token", bleu(*as_word), "untouched", baseline)
     print(f"Placeholders present once: {sum(line.count('{name}') == 1 for line in output)} of {len(chosen)}")
     output, _ = rewritten("<b>{}</b>")
     bare = [re.sub("</?b>", "", line) for line in output]

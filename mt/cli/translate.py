@@ -3,9 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -81,9 +80,10 @@ def translate(
     )  # fmt: skip
     if text and source:
         raise MtError("Give either TEXT or -i, not both.")
-    source, output = (None if path == Path("-") else path for path in (source, output))
+    source = None if source == Path("-") else source
     if output and not text:
-        _protect_input(source, output)
+        refuse_to_overwrite(output, [source] if source else [output] if _is_stream(output, sys.stdin) else [])
+    output = None if output and _is_stream(output, sys.stdout) else output
     layout = Layout(as_json, nbest is not None)
     if document := open_document(source, output, encoding):
         if raw:
@@ -109,13 +109,12 @@ def translate(
             write_lines(pipeline, batches, total, layout, out)
 
 
-def _protect_input(source: Path | None, output: Path) -> None:
-    if source:
-        refuse_to_overwrite(output, [source])
-    elif output.is_file():
-        with suppress(OSError):  # stdin need not be a file
-            if os.path.samestat(os.fstat(sys.stdin.fileno()), output.stat()):
-                refuse_to_overwrite(output, [output])
+def _is_stream(path: Path, stream: TextIO) -> bool:
+    """Whether the path is `-`, or names the file that the shell has redirected the stream to."""
+    try:
+        return path == Path("-") or os.path.samestat(os.fstat(stream.fileno()), path.stat())
+    except OSError:
+        return False
 
 
 def _lines(

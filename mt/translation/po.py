@@ -11,9 +11,7 @@ from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from mt import console
-from mt.corpus.inputs import Input
-from mt.corpus.po import _declared_encoding, load_po
-from mt.corpus.text import read_text
+from mt.corpus.po import load_po, po_text
 from mt.errors import MtError
 from mt.languages import base_language
 from mt.translation.scripts import is_blank
@@ -32,7 +30,7 @@ _ACCELERATOR = regex.compile(
 class Catalog:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self._path, self._file = path, load_po(path, encoding)
-        self._text = read_text(path, encoding or _declared_encoding(Input.of(path)))
+        self._text = po_text(path, encoding)
         if is_blank(self._text):
             raise MtError(f"{path} is empty.")
         self._entries = [entry for entry in self._file if _needs_translation(entry)]

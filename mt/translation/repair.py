@@ -1,6 +1,7 @@
 """From what a model wrote to text that holds every slot exactly once, whatever the model did."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import regex
 
@@ -49,6 +50,7 @@ def repair(output: str, slots: list[Slot], terms: list[str], style: Style) -> st
     ordered = [slot for slot in slots if slot.ordered or style.cautious]
     present = iter([slot for slot in ordered if slot in items])
     items = [next(present) if item in ordered else item for item in items]
+    _remove_empty_pairs(items, slots)
     for slot in slots:
         if slot not in items:
             _insert(items, slot, slots, ordered)
@@ -80,6 +82,16 @@ def _find(output: str, slots: list[Slot], terms: list[str]) -> list[Item]:
         else:
             text = text + match[0] if is_text[number] else text.removesuffix(" ")
     return [*pieces, text + output[at:]]
+
+
+def _remove_empty_pairs(items: list[Item], slots: list[Slot]) -> None:
+    """Tags that the model put around nothing are as good as lost: an empty link cannot be clicked."""
+    for first, second in pairwise(slots):
+        wrapped_words = first.kind is Kind.OPEN and second.kind is Kind.CLOSE and first.position < second.position
+        if wrapped_words and first in items and second in items:
+            inside = items[items.index(first) + 1 : items.index(second)]
+            if all(isinstance(item, str) and not WORD.search(item) for item in inside):
+                items[:] = [item for item in items if item not in (first, second)]
 
 
 def _insert(items: list[Item], slot: Slot, slots: list[Slot], ordered: list[Slot]) -> None:
@@ -120,6 +132,8 @@ def _join(items: list[Item], style: Style) -> str:
         else:
             slots.append(item)
             texts.append("")
+    if slots:  # a mark that was moved leaves its space behind
+        texts = [regex.sub(r" +(?= |[.,](?:\s|$))", "", text) for text in texts]
     line = texts[0]
     for number, (slot, following) in enumerate(zip(slots, texts[1:], strict=True)):
         if slot.kind is Kind.TERM:

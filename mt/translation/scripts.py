@@ -46,7 +46,7 @@ def sentence_gap(before: str, after: str, source_gap: str, language: str) -> str
 
 
 def is_all_caps(text: str) -> bool:
-    """Capitals and no small letters. An acronym in a script without case does not count, and ß has no usual capital."""
+    """Capitals and no small letters. An acronym in a script without case does not count, and ß is often left small."""
     if not text.replace("ß", "").isupper():
         return False
     capitals = sum(map(str.isupper, text))
@@ -54,6 +54,7 @@ def is_all_caps(text: str) -> bool:
 
 
 def upper(text: str, language: str) -> str:
+    text = text.replace("ß", "ẞ")  # SS would lose the difference between Maße and Masse
     return (text.replace("i", "İ") if base_language(language) in ("tr", "az") else text).upper()
 
 

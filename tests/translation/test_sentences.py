@@ -103,6 +103,10 @@ def test_german_nouns_get_their_capitals_back():
     assert engine.seen == ["Der König und die Frau"]
 
 
+def test_capitals_keep_the_german_sharp_s():
+    assert translate("THE STREET", lambda _: "Die Straße") == "DIE STRAẞE"
+
+
 def test_turkish_capitals_keep_their_dots():
     engine = ScriptedEngine(lambda text: text, ("tr", "tr"))
     assert engine.translate("IŞIK İYİ") == "IŞIK İYİ"

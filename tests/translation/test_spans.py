@@ -95,6 +95,10 @@ def test_a_span_that_the_model_loses_is_placed_by_its_position(source, expected)
     assert translate(source, forgetful) == expected
 
 
+def test_tags_that_the_model_leaves_empty_are_placed_again():
+    assert translate("A <a>dog</a> runs.", lambda _: f"Ein Hund rennt {S0} {S1}.") == "Ein <a>Hund</a> rennt."
+
+
 def test_spans_that_the_model_repeats_or_invents_are_removed():
     assert translate("A {x} runs.", lambda _: f"Ein {S0} {S0} {S3} <b> %s rennt 😀 {{x}} da.") == "Ein {x} rennt da."
     assert translate("A dog runs.", lambda _: "Ein {{y}x} Hund rennt zu 50 %.") == "Ein Hund rennt zu 50 %."
