@@ -9,6 +9,7 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ class CTranslate2Engine:
         self.description, self.tokenizer = description, tokenizer
         self._stand_ins = {tokenizer.pieces[number] for number in tokenizer.stand_ins}
         self._restricted = self._stand_ins | {tokenizer.pieces[number] for number in tokenizer.never_emitted}
+        self._widest = (len(tokenizer) - len(self._restricted)) // 2  # a step ranks two beamfuls of tokens
         if device not in ("auto", "cpu", "cuda"):
             raise MtError(f"--engine ctranslate2 has no device '{device}'. Choose auto, cpu or cuda.")
         if device == "cuda" and not ctranslate2.get_cuda_device_count():
@@ -53,8 +55,8 @@ class CTranslate2Engine:
                 "--engine ctranslate2 has no --sample, as its draws cannot be repeated sentence by sentence. "
                 "Use --engine torch, on the model that was exported."
             )
-        if _beam(options) > (widest := (len(self.tokenizer) - len(self._restricted)) // 2):
-            raise MtError(f"With this small vocabulary, --engine ctranslate2 has no --beam or --nbest above {widest}.")
+        if _beam(options) > self._widest:
+            raise MtError(f"With this vocabulary, --engine ctranslate2 has no --beam or --nbest above {self._widest}.")
         sentences = [[self.tokenizer.pieces[number] for number in source] for source in sources]
         try:
             found = self._search_freely(sentences, options)
@@ -106,7 +108,10 @@ class CTranslate2Engine:
 
     def _search_under_rules(self, sentences: list[list[str]], options: SearchOptions) -> list[list[_Candidate]]:
         """The sentences have one limit and the same stand-ins. Candidates that miss fewer stand-ins rank first."""
-        banned = [[piece] for piece in self._restricted - self._stand_ins.intersection(sentences[0])]
+        carried = self._stand_ins.intersection(sentences[0])
+        if carried and _beam(options) > 1:  # repeats cannot be banned here, and they crowd the beam
+            options = replace(options, beam=min(2 * _beam(options), self._widest))
+        banned = [[piece] for piece in self._restricted - carried]
         limit = self._limit(sentences[0]) - 1  # leaves room for the end mark
         results = self._translate(sentences, options, suppress_sequences=banned, max_decoding_length=limit)
         found = []

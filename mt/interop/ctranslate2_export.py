@@ -11,6 +11,10 @@ from mt.errors import MtError
 from mt.model.folder import SavedModel
 from mt.tokenizer import EOS, PAD, UNK
 
+# Without VNNI, an x86 processor adds pairs of 8-bit products in 16 bits, which can overflow once a weight passes
+# 32767 / (2 * 255). CTranslate2's own quantiser goes up to 127, and on such a processor that costs BLEU.
+LARGEST_INT8 = 64
+
 
 def write_ctranslate2(saved: SavedModel, folder: Path, quantize: str) -> None:
     """Everything but the tokenizer's own files."""
@@ -47,8 +51,23 @@ def write_ctranslate2(saved: SavedModel, folder: Path, quantize: str) -> None:
     config.eos_token, config.unk_token, config.bos_token, config.decoder_start_token = EOS, UNK, PAD, PAD
     config.add_source_eos = True
     spec.validate()
-    spec.optimize(quantization=None if quantize == "none" else quantize)
+    if quantize == "int8":
+        _quantize_int8(spec)
+    else:
+        spec.optimize(quantization=None if quantize == "none" else quantize)
     spec.save(str(folder))
+
+
+def _quantize_int8(spec: Any) -> None:
+    """CTranslate2 chooses the matrices and gives each row a scale. We then round them again, to a narrower range."""
+    exact = {name: variable.numpy().copy() for name, variable in spec.variables().items()}
+    spec.optimize(quantization="int8")
+    variables = spec.variables()
+    for name, weight in exact.items():
+        if f"{name}_scale" in variables:
+            scale = variables[f"{name}_scale"].numpy()
+            scale *= LARGEST_INT8 / 127
+            variables[name].numpy()[:] = np.rint(weight * scale[:, None])
 
 
 def _set_layer(theirs: Any, ours: Any) -> None:

@@ -76,8 +76,8 @@ def _new_folder(output: Path) -> Iterator[Path]:
     output = output.resolve()
     existed = output.is_dir()  # then it must stay: it may be a mount point, or the working directory
     partial = (output if existed else output.parent) / f".{output.name}.{os.getpid()}{PARTIAL_SUFFIX}"
-    partial.mkdir(parents=True, exist_ok=True)
     try:
+        partial.mkdir(parents=True, exist_ok=True)
         yield partial
         files = sorted(partial.iterdir(), key=lambda path: path.name == folders.CONFIG)  # nothing loads without it
         for path in files:
@@ -89,5 +89,7 @@ def _new_folder(output: Path) -> Iterator[Path]:
                 path.rename(output / path.name)
         else:
             partial.rename(output)
+    except OSError as error:
+        raise MtError(f"{output} cannot be written: {error.strerror or error}. Choose another folder.") from None
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -36,7 +36,7 @@ def load_engine(
     loaded = ENGINES[engine](path, device, target_lang)
     tokenizer = loaded.tokenizer
     if isinstance(tokenizer, MarianTokenizer) and len(tokenizer.tags) > 1 and not tokenizer.tag:
-        console.warn(
+        console.say(  # not a warning, as the text may well have its tags
             f"{path} writes several languages. Choose one with -t, or start each line with one of its tags: "
             + " ".join(sorted(tokenizer.tags.values()))
         )

@@ -19,7 +19,7 @@ ACTIVATIONS: dict[str, Any] = {"relu": "relu", "swish": "swish", "silu": "swish"
 LONGEST = 4096  # positions that our model can have
 _NAMED_PAIR = regex.compile(r"opus-mt-(?:tc-(?:bible-)?(?:big|base)-)?([^-/\\]+)-([^-/\\]+)")
 # Some converters took the source language from the folder's name, and left the rest of that name in.
-_CODE = regex.compile(r"(?:opus-mt-(?:.*-)?)?([a-z]{2,3})([-_][A-Z][A-Za-z]{1,3})?")
+_CODE = regex.compile(r"(?:opus-mt-(?:.*-)?)?([A-Za-z]{2,3})([-_][A-Z][A-Za-z]{1,3})?")
 
 
 class MarianConfig(BaseModel):
@@ -119,7 +119,7 @@ def read_defaults(folder: Path, name: str) -> dict[str, Any]:
 
 def _one_language(code: object) -> str:
     """OPUS-MT also names groups, such as ROMANCE, gem, mul and de+nl. Those give ""."""
-    match = _CODE.fullmatch(code) if isinstance(code, str) else None
+    match = _CODE.fullmatch(code.strip()) if isinstance(code, str) else None
     if not match or (len(match[1]) == 3 and match[1] in _groups()):
         return ""
     return base_language(match[1]) + (match[2] or "")

@@ -71,13 +71,13 @@ def test_float16_for_transformers(model, stock):
     assert stock(half).logit_gap(load_model(model).model) < 0.05
 
 
-def log_prob_gap(output, folder, text="The dog sleeps 猫", translation="Der Hund schläft."):
+def log_prob_gap(output, folder, text="The dog sleeps 猫", translation="Der Hund schläft.", compute="float32"):
     """How far stock CTranslate2's log-probabilities are from ours."""
     source, target = (
         sentencepiece.SentencePieceProcessor(model_file=str(output / name)).encode(line, out_type=str)
         for name, line in (("source.spm", text), ("target.spm", translation))
     )
-    theirs = ctranslate2.Translator(str(output), compute_type="float32").score_batch([source], [target])[0].log_probs
+    theirs = ctranslate2.Translator(str(output), compute_type=compute).score_batch([source], [target])[0].log_probs
     _, tokenizer, model = load_model(folder)
     source, target = tokenizer.encode_source([text])[0], tokenizer.encode_target([translation])[0]
     states = model(Tokens.padded([[*source, tokenizer.eos]]), Tokens.padded([[tokenizer.pad, *target]]))
@@ -99,6 +99,17 @@ def test_quantising_shrinks_the_weights_and_keeps_the_scores(tmp_path):
     full, half, small = ((output / "model.bin").stat().st_size for output in outputs)
     assert half < 0.6 * full and small < 0.4 * full
     assert log_prob_gap(outputs[1], folder) < 0.05 and log_prob_gap(outputs[2], folder) < 0.3
+
+
+def test_int8_products_do_not_overflow(tmp_path):
+    """Weights of one size are the worst case. It can only fail on an x86 processor without VNNI."""
+    folder = untrained_model(tmp_path / "model", width=64, max_length=32)
+    network = load_model(folder).model
+    for weight in network.parameters():
+        if weight.dim() == 2:
+            weight.data = weight.sign() * 0.1
+    save_weights(folder, network)
+    assert log_prob_gap(exported(folder, "ctranslate2", "--quantize", "int8"), folder, compute="int8") < 0.1
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_translating_needs_no_transformers(marian):
 @pytest.mark.parametrize(
     ("name", "stated", "languages"),
     [
-        ("model", ("eng", "deu"), ("en", "de")),
+        ("model", ("EN", "deu"), ("en", "de")),
         ("model", ("opus-mt-en", "pt_BR"), ("en", "pt_BR")),
         ("model", (None, None), ("", "")),
         ("opus-mt-fi-sv", (None, None), ("fi", "sv")),
