@@ -1,6 +1,6 @@
 """Measure what text handling costs and gains, on Multi30k's English-German validation set.
 
-python benchmarks/text_handling.py MODEL MULTI30K_FOLDER [--only plain,placeholders,...]
+python -m benchmarks.text_handling MODEL MULTI30K_FOLDER [--only plain,placeholders,...]
 """
 
 import argparse

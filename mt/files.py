@@ -14,8 +14,6 @@ PARTIAL_SUFFIX = ".partial"
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write. It replaces `path` once the block has finished without an error."""
-    if path.is_dir():
-        raise MtError(f"{path} is a folder. Give the name of a file to write.")
     if path.exists() and not path.is_file():  # a device or a pipe, such as /dev/stdout, must not be replaced
         yield path
         return
@@ -38,7 +36,18 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
-    for source in inputs:
-        if output.is_file() and source.exists() and output.samefile(source):
-            raise MtError(f"{output} is also an input, and writing would replace it. Choose another output file.")
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Find out before long work that a file cannot be written, or should not be."""
+    if path.is_file() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise MtError(f"{path} is also an input, and writing would replace it. Choose another output file.")
+    if path.is_dir():
+        raise MtError(f"{path} is a folder. Give the name of a file to write.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise MtError(f"{path} is read-only. Choose another output file.")
+    if path.exists() and not path.is_file():  # a device or a pipe is written in place
+        return
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise MtError(f"{path} cannot be written: {folder} is a file, not a folder.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise MtError(f"{path} cannot be written: you may not write in {folder}.")

@@ -37,10 +37,11 @@ class MarianTokenizer(Tokenizer):
         model = tokenizer.files[tokenizer.FILE]
         return cls({SOURCE: model, TARGET: model, VOCABULARY: json.dumps(tokenizer.ids, indent=0).encode()})
 
-    def tag_for(self, language: str) -> str | None:
+    def aim_at(self, language: str) -> None:
         """Among equal matches, the language's usual script wins, and then the first in the vocabulary."""
-        labels = matching_labels(language, self.tags)
-        return self.tags[max(labels, key=lambda label: script_of(label) == script_of(language))] if labels else None
+        labels = matching_labels(language, self.tags) if language else []
+        best = max(labels, key=lambda label: script_of(label) == script_of(language), default=None)
+        self.tag = self.tags[best] if best else None
 
     def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
         if not self.tags:

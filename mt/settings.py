@@ -45,7 +45,8 @@ def load_settings(config: str | Path | None, overrides: Iterable[str], given: Ma
         if key not in merged:
             raise MtError(f"In the {key} settings, {cause}.") from None
         value, place = merged[key]
-        raise MtError(f"{place}: {key} cannot be {str(value)[:80]!r}. {cause}.") from None
+        shown = "empty" if value is None else repr(str(value)[:80])
+        raise MtError(f"{place}: {key} cannot be {shown}. {cause}.") from None
 
 
 def dump_settings(settings: Settings) -> str:
@@ -98,7 +99,9 @@ def _compose(text: str, name: str) -> yaml.Node | None:
         return yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise MtError(f"{name}{line}: this is not valid YAML ({error.problem}). Indent with spaces.") from None
+        raise MtError(
+            f"{name}{line}: this is not valid YAML ({error.problem}). Write `key: value`, with plain spaces."
+        ) from None
     except (yaml.YAMLError, RecursionError):
         raise MtError(f"{name} is not YAML text. Save the settings as plain text.") from None
 

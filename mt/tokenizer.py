@@ -14,6 +14,7 @@ from mt.errors import MtError
 
 # Unicode sets these noncharacters aside for a program's internal use. After a space, each is one reserved piece.
 STAND_INS = "".join(map(chr, range(0xFDD0, 0xFDD0 + 16)))
+WORD_STAND_INS, OPENING, CLOSING = STAND_INS[:-2], *STAND_INS[-2:]  # the last two enclose a phrase, as tags do
 SPACE = "▁"  # how SentencePiece writes a space
 EOS, UNK, PAD = "</s>", "<unk>", "<pad>"
 BYTE_PIECE = regex.compile(r"<0x([0-9A-F]{2})>")
@@ -39,6 +40,9 @@ class Tokenizer(ABC):
     @abstractmethod
     def from_files(cls, files: dict[str, bytes]) -> Self:
         """The tokenizer whose `files` these are."""
+
+    def aim_at(self, language: str) -> None:  # noqa: B027 (most vocabularies have one target language)
+        """Encode sources so that a model with several target languages writes this one."""
 
     @abstractmethod
     def encode_source(self, texts: Sequence[str]) -> list[list[int]]:

@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[1]
 # A module may import only from itself and from what comes before it.
 ORDER = [
     "errors", "console", "files", "languages", "config", "hub", "cache", "devices", "corpus", "settings", "tokenizer",
-    "marian_tokenizer", "model", "decoding", "interop", "translation", "evaluation", "training", "plots", "cli", "__main__",
+    "marian_tokenizer", "model", "decoding", "interop", "translation", "evaluation", "training", "plots", "cli",
+    "__main__",
 ]  # fmt: skip
 
 

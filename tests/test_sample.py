@@ -3,7 +3,6 @@
 from importlib.resources import files
 
 import pytest
-
 from mt.sample import grammar
 
 SAMPLE = files("mt.sample")

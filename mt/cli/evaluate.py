@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mt.cli.options import Columns, Device, Encoding
+from mt.cli.options import Columns, Device, Encoding, Engine, SourceLang, TargetLang
 
 
 def evaluate(
@@ -18,13 +18,8 @@ def evaluate(
     ] = None,
     hyp: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Translations to score. Repeatable.")] = None,
     ref: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Reference translations. Repeatable.")] = None,
-    source_lang: Annotated[
-        str | None, typer.Option("--source-lang", "-s", metavar="CODE", help="Default: the model's.")
-    ] = None,
-    target_lang: Annotated[
-        str | None,
-        typer.Option("--target-lang", "-t", metavar="CODE", help="Chooses BLEU's tokenizer. Default: the model's."),
-    ] = None,
+    source_lang: SourceLang = None,
+    target_lang: TargetLang = None,
     beam: Annotated[int | None, typer.Option(metavar="N", help="1 is greedy. Default: the model's, usually 5.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Translate with all text handling off.")] = False,
     output: Annotated[
@@ -39,7 +34,7 @@ def evaluate(
     tokenize: Annotated[
         str | None, typer.Option(metavar="NAME", help="BLEU's tokenizer, such as 13a, intl, zh, char or none.")
     ] = None,
-    engine: Annotated[str, typer.Option(metavar="torch|ctranslate2", help="What runs the model.")] = "torch",
+    engine: Engine = "torch",
     device: Device = "auto",
     encoding: Encoding = None,
     columns: Columns = None,

@@ -15,3 +15,6 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model folder, or 
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change one setting. Repeatable.")
 ]
+Engine = Annotated[str, typer.Option(metavar="torch|ctranslate2", help="What runs the model.")]
+SourceLang = Annotated[str | None, typer.Option("--source-lang", "-s", metavar="CODE", help="Default: the model's.")]
+TargetLang = Annotated[str | None, typer.Option("--target-lang", "-t", metavar="CODE", help="Default: the model's.")]

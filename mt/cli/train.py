@@ -17,8 +17,8 @@ def train(
     ] = None,
     valid: Annotated[str | None, typer.Option(metavar="DATA", help="Default: held out from --train.")] = None,
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
-    source_lang: Annotated[str | None, typer.Option("-s", "--source-lang", metavar="LANG", help="Such as en.")] = None,
-    target_lang: Annotated[str | None, typer.Option("-t", "--target-lang", metavar="LANG", help="Such as de.")] = None,
+    source_lang: Annotated[str | None, typer.Option("-s", "--source-lang", metavar="CODE", help="Such as en.")] = None,
+    target_lang: Annotated[str | None, typer.Option("-t", "--target-lang", metavar="CODE", help="Such as de.")] = None,
     config: Annotated[
         str | None,
         typer.Option(

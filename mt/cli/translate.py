@@ -8,9 +8,9 @@ from typing import Annotated, TextIO
 
 import typer
 
-from mt.cli.options import Columns, Device, Encoding, Model
+from mt.cli.options import Columns, Device, Encoding, Engine, Model, SourceLang, TargetLang
 from mt.errors import MtError
-from mt.files import refuse_to_overwrite
+from mt.files import check_output
 
 
 def translate(
@@ -43,14 +43,10 @@ def translate(
         float | None, typer.Option(metavar="T", help="Above 1 gives more varied samples. Default: 1.")
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Seed for sampling. Default: 1.")] = None,
-    engine: Annotated[str, typer.Option(metavar="torch|ctranslate2", help="What runs the model.")] = "torch",
+    engine: Engine = "torch",
     device: Device = "auto",
-    source_lang: Annotated[
-        str | None, typer.Option("--source-lang", "-s", metavar="CODE", help="Default: the model's.")
-    ] = None,
-    target_lang: Annotated[
-        str | None, typer.Option("--target-lang", "-t", metavar="CODE", help="Default: the model's.")
-    ] = None,
+    source_lang: SourceLang = None,
+    target_lang: TargetLang = None,
     encoding: Encoding = None,
     columns: Columns = None,
 ) -> None:
@@ -81,8 +77,8 @@ def translate(
     if text and source:
         raise MtError("Give either TEXT or -i, not both.")
     source = None if source == Path("-") else source
-    if output and not text:
-        refuse_to_overwrite(output, [source] if source else [output] if _is_stream(output, sys.stdin) else [])
+    if output and output != Path("-"):
+        check_output(output, [source] if source else [output] if not text and _is_stream(output, sys.stdin) else [])
     output = None if output and _is_stream(output, sys.stdout) else output
     layout = Layout(as_json, nbest is not None)
     if document := open_document(source, output, encoding):
@@ -98,7 +94,7 @@ def translate(
         settings = DataSettings(**languages, encoding=encoding, columns=columns)
         terms = load_glossary(glossary, settings)
         if output:
-            refuse_to_overwrite(output, local_files(glossary, settings))
+            check_output(output, local_files(glossary, settings))
     pipeline = Pipeline(loaded, options, terms)
     with opened(output) as out:
         if document:

@@ -15,7 +15,7 @@ from mt.corpus.reader import local_files
 from mt.corpus.reading import WARNING, Reading, count_pairs, describe_counts
 from mt.corpus.sieve import FATES, KEPT, Sieve, split_row
 from mt.errors import MtError
-from mt.files import atomic_path, refuse_to_overwrite
+from mt.files import atomic_path, check_output
 
 SAMPLES = 5
 LENGTH_BINS = (0, 10, 20, 40, 80, 160, 320, 640)
@@ -87,7 +87,7 @@ def survey(data: str, settings: DataSettings, cleaning: CleaningSettings, output
     """Read and clean `data`. The pairs that are kept go to `output`, as JSON Lines."""
     languages = settings.source_lang, settings.target_lang
     if output:
-        refuse_to_overwrite(output, local_files(data, settings))
+        check_output(output, local_files(data, settings))
         if languages[0] == languages[1]:
             raise MtError("-o names each side by its language, so -s and -t must differ.")
     messages: list[str] = []

@@ -11,10 +11,9 @@ from mt.errors import MtError
 from mt.evaluation.advice import scoring_language, warn_if_accents_differ, warn_if_tokenized, warn_if_too_few
 from mt.evaluation.bootstrap import RESAMPLES, SEED, Measurement
 from mt.evaluation.inputs import Sentences, read_test_set
-from mt.evaluation.outputs import check_output
 from mt.evaluation.report import Scored, render_report
 from mt.evaluation.scores import Scorer
-from mt.files import write_atomic
+from mt.files import check_output, write_atomic
 
 if TYPE_CHECKING:
     from mt.evaluation.models import Model

@@ -71,7 +71,7 @@ def _ctranslate2_engine(path: str | Path, device: str, target_lang: str | None) 
     tokenizer = folders.read_tokenizer(folder)
     if len(tokenizer) != description.architecture.vocab_size:
         raise folders.damaged(folder, f"its vocabulary is not the size that {folders.DESCRIPTION} says")
-    _remember_target(description, tokenizer)
+    tokenizer.aim_at(description.target_lang)
     return CTranslate2Engine(folder, _choose_target(description, tokenizer, target_lang), tokenizer, device)
 
 
@@ -90,6 +90,8 @@ def _load(folder: Path, name: str, target_lang: str | None) -> "SavedModel":
         from mt.interop.marian_import import load_marian
 
         saved = load_marian(folder, name)
+        if (folder / folders.DESCRIPTION).is_file():  # our export goes on getting the tag that it was trained with
+            saved.tokenizer.aim_at(saved.description.target_lang)
     elif _is_ctranslate2(folder):
         raise MtError(
             f"{folder} is a CTranslate2 model. Translate or evaluate it with --engine ctranslate2. "
@@ -99,22 +101,14 @@ def _load(folder: Path, name: str, target_lang: str | None) -> "SavedModel":
         from mt.model.folder import load_folder
 
         saved = load_folder(folder)
-    if "model_type" not in config or (folder / folders.DESCRIPTION).is_file():
-        _remember_target(saved.description, saved.tokenizer)
     return saved._replace(description=_choose_target(saved.description, saved.tokenizer, target_lang))
-
-
-def _remember_target(description: ModelDescription, tokenizer: Tokenizer) -> None:
-    """A model that mt fine-tuned goes on getting the tag that it was trained with."""
-    if isinstance(tokenizer, MarianTokenizer) and description.target_lang:
-        tokenizer.tag = tokenizer.tag_for(description.target_lang)
 
 
 def _choose_target(description: ModelDescription, tokenizer: Tokenizer, language: str | None) -> ModelDescription:
     if not language:
         return description
     if isinstance(tokenizer, MarianTokenizer) and tokenizer.tags:
-        tokenizer.tag = tokenizer.tag_for(language)
+        tokenizer.aim_at(language)
         if not tokenizer.tag and not matching_labels(language, [description.target_lang]):
             tags = ", ".join(sorted(tokenizer.tags))
             raise MtError(f"The model has no tag for the target language '{language}'. Give -t one of: {tags}.")

@@ -69,6 +69,7 @@ def load_description(folder: Path) -> tuple[ModelDescription, Tokenizer]:
         raise _damaged(folder / names[0], "the tokenizer cannot be read") from None
     if len(tokenizer) != description.architecture.vocab_size:
         raise _damaged(folder / names[0], f"it has {len(tokenizer)} pieces, which is not what {CONFIG} says")
+    tokenizer.aim_at(description.target_lang)
     return description, tokenizer
 
 

@@ -51,7 +51,7 @@ def tokenize(corpus: Corpus, tokenizer: Tokenizer, max_length: int) -> tuple[Tok
     too_long = (pairs.lengths > max_length).any(axis=1)
     if too_long.all():
         raise MtError(f"Every pair has over {max_length} tokens. Split the text into sentences, one on each line.")
-    return pairs.select(~too_long), np.flatnonzero(too_long).tolist()
+    return pairs.select(np.flatnonzero(~too_long)), np.flatnonzero(too_long).tolist()
 
 
 def save_dropped(run: Path, corpus: Corpus, too_long: list[int]) -> None:

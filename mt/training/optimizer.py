@@ -91,7 +91,7 @@ class Optimizer:
 
     @torch.no_grad()
     def update(self) -> None:
-        """Apply the gradients and clear them. A step that is not finite has every rate set to 0, and changes nothing."""
+        """Apply the gradients and clear them. If they are not finite, every rate is 0, so nothing changes."""
         settings, gradients = self.settings, self.gradients
         kept = [row.clone() for row, _ in self._frozen]
         for _, gradient in self._frozen:

@@ -1,10 +1,11 @@
 """Teaching the model to carry stand-ins, which take the place of placeholders and tags when it translates.
 
-Where a word and its translation are both found in a pair, a stand-in replaces the two, or two stand-ins enclose each.
+Where a word and its translation are both found in a pair, a stand-in replaces the two, or two others enclose each.
 """
 
 from collections import Counter
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -20,6 +21,12 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\
 WORD_START = regex.compile(rf"{SPACE}[\p{{L}}\p{{N}}]|[{UNSPACED}]")
 WORD_REST = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}\p{{N}}]")
 Words = dict[tuple[int, ...], tuple[int, int]]  # a word's pieces: where it starts and ends
+
+
+class Edit(NamedTuple):
+    source: slice
+    target: slice
+    mark: int = 0  # the stand-in that replaces both; 0 until a word's has been chosen
 
 
 class StandInTeacher:
@@ -84,33 +91,35 @@ class StandInTeacher:
         return TokenPairs(np.concatenate([pairs.tokens, new.tokens]), starts, lengths)
 
     def mark(self, source: list[int], target: list[int], random: Random) -> tuple[list[int], list[int]]:
-        """The pair with stand-ins, numbered in the source's order."""
+        """The pair with stand-ins. Those for words are numbered in the source's order."""
         target_words = self._words(target)
         links = [
             (*place, *target_words[entry[0]], entry[1])
             for word, place in self._words(source).items()
             if (entry := self._lexicon.get(word)) and entry[0] in target_words
         ]
-        edits: list[tuple[int, int, int, int]] = []  # each replaces a span of the source and one of the target
-        while links and len(edits) < len(self.tokenizer.stand_ins) - 1 and (not edits or random.random() < ANOTHER):
+        *for_words, opening, closing = self.tokenizer.stand_ins
+        edits: list[Edit] = []
+        while links and len(edits) < len(for_words) and (not edits or random.random() < ANOTHER):
             start, end, target_start, target_end, _ = random.choices(links, [link[4] for link in links])[0]
             if random.random() < ENCLOSE:
                 later = [link for link in links if 0 <= link[0] - start == link[2] - target_start < LONGEST_PHRASE]
                 _, end, _, target_end, _ = random.choice(later)
-                edits += [(start, start, target_start, target_start), (end, end, target_end, target_end)]
+                edits.append(Edit(slice(start, start), slice(target_start, target_start), opening))
+                edits.append(Edit(slice(end, end), slice(target_end, target_end), closing))
             else:
-                edits.append((start, end, target_start, target_end))
+                edits.append(Edit(slice(start, end), slice(target_start, target_end)))
             # What touches this edit stays as it is: the order of two stand-ins in one gap would be a guess.
             links = [
                 link
                 for link in links
                 if (link[1] < start or link[0] > end) and (link[3] < target_start or link[2] > target_end)
             ]
-        spare = len(self.tokenizer.stand_ins) - len(edits)
-        first = random.randint(0, spare) if random.random() < LATE_START else 0
-        marks = list(zip(sorted(edits), self.tokenizer.stand_ins[first:], strict=False))
-        for (start, end, _, _), mark in reversed(marks):
-            source[start:end] = [mark]
-        for (_, _, start, end), mark in sorted(marks, key=lambda entry: entry[0][2:], reverse=True):
-            target[start:end] = [mark]
+        spare = max(len(for_words) - len(edits), 0)
+        numbers = iter(for_words[random.randint(0, spare) if random.random() < LATE_START else 0 :])
+        edits = [edit._replace(mark=edit.mark or next(numbers)) for edit in sorted(edits, key=lambda e: e.source.start)]
+        for edit in reversed(edits):
+            source[edit.source] = [edit.mark]
+        for edit in sorted(edits, key=lambda edit: -edit.target.start):
+            target[edit.target] = [edit.mark]
         return source, target

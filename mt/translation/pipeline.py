@@ -13,7 +13,7 @@ import regex
 from mt import console
 from mt.decoding.engine import Engine, Hypothesis
 from mt.errors import MtError
-from mt.tokenizer import STAND_INS, UNPRINTABLE
+from mt.tokenizer import UNPRINTABLE, WORD_STAND_INS
 from mt.translation import sentences
 from mt.translation.glossary import Glossary
 from mt.translation.options import Options
@@ -130,7 +130,7 @@ class Pipeline:
             masked.append(mask(part, self._tokenizer, self.source_lang, capitals=capitals, terms=True))
         encoded = self._tokenizer.encode_source([each.text for each in masked])
         return [
-            len(ids) if len(each.slots) <= len(STAND_INS) else math.inf
+            len(ids) if len(each.slots) <= len(WORD_STAND_INS) else math.inf
             for each, ids in zip(masked, encoded, strict=True)
         ]
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mt.config import TrainingSettings
 from mt.corpus.store import TokenPairs
-from mt.tokenizer import STAND_INS
+from mt.tokenizer import CLOSING, OPENING, STAND_INS
 from mt.training.augment import SubwordSampler
 from mt.training.loader import Loader, Place
 from mt.training.packing import choose_shapes, pack, unpack
@@ -104,11 +104,11 @@ def test_stand_ins_mark_the_same_word_on_both_sides(corpus):
     teacher, seen = StandInTeacher(corpus, tokenizer, 0.5, 256), set()
     for pair in range(len(corpus)):
         marked = teacher.mark(corpus.sentence(pair, 0), corpus.sentence(pair, 1), random)
-        source, target = ([token for token in side if token in tokenizer.stand_ins] for side in marked)
+        source, target = ([token for token in side if token in tokenizer.stand_ins[:-2]] for side in marked)
         assert source == sorted(set(source)) == sorted(target)
     for _ in range(300):
         sides = tokenizer.encode_source(["The cat saw my dog.", "Die Katze sah meinen Hund."])
         seen.add(tuple(map(tokenizer.decode, teacher.mark(*sides, random))))
-    first, second = STAND_INS[:2]
+    first = STAND_INS[0]
     assert (f"The {first} saw my dog.", f"Die {first} sah meinen Hund.") in seen
-    assert (f"The cat saw my {first} dog {second}.", f"Die Katze sah meinen {first} Hund {second}.") in seen
+    assert (f"The cat saw my {OPENING} dog {CLOSING}.", f"Die Katze sah meinen {OPENING} Hund {CLOSING}.") in seen

@@ -8,7 +8,8 @@ from mt.training.step import Stepper
 
 OPTIONS = [
     "--set", "training.save_every=7", "--set", "training.validate_every=50", "--set", "training.dropout=0.1",
-    "--set", "training.subword_sampling=0.1", "--set", "training.both_directions=2", "--set", "training.batch_tokens=128",
+    "--set", "training.subword_sampling=0.1", "--set", "training.both_directions=2",
+    "--set", "training.batch_tokens=128",
 ]  # fmt: skip
 BUDGET = ["--epochs", 8]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from translation.scripted import ScriptedEngine, forgetful, translate
 
 from mt import Translator
-from mt.tokenizer import STAND_INS
+from mt.tokenizer import CLOSING, OPENING, STAND_INS
 from mt.translation.spans import find_spans
 
 S0, S1, S2, S3 = STAND_INS[:4]
@@ -70,7 +70,7 @@ def test_spacing_around_spans_is_restored(source, expected, stand_ins):
 def test_the_model_sees_numbered_stand_ins_and_no_markup_at_the_edges():
     engine = ScriptedEngine()
     engine.translate(f"<i>😀 {{a}} sees a <b>dog</b>, and {S0}.</i>")
-    assert engine.seen == [f"{S0} sees a {S1} dog {S2}, and {S3}."]
+    assert engine.seen == [f"{S0} sees a {OPENING} dog {CLOSING}, and {S1}."]
 
 
 def test_named_placeholders_may_move_but_unnumbered_ones_and_tags_may_not():
@@ -96,7 +96,7 @@ def test_a_span_that_the_model_loses_is_placed_by_its_position(source, expected)
 
 
 def test_tags_that_the_model_leaves_empty_are_placed_again():
-    assert translate("A <a>dog</a> runs.", lambda _: f"Ein Hund rennt {S0} {S1}.") == "Ein <a>Hund</a> rennt."
+    assert translate("A <a>dog</a> runs.", lambda _: f"Ein Hund rennt {OPENING} {CLOSING}.") == "Ein <a>Hund</a> rennt."
 
 
 def test_spans_that_the_model_repeats_or_invents_are_removed():
@@ -105,7 +105,7 @@ def test_spans_that_the_model_repeats_or_invents_are_removed():
 
 
 def test_chinese_has_no_spaces_around_spans_except_addresses():
-    engine = ScriptedEngine(lambda _: f"你好 {S0} ，请看 {S1} 这里 {S2} 和 {S3}吧。", ("en", "zh"))
+    engine = ScriptedEngine(lambda _: f"你好 {S0} ，请看 {OPENING} 这里 {CLOSING} 和 {S1}吧。", ("en", "zh"))
     assert engine.translate("Hi {a}, see <b>this</b> and http://a.com/x now.") == (
         "你好{a}，请看<b>这里</b>和 http://a.com/x 吧。"
     )
@@ -142,7 +142,19 @@ phrases = st.recursive(
 )
 nonsense = st.lists(
     st.sampled_from(
-        [*FREE, *"%{}<>&`$@/.:s -[]\u200d\ufe0f", " ", "Hund", "b>", "X1", "X2", f" {S0}", f" {S1}", f" {S2}"]
+        [
+            *FREE,
+            *"%{}<>&`$@/.:s -[]\u200d\ufe0f",
+            " ",
+            "Hund",
+            "b>",
+            "X1",
+            "X2",
+            f" {S0}",
+            f" {S1}",
+            f" {OPENING}",
+            f" {CLOSING}",
+        ]
     ),
     max_size=14,
 ).map("".join)

@@ -1,0 +1,46 @@
+"""What the benchmarks share."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+
+# What the `mt` command sets for itself, so that a peer gets the same.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
+
+
+def hardware(device: str) -> str:
+    if device == "cuda":
+        return f"{torch.cuda.get_device_name()}, torch {torch.__version__}"
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    name = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.processor())
+    instructions = torch.backends.cpu.get_cpu_capability()
+    return f"{name} ({instructions}), {torch.get_num_threads()} threads, torch {torch.__version__}"
+
+
+def start_mt(*arguments: object) -> subprocess.Popen[str]:
+    return subprocess.Popen([sys.executable, "-m", "mt", *map(str, arguments)], stderr=subprocess.PIPE, text=True)
+
+
+def run_mt(*arguments: object) -> float:
+    """Run the real command, and return its peak resident memory in GB (on Linux)."""
+    process = start_mt(*arguments)
+    assert process.stderr
+    log = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(log)
+    return usage.ru_maxrss * 1024 / 1e9
+
+
+def settings(**values: object) -> list[str]:
+    return [part for key, value in values.items() for part in ("--set", f"{key.replace('__', '.')}={value}")]
+
+
+def metrics(run: Path, key: str) -> list[dict[str, float]]:
+    return [row for row in map(json.loads, (run / "metrics.jsonl").read_text().splitlines()) if key in row]

@@ -1,0 +1,81 @@
+"""Decoding speed beside transformers and CTranslate2: the same random weights, sources, beam and output length."""
+
+import importlib.util
+import time
+from collections.abc import Callable
+from pathlib import Path
+from unittest import mock
+
+import torch
+from transformers import MarianMTModel
+
+from mt.decoding.engine import SearchOptions
+from mt.decoding.torch_engine import TorchEngine
+from mt.devices import PRECISIONS, attention_kernels, choose_device, fastest_precision
+from mt.interop.export import export
+from mt.model.folder import SavedModel, load_description, save_description, save_weights
+from mt.model.transformer import Transformer
+from mt.settings import load_settings
+from mt.training.plan import architecture
+
+BEAM, LENGTH, ROUNDS = 5, 16, 3  # sources and outputs have LENGTH tokens, with the end mark
+
+
+def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[int]) -> None:
+    """`run` lends its tokenizer."""
+    description, tokenizer = load_description(run)
+    torch.manual_seed(0)
+    model = Transformer(architecture(load_settings(preset, [], {}).model, len(tokenizer))).eval()
+    description, folder = description.model_copy(update={"architecture": model.shape}), work / f"random-{preset}"
+    save_description(folder, description, tokenizer)
+    save_weights(folder, model)
+    engine = TorchEngine.on(SavedModel(description, tokenizer, model), choose_device(device))
+    export(folder, "transformers", folder / "transformers")
+    precision = PRECISIONS[fastest_precision(choose_device(device))] if device == "cuda" else torch.float32
+    marian = MarianMTModel.from_pretrained(folder / "transformers").to(device, precision).eval()
+    marian.generation_config.bad_words_ids = marian.generation_config.suppress_tokens = None  # spare it our bans
+    peers = {}
+    if device == "cpu" and importlib.util.find_spec("ctranslate2"):
+        import ctranslate2
+
+        for name, quantize in (("fp32", "none"), ("int8", "int8")):
+            export(folder, "ctranslate2", folder / name, quantize=quantize)
+            peers[name] = ctranslate2.Translator(str(folder / name), intra_threads=torch.get_num_threads())
+
+    for size in batch_sizes:
+        ids = torch.randint(300, len(tokenizer) - 1, (size, LENGTH))
+        ids[:, -1] = tokenizer.eos
+        sources = ids[:, :-1].tolist()
+        pieces = [[tokenizer.pieces[token] for token in source] for source in sources]
+
+        def ours(sources: list[list[int]] = sources) -> list[int]:
+            with mock.patch("mt.decoding.torch_engine.output_limit", lambda *_: LENGTH):
+                found = engine.search(sources, SearchOptions(beam=BEAM, batch_size=len(sources)))
+            return [len(best.ids) + 1 for (best,) in found]
+
+        def generate(ids: torch.Tensor = ids) -> list[int]:
+            with attention_kernels():
+                found = marian.generate(ids.to(device), num_beams=BEAM, max_length=LENGTH + 1).tolist()
+            return [len(row) - 1 for row in found]
+
+        def stock(name: str, pieces: list[list[str]] = pieces) -> Callable[[], list[int]]:
+            options = {"beam_size": BEAM, "min_decoding_length": LENGTH, "max_decoding_length": LENGTH}
+            return lambda: [len(one.hypotheses[0]) for one in peers[name].translate_batch(pieces, **options)]
+
+        systems = {"mt": ours, "transformers": generate} | {f"CTranslate2 {name}": stock(name) for name in peers}
+        speeds = {name: size / seconds for name, seconds in fastest_times(systems).items()}
+        figures = [f"{name} {speed:,.1f} ({speeds['mt'] / speed:.2f}x)" for name, speed in speeds.items()]
+        print(f"Decoding {preset}, batches of {size}, sentences/s (mt's lead): {', '.join(figures)}", flush=True)
+
+
+def fastest_times(systems: dict[str, Callable[[], list[int]]]) -> dict[str, float]:
+    """The systems take turns, so that a change in the machine's speed falls on all of them."""
+    times = dict.fromkeys(systems, float("inf"))
+    for _ in range(ROUNDS):
+        for name, translate in systems.items():
+            for _ in range(2):
+                began = time.perf_counter()
+                lengths = translate()
+                times[name] = min(times[name], time.perf_counter() - began)
+                assert set(lengths) == {LENGTH}, f"{name} did other work: {set(lengths)} tokens"
+    return times

@@ -1,0 +1,35 @@
+"""`make bench` and `make bench-gpu`: training and decoding speed beside the peers."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import decoding, training
+from benchmarks.common import hardware
+from mt.cli.process import tune_allocator
+
+# Training: preset, tokens a step, steps. Decoding: preset, batch sizes.
+TRAINING = {"cpu": [("tiny", 4096, 70)], "cuda": [("tiny", 4096, 1500), ("base", 4096, 600), ("base", 24576, 150)]}
+DECODING = {"cpu": [("tiny", [32]), ("base", [32])], "cuda": [("base", [1, 64])]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, help="a folder with multi30k/{train,val}.{en,de}")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    given = parser.parse_args()
+    multi30k = given.corpora.resolve() / "multi30k"
+    if not multi30k.is_dir():
+        parser.error(f"{multi30k} is missing. Give the folder that holds it, as in: make bench DATA=corpora")
+    tune_allocator()
+    print(hardware(given.device), flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        work = Path(name)
+        for row in TRAINING[given.device]:
+            training.compare(multi30k, work, given.device, *row)
+        for preset, sizes in DECODING[given.device]:
+            decoding.compare(work / "tiny-4096", work, given.device, preset, sizes)
+
+
+if __name__ == "__main__":
+    main()
