@@ -53,7 +53,7 @@ class Transformer(nn.Module):
         for name, module in self.named_modules():
             if isinstance(module, nn.Linear):
                 # Sublayers start quiet, so that a deep post-norm stack begins close to the identity.
-                nn.init.xavier_uniform_(module.weight, gain=0.3 if name.endswith("output") else 1.0)
+                nn.init.xavier_uniform_(module.weight, gain=0.15 if name.endswith("output") else 0.5)
                 nn.init.zeros_(module.bias)
         for embedding in self.embeddings:
             embedding[self.shape.pad_id] = 0  # the decoder starts from this row, and MarianMT needs it to be zero

@@ -14,7 +14,9 @@ from torch import Tensor
 from mt.config import TrainingSettings
 from mt.model.transformer import Transformer
 
-MOMENTUM = 0.95
+FIRST_MOMENTUM, LAST_MOMENTUM, MOMENTUM_STEPS = 0.85, 0.95, 10_000  # early gradients go stale quickly
+# Beside Muon, AdamW's rate is scaled: a word is seen seldom, while a post-norm gain acts on all that follows it.
+EMBEDDING_RATE, VECTOR_RATE = 2.0, 0.1
 BETAS, EPSILON = (0.9, 0.98), 1e-9  # the paper's
 NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 5  # Jordan et al., 2024
 FP16_SCALE, FP16_GROWTH = 2.0**14, 2 ** (1 / 1000)  # fp16 needs a loss scale: it halves on overflow, and creeps up
@@ -56,7 +58,9 @@ class Optimizer:
             ends[kind] = at
             if kind == 0:
                 self._stacks.append((slice(start, at), shape))
-        self._adam, self._decayed = slice(ends[0], at), slice(0, ends[1])
+        self._decayed = slice(0, ends[1])
+        factors = (EMBEDDING_RATE, VECTOR_RATE) if settings.optimizer == "muon" else (1.0, 1.0)
+        self._adam = [(slice(ends[0], ends[1]), factors[0]), (slice(ends[1], at), factors[1])]
 
         self.weights = torch.cat([parameters[name].detach().flatten() for name in self._slices])
         self.average = self.weights.clone()
@@ -105,17 +109,19 @@ class Optimizer:
         updates, rate = self.updates.clamp(min=1), self.learning_rate * go
 
         self.weights[self._decayed] *= 1 - rate * (settings.weight_decay or 0)
+        beta = FIRST_MOMENTUM + (LAST_MOMENTUM - FIRST_MOMENTUM) * (updates / MOMENTUM_STEPS).clamp(max=1)
         for span, shape in self._stacks:
-            self.momentum[span].lerp_(gradients[span], (1 - MOMENTUM) * go)
-            nesterov = gradients[span].lerp(self.momentum[span], MOMENTUM).view(-1, *shape)
+            self.momentum[span].lerp_(gradients[span], (1 - beta) * go)
+            nesterov = gradients[span].lerp(self.momentum[span], beta).view(-1, *shape)
             direction = orthogonalise(nesterov.bfloat16() if self.precision == torch.bfloat16 else nesterov)
             # Scaled to be as large as a step of AdamW, so that the two share a learning rate.
             self.weights[span].view(-1, *shape).addcmul_(direction, rate, value=-0.2 * max(shape) ** 0.5)
-        mean, variance = self.momentum[self._adam], self.variance[self._adam]
-        mean.lerp_(gradients[self._adam], (1 - BETAS[0]) * go)
-        variance.lerp_(gradients[self._adam].square(), (1 - BETAS[1]) * go)
-        spread = (variance / (1 - BETAS[1] ** updates)).sqrt_().add_(EPSILON)
-        self.weights[self._adam].addcdiv_(mean * (rate / (1 - BETAS[0] ** updates)), spread, value=-1)
+        for span, factor in self._adam:
+            mean, variance = self.momentum[span], self.variance[span]
+            mean.lerp_(gradients[span], (1 - BETAS[0]) * go)
+            variance.lerp_(gradients[span].square(), (1 - BETAS[1]) * go)
+            spread = (variance / (1 - BETAS[1] ** updates)).sqrt_().add_(EPSILON)
+            self.weights[span].addcdiv_(mean * (rate / (1 - BETAS[0] ** updates)), spread, value=-factor)
         for (row, _), old in zip(self._frozen, kept, strict=True):
             row.copy_(old)
         # The average reaches further back as the run goes on, so it needs no knowledge of the budget.

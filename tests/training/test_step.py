@@ -17,7 +17,7 @@ from mt.model.transformer import Tokens
 from mt.training import step
 from mt.training.distributed import Ranks
 from mt.training.loss import batch_loss
-from mt.training.optimizer import MOMENTUM, NEWTON_SCHULZ, Optimizer
+from mt.training.optimizer import NEWTON_SCHULZ, Optimizer
 from mt.training.packing import Shape, pack, unpack
 from mt.training.schedule import Clock, learning_rate
 from mt.training.step import Stepper
@@ -75,9 +75,9 @@ def test_rdrop_equals_its_definition(chunked, monkeypatch):
     )
 
 
-def plain_muon(parameter, gradient, state, rate):
-    state[parameter] = state.get(parameter, 0) * MOMENTUM + gradient
-    left, values, right = torch.linalg.svd(gradient + MOMENTUM * state[parameter], full_matrices=False)
+def plain_muon(parameter, gradient, state, rate, beta):
+    state[parameter] = beta * state.get(parameter, 0) + (1 - beta) * gradient
+    left, values, right = torch.linalg.svd((1 - beta) * gradient + beta * state[parameter], full_matrices=False)
     values = values / values.norm()
     for a, b, c in NEWTON_SCHULZ:
         values = a * values + b * values**3 + c * values**5
@@ -91,7 +91,11 @@ def test_the_flat_optimizer_equals_plain_ones(name):
     plain, average = copy.deepcopy(model), copy.deepcopy(model)
     optimizer = Optimizer(model, TrainingSettings(optimizer=name, weight_decay=0.1, average=0.9), torch.float32)
     muon = {p for key, p in plain.named_parameters() if name == "muon" and p.dim() == 2 and "embeddings" not in key}
-    groups = [{"params": [p], "weight_decay": 0.1 * (p.dim() == 2)} for p in plain.parameters() if p not in muon]
+    tables, vectors = ([p for p in plain.parameters() if p not in muon and p.dim() == dim] for dim in (2, 1))
+    groups = [{"params": tables, "weight_decay": 0.1}, {"params": vectors, "weight_decay": 0}]
+    if muon:
+        groups[0] |= {"lr": 0.02, "weight_decay": 0.05}
+        groups[1] |= {"lr": 0.001}
     adamw, momenta = torch.optim.AdamW(groups, 0.01, betas=(0.9, 0.98), eps=1e-9), {}
     optimizer.learning_rate.fill_(0.01)
     for update in range(1, 5):
@@ -102,7 +106,7 @@ def test_the_flat_optimizer_equals_plain_ones(name):
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
         adamw.step()
         for parameter in muon:
-            plain_muon(parameter, parameter.grad, momenta, 0.01)
+            plain_muon(parameter, parameter.grad, momenta, 0.01, 0.85 + 0.1 * update / 10_000)
         for mean, parameter in zip(average.parameters(), plain.parameters(), strict=True):
             mean.lerp_(parameter, min(1, 2 / (0.9 * update)))
     torch.testing.assert_close(model.state_dict(), plain.state_dict(), atol=1e-4, rtol=0)
