@@ -20,7 +20,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as run:
         began = time.monotonic()
         run_mt(
-            "train", "-c", "multi30k", "--train", data / "train", "--valid", data / "val", "--set", "data.test=null",
+            "train", "-c", "multi30k", "--train", data / "train", "--valid", data / "val",
             "-o", run, "--minutes", given.minutes, "--seed", given.seed, "--device", given.device,
         )  # fmt: skip
         seconds, epochs = time.monotonic() - began, metrics(Path(run), "loss")[-1]["epoch"]

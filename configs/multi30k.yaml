@@ -1,7 +1,6 @@
 # Multi30k English-German image captions, for a few minutes on a GPU.
 data:
   train: hf:bentrevett/multi30k
-  test: hf:bentrevett/multi30k
   source_lang: en
   target_lang: de
 tokenizer:

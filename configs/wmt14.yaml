@@ -1,7 +1,6 @@
 # WMT14 English-German, 4.5M pairs, with the base model. For hours on a GPU.
 data:
   train: hf:wmt/wmt14:de-en
-  test: hf:wmt/wmt14:de-en
   source_lang: en
   target_lang: de
 tokenizer:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -15,6 +16,7 @@ from mt.devices import choose_device
 from mt.errors import MtError
 
 T = TypeVar("T")
+LONGEST_WAIT = timedelta(hours=6)  # the others wait while the first rank prepares a corpus of any size
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def join_ranks(device_name: str) -> Iterator[Ranks]:
         if device.index >= torch.cuda.device_count():
             raise MtError(f"This machine has {torch.cuda.device_count()} GPUs. Start at most that many processes.")
         torch.cuda.set_device(device)
-    dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
+    dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=LONGEST_WAIT)
     if dist.get_rank():
         mute()
     try:

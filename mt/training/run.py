@@ -9,14 +9,14 @@ from typing import NamedTuple
 import torch
 
 from mt.config import Settings
-from mt.console import say
+from mt.console import say, warn
 from mt.corpus.prepare import Corpus
 from mt.devices import Graphs
 from mt.errors import MtError, import_extra
 from mt.evaluation.scores import Scorer
 from mt.interop.loading import load_model
 from mt.model.description import ModelDescription
-from mt.model.folder import SavedModel, load_description, load_folder
+from mt.model.folder import WEIGHTS, SavedModel, load_description, load_folder
 from mt.model.transformer import Transformer
 from mt.settings import load_settings
 from mt.tokenizer import Tokenizer
@@ -185,6 +185,8 @@ def _restore(run: Path, record: Record, parent: SavedModel | None, stepper: Step
         standing = record.finished
     elif standing is None:
         standing = Standing(budget=budget_of(settings))
+        if (run / WEIGHTS).exists():
+            warn(f"{run} has no checkpoint to resume from, so training starts again.")
         if settings.training.init_from:
             parent = parent or load_model(settings.training.init_from, target_lang=settings.data.target_lang)
             optimizer.start_from(parent.model)
