@@ -47,7 +47,7 @@ def _seconds(settings: Settings, ranks: Ranks) -> float:
 def plan_vocabulary(settings: Settings, pairs: int, ranks: Ranks) -> Settings:
     """Each piece must be seen often enough to be learnt, in the corpus and in the time that there is."""
     seen = min(pairs, tokens_per_second(2_000_000, ranks) * _seconds(settings, ranks) / 100)
-    size = 1000 * round(6 * (seen / 30_000) ** 0.4)
+    size = 1000 * round(8 * (seen / 30_000) ** 0.4)
     return settings.filled({"tokenizer.vocab_size": min(max(size, 1000), 32_000)})
 
 
@@ -112,8 +112,8 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
         "weight_decay": 0.0 if tuning else 0.1,
         "dropout": 0.1 if tuning else dropout,
         "rdrop": rdrop,
-        "subword_sampling": 0.0,
-        "both_directions": 0,
+        "subword_sampling": 0.1 if epochs >= 30 and not tuning else 0.0,
+        "both_directions": int(total / corpus / 3) if epochs >= 15 and not tuning else 0,
         "valid_pairs": valid_pairs,
         "validate_every": math.ceil(max(validation / VALIDATION_SHARE / batch, steps / 25)),
     }
