@@ -8,6 +8,7 @@ from unittest import mock
 
 import torch
 from transformers import MarianMTModel
+from transformers.utils import logging
 
 from mt.decoding.engine import SearchOptions
 from mt.decoding.torch_engine import TorchEngine
@@ -25,6 +26,7 @@ def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[i
     """`run` lends its tokenizer."""
     description, tokenizer = load_description(run)
     torch.manual_seed(0)
+    logging.disable_progress_bar()
     model = Transformer(architecture(load_settings(preset, [], {}).model, len(tokenizer))).eval()
     description, folder = description.model_copy(update={"architecture": model.shape}), work / f"random-{preset}"
     save_description(folder, description, tokenizer)

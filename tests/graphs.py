@@ -4,7 +4,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-READS_BACK = {"_local_scalar_dense", "nonzero", "masked_select", "lift_fresh"}  # the last: a tensor made from Python
+# lift_fresh is a tensor made from a Python value.
+READS_BACK = {"_local_scalar_dense", "item", "is_nonzero", "nonzero", "masked_select", "lift_fresh"}
 
 
 class Recorder(TorchDispatchMode):

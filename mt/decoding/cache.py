@@ -10,6 +10,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from mt.decoding.choice import BLOCK
 from mt.model.attention import KeysValues
 from mt.model.masks import window_mask
 from mt.model.transformer import Tokens, Transformer
@@ -28,6 +29,9 @@ class CachedDecoder:
         allocate = weight.new_zeros if fixed else weight.new_empty  # a masked slot is read, and must hold a number
         self.cache = allocate(shape.decoder_layers, 2, rows, shape.heads, slots, shape.width // shape.heads)
         self.ancestors = torch.empty(rows, beam, slots, dtype=torch.bool, device=device)
+        # Reused, as fresh memory of this size costs more than the product that fills it. Padded for `top_k`.
+        self._logits = weight.new_empty(rows * beam, -(-shape.vocab_size // BLOCK) * BLOCK)
+        self._logits[:, shape.vocab_size :] = -torch.inf
         self.position = torch.empty(1, 1, dtype=torch.long, device=device)
         self._hypotheses = torch.arange(beam, device=device)
         self._slot_positions = torch.arange(slots, device=device)[None] // beam
@@ -44,7 +48,7 @@ class CachedDecoder:
         self._used = self.cache.size(-2) if self.fixed else 0  # slots that attention looks at
 
     def log_probs(self, tokens: Tensor) -> Tensor:
-        """[sentences, beam] newest tokens -> [sentences, beam, vocabulary]."""
+        """[sentences, beam] newest tokens -> [sentences, beam, padded vocabulary], valid until the next step."""
         slots = self.position[0] * self.beam + self._hypotheses
         self.ancestors.scatter_(2, slots[None, :, None].expand(len(tokens), -1, -1), True)
         if not self.fixed:
@@ -55,8 +59,12 @@ class CachedDecoder:
             mask = mask & window_mask(self.position, self._slot_positions[:, : self._used], window)
         memories = [(keys, values) for keys, values in self.memory]
         caches = [partial(self._store, layer, slots) for layer in self.cache]
+        tokens = tokens.clamp(max=self.model.shape.vocab_size - 1)  # an empty place may have chosen the padding
         states = self.model.decode(tokens, self.position, mask, memories, self.cross_mask, caches)
-        return self.model.logits(states).log_softmax(dim=-1, dtype=torch.float32).expand(-1, self.beam, -1)
+        logits = self._logits[: tokens.numel()]
+        self.model.logits(states.flatten(0, 1), out=logits[:, : self.model.shape.vocab_size])
+        logits = logits.float()
+        return torch.log_softmax(logits, -1, out=logits).unflatten(0, tokens.shape).expand(-1, self.beam, -1)
 
     def _store(self, layer: Tensor, slots: Tensor, keys: Tensor, values: Tensor) -> KeysValues:
         old_keys, old_values = layer[..., : self._used, :]

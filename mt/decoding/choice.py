@@ -20,14 +20,12 @@ class Choice(NamedTuple):
 def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """`values.topk(k)`, but faster on long rows: the best k lie in the k blocks that have the best maxima."""
     size = values.size(-1)
-    if size < 4 * k * BLOCK:
+    if size < 4 * k * BLOCK or size % BLOCK:
         return values.topk(min(k, size))
-    blocks = values.unfold(-1, BLOCK, BLOCK).amax(dim=-1).topk(k, sorted=False).indices
-    inside = (blocks[..., None] * BLOCK + torch.arange(BLOCK, device=values.device)).flatten(-2)
-    leftover = torch.arange(size - size % BLOCK, size, device=values.device).expand(*inside.shape[:-1], -1)
-    candidates = torch.cat([inside, leftover], dim=-1)
-    best, places = values.gather(-1, candidates).topk(k)
-    return best, candidates.gather(-1, places)
+    blocks = values.unflatten(-1, (-1, BLOCK))
+    chosen = blocks.amax(dim=-1).topk(k, sorted=False).indices
+    best, places = blocks.gather(-2, chosen[..., None].expand(*chosen.shape, BLOCK)).flatten(-2).topk(k)
+    return best, chosen.gather(-1, places // BLOCK) * BLOCK + places % BLOCK
 
 
 def choose_best(scores: Tensor, log_probs: Tensor, eos: int) -> Choice:

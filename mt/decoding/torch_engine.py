@@ -36,7 +36,7 @@ class TorchEngine:
         model = copy.deepcopy(saved.model).to(device, PRECISIONS[fastest_precision(device)])
         return cls(saved._replace(model=model), graphs=Graphs())
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def search(
         self, sources: Sequence[Sequence[int]], options: SearchOptions, keys: Sequence[int] | None = None
     ) -> list[list[Hypothesis]]:

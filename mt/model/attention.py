@@ -18,7 +18,7 @@ class ScaledDotProduct(nn.Module):
     """A module of its own, so that a hook can look at the queries and keys."""
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        if queries.device.type == "cpu" and self.training:  # on short rows, this beats the CPU's fused backward pass
+        if queries.device.type == "cpu":  # on rows as short as sentences, this beats the fused kernel
             mixed = attention_weights(queries, keys, bias) @ values
         else:
             mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, bias)

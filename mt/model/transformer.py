@@ -88,8 +88,9 @@ class Transformer(nn.Module):
             x = layer(x, bias, memories[number], cross_bias, caches[number] if caches else None)
         return self.decoder_norm(x)
 
-    def logits(self, states: Tensor) -> Tensor:
-        return nn.functional.linear(states, self.embeddings[-1], self.output_bias)
+    def logits(self, states: Tensor, out: Tensor | None = None) -> Tensor:
+        logits = torch.matmul(states, self.embeddings[-1].T, out=out)
+        return logits if self.output_bias is None else logits.add_(self.output_bias)
 
     def _embed(self, ids: Tensor, embedding: Tensor, positions: Tensor) -> Tensor:
         scale = self.shape.width**0.5 if self.shape.scale_embeddings else 1.0

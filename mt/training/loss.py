@@ -52,15 +52,20 @@ class ChunkedLoss(torch.autograd.Function):
             entropy -= share * passes * len(labels) * bias.sum()
         weight, divergence = weight.to(dtype), torch.zeros(())
         chunk = CHUNK_TOKENS // passes
+        # Reused, as fresh memory of this size is slow. R-Drop needs the logits after the softmax, and bf16 must widen.
+        for_logits = weight.new_empty(CHUNK_TOKENS * size)
+        for_slope = torch.empty(CHUNK_TOKENS * size) if rdrop or dtype != torch.float32 else for_logits
         for start in range(0, len(labels), chunk):
             inputs = states[:, start : start + chunk].to(dtype)
             right = labels[None, start : start + chunk, None].expand(passes, -1, -1)
-            logits = torch.nn.functional.linear(inputs, weight, bias)
-            slope = logits.softmax(dim=-1, dtype=torch.float32)  # becomes the gradient of the logits
+            logits, slope = (room[: right.numel() * size].view(passes, -1, size) for room in (for_logits, for_slope))
+            torch.mm(inputs.flatten(0, 1), weight.T, out=logits.flatten(0, 1))
+            if bias is not None:
+                logits += bias
             # -log p, smoothed, is log sum exp(logits), less the right logit and the mean logit in their shares.
-            entropy += (
-                smoothing * logits.gather(2, right).float() - slope.gather(2, right).clamp(min=TINY).log()
-            ).sum()
+            entropy += smoothing * logits.gather(2, right).float().sum()
+            torch.softmax(logits.float(), -1, out=slope)  # becomes the gradient of the logits
+            entropy -= slope.gather(2, right).clamp(min=TINY).log().sum()
             if rdrop:
                 gap = logits.float() - logits.flip(0)
                 each_way = (slope * gap).sum(dim=-1, keepdim=True)

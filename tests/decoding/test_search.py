@@ -94,7 +94,7 @@ def test_samples_follow_the_models_distribution(sampling):
 
 
 @settings(max_examples=30)
-@given(st.integers(1, 3000), st.integers(1, 6))
+@given(st.integers(1, 3000) | st.integers(4, 50).map(lambda blocks: 64 * blocks), st.integers(1, 6))
 def test_top_k_equals_that_of_torch(size, k):
     values = torch.randn(2, 3, size, generator=torch.Generator().manual_seed(size))
     values[0, 0, -1] = 9
