@@ -1,7 +1,6 @@
 """What the benchmarks share."""
 
 import json
-import os
 import platform
 import subprocess
 import sys
@@ -27,15 +26,11 @@ def start_mt(*arguments: object) -> subprocess.Popen[str]:
     return subprocess.Popen([sys.executable, "-m", "mt", *map(str, arguments)], stderr=subprocess.PIPE, text=True)
 
 
-def run_mt(*arguments: object) -> float:
-    """Run the real command, and return its peak resident memory in GB (on Linux)."""
+def run_mt(*arguments: object) -> None:
     process = start_mt(*arguments)
-    assert process.stderr
-    log = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    log = process.communicate()[1]
+    if process.returncode:
         sys.exit(log)
-    return usage.ru_maxrss * 1024 / 1e9
 
 
 def settings(**values: object) -> list[str]:
@@ -43,4 +38,4 @@ def settings(**values: object) -> list[str]:
 
 
 def metrics(run: Path, key: str) -> list[dict[str, float]]:
-    return [row for row in map(json.loads, (run / "metrics.jsonl").read_text().splitlines()) if key in row]
+    return [row for row in map(json.loads, (run / "metrics.jsonl").read_text().split("\n")[:-1]) if key in row]

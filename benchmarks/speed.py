@@ -8,9 +8,9 @@ from benchmarks import decoding, training
 from benchmarks.common import hardware
 from mt.cli.process import tune_allocator
 
-# Training: preset, tokens a step, steps. Decoding: preset, batch sizes.
-TRAINING = {"cpu": [("tiny", 4096, 70)], "cuda": [("tiny", 4096, 1500), ("base", 4096, 600), ("base", 24576, 150)]}
-DECODING = {"cpu": [("tiny", [32]), ("base", [32])], "cuda": [("base", [1, 64])]}
+# Training: preset, tokens a step. Decoding: preset, batch sizes.
+TRAINING = {"cpu": [("tiny", 4096)], "cuda": [("tiny", 4096), ("base", 4096), ("base", 24576)]}
+DECODING = {"cpu": [("tiny", [32, 128]), ("base", [32])], "cuda": [("base", [1, 64])]}
 
 
 def main() -> None:

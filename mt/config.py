@@ -74,7 +74,7 @@ class TrainingSettings(Section):
     """Target tokens in one update, over all devices."""
     accumulate: Count | None = None
     """Micro-batches that each device runs for one update."""
-    optimizer: Literal["muon", "adamw"] | None = None
+    optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive | None = None
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: Annotated[int, Field(ge=0)] | None = None

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import Self
 
@@ -11,10 +13,14 @@ PLAIN_LINE_SECONDS = 15  # how often progress is reported when stderr is not a t
 _muted = False
 
 
-def mute() -> None:
-    """Silence this process. In a distributed run only the first rank speaks."""
+@contextmanager
+def muted(wanted: bool = True) -> Iterator[None]:
     global _muted
-    _muted = True
+    before, _muted = _muted, _muted or wanted
+    try:
+        yield
+    finally:
+        _muted = before
 
 
 def say(message: str) -> None:

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from mt.console import mute
+from mt.console import muted
 from mt.devices import choose_device
 from mt.errors import MtError
 
@@ -66,10 +66,9 @@ def join_ranks(device_name: str) -> Iterator[Ranks]:
             raise MtError(f"This machine has {torch.cuda.device_count()} GPUs. Start at most that many processes.")
         torch.cuda.set_device(device)
     dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=LONGEST_WAIT)
-    if dist.get_rank():
-        mute()
     try:
-        yield Ranks(device, dist.get_rank(), dist.get_world_size())
+        with muted(dist.get_rank() > 0):
+            yield Ranks(device, dist.get_rank(), dist.get_world_size())
     except RuntimeError as error:
         if not isinstance(error, dist.DistError) and "gloo" not in str(error).lower():
             raise

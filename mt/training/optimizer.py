@@ -17,6 +17,7 @@ from mt.model.transformer import Transformer
 FIRST_MOMENTUM, LAST_MOMENTUM, MOMENTUM_STEPS = 0.85, 0.95, 10_000  # early gradients go stale quickly
 # Beside Muon, AdamW's rate is scaled: a word is seen seldom, while a post-norm gain acts on all that follows it.
 EMBEDDING_RATE, VECTOR_RATE = 2.0, 0.1
+TUNED_EMBEDDING_RATE = 0.1  # AdamW pushes every word that the new data lacks down at its full rate
 BETAS, EPSILON = (0.9, 0.98), 1e-9  # the paper's
 NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 5  # Jordan et al., 2024
 FP16_SCALE, FP16_GROWTH = 2.0**14, 2 ** (1 / 1000)  # fp16 needs a loss scale: it halves on overflow, and creeps up
@@ -59,7 +60,8 @@ class Optimizer:
             if kind == 0:
                 self._stacks.append((slice(start, at), shape))
         self._decayed = slice(0, ends[1])
-        factors = (EMBEDDING_RATE, VECTOR_RATE) if settings.optimizer == "muon" else (1.0, 1.0)
+        embedding_rate = TUNED_EMBEDDING_RATE if settings.init_from else EMBEDDING_RATE
+        factors = (embedding_rate, VECTOR_RATE) if settings.optimizer == "muon" else (1.0, 1.0)
         self._adam = [(slice(ends[0], ends[1]), factors[0]), (slice(ends[1], at), factors[1])]
 
         self.weights = torch.cat([parameters[name].detach().flatten() for name in self._slices])

@@ -94,8 +94,10 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
         _batch_for_steps(training.steps, corpus) if training.steps else _batch_for_tokens(total, corpus, ranks)
     )
     steps = max(total / batch, 1)
-    optimizer = training.optimizer or ("adamw" if tuning else "muon")
-    rate = 1.28 / max(shape.width, 128) * min(1, (1500 / steps) ** 0.25) * (1 if optimizer == "muon" else 0.25)
+    narrowness = 128 / max(shape.width, 128)
+    rate = 0.01 * narrowness * min(1, (1500 / steps) ** 0.25) * (1 if training.optimizer == "muon" else 0.25)
+    if tuning:  # a wide parent knows more, and has more to lose
+        rate *= 0.4 * narrowness**1.5
     dropout = 0.0 if epochs < 1.5 else 0.1 if epochs < 10 or corpus > 20e6 else 0.2 if epochs < 30 else 0.3
     if corpus > 4e6:
         dropout = min(dropout, 0.2)
@@ -107,10 +109,9 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
     validation = valid_pairs * (facts.valid_tokens / facts.valid_pairs + speed / 1000) + speed / 4
     choices = {
         "batch_tokens": batch,
-        "optimizer": optimizer,
-        "learning_rate": float(f"{rate * (0.2 if tuning else 1):.2g}"),
+        "learning_rate": float(f"{rate:.2g}"),
         "weight_decay": 0.0 if tuning else 0.1,
-        "dropout": 0.1 if tuning else dropout,
+        "dropout": min(max(dropout, 0.1), 0.2) if tuning else dropout,
         "rdrop": rdrop,
         "subword_sampling": 0.1 if epochs >= 30 and not tuning else 0.0,
         "both_directions": int(total / corpus / 3) if epochs >= 15 and not tuning else 0,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 
+from mt.console import muted
 from mt.corpus.store import TokenPairs
 from mt.decoding.torch_engine import TorchEngine
 from mt.devices import attention_kernels
@@ -53,7 +54,8 @@ class Validator:
         """Greedy and without text handling, to be quick. None if the model's output is not finite."""
         if not math.isfinite(loss := self._loss()):
             return None
-        scores = self.score(self.pairs, beam=1, raw=True)
+        with muted():  # a half-trained model draws warnings that the user can do nothing about
+            scores = self.score(self.pairs, beam=1, raw=True)
         return Verdict(step, loss, scores.bleu, scores.chrf, scores.signatures)
 
     def score(self, pairs: Sequence[tuple[str, str]], *, beam: int | None = None, raw: bool = False) -> Scores:
