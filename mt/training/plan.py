@@ -91,7 +91,7 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
         speed /= 2
         total = total if training.steps or training.epochs else min(total, affordable / 2)
     batch = training.batch_tokens or (
-        _batch_for_steps(training.steps, corpus) if training.steps else _batch_for_tokens(total, corpus, ranks)
+        _batch_for_steps(training.steps, corpus) if training.steps else _batch_for_tokens(total, corpus, shape, ranks)
     )
     steps = max(total / batch, 1)
     narrowness = 128 / max(shape.width, 128)
@@ -123,9 +123,9 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
     return settings.filled({f"training.{key}": value for key, value in choices.items()})
 
 
-def _batch_for_tokens(total: float, corpus: int, ranks: Ranks) -> int:
-    """About as many tokens in an update as there are updates."""
-    least = 2048 * ranks.size if ranks.device.type == "cuda" else 256
+def _batch_for_tokens(total: float, corpus: int, shape: Architecture, ranks: Ranks) -> int:
+    """About as many tokens in an update as there are updates. Muon costs as much as 2 * width tokens do."""
+    least = 2048 * ranks.size if ranks.device.type == "cuda" else max(256, 4 * shape.width)
     return 128 * max(1, round(min(max(total**0.5, least), corpus / 8, 32_768) / 128))
 
 
