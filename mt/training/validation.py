@@ -26,8 +26,9 @@ class Verdict(NamedTuple):
     signatures: dict[str, str]
 
     def merit(self, lead: str) -> tuple[float, float]:
-        """Higher is better. The loss decides while the leading score is still 0."""
-        return getattr(self, lead), -self.loss
+        """Higher is better. Below 1, the leading score is noise, and the loss decides."""
+        score = getattr(self, lead)
+        return score if score >= 1 else 0, -self.loss
 
 
 def evenly(pairs: Sequence[tuple[str, str]], count: int) -> list[tuple[str, str]]:

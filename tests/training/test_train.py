@@ -11,7 +11,7 @@ from runs import contents, metrics, train, write_corpus
 import mt
 from mt.model.folder import load_folder
 from mt.training.loop import Loop
-from mt.training.validation import Validator
+from mt.training.validation import Validator, Verdict
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +100,11 @@ def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
     assert metrics(tmp_path, "valid_bleu")[-1]["step"] == 8
     torch.testing.assert_close(load_folder(tmp_path).model.state_dict(), weights[1], atol=0, rtol=0)
     assert "already finished" in train(corpus, tmp_path, *options)
+
+
+def test_the_loss_decides_while_bleu_is_noise():
+    lucky, better, best = (Verdict(1, loss, bleu, 0, {}) for loss, bleu in ((7, 0.04), (6, 0.01), (6.5, 3)))
+    assert lucky.merit("bleu") < better.merit("bleu") < best.merit("bleu")
 
 
 def test_a_run_that_diverges_stops_with_its_best_model(corpus, tmp_path, monkeypatch):
