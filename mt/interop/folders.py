@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from mt.errors import MtError
 from mt.marian_tokenizer import FILES, MarianTokenizer
-from mt.model.description import FORMAT_VERSION, ModelDescription
+from mt.model.description import FORMAT_VERSION, ModelDescription, first_problem
 
 CONFIG, GENERATION_CONFIG, TOKENIZER_CONFIG = "config.json", "generation_config.json", "tokenizer_config.json"
 DESCRIPTION = "mt.json"  # what our own config.json holds: both libraries have taken that name
@@ -50,11 +50,6 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:
     path.write_bytes(json.dumps(fields, indent=2).encode() + b"\n")
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
 
 
 def require_marian(config: dict[str, Any], name: str) -> None:

@@ -12,7 +12,7 @@ from mt.config import Count, DecodingSettings
 from mt.errors import MtError
 from mt.interop import folders
 from mt.languages import base_language
-from mt.model.description import Architecture
+from mt.model.description import Architecture, first_problem
 from mt.tokenizer import Tokenizer
 
 ACTIVATIONS: dict[str, Any] = {"relu": "relu", "swish": "swish", "silu": "swish", "gelu": "gelu"}
@@ -58,7 +58,7 @@ def read_config(folder: Path, name: str) -> MarianConfig:
     try:
         return MarianConfig.model_validate(fields)
     except ValidationError as error:
-        raise folders.damaged(folder / folders.CONFIG, folders.first_problem(error)) from None
+        raise folders.damaged(folder / folders.CONFIG, first_problem(error)) from None
 
 
 def architecture(config: MarianConfig, tokenizer: Tokenizer, name: str) -> Architecture:
@@ -93,7 +93,7 @@ def architecture(config: MarianConfig, tokenizer: Tokenizer, name: str) -> Archi
             activation=ACTIVATIONS[config.activation_function], scale_embeddings=config.scale_embedding,
         )  # fmt: skip
     except ValidationError as error:
-        raise unsupported(name, folders.first_problem(error)) from None
+        raise unsupported(name, first_problem(error)) from None
 
 
 def read_defaults(folder: Path, name: str) -> dict[str, Any]:

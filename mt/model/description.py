@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from mt.config import Count, DecodingSettings, Section
 
@@ -68,3 +68,8 @@ class ModelDescription(Section):
     decoding: DecodingSettings = DecodingSettings()
     source_length: Count | None = None
     """Nearly all training sources had at most this many tokens. None when that is not known."""
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")

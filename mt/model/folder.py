@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from mt.errors import MtError
 from mt.files import write_atomic
 from mt.marian_tokenizer import MarianTokenizer
-from mt.model.description import FORMAT_VERSION, ModelDescription, TokenizerDescription
+from mt.model.description import FORMAT_VERSION, ModelDescription, TokenizerDescription, first_problem
 from mt.model.transformer import Transformer
 from mt.tokenizer import JointTokenizer, Tokenizer
 
@@ -56,8 +56,7 @@ def load_description(folder: Path) -> tuple[ModelDescription, Tokenizer]:
             raise MtError(f"{folder} has format version {version}, from a newer mt. Upgrade mt to open it.")
         description = ModelDescription.model_validate(fields)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise _damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        raise _damaged(path, first_problem(error)) from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise _damaged(path, "it is not the JSON that mt writes") from None
     names = description.tokenizer.files

@@ -161,11 +161,11 @@ def _train(
     loader = Loader(pairs, tokenizer, shapes, training, shape.max_length)
     clock = Clock(started, standing.elapsed)
     test_load = sum(len(text) for text, _ in corpus.test or ()) / max(sum(len(text) for text, _ in validator.pairs), 1)
-    if not ranks.first:
-        Loop(run, training, ranks, stepper, loader, validator, standing, clock, test_load, None).train()
-        return
-    with contextlib.closing(Metrics(run, standing.step, tensorboard=training.tensorboard)) as metrics:
+    metrics = Metrics(run, standing.step, tensorboard=training.tensorboard) if ranks.first else None
+    with contextlib.closing(metrics) if metrics else contextlib.nullcontext():
         Loop(run, training, ranks, stepper, loader, validator, standing, clock, test_load, metrics).train()
+    if not ranks.first:
+        return
 
     saved.model.load_state_dict(load_folder(run).model.state_dict())  # the best, which may not be the last
     test = validator.score(corpus.test) if corpus.test else None
