@@ -1,4 +1,7 @@
 import os
+from contextlib import nullcontext
+from importlib.util import find_spec
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,8 +11,28 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 settings.register_profile("mt", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("mt")
+HAS_CTRANSLATE2 = find_spec("ctranslate2") is not None
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["MT_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """`--device auto` means the CPU, whose digits the tests expect. Only a test marked `cuda` sees a GPU."""
+    if item.get_closest_marker("cuda"):
+        return (yield)
+    with (
+        mock.patch("torch.cuda.is_available", return_value=False),
+        mock.patch("ctranslate2.get_cuda_device_count", return_value=0) if HAS_CTRANSLATE2 else nullcontext(),
+    ):
+        return (yield)
+
+
+def pytest_runtest_setup(item):
+    import torch  # only now, as it reads OMP_NUM_THREADS
+
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")

@@ -1,4 +1,4 @@
-"""Folders written by each released format version go on opening. Never rewrite one: add a folder for a new version."""
+"""What a release wrote or offered goes on working. Never rewrite a folder in `released/`: add one for a new version."""
 
 import json
 import shutil
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from helpers import run_mt
+from runs import metrics
+from surface import surface
 
 RELEASED = Path(__file__).parent / "released"
 VERSIONS = sorted(path.name for path in RELEASED.glob("v*"))
@@ -14,19 +16,27 @@ VERSIONS = sorted(path.name for path in RELEASED.glob("v*"))
 @pytest.mark.parametrize("version", VERSIONS)
 def test_an_old_model_translates_as_it_did(version):
     expected = [json.loads(line) for line in (RELEASED / version / "translations.jsonl").read_bytes().splitlines()]
-    result = run_mt("translate", RELEASED / version / "run", *(row["source"] for row in expected), "--raw", "--json")
+    sources = [row["source"] for row in expected]
+    result = run_mt("translate", RELEASED / version / "run", *sources, "--raw", "--json", "--device", "cpu")
     found = [json.loads(line) for line in result.stdout.splitlines()]
     assert [row["translation"] for row in found] == [row["translation"] for row in expected]
     assert [row["score"] for row in found] == pytest.approx([row["score"] for row in expected], abs=1e-3)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_an_old_checkpoint_resumes(version, tmp_path, monkeypatch):
+def test_an_old_checkpoint_resumes_to_the_losses_that_its_release_reached(version, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASED / version, tmp_path / "copy"))
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)  # the losses were recorded in fp32
     result = run_mt("train", "-c", "run/run.yaml", "-o", "run", "--device", "cpu")
     assert result.returncode == 0, result.stderr
     assert "Resuming from step 150\n" in result.stderr
-    losses = [
-        row["loss"] for row in map(json.loads, Path("run/metrics.jsonl").read_bytes().splitlines()) if "loss" in row
-    ]
-    assert losses[-1] < losses[14] < losses[0] - 2
+    resumed = [row["loss"] for row in metrics(Path("run"), "loss") if row["step"] > 150]
+    expected = json.loads(Path("resumed-losses.json").read_bytes())
+    assert resumed[0] == pytest.approx(expected[0], rel=1e-3)
+    assert resumed == pytest.approx(expected, rel=0.02)  # rounding differences grow with each step
+
+
+def test_every_released_name_remains(tmp_path):
+    released = {line for path in RELEASED.glob("*/surface.txt") for line in path.read_text().splitlines()}
+    assert len(released) > 300
+    assert not released - surface(tmp_path)

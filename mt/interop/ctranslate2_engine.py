@@ -40,6 +40,8 @@ class CTranslate2Engine:
             raise MtError(f"--engine ctranslate2 has no device '{device}'. Choose auto, cpu or cuda.")
         if device == "cuda" and not ctranslate2.get_cuda_device_count():
             raise MtError("CTranslate2 finds no cuda device. Use --device cpu, or check the install.")
+        if device == "auto":
+            device = "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
         folders.whole_file(folder / folders.CTRANSLATE2_WEIGHTS)
         folders.whole_file(folder / folders.CONFIG)
         try:

@@ -134,7 +134,7 @@ def test_replayed_fixed_shapes_equal_the_plain_search(saved, sources):
     assert graphs.recorded < 5 < graphs.replayed
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.cuda
 def test_cuda_graphs_equal_eager_search(tmp_path, sources):
     saved = load_folder(untrained_model(tmp_path))
     saved.model.cuda()

@@ -23,7 +23,6 @@ from mt.training.schedule import Clock, learning_rate
 from mt.training.step import Stepper
 
 CPU = Ranks(torch.device("cpu"))
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 def random_pairs(count, longest=7):
@@ -149,7 +148,7 @@ def test_half_precision_is_close_to_full(precision):
     assert_same_training(half, train(batches=BATCHES[:2]), tolerance=0.15)
 
 
-@needs_cuda
+@pytest.mark.cuda
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-3), ("auto", 0.05), ("fp16", 0.05)])
 @pytest.mark.parametrize("compiled", [None, BATCHES[0].shape])
 def test_cuda_graphs_equal_eager_steps(precision, tolerance, compiled):
