@@ -16,7 +16,7 @@ from mt.devices import PRECISIONS, attention_kernels, choose_device, fastest_pre
 from mt.interop.export import export
 from mt.model.folder import SavedModel, load_description, save_description, save_weights
 from mt.model.transformer import Transformer
-from mt.settings import load_settings
+from mt.settings.loading import load_settings
 from mt.training.plan import architecture
 
 BEAM, LENGTH, ROUNDS = 5, 16, 3  # sources and outputs have LENGTH tokens, with the end mark

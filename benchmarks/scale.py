@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from benchmarks.common import hardware, settings, start_mt
-from mt.corpus.text import read_lines
+from mt.files.text import read_lines
 
 
 def first_step(train: Path, valid: Path, run: Path) -> str:

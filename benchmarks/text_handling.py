@@ -13,8 +13,8 @@ from pathlib import Path
 import sacrebleu
 
 from mt import Translator
-from mt.config import DataSettings
 from mt.corpus.reader import read_pairs
+from mt.settings.schema import DataSettings
 
 WORD = re.compile(r"\w+(?:['-]\w+)*")
 

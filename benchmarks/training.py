@@ -16,7 +16,7 @@ from pathlib import Path
 import torch
 
 from benchmarks.common import ALLOCATOR, metrics, settings
-from mt.corpus.text import read_lines
+from mt.files.text import read_lines
 from mt.model.description import Architecture
 from mt.model.folder import load_description
 

@@ -15,7 +15,7 @@ from mt.cli import main
 from mt.model.description import Architecture, ModelDescription
 from mt.model.folder import describe_tokenizer, save_description, save_weights
 from mt.model.transformer import Transformer
-from mt.tokenizer import train_tokenizer
+from mt.tokenizers.base import train_tokenizer
 
 SAMPLE = Path(str(files("mt.sample")))
 

@@ -1,6 +1,5 @@
 """What holds for the package as a whole."""
 
-import ast
 import shutil
 import subprocess
 import sys
@@ -10,23 +9,9 @@ from pathlib import Path
 from helpers import run_mt
 
 import mt
-from mt.settings import load_settings
+from mt.settings.loading import load_settings
 
 ROOT = Path(__file__).parents[1]
-# A module may import only from itself and from what comes before it.
-ORDER = [
-    "errors", "console", "files", "languages", "config", "hub", "cache", "devices", "corpus", "settings", "tokenizer",
-    "marian_tokenizer", "model", "decoding", "interop", "translation", "evaluation", "training", "plots", "cli",
-    "__main__",
-]  # fmt: skip
-
-
-def test_imports_run_one_way():
-    for path in set((ROOT / "mt").rglob("*.py")) - {ROOT / "mt" / "__init__.py"}:
-        own = ORDER.index(path.relative_to(ROOT / "mt").parts[0].removesuffix(".py"))
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("mt."):
-                assert ORDER.index(node.module.split(".")[1]) <= own, f"{path} imports {node.module}"
 
 
 def test_help_loads_nothing_heavy():

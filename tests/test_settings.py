@@ -1,7 +1,7 @@
 import pytest
 
 from mt import MtError
-from mt.settings import dump_settings, load_settings
+from mt.settings.loading import dump_settings, load_settings
 
 
 def load(tmp_path, text, *overrides, encoding="utf-8"):

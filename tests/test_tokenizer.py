@@ -2,7 +2,8 @@ from helpers import sample_lines, sample_tokenizer
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from mt.tokenizer import STAND_INS, train_tokenizer
+from mt.text.placeholders import PLACEHOLDERS
+from mt.tokenizers.base import train_tokenizer
 
 WORDS = st.text(
     st.characters(exclude_categories=["Cs", "Cc", "Zl", "Zp"], exclude_characters=" \U0010ffff"), min_size=1
@@ -25,7 +26,7 @@ def test_no_ids_spell_a_line_end(ids):
 
 def test_each_stand_in_is_one_piece():
     tokenizer = sample_tokenizer()
-    assert tokenizer.encode_source([" ".join(STAND_INS)]) == [tokenizer.stand_ins]
+    assert tokenizer.encode_source([" ".join(PLACEHOLDERS)]) == [tokenizer.stand_ins]
     assert len(tokenizer.stand_ins) == 16
 
 

@@ -39,7 +39,7 @@ def data(
       mt data phrases.xlsx -s en -t de --columns Text,Übersetzung --json
     """
     from mt.corpus.survey import survey
-    from mt.settings import load_settings
+    from mt.settings.loading import load_settings
 
     given = {"source_lang": source_lang, "target_lang": target_lang, "encoding": encoding, "columns": columns}
     settings = load_settings(None, overrides or [], {f"data.{key}": value for key, value in given.items()})

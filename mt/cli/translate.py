@@ -10,7 +10,7 @@ import typer
 
 from mt.cli.options import Columns, Device, Encoding, Engine, Model, SourceLang, TargetLang
 from mt.errors import MtError
-from mt.files import check_output
+from mt.files.writing import check_output
 
 
 def translate(
@@ -61,9 +61,9 @@ def translate(
       mt translate runs/de -i messages.pot -o de.po
       mt translate runs/de --nbest 3 --json < news.en
     """
-    from mt.config import DataSettings
     from mt.corpus.reader import local_files
-    from mt.translation.documents import open_document
+    from mt.formats.documents import open_document
+    from mt.settings.schema import DataSettings
     from mt.translation.glossary import load_glossary
     from mt.translation.options import Options
     from mt.translation.output import Layout, converse, opened, write_document, write_lines
@@ -118,7 +118,7 @@ def _lines(
 ) -> tuple[Iterable[list[str]] | None, int | None]:
     """Batches of lines, and how many lines there are if that is known. A terminal has neither."""
     from mt import console
-    from mt.corpus.text import read_lines, stream_lines
+    from mt.files.text import read_lines, stream_lines
     from mt.translation.streams import arriving_batches, batches
 
     if text:

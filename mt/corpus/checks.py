@@ -8,8 +8,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from mt.corpus.reading import Pair
-from mt.languages import script_of
+from mt.formats.reading import Pair
+from mt.text.languages import script_of
 
 SCRIPT_PARTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hiragana", "Katakana"], "Kore": ["Hangul", "Han"]}
 SWAP_MARGIN = 0.3

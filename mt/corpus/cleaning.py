@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from mt.config import CleaningSettings
+from mt.settings.schema import CleaningSettings
 
 MAX_LENGTH = 1200  # about what a model's default 256 tokens hold
 MAX_RATIO = 4

@@ -9,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mt.corpus.inputs import Input
 from mt.corpus.locate import SPLIT_NAMES
-from mt.corpus.reading import Pair, Reading, listed
-from mt.corpus.records import BATCH_ROWS, arrow_records, record_pairs
 from mt.errors import MtError
+from mt.files.inputs import Input
+from mt.formats.reading import Pair, Reading, listed
+from mt.formats.records import BATCH_ROWS, arrow_records, record_pairs
 from mt.hub import hub_or_cache
-from mt.languages import matching_labels
+from mt.text.languages import matching_labels
 
 PREFIX = "hf:"
 SPEC = re.compile(r"hf:((?:[A-Za-z]:[\\/])?[^@:#]+)(?:@([^:#]+))?(?::([^#]+))?(?:#(.+))?")

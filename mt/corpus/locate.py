@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from mt.corpus.inputs import plain_name
-from mt.corpus.reading import listed
 from mt.errors import MtError
-from mt.languages import SOURCE_CODES, TARGET_CODES, matching_labels
+from mt.files.inputs import plain_name
+from mt.formats.reading import listed
+from mt.text.languages import SOURCE_CODES, TARGET_CODES, matching_labels
 
 SPLIT_NAMES = {"train": ("train",), "valid": ("validation", "valid", "dev", "val"), "test": ("test",)}
 BILINGUAL_SUFFIXES = {

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from mt.corpus.inputs import Input
-from mt.corpus.reading import Pair, Reading, listed
-from mt.corpus.xml import declared_encoding, stream_elements
 from mt.errors import MtError
-from mt.languages import language_named, matching_labels, same_variety
+from mt.files.inputs import Input
+from mt.formats.reading import Pair, Reading, listed
+from mt.formats.xml import declared_encoding, stream_elements
+from mt.text.languages import language_named, matching_labels, same_variety
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 STANDALONE_CODES = {"ph", "x"}

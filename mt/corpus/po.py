@@ -9,12 +9,12 @@ from pathlib import Path
 
 import polib
 
-from mt.corpus.inputs import Input
 from mt.corpus.memories import Unit, unit_pairs
-from mt.corpus.reading import Pair, Reading
-from mt.corpus.text import Decoder, whole_lines
 from mt.errors import MtError
-from mt.languages import matching_labels
+from mt.files.inputs import Input
+from mt.files.text import Decoder, whole_lines
+from mt.formats.reading import Pair, Reading
+from mt.text.languages import matching_labels
 
 DECLARED = re.compile(rb'"Content-Type:[^"\n]*charset=([\w.:-]+)')
 STRING_LINE = re.compile(r'(?:msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*"(?:[^"\\]|\\.)*+"')

@@ -9,14 +9,14 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from mt.config import CleaningSettings, DataSettings
 from mt.corpus import huggingface
 from mt.corpus.cleaning import normalise
 from mt.corpus.reader import local_files, pairs_of
-from mt.corpus.reading import Pair, Reading, count_pairs, describe_counts
 from mt.corpus.sieve import FATES, HELD_OUT, KEPT, Sieve, load_origins, split_row
 from mt.errors import MtError
-from mt.files import atomic_path, write_atomic
+from mt.files.writing import atomic_path, write_atomic
+from mt.formats.reading import Pair, Reading, count_pairs, describe_counts
+from mt.settings.schema import CleaningSettings, DataSettings
 
 VERSION = 2  # raise it when the same input would be read, cleaned or stored differently
 FACTS_FILE, PAIRS_FILE, ORIGINS_FILE, DROPPED_FILE = "corpus.json", "train.tsv", "origins.npz", "dropped.jsonl"

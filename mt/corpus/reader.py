@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from mt.config import DataSettings
-from mt.corpus import huggingface, limits
-from mt.corpus.delimited import delimited_pairs
-from mt.corpus.inputs import Input, open_input, open_zip
+from mt.corpus import huggingface
 from mt.corpus.locate import choose_files, locate
 from mt.corpus.memories import memory_pairs
-from mt.corpus.parallel import parallel_pairs
 from mt.corpus.po import po_pairs
-from mt.corpus.reading import Pair, Reading, describe_counts
-from mt.corpus.records import json_pairs, parquet_pairs
-from mt.corpus.sheets import workbook_pairs
 from mt.errors import MtError
+from mt.files import limits
+from mt.files.inputs import Input, open_input, open_zip
+from mt.formats.delimited import delimited_pairs
+from mt.formats.parallel import parallel_pairs
+from mt.formats.reading import Pair, Reading, describe_counts
+from mt.formats.records import json_pairs, parquet_pairs
+from mt.formats.sheets import workbook_pairs
+from mt.settings.schema import DataSettings
 
 __all__ = ["Pair", "local_files", "pairs_of", "read_pairs"]
 

@@ -11,13 +11,13 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from mt.config import CleaningSettings
 from mt.console import Progress
 from mt.corpus import checks
 from mt.corpus.cleaning import fault, length, normalise
 from mt.corpus.reader import pairs_of
-from mt.corpus.reading import Pair, Reading, describe_counts
 from mt.errors import MtError
+from mt.formats.reading import Pair, Reading, describe_counts
+from mt.settings.schema import CleaningSettings
 
 FATES = ("kept", "held_out", *CleaningSettings.model_fields)
 KEPT, HELD_OUT = 0, 1

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from mt import console
-from mt.config import CleaningSettings, DataSettings
 from mt.corpus.reader import local_files
-from mt.corpus.reading import WARNING, Reading, count_pairs, describe_counts
 from mt.corpus.sieve import FATES, KEPT, Sieve, split_row
 from mt.errors import MtError
-from mt.files import atomic_path, check_output
+from mt.files.writing import atomic_path, check_output
+from mt.formats.reading import WARNING, Reading, count_pairs, describe_counts
+from mt.settings.schema import CleaningSettings, DataSettings
 
 SAMPLES = 5
 LENGTH_BINS = (0, 10, 20, 40, 80, 160, 320, 640)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from mt.model.description import ModelDescription
-from mt.tokenizer import Tokenizer
+from mt.tokenizers.base import Tokenizer
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import regex
 from mt.console import say, warn
 from mt.evaluation.inputs import Sentences
 from mt.evaluation.scores import Scorer, default_tokenizer
-from mt.languages import script_of, uses_spaces
+from mt.text.languages import script_of, uses_spaces
 
 # The scripts that 13a does not serve, each under a language that is written in it.
 SCRIPTS = {

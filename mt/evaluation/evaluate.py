@@ -5,7 +5,6 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mt.config import DataSettings
 from mt.console import Progress, say
 from mt.errors import MtError
 from mt.evaluation.advice import scoring_language, warn_if_accents_differ, warn_if_tokenized, warn_if_too_few
@@ -13,7 +12,8 @@ from mt.evaluation.bootstrap import RESAMPLES, SEED, Measurement
 from mt.evaluation.inputs import Sentences, read_test_set
 from mt.evaluation.report import Scored, render_report
 from mt.evaluation.scores import Scorer
-from mt.files import check_output, write_atomic
+from mt.files.writing import check_output, write_atomic
+from mt.settings.schema import DataSettings
 
 if TYPE_CHECKING:
     from mt.evaluation.models import Model

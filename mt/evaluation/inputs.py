@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from mt.config import DataSettings
 from mt.corpus.reader import local_files, read_pairs
-from mt.corpus.text import read_lines
 from mt.errors import MtError
 from mt.evaluation.named_sets import is_named_set, language_pair, named_set_files
+from mt.files.text import read_lines
+from mt.settings.schema import DataSettings
 
 
 @dataclass

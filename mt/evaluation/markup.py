@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 import regex
 
-from mt.translation.scripts import LETTER
+from mt.text.characters import LETTER
 
 LONGEST_SHOWN = 2000  # characters of one sentence; comparing two takes quadratic time
 # A whole word where the script has spaces, so that no mark breaks joined letters. Otherwise one visible character.

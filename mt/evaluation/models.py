@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mt.errors import MtError
-from mt.languages import base_language
+from mt.text.languages import base_language
 from mt.translation.options import Options
 from mt.translation.translator import Translator, open_engine
 

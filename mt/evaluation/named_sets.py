@@ -14,8 +14,8 @@ from sacrebleu.utils import extract_tarball, get_md5sum
 
 from mt.console import Progress
 from mt.errors import MtError
-from mt.files import atomic_path
-from mt.languages import base_language
+from mt.files.writing import atomic_path
+from mt.text.languages import base_language
 
 TIMEOUT_SECONDS = 8  # of silence from the server
 

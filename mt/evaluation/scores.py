@@ -11,7 +11,7 @@ from sacrebleu.metrics.base import Metric
 from sacrebleu.tokenizers import tokenizer_spm
 
 from mt.errors import MtError, import_extra
-from mt.languages import script_of, uses_spaces
+from mt.text.languages import script_of, uses_spaces
 
 LABELS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
 # By script, so that every spelling of a code, and Cantonese too, finds its tokenizer. Other scripts take 13a.

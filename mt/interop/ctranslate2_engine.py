@@ -17,7 +17,7 @@ from mt.decoding.engine import Hypothesis, SearchOptions, output_limit
 from mt.errors import MtError
 from mt.interop import folders
 from mt.model.description import ModelDescription
-from mt.tokenizer import EOS, Tokenizer
+from mt.tokenizers.base import EOS, Tokenizer
 
 BATCH_HYPOTHESES, BATCH_TOKENS = 320, 16_000  # what one batch may hold: hypotheses, and their source tokens
 SCORED_TOKENS = 1024  # scoring keeps a whole vocabulary of logits for each token of a batch

@@ -9,7 +9,7 @@ from ctranslate2 import specs
 
 from mt.errors import MtError
 from mt.model.folder import SavedModel
-from mt.tokenizer import EOS, PAD, UNK
+from mt.tokenizers.base import EOS, PAD, UNK
 
 # Without VNNI, an x86 processor adds pairs of 8-bit products in 16 bits, which can overflow once a weight passes
 # 32767 / (2 * 255). CTranslate2's own quantiser goes up to 127, and on such a processor that costs BLEU.

@@ -8,7 +8,7 @@ import regex
 from mt.errors import MtError
 from mt.hub import hub_or_cache
 from mt.interop import folders
-from mt.marian_tokenizer import FILES
+from mt.tokenizers.marian import FILES
 
 HUB_NAME = regex.compile(r"[A-Za-z0-9][\w.-]*/\w[\w.-]*", flags=regex.ASCII)
 PUBLISHER = "Helsinki-NLP/"

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from mt import console
 from mt.errors import MtError, import_extra
-from mt.files import PARTIAL_SUFFIX
+from mt.files.writing import PARTIAL_SUFFIX
 from mt.interop import folders
 from mt.interop.loading import load_model
-from mt.marian_tokenizer import MarianTokenizer
+from mt.tokenizers.marian import MarianTokenizer
 
 if TYPE_CHECKING:
     from mt.model.folder import SavedModel

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from mt.errors import MtError
-from mt.marian_tokenizer import FILES, MarianTokenizer
 from mt.model.description import FORMAT_VERSION, ModelDescription, first_problem
+from mt.tokenizers.marian import FILES, MarianTokenizer
 
 CONFIG, GENERATION_CONFIG, TOKENIZER_CONFIG = "config.json", "generation_config.json", "tokenizer_config.json"
 DESCRIPTION = "mt.json"  # what our own config.json holds: both libraries have taken that name

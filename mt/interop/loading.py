@@ -10,10 +10,10 @@ from mt.errors import MtError, import_extra
 from mt.interop import folders
 from mt.interop.ctranslate2_engine import CTranslate2Engine
 from mt.interop.download import locate
-from mt.languages import matching_labels
-from mt.marian_tokenizer import MarianTokenizer
 from mt.model.description import ModelDescription
-from mt.tokenizer import Tokenizer
+from mt.text.languages import matching_labels
+from mt.tokenizers.base import Tokenizer
+from mt.tokenizers.marian import MarianTokenizer
 
 if TYPE_CHECKING:
     from mt.model.folder import SavedModel

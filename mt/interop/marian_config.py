@@ -8,12 +8,12 @@ import regex
 from langcodes.registry_parser import parse_registry
 from pydantic import BaseModel, ValidationError
 
-from mt.config import Count, DecodingSettings
 from mt.errors import MtError
 from mt.interop import folders
-from mt.languages import base_language
 from mt.model.description import Architecture, first_problem
-from mt.tokenizer import Tokenizer
+from mt.settings.schema import Count, DecodingSettings
+from mt.text.languages import base_language
+from mt.tokenizers.base import Tokenizer
 
 ACTIVATIONS: dict[str, Any] = {"relu": "relu", "swish": "swish", "silu": "swish", "gelu": "gelu"}
 LONGEST = 4096  # positions that our model can have

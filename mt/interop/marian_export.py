@@ -13,7 +13,7 @@ from mt.interop.marian_names import EMBEDDINGS, OUTPUT_BIAS, SHARED, layer_names
 from mt.model.description import Architecture
 from mt.model.folder import SavedModel
 from mt.model.transformer import Transformer
-from mt.tokenizer import EOS, PAD, UNK
+from mt.tokenizers.base import EOS, PAD, UNK
 
 
 def write_marian(saved: SavedModel, folder: Path, quantize: str) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from mt.config import Count, DecodingSettings, Section
+from mt.settings.schema import Count, DecodingSettings, Section
 
 FORMAT_VERSION = 1
 

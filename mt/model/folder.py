@@ -9,11 +9,11 @@ import safetensors.torch
 from pydantic import ValidationError
 
 from mt.errors import MtError
-from mt.files import write_atomic
-from mt.marian_tokenizer import MarianTokenizer
+from mt.files.writing import write_atomic
 from mt.model.description import FORMAT_VERSION, ModelDescription, TokenizerDescription, first_problem
 from mt.model.transformer import Transformer
-from mt.tokenizer import JointTokenizer, Tokenizer
+from mt.tokenizers.base import JointTokenizer, Tokenizer
+from mt.tokenizers.marian import MarianTokenizer
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 TOKENIZERS: dict[Literal["joint", "marian"], type[Tokenizer]] = {"joint": JointTokenizer, "marian": MarianTokenizer}

@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox, Transform
 
 from mt.errors import MtError
 from mt.plots.picture import picture
-from mt.translation.scripts import is_wide
+from mt.text.characters import is_wide
 
 CELL, SMALL_CELL, WORD_CELL = 0.24, 0.15, 0.34  # inches
 BAR_WIDTH, BAR_HEIGHT, GAP = 0.5, 1.8, 0.3  # inches

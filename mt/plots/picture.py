@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from mt.console import say
 from mt.errors import MtError
-from mt.files import check_output, write_atomic
+from mt.files.writing import check_output, write_atomic
 from mt.plots.fonts import families_for
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")

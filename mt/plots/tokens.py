@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import regex
 
-from mt.tokenizer import Tokenizer
-from mt.translation.scripts import LETTER
+from mt.text.characters import LETTER
+from mt.tokenizers.base import Tokenizer
 
 INSIDE_WORD = f"(?<={LETTER})(?={LETTER})"
 JOINED = "·"  # starts a token that goes on with the word before it

@@ -13,8 +13,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from mt.console import warn
-from mt.corpus.text import read_lines
 from mt.errors import MtError
+from mt.files.text import read_lines
 from mt.plots.picture import check_picture, picture
 
 Row = dict[str, float]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mt.corpus.store import TokenPairs
-from mt.tokenizer import BYTE_PIECE, EOS, PAD, SPACE, UNK, Tokenizer
+from mt.tokenizers.base import BYTE_PIECE, EOS, PAD, SPACE, UNK, Tokenizer
 
 
 def reverse_half(pairs: TokenPairs, random: np.random.Generator) -> TokenPairs:

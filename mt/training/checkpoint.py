@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from mt.console import warn
-from mt.files import atomic_path
+from mt.files.writing import atomic_path
 from mt.training.loader import Place
 from mt.training.validation import Verdict
 

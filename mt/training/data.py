@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mt.cache import cached_folder
-from mt.config import Settings
 from mt.console import say
 from mt.corpus.prepare import Corpus, fingerprint, prepare_corpus
 from mt.corpus.store import TokenPairs, write_store
 from mt.errors import MtError
-from mt.files import atomic_path
-from mt.tokenizer import JointTokenizer, Tokenizer, train_tokenizer
+from mt.files.cache import cached_folder
+from mt.files.writing import atomic_path
+from mt.settings.schema import Settings
+from mt.tokenizers.base import JointTokenizer, Tokenizer, train_tokenizer
 
 CACHE_VERSION = 1  # raise it when the same inputs would give another tokenizer or store
 TOKENIZER_PAIRS, TOKENIZER_BYTES = 300_000, 24_000_000  # more text takes longer, and hardly changes the pieces

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mt.config import TrainingSettings
 from mt.corpus.store import TokenPairs
-from mt.tokenizer import Tokenizer
+from mt.settings.schema import TrainingSettings
+from mt.tokenizers.base import Tokenizer
 from mt.training.augment import SubwordSampler, reverse_half
 from mt.training.packing import Batch, Shape, pack
 from mt.training.stand_ins import StandInTeacher

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 
-from mt.config import TrainingSettings
 from mt.console import Progress, duration, say
 from mt.errors import MtError
 from mt.model.folder import save_weights
+from mt.settings.schema import TrainingSettings
 from mt.training.checkpoint import Standing, save_checkpoint
 from mt.training.distributed import Ranks
 from mt.training.loader import Loader, Place

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from mt.files import write_atomic
+from mt.files.writing import write_atomic
 from mt.training.checkpoint import Standing
 
 METRICS = "metrics.jsonl"

@@ -11,8 +11,8 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
-from mt.config import TrainingSettings
 from mt.model.transformer import Transformer
+from mt.settings.schema import TrainingSettings
 
 FIRST_MOMENTUM, LAST_MOMENTUM, MOMENTUM_STEPS = 0.85, 0.95, 10_000  # early gradients go stale quickly
 # Beside Muon, AdamW's rate is scaled: a word is seen seldom, while a post-norm gain acts on all that follows it.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import torch
 
-from mt.config import ModelSettings, Settings
 from mt.devices import fastest_precision
 from mt.errors import MtError
 from mt.model.description import Architecture
-from mt.settings import load_settings
+from mt.settings.loading import load_settings
+from mt.settings.schema import ModelSettings, Settings
 from mt.training.distributed import Ranks
 
 # A size needs this many target tokens in the corpus, and time to train on this many. The largest comes first.

@@ -8,12 +8,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from mt.config import Settings
 from mt.errors import MtError
-from mt.files import PARTIAL_SUFFIX, write_atomic
+from mt.files.writing import PARTIAL_SUFFIX, write_atomic
 from mt.model.description import FORMAT_VERSION
 from mt.model.folder import WEIGHTS
-from mt.settings import BUDGETS, dump_settings
+from mt.settings.loading import BUDGETS, dump_settings
+from mt.settings.schema import Settings
 from mt.training.checkpoint import Standing, checkpoints
 from mt.training.schedule import share_spent
 

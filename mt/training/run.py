@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 
-from mt.config import Settings
 from mt.console import say, warn
 from mt.corpus.prepare import Corpus
 from mt.devices import Graphs
@@ -18,8 +17,9 @@ from mt.interop.loading import load_model
 from mt.model.description import ModelDescription
 from mt.model.folder import WEIGHTS, SavedModel, load_description, load_folder
 from mt.model.transformer import Transformer
-from mt.settings import load_settings
-from mt.tokenizer import Tokenizer
+from mt.settings.loading import load_settings
+from mt.settings.schema import Settings
+from mt.tokenizers.base import Tokenizer
 from mt.training.checkpoint import Standing, load_checkpoint, save_checkpoint
 from mt.training.data import open_corpus, tokenize
 from mt.training.distributed import Ranks, join_ranks

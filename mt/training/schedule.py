@@ -4,7 +4,7 @@ import statistics
 import time
 from collections import deque
 
-from mt.config import TrainingSettings
+from mt.settings.schema import TrainingSettings
 
 WARMUP_SHARE = 0.05
 

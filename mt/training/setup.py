@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mt.config import ModelSettings, Settings
 from mt.console import say, warn
 from mt.corpus.prepare import Corpus
 from mt.errors import MtError
-from mt.languages import base_language
 from mt.model.description import ModelDescription
 from mt.model.folder import SavedModel, describe_tokenizer, save_description
-from mt.tokenizer import Tokenizer
+from mt.settings.schema import ModelSettings, Settings
+from mt.text.languages import base_language
+from mt.tokenizers.base import Tokenizer
 from mt.training.data import learn_tokenizer, save_dropped, tokenize
 from mt.training.distributed import Ranks
 from mt.training.plan import Facts, architecture, plan_size, plan_training, plan_vocabulary

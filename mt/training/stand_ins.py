@@ -11,7 +11,7 @@ import numpy as np
 import regex
 
 from mt.corpus.store import TokenPairs
-from mt.tokenizer import SPACE, Tokenizer
+from mt.tokenizers.base import SPACE, Tokenizer
 
 LEXICON_PAIRS, LEXICON_CELLS = 30_000, 3_000_000  # how much of the corpus the word list is learnt from
 LEAST_DICE, LEAST_COUNT = 0.3, 3

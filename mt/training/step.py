@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mt.config import TrainingSettings
 from mt.console import say, warn
 from mt.devices import PRECISIONS, Graphs, attention_kernels, fastest_precision
 from mt.errors import MtError
 from mt.model.transformer import Transformer
+from mt.settings.schema import TrainingSettings
 from mt.training.distributed import Ranks
 from mt.training.loss import batch_loss
 from mt.training.optimizer import Optimizer

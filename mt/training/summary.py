@@ -6,14 +6,14 @@ import subprocess
 from pathlib import Path
 
 import mt
-from mt.config import Settings
 from mt.console import duration, say
 from mt.corpus.prepare import Corpus
 from mt.devices import device_name
 from mt.evaluation.scores import Scores
-from mt.files import write_atomic
+from mt.files.writing import write_atomic
 from mt.model.description import Architecture
-from mt.settings import dump_settings
+from mt.settings.loading import dump_settings
+from mt.settings.schema import Settings
 from mt.training.checkpoint import Standing
 from mt.training.step import Stepper
 from mt.training.validation import Validator, evenly

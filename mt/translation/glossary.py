@@ -6,11 +6,11 @@ from pathlib import Path
 
 import regex
 
-from mt.config import DataSettings
 from mt.corpus.reader import read_pairs
 from mt.errors import MtError
-from mt.tokenizer import STAND_INS, UNPRINTABLE
-from mt.translation.scripts import LETTER, is_blank
+from mt.settings.schema import DataSettings
+from mt.text.characters import LETTER, UNPRINTABLE, is_blank
+from mt.text.placeholders import PLACEHOLDERS
 from mt.translation.spans import Kind, Span
 
 # Terms match whole units: a word where the script has spaces, and a character elsewhere.
@@ -24,7 +24,7 @@ def _key(unit: str) -> str:
 
 
 def _tidy(term: str) -> str:
-    return regex.sub(rf"[ \t{STAND_INS}]+", " ", UNPRINTABLE.sub(" ", term)).strip()
+    return regex.sub(rf"[ \t{PLACEHOLDERS}]+", " ", UNPRINTABLE.sub(" ", term)).strip()
 
 
 class Glossary:

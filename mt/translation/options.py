@@ -4,9 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from mt.config import Count, DecodingSettings, Positive, Section, Weight
 from mt.decoding.engine import Sampling, SearchOptions
 from mt.errors import MtError
+from mt.settings.schema import Count, DecodingSettings, Positive, Section, Weight
 
 Width = Annotated[int, Field(ge=1, le=256)]
 

@@ -14,8 +14,8 @@ from typing import Any, TextIO
 from tqdm import tqdm
 
 from mt import console
-from mt.files import atomic_path
-from mt.translation.documents import Document, check_language
+from mt.files.writing import atomic_path
+from mt.formats.documents import Document, check_language
 from mt.translation.pipeline import Pipeline, Translation
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -13,12 +13,12 @@ import regex
 from mt import console
 from mt.decoding.engine import Engine, Hypothesis
 from mt.errors import MtError
-from mt.tokenizer import UNPRINTABLE, WORD_STAND_INS
+from mt.text.characters import UNPRINTABLE, is_all_caps, is_blank, sentence_gap
+from mt.text.placeholders import WORD_PLACEHOLDERS
 from mt.translation import sentences
 from mt.translation.glossary import Glossary
 from mt.translation.options import Options
 from mt.translation.repair import Style, holds_terms, repair
-from mt.translation.scripts import is_all_caps, is_blank, sentence_gap
 from mt.translation.sentences import Piece, Sentence
 from mt.translation.slots import Masked, mask
 from mt.translation.spans import Kind, Span, cover, find_spans, keeps_order
@@ -130,7 +130,7 @@ class Pipeline:
             masked.append(mask(part, self._tokenizer, self.source_lang, capitals=capitals, terms=True))
         encoded = self._tokenizer.encode_source([each.text for each in masked])
         return [
-            len(ids) if len(each.slots) <= len(WORD_STAND_INS) else math.inf
+            len(ids) if len(each.slots) <= len(WORD_PLACEHOLDERS) else math.inf
             for each, ids in zip(masked, encoded, strict=True)
         ]
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import regex
 
+from mt.text.characters import LETTER, UNSPACED, capitalise, is_wide, upper
 from mt.translation.glossary import term_pattern
-from mt.translation.scripts import LETTER, UNSPACED, capitalise, is_wide, upper
 from mt.translation.slots import WORD, Slot
 from mt.translation.spans import Kind, without_spans
 

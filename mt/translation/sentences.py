@@ -8,8 +8,8 @@ from typing import NamedTuple
 import regex
 import sentencex
 
-from mt.languages import base_language
-from mt.translation.scripts import INVISIBLE, has_letters, is_blank, is_wide
+from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
+from mt.text.languages import base_language
 from mt.translation.spans import Kind, Span, cover, partners
 
 

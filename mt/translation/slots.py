@@ -7,8 +7,10 @@ from itertools import count
 import regex
 
 from mt.corpus.cleaning import normalise
-from mt.tokenizer import CLOSING, OPENING, WORD_STAND_INS, Tokenizer
-from mt.translation.scripts import LETTER, UNSPACED, capitalise, has_letters, usual_case
+from mt.text.characters import LETTER, UNSPACED, capitalise, has_letters
+from mt.text.placeholders import CLOSING, OPENING, WORD_PLACEHOLDERS
+from mt.tokenizers.base import Tokenizer
+from mt.translation.casing import usual_case
 from mt.translation.sentences import Sentence
 from mt.translation.spans import Kind, Span, cover, keeps_order, partners
 
@@ -106,7 +108,7 @@ def _marks(text: str, spans: list[Span], tokenizer: Tokenizer) -> list[str]:
     """Our models know the stand-ins. Others get a code such as X1 for a word, and brackets around a phrase."""
     plain = cover(text, spans, " ")
     letter = next((letter for letter in "XQZYW" if not regex.search(rf"(?i){letter}\d", plain)), "XQZ")
-    names = iter(WORD_STAND_INS) if tokenizer.stand_ins else (f"{letter}{number}" for number in count(1))
+    names = iter(WORD_PLACEHOLDERS) if tokenizer.stand_ins else (f"{letter}{number}" for number in count(1))
     brackets = {} if "[" in plain or "]" in plain else {Kind.OPEN: "[", Kind.CLOSE: "]"}
     if tokenizer.stand_ins:
         brackets = {Kind.OPEN: OPENING, Kind.CLOSE: CLOSING}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from mt.tokenizer import STAND_INS
-from mt.translation.scripts import LETTER, UNSPACED
+from mt.text.characters import LETTER, UNSPACED
+from mt.text.placeholders import PLACEHOLDERS
 
 
 class Kind(Enum):
@@ -68,7 +68,7 @@ _PATTERN = regex.compile(
                 | (?:[A-Za-z0-9-]{{1,63}}+\.){{1,8}}(?:com|org|net|edu|gov|io)(?!{LETTER})(?:(?=/){_URL_REST})?
                 | [A-Z]:\\[\w\\.-]*[\w\\] ) )
     | (?P<symbol> \p{{Regional_Indicator}}{{2}} | [0-9\#*]\ufe0f?\u20e3
-                | {_PICTURE}(?:\u200d{_PICTURE})*+ | [{STAND_INS}] )
+                | {_PICTURE}(?:\u200d{_PICTURE})*+ | [{PLACEHOLDERS}] )
     """,
     regex.VERBOSE | regex.V1,
 )

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
-from mt.config import DataSettings
 from mt.console import Progress
 from mt.decoding.engine import Engine
 from mt.interop.loading import load_engine
+from mt.settings.schema import DataSettings
 from mt.translation.glossary import load_glossary
 from mt.translation.options import Options
 from mt.translation.pipeline import Pipeline

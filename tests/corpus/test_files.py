@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from helpers import run_mt
 
-from mt.corpus import limits
-from mt.corpus.xml import parse_xml
 from mt.errors import MtError
+from mt.files import limits
+from mt.formats.xml import parse_xml
 
 YES = [("Yes", "Ja")]
 

@@ -11,9 +11,9 @@ import datasets
 import huggingface_hub.constants
 import pytest
 
-from mt.config import CleaningSettings, DataSettings
 from mt.corpus.prepare import fingerprint, prepare_corpus
 from mt.hub import hub_or_cache
+from mt.settings.schema import CleaningSettings, DataSettings
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from mt.corpus.po import load_po
-from mt.corpus.xml import parse_xml
 from mt.errors import MtError
+from mt.formats.xml import parse_xml
 
 
 def tmx(*units, before=""):

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from helpers import run_mt
 
-from mt.config import CleaningSettings, DataSettings
 from mt.corpus.prepare import Corpus, fingerprint, prepare_corpus
 from mt.errors import MtError
+from mt.settings.schema import CleaningSettings, DataSettings
 
 
 def tsv(rows):

@@ -15,11 +15,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mt.config import CleaningSettings, DataSettings
 from mt.corpus.cleaning import normalise
 from mt.corpus.reader import read_pairs
 from mt.corpus.survey import survey
 from mt.errors import MtError
+from mt.settings.schema import CleaningSettings, DataSettings
 
 EN_DE = DataSettings(source_lang="en", target_lang="de")
 

@@ -10,9 +10,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from mt.config import DataSettings
 from mt.corpus.reader import read_pairs
 from mt.errors import MtError
+from mt.settings.schema import DataSettings
 
 EN_DE = DataSettings(source_lang="en", target_lang="de")
 

@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mt.config import DataSettings
 from mt.corpus.reader import read_pairs
-from mt.corpus.text import read_lines, read_text, stream_lines
 from mt.errors import MtError
+from mt.files.text import read_lines, read_text, stream_lines
+from mt.settings.schema import DataSettings
 
 
 def lines(pairs, side, end="\n"):

@@ -6,11 +6,11 @@ import sentencepiece
 import torch
 from helpers import run_mt, untrained_model
 
-from mt.config import DecodingSettings
 from mt.decoding.engine import SearchOptions
 from mt.interop.loading import load_engine, load_model
 from mt.model.folder import save_description, save_weights
 from mt.model.transformer import Tokens
+from mt.settings.schema import DecodingSettings
 
 MARIAN_LIKE = {"activation": "swish", "scale_embeddings": False, "output_bias": True, "tied": False}
 

@@ -8,9 +8,9 @@ from helpers import sample_lines, sample_tokenizer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mt.config import TrainingSettings
 from mt.corpus.store import TokenPairs
-from mt.tokenizer import CLOSING, OPENING, STAND_INS
+from mt.settings.schema import TrainingSettings
+from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
 from mt.training.augment import SubwordSampler
 from mt.training.loader import Loader, Place
 from mt.training.packing import choose_shapes, pack, unpack
@@ -109,6 +109,6 @@ def test_stand_ins_mark_the_same_word_on_both_sides(corpus):
     for _ in range(300):
         sides = tokenizer.encode_source(["The cat saw my dog.", "Die Katze sah meinen Hund."])
         seen.add(tuple(map(tokenizer.decode, teacher.mark(*sides, random))))
-    first = STAND_INS[0]
+    first = PLACEHOLDERS[0]
     assert (f"The {first} saw my dog.", f"Die {first} sah meinen Hund.") in seen
     assert (f"The cat saw my {OPENING} dog {CLOSING}.", f"Die Katze sah meinen {OPENING} Hund {CLOSING}.") in seen

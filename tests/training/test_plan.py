@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mt.settings import load_settings
+from mt.settings.loading import load_settings
 from mt.training.distributed import Ranks
 from mt.training.plan import Facts, architecture, plan_device, plan_size, plan_training, plan_vocabulary
 

@@ -10,10 +10,10 @@ from graphs import CpuGraphs
 from helpers import random_model
 from torch.nn import functional
 
-from mt.config import TrainingSettings
 from mt.corpus.store import TokenPairs
 from mt.devices import Graphs
 from mt.model.transformer import Tokens
+from mt.settings.schema import TrainingSettings
 from mt.training import step
 from mt.training.distributed import Ranks
 from mt.training.loss import batch_loss

@@ -6,7 +6,8 @@ from helpers import sample_tokenizer
 from mt.decoding.engine import Hypothesis
 from mt.model.description import Architecture, ModelDescription
 from mt.model.folder import describe_tokenizer
-from mt.tokenizer import STAND_INS, JointTokenizer
+from mt.text.placeholders import PLACEHOLDERS
+from mt.tokenizers.base import JointTokenizer
 from mt.translation.translator import Translator
 
 WORDS = {
@@ -25,7 +26,7 @@ def word_for_word(text):
 
 def forgetful(text):
     """Loses every mark."""
-    return word_for_word(regex.sub(rf" ?(?:[{STAND_INS}\[\]]|X\d+)", "", text))
+    return word_for_word(regex.sub(rf" ?(?:[{PLACEHOLDERS}\[\]]|X\d+)", "", text))
 
 
 class ScriptedEngine:

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from translation.scripted import ScriptedEngine, forgetful, translate
 
 from mt import Translator
-from mt.tokenizer import CLOSING, OPENING, STAND_INS
+from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
 from mt.translation.spans import find_spans
 
-S0, S1, S2, S3 = STAND_INS[:4]
+S0, S1, S2, S3 = PLACEHOLDERS[:4]
 PROTECTED = [
     "{name}", "{}", "{0:.2f}", "{{x}}", "{{ limit }}", "${x}", "%{count}", "{n, plural, one {# dog} other {# dogs}}",
     "%s", "%d", "%1$s", "%(n)d", "%.2f", "%-10s", "%lld", "%@", "%2$@", "%1", "%%", "%user%", "$HOME", "{% endif %}",
@@ -18,7 +18,7 @@ PROTECTED = [
     "&amp;", "&#8212;", "&#x1F600;", "&eacute;", "`x = {1}. Y`", "``a ` b``", "<code>rm -rf</code>",
     "https://example.com/a_(b)?c=%20d&e=f#g", "https://example.com/{id}/", "www.example.de", "example.org",
     "https://de.wikipedia.org/wiki/Müller", "https://zh.wikipedia.org/wiki/北京", "first.last+tag@mail.example.co.uk",
-    "😀", "👍🏽", "👩‍👩‍👧", "🇩🇪", "❤️", "1️⃣", S0, STAND_INS[-1], "\\n",
+    "😀", "👍🏽", "👩‍👩‍👧", "🇩🇪", "❤️", "1️⃣", S0, PLACEHOLDERS[-1], "\\n",
 ]  # fmt: skip
 
 
@@ -130,7 +130,7 @@ FREE = [
     "me@example.org",
     S0,
 ]
-KNOWN = regex.compile("|".join([*map(regex.escape, FREE), "%[sd]", "</?[bi]>", f"[{STAND_INS}]"]))
+KNOWN = regex.compile("|".join([*map(regex.escape, FREE), "%[sd]", "</?[bi]>", f"[{PLACEHOLDERS}]"]))
 words = st.sampled_from(["The", "dog", "runs.", "a", "cat,", "50% off", "a < b", "RED", "你好。", "Yes!", "(so)", "X1"])
 phrases = st.recursive(
     words | st.sampled_from([*FREE, "%s", "%d"]),

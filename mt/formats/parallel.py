@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from mt.corpus.inputs import Input
-from mt.corpus.reading import Pair, Reading
 from mt.errors import MtError
-from mt.languages import matching_labels
+from mt.files.inputs import Input
+from mt.formats.reading import Pair, Reading
+from mt.text.languages import matching_labels
 
 
 def parallel_pairs(sources: Input, targets: Input, reading: Reading) -> Iterator[Pair]:

@@ -1,26 +1,19 @@
 """What the text layer knows about characters: words, blanks, capitals and spacing."""
 
-from functools import lru_cache
-
 import regex
 
-from mt.languages import base_language, script_of
-from mt.tokenizer import Tokenizer
+from mt.text.languages import base_language, script_of
 
 # Pieces of patterns. Those with a set operation need the flag V1.
 CJK = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\u3000-\u303f\uff00-\uff65"
 UNSPACED = CJK + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # of a word in a script that has spaces; digits count
 INVISIBLE = r"\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800"
+# Controls other than tab, and whatever some reader takes for a line end. No translation holds one.
+UNPRINTABLE = regex.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
 _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
-_WORD = regex.compile(r"\w+(?:['’]\w+)*")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
-_CAPITALISE_NOUNS = ("de", "lb")
-# These begin so many sentences that their capitalised form can be the more frequent one.
-_GERMAN_SMALL_WORDS = regex.compile(
-    r"(?:[dkms]?ein|dies|viel|einig|mehrer|all)(?:e[mnrs]?)?|d(?:e[mnrs]|ie|as)|ich|du|e[rs]|wir|ihr|zwei|drei|vier|fünf"
-)
 
 
 def is_blank(text: str) -> bool:
@@ -66,26 +59,3 @@ def lower(text: str, language: str) -> str:
 def capitalise(text: str, language: str) -> str:
     """Begin the first word with a capital."""
     return regex.sub(r"\w", lambda first: upper(first[0], language).title(), text, count=1)
-
-
-def usual_case(text: str, language: str, tokenizer: Tokenizer) -> str:
-    """Write each word of `text` as the training data did: the vocabulary spells that form in the fewest pieces."""
-    return _WORD.sub(lambda word: _usual_form(word[0], base_language(language), tokenizer), text)
-
-
-@lru_cache(maxsize=1 << 16)
-def _usual_form(word: str, language: str, tokenizer: Tokenizer) -> str:
-    if any(map(str.isdigit, word)):
-        return word
-    small = lower(word, language)
-    if language == "en" and regex.match(r"i\b", small):
-        return capitalise(small, language)
-    if language == "de" and _GERMAN_SMALL_WORDS.fullmatch(small):
-        return small
-    forms = [small, capitalise(small, language), word]
-    if language == "de":
-        forms += [form.replace("ss", "ß") for form in forms[:2]]
-    encoded = dict(zip(forms, tokenizer.encode_source(forms), strict=True))
-    if language in _CAPITALISE_NOUNS:  # frequent pieces have low ids
-        return min(forms, key=lambda form: (len(encoded[form]), encoded[form]))
-    return min(forms, key=lambda form: len(encoded[form]) > 1)

@@ -7,10 +7,17 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import NamedTuple
 
-from mt.corpus import limits
-from mt.corpus.reading import Pair, Reading, listed
 from mt.errors import MtError
-from mt.languages import SOURCE_CODES, TARGET_CODES, base_language, is_common_language, language_named, matching_labels
+from mt.files import limits
+from mt.formats.reading import Pair, Reading, listed
+from mt.text.languages import (
+    SOURCE_CODES,
+    TARGET_CODES,
+    base_language,
+    is_common_language,
+    language_named,
+    matching_labels,
+)
 
 Row = tuple[int, Sequence[str]]  # its line, and its cells
 

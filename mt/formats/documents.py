@@ -6,10 +6,10 @@ from typing import Protocol
 
 from mt import console
 from mt.errors import MtError
-from mt.languages import base_language
-from mt.translation.po import Catalog
-from mt.translation.srt import Subtitles
-from mt.translation.xliff import Xliff
+from mt.formats.po import Catalog
+from mt.formats.srt import Subtitles
+from mt.formats.xliff import Xliff
+from mt.text.languages import base_language
 
 
 class Document(Protocol):

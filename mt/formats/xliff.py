@@ -8,9 +8,9 @@ import regex
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from mt.corpus.xml import parse_xml
 from mt.errors import MtError
-from mt.translation.scripts import is_blank
+from mt.formats.xml import parse_xml
+from mt.text.characters import is_blank
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'

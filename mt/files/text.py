@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mt import console
-from mt.corpus import charsets, limits
-from mt.corpus.inputs import BLOCK, Input
 from mt.errors import MtError
+from mt.files import charsets, limits
+from mt.files.inputs import BLOCK, Input
 
 SAMPLE_BYTES = 1 << 16
 # No byte below "0" is part of a longer character, in UTF-8 or in any code page.
@@ -179,3 +179,8 @@ def stream_lines(stream: BinaryIO, name: str, encoding: str | None = None) -> It
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     return whole_lines(_file_text(path, encoding), str(path))
+
+
+def decode_document(content: bytes, name: str, encoding: str | None = None, declared: str | None = None) -> str:
+    """A whole file, with its line ends as they are. `declared` is the encoding that its format says it has."""
+    return join_text(Decoder(name, encoding, declared=declared).text([content] if content else []), name)

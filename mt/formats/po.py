@@ -13,8 +13,8 @@ from babel.messages.plurals import get_plural
 from mt import console
 from mt.corpus.po import load_po, po_text
 from mt.errors import MtError
-from mt.languages import base_language
-from mt.translation.scripts import is_blank
+from mt.text.characters import is_blank
+from mt.text.languages import base_language
 from mt.translation.spans import cover, find_spans
 
 _PLURAL_FORMS = regex.compile(r"nplurals\s*=\s*([1-9]\d?)\s*;\s*plural\s*=\s*([^;]+)")

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from mt.corpus import limits
-from mt.corpus.columns import SAMPLE_ROWS, named_columns, table_pairs
-from mt.corpus.inputs import Input
-from mt.corpus.reading import Pair, Reading, listed
 from mt.errors import MtError
+from mt.files import limits
+from mt.files.inputs import Input
+from mt.formats.columns import SAMPLE_ROWS, named_columns, table_pairs
+from mt.formats.reading import Pair, Reading, listed
 
 Record = tuple[int, Any]  # its line or row, and its value
 Keys = tuple[str, ...]

@@ -11,15 +11,12 @@ import regex
 import sentencepiece
 
 from mt.errors import MtError
+from mt.text.characters import UNPRINTABLE
+from mt.text.placeholders import PLACEHOLDERS
 
-# Unicode sets these noncharacters aside for a program's internal use. After a space, each is one reserved piece.
-STAND_INS = "".join(map(chr, range(0xFDD0, 0xFDD0 + 16)))
-WORD_STAND_INS, OPENING, CLOSING = STAND_INS[:-2], *STAND_INS[-2:]  # the last two enclose a phrase, as tags do
 SPACE = "▁"  # how SentencePiece writes a space
 EOS, UNK, PAD = "</s>", "<unk>", "<pad>"
 BYTE_PIECE = regex.compile(r"<0x([0-9A-F]{2})>")
-# Controls other than tab, and whatever some reader takes for a line end. No translation holds one.
-UNPRINTABLE = regex.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Tokenizer(ABC):
@@ -31,7 +28,7 @@ class Tokenizer(ABC):
         self.ids = {piece: number for number, piece in enumerate(pieces)}
         self.eos, self.unk, self.pad = self.ids[EOS], self.ids[UNK], self.ids[PAD]
         # Empty for a vocabulary that mt did not make.
-        self.stand_ins = [self.ids[SPACE + mark] for mark in STAND_INS if SPACE + mark in self.ids]
+        self.stand_ins = [self.ids[SPACE + mark] for mark in PLACEHOLDERS if SPACE + mark in self.ids]
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -116,7 +113,7 @@ def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer
     total = max(characters.total(), 1)
     seen_once = sum(count == 1 for count in characters.values())
     coverage = 1.0 if len(characters) < 200 else max(0.98, 1 - seen_once / total)
-    reserved = 256 + len(STAND_INS) + 3
+    reserved = 256 + len(PLACEHOLDERS) + 3
     smallest = reserved + len(characters) + max(32, len(characters) // 4)  # leaves room for some merges
     model = io.BytesIO()
     try:
@@ -124,7 +121,7 @@ def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer
             sentence_iterator=iter(sentences), model_writer=model, model_type="bpe",
             vocab_size=max(vocab_size, smallest) - 1, hard_vocab_limit=False, character_coverage=coverage,
             byte_fallback=True, normalization_rule_name="identity", max_sentence_length=1 << 16,
-            user_defined_symbols=[SPACE + mark for mark in STAND_INS], eos_id=0, unk_id=1, bos_id=-1, pad_id=-1,
+            user_defined_symbols=[SPACE + mark for mark in PLACEHOLDERS], eos_id=0, unk_id=1, bos_id=-1, pad_id=-1,
             num_threads=1, minloglevel=2,
         )  # fmt: skip
     except RuntimeError as error:

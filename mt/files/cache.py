@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mt.console import warn
-from mt.files import PARTIAL_SUFFIX
+from mt.files.writing import PARTIAL_SUFFIX
 
 UNUSED_SECONDS = 30 * 24 * 3600  # after which a folder is deleted
 SIZES = "sizes.txt"

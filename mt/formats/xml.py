@@ -8,10 +8,10 @@ from typing import Any
 
 from lxml import etree
 
-from mt.corpus import limits
-from mt.corpus.inputs import Input
-from mt.corpus.text import Decoder, join_text
 from mt.errors import MtError
+from mt.files import limits
+from mt.files.inputs import Input
+from mt.files.text import Decoder, join_text
 
 # libxml2 limits depth, the size of one text and the growth of entities, as long as huge_tree is off.
 SAFE: dict[str, Any] = {

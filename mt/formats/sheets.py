@@ -8,10 +8,10 @@ from datetime import datetime, time
 from itertools import islice
 from typing import Any
 
-from mt.corpus.columns import SAMPLE_ROWS, Row, find_header, table_pairs
-from mt.corpus.inputs import Input
-from mt.corpus.reading import Pair, Reading, listed
 from mt.errors import MtError
+from mt.files.inputs import Input
+from mt.formats.columns import SAMPLE_ROWS, Row, find_header, table_pairs
+from mt.formats.reading import Pair, Reading, listed
 
 EXCEL_ROWS = 1 << 20
 ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # how a workbook stores a CR

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import regex
 
-from mt.corpus.text import read_text
 from mt.errors import MtError
-from mt.translation.scripts import CJK, is_blank, is_wide
+from mt.files.text import read_text
+from mt.text.characters import CJK, is_blank, is_wide
 from mt.translation.spans import cover, find_spans
 
 _TIME = r"-?\d+:\d+(?::\d+)?(?:[,.:]\d+)?"

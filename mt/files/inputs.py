@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from mt.corpus import limits
 from mt.errors import MtError
+from mt.files import limits
 
 BLOCK = 1 << 18
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
@@ -142,3 +142,13 @@ def open_zip(archive: Input, stack: ExitStack) -> dict[str, Input]:
         return Input(f"{archive.name}/{info.filename}", open_member, info.file_size)
 
     return {info.filename: member(info) for info in files}
+
+
+def read_document(path: Path) -> bytes:
+    """The whole of a file that may be compressed."""
+    content = bytearray()
+    for block in Input.of(path).blocks():
+        content += block
+        if len(content) > 4 * limits.DOCUMENT:  # no encoding takes more bytes for a character
+            raise limits.document_too_large(str(path))
+    return bytes(content)

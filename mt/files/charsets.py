@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import regex
 
 from mt.errors import MtError
-from mt.languages import base_language, script_of
+from mt.text.languages import base_language, script_of
 
 BOMS = {
     codecs.BOM_UTF8: "utf-8",

@@ -7,8 +7,8 @@ from typing import Self
 import regex
 from sentencepiece import SentencePieceProcessor
 
-from mt.languages import matching_labels, script_of
-from mt.tokenizer import EOS, PAD, UNK, JointTokenizer, Tokenizer
+from mt.text.languages import matching_labels, script_of
+from mt.tokenizers.base import EOS, PAD, UNK, JointTokenizer, Tokenizer
 
 FILES = SOURCE, TARGET, VOCABULARY = "source.spm", "target.spm", "vocab.json"
 TAG = regex.compile(r">>([^<>\s]+)<<")

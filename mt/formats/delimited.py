@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, dropwhile, islice
 
-from mt.corpus import limits
-from mt.corpus.columns import SAMPLE_ROWS, Row, find_header, table_pairs
-from mt.corpus.inputs import Input
-from mt.corpus.reading import Pair, Reading
 from mt.errors import MtError
+from mt.files import limits
+from mt.files.inputs import Input
+from mt.formats.columns import SAMPLE_ROWS, Row, find_header, table_pairs
+from mt.formats.reading import Pair, Reading
 
 ALIGNER_SEPARATOR = " ||| "  # as word aligners read
 SEPARATORS = ("\t", ALIGNER_SEPARATOR, ";", ",", "|")

@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from mt.config import Settings, nearest_key
-from mt.corpus.text import read_text
 from mt.errors import MtError
+from mt.files.text import read_text
+from mt.settings.schema import Settings, nearest_key
 
 BUDGETS = ("training.epochs", "training.steps", "training.minutes")
 MAX_CONFIG_CHARACTERS = 100_000

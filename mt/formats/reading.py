@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mt import console
-from mt.config import DataSettings
-from mt.corpus import charsets
-from mt.corpus.inputs import Input
-from mt.corpus.text import Decoder, split_lines
 from mt.errors import MtError
+from mt.files import charsets
+from mt.files.inputs import Input
+from mt.files.text import Decoder, split_lines
+from mt.settings.schema import DataSettings
 
 WARNING = "Warning: "
 

@@ -1,0 +1,1 @@
+"""Bytes in and out: opening, unpacking and decoding inputs, and writing so that a crash loses nothing."""

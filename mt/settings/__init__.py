@@ -1,0 +1,1 @@
+"""What a user can ask for, and reading it from presets, files and options."""

@@ -1,0 +1,1 @@
+"""Languages, characters, sentences and spans. Nothing here knows about files or models."""
