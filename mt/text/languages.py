@@ -1,37 +1,76 @@
 """What a language code means. Any code is accepted; an unknown one simply has no known properties."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import cache, lru_cache
 from typing import Any
 
 import langcodes
 
-UNSPACED_SCRIPTS = frozenset({"Hans", "Hant", "Hani", "Jpan", "Thai", "Khmr", "Laoo", "Mymr", "Tibt"})
-SOURCE_CODES, TARGET_CODES = ("src", "source"), ("tgt", "trg", "target")  # as an ISO code, `src` is Sardinian
+# The scripts that are written without spaces between words: each ISO 15924 code, with the Unicode scripts that it uses.
+CJK_SCRIPTS = {
+    "Hans": ("Han",),
+    "Hant": ("Han",),
+    "Hani": ("Han",),
+    "Jpan": ("Han", "Hiragana", "Katakana"),
+}
+UNSPACED_SCRIPTS = {
+    **CJK_SCRIPTS,
+    "Thai": ("Thai",),
+    "Khmr": ("Khmer",),
+    "Laoo": ("Lao",),
+    "Mymr": ("Myanmar",),
+    "Tibt": ("Tibetan",),
+}
+# Korean has spaces, but like Japanese it mixes scripts. Unicode knows every other script by its ISO code.
+UNICODE_SCRIPTS = {**UNSPACED_SCRIPTS, "Kore": ("Hangul", "Han")}
+
+# Labels for a side of a corpus, which name no language. As an ISO code, `src` would be Sardinian.
+SOURCE_CODES = ("src", "source")
+TARGET_CODES = ("tgt", "trg", "target")
+
+LONGEST_LABEL = 40  # anything longer is a cell of text, and not worth looking up
+CACHED_LABELS = 4096  # labels come from users' files, so their caches need a bound
+NORWEGIAN = {"no", "nb"}  # files use the codes of Norwegian and of Bokmål interchangeably
 
 
-@lru_cache(maxsize=4096)
-def _parse(code: str) -> langcodes.Language | None:
-    if code.lower() in SOURCE_CODES + TARGET_CODES:
-        return None
-    try:
-        language = langcodes.Language.get(code.replace("_", "-"))
-    except ValueError:
-        return None
-    return language if language.language and language.is_valid() else None
+class Match(IntEnum):
+    """How well a label stands for a language code."""
+
+    NONE = 0
+    SAME_LANGUAGE = 1  # `en-US` for `en`
+    SAME_VARIETY = 2  # `German` for `de`
+    SAME_TEXT = 3
+
+
+def script_pattern(scripts: Iterable[str], *, shared: bool = False) -> str:
+    r"""The inside of a `regex` character class for these ISO 15924 scripts: `\p{Han}\p{Lao}` for `Hans` and `Laoo`.
+
+    With `shared`, it also covers the characters that these scripts share with others, such as the ideographic comma.
+    """
+    prefix = "scx=" if shared else ""
+    classes = []
+    for script in scripts:
+        for name in UNICODE_SCRIPTS.get(script, (script,)):
+            classes.append(rf"\p{{{prefix}{name}}}")
+    return "".join(dict.fromkeys(classes))
 
 
 def base_language(code: str) -> str:
     """The shortest code of the language itself: `zh` for `zh-CN`, `zho` and `cmn`."""
     language = _parse(code)
-    return (language.prefer_macrolanguage().language if language else None) or code.lower()
+    if language is None:
+        return code.lower()
+    return language.prefer_macrolanguage().language or code.lower()
 
 
 @cache
 def script_of(code: str) -> str | None:
     """The ISO 15924 script that the code names or implies, such as `Latn`."""
     language = _parse(code)
-    return language.prefer_macrolanguage().maximize().script if language else None
+    if language is None:
+        return None
+    return language.prefer_macrolanguage().maximize().script
 
 
 def uses_spaces(code: str) -> bool:
@@ -39,66 +78,104 @@ def uses_spaces(code: str) -> bool:
     return script_of(code) not in UNSPACED_SCRIPTS
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=CACHED_LABELS)
 def language_named(label: str) -> str | None:
     """The standard code for a label such as `DE`, `de_DE`, `deu`, `German` or `Deutsch`, if it names a language."""
     label = label.strip()
-    if not label or len(label) > 40:
+    if not label or len(label) > LONGEST_LABEL:
         return None
-    if language := _parse(label):
-        return language.prefer_macrolanguage().to_tag()
-    name, _, variety = (part.strip(" )") for part in label.partition("("))
-    if not (code := _code_of_name(label) or _code_of_name(name)):
+    language = _parse(label) or _parse_name(label)
+    if language is None:
         return None
-    language = _parse(code if "-" in code or not variety else f"{code}-{variety}") or _parse(code)
-    return language.prefer_macrolanguage().to_tag() if language else None
-
-
-def _code_of_name(name: str) -> str | None:
-    """`langcodes.find` would also accept a name with anything after it, but "German shepherd" names no language."""
-    from language_data.names import normalize_name
-
-    codes = _names().get(normalize_name(name))
-    return codes[0].decode() if codes else None
-
-
-@cache
-def _names() -> Any:
-    """Language codes by name, in any language."""
-    from language_data.names import load_trie
-    from language_data.util import data_filename
-
-    return load_trie(data_filename("trie/und/name_to_language.marisa"))
+    return language.prefer_macrolanguage().to_tag()
 
 
 def is_common_language(label: str) -> bool:
     """Whether the label names a language that has a two-letter code. Rarer codes are often plain words."""
-    return len((language_named(label) or "").partition("-")[0]) == 2
+    tag = language_named(label)
+    if tag is None:
+        return False
+    language = tag.split("-")[0]
+    return len(language) == 2
 
 
 def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
     """The labels that best stand for `code`: the same language exactly, or else its varieties (`en-US` for `en`)."""
-    ranked = [(_likeness(code, label), label) for label in labels]
-    best = max((likeness for likeness, _ in ranked), default=0)
-    return [label for likeness, label in ranked if likeness == best > 0]
-
-
-@lru_cache(maxsize=4096)
-def _likeness(code: str, label: str) -> int:
-    if code.casefold() == label.strip().casefold():
-        return 3
-    wanted, found = (_parse(language_named(name) or "") for name in (code, label))
-    if wanted is None or found is None:
-        return 0
-    if wanted == found:
-        return 2
-    if wanted.language != found.language and {wanted.language, found.language} != {"no", "nb"}:
-        return 0
-    if wanted.territory and found.territory and wanted.territory != found.territory:
-        return 0
-    both_specific = all(language.script or language.territory for language in (wanted, found))
-    return int(not both_specific or wanted.maximize().script == found.maximize().script)
+    labels = list(labels)
+    best = max((_match(code, label) for label in labels), default=Match.NONE)
+    if best == Match.NONE:
+        return []
+    return [label for label in labels if _match(code, label) == best]
 
 
 def same_variety(first: str, second: str) -> bool:
-    return _likeness(first, second) >= 2
+    """Whether two labels name the same language, with the same script and region."""
+    return _match(first, second) >= Match.SAME_VARIETY
+
+
+@lru_cache(maxsize=CACHED_LABELS)
+def _match(code: str, label: str) -> Match:
+    if code.casefold() == label.strip().casefold():
+        return Match.SAME_TEXT
+    wanted = _parse(language_named(code) or "")
+    found = _parse(language_named(label) or "")
+    if wanted is None or found is None:
+        return Match.NONE
+    if wanted == found:
+        return Match.SAME_VARIETY
+    if wanted.language != found.language and {wanted.language, found.language} != NORWEGIAN:
+        return Match.NONE
+    if _varieties_conflict(wanted, found):
+        return Match.NONE
+    return Match.SAME_LANGUAGE
+
+
+def _varieties_conflict(first: langcodes.Language, second: langcodes.Language) -> bool:
+    """`pt-BR` conflicts with `pt-PT`, and `zh-TW` with `zh-Hans`. A bare `zh` conflicts with nothing."""
+    if first.territory and second.territory and first.territory != second.territory:
+        return True
+    if not (first.script or first.territory) or not (second.script or second.territory):
+        return False
+    return first.maximize().script != second.maximize().script
+
+
+@lru_cache(maxsize=CACHED_LABELS)
+def _parse(code: str) -> langcodes.Language | None:
+    if code.lower() in SOURCE_CODES + TARGET_CODES:
+        return None
+    try:
+        language = langcodes.Language.get(code.replace("_", "-"))
+    except ValueError:
+        return None
+    if not language.language or not language.is_valid():
+        return None
+    return language
+
+
+def _parse_name(label: str) -> langcodes.Language | None:
+    """The language of a name such as `German`, which may be followed by a variety: `German (CH)`."""
+    name, _, variety = label.partition("(")
+    code = _code_of_name(label) or _code_of_name(name.strip(" )"))
+    if code is None:
+        return None
+    variety = variety.strip(" )")
+    if not variety or "-" in code:
+        return _parse(code)
+    return _parse(f"{code}-{variety}") or _parse(code)
+
+
+def _code_of_name(name: str) -> str | None:
+    """Look up a whole name. `langcodes.find` accepts any prefix, so to it a column of "English notes" is English."""
+    from language_data.names import normalize_name
+
+    codes = _codes_by_name().get(normalize_name(name))
+    return codes[0].decode() if codes else None
+
+
+@cache
+def _codes_by_name() -> Any:
+    """The table that `langcodes.find` searches, with the names of languages in every language."""
+    from language_data.names import load_trie
+    from language_data.util import data_filename
+
+    return load_trie(data_filename("trie/und/name_to_language.marisa"))
