@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from mt.errors import MtError
-from mt.files.inputs import plain_name
+from mt.files.compression import plain_name
 from mt.formats.reading import listed
 from mt.text.languages import SOURCE_CODES, TARGET_CODES, matching_labels
 

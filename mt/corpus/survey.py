@@ -13,7 +13,8 @@ from mt import console
 from mt.corpus.reader import local_files
 from mt.corpus.sieve import FATES, KEPT, Sieve, split_row
 from mt.errors import MtError
-from mt.files.writing import atomic_path, check_output
+from mt.files.compression import open_output
+from mt.files.writing import check_output
 from mt.formats.reading import WARNING, Reading, count_pairs, describe_counts
 from mt.settings.schema import CleaningSettings, DataSettings
 
@@ -97,7 +98,7 @@ def survey(data: str, settings: DataSettings, cleaning: CleaningSettings, output
         console.say(message)
 
     with ExitStack() as stack:
-        written = stack.enter_context(stack.enter_context(atomic_path(output)).open("wb")) if output else None
+        written = stack.enter_context(open_output(output)) if output else None
         sieve = Sieve(stack.enter_context(tempfile.TemporaryFile()), cleaning)
         reading = Reading(data, settings, say=say)
         sieve.add(reading)

@@ -16,19 +16,14 @@ from typing import IO, Any
 
 from mt.errors import MtError
 from mt.files import limits
+from mt.files.compression import plain_name
 
 BLOCK = 1 << 18
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 UNPACKERS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")): bz2.open,
     (b"\xfd7zXZ\0",): lzma.open,
 }
-
-
-def plain_name(name: str) -> str:
-    """`train.de` for `train.de.gz`."""
-    return name.rpartition(".")[0] if name.lower().endswith(COMPRESSED_SUFFIXES) else name
 
 
 class _Counted(io.RawIOBase):

@@ -1,7 +1,9 @@
 """Finding the files, archives, and the limits."""
 
+import bz2
 import gzip
 import io
+import lzma
 import zipfile
 from pathlib import Path
 
@@ -52,6 +54,12 @@ def test_the_output_never_replaces_the_input(write):
     write("c.jsonl", '{"en": "Yes", "de": "Ja", "id": 1}')
     assert run_mt("data", "c.jsonl", "-s", "en", "-t", "de", "-o", "c.jsonl").returncode == 1
     assert "id" in Path("c.jsonl").read_text()
+
+
+@pytest.mark.parametrize(("name", "packer"), [("o.jsonl.gz", gzip), ("o.jsonl.bz2", bz2), ("o.jsonl.XZ", lzma)])
+def test_the_output_is_compressed_as_its_name_says(name, packer, write):
+    assert run_mt("data", write("c.tsv", "Yes\tJa"), "-s", "en", "-t", "de", "-o", name).returncode == 0
+    assert packer.decompress(Path(name).read_bytes()) == b'{"en": "Yes", "de": "Ja"}\n'
 
 
 @pytest.mark.parametrize(
