@@ -1,158 +1,161 @@
-"""Translation memories and localisation files in XML: TMX, and XLIFF 1.2 and 2.0."""
+"""Training pairs from TMX, XLIFF and PO files: choosing the two languages, and skipping what is not translated."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
-
-from lxml import etree
 
 from mt.errors import MtError
 from mt.files.inputs import Input
+from mt.files.text import whole_lines
+from mt.formats import po, tmx, xliff, xml
 from mt.formats.reading import Pair, Reading, listed
-from mt.formats.xml import declared_encoding, stream_elements
+from mt.formats.unit import State, Unit
 from mt.text.languages import language_named, matching_labels, same_variety
+from mt.text.segment import Segment
 
-XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-STANDALONE_CODES = {"ph", "x"}
-CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em", *STANDALONE_CODES}  # their content is markup
-GAP = "\0"  # where a code stood. XML cannot hold this character.
-GAP_BETWEEN_WORDS = re.compile(r"(?<=[\w.,:;!?])(?<![\u2e80-\U0010ffff])\0+(?![\u2e80-\U0010ffff])(?=\w)")
-STATES = {
-    "new": "untranslated",
-    "needs-translation": "untranslated",
-    "initial": "fuzzy",
-    "needs-adaptation": "fuzzy",
-    "needs-l10n": "fuzzy",
-    "needs-review-adaptation": "fuzzy",
-    "needs-review-l10n": "fuzzy",
-    "needs-review-translation": "fuzzy",
-}
+# A unit's line, its segments by language label, and its state. It is a bare tuple because there are millions.
+_Entry = tuple[int, dict[str, Segment], State]
 
-
-class Unit(NamedTuple):
-    line: int
-    texts: dict[str, str]
-    """By language label."""
-    fault: str | None = None
-    """Why it is skipped."""
-
-
-def _name(element: etree._Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def _pieces(element: etree._Element) -> Iterator[str]:
-    yield element.text or ""
-    for child in element:
-        name = _name(child)
-        if name in STANDALONE_CODES:
-            yield GAP
-        elif name == "cp":  # a character that XML cannot hold, nearly always a control
-            yield " "
-        elif name not in CODES and child.get("mtype") != "x-sdl-deleted":
-            yield from _pieces(child)
-        yield child.tail or ""
-
-
-def _words(element: etree._Element | None) -> str:
-    """The text without its inline codes. A line break or a picture between two words still parts them."""
-    if element is None:
-        return ""
-    if not len(element):
-        return element.text or ""
-    return GAP_BETWEEN_WORDS.sub(" ", "".join(_pieces(element))).replace(GAP, "")
-
-
-def _tmx_unit(unit: etree._Element) -> Unit:
-    texts: dict[str, str] = {}
-    for variant in unit.iterchildren("{*}tuv"):
-        label = variant.get(XML_LANG) or variant.get("lang") or ""
-        texts.setdefault(label, _words(next(variant.iterchildren("{*}seg"), None)))
-    return Unit(unit.sourceline, texts)
-
-
-def _xliff_units(unit: etree._Element, reading: Reading) -> Iterator[Unit]:
-    source, target = unit.find("{*}source"), unit.find("{*}target")
-
-    def language(side: etree._Element | None, *attributes: str) -> str | None:
-        declared = (holder.get(attribute) for holder in unit.iterancestors() for attribute in attributes)
-        return (None if side is None else side.get(XML_LANG)) or next(filter(None, declared), None)
-
-    first = language(source, "source-language", "srcLang") or reading.languages[0]
-    backwards = bool(matching_labels(reading.languages[1], [first]))
-    second = language(target, "target-language", "trgLang") or reading.languages[0 if backwards else 1]
-    state = (None if target is None else target.get("state")) or unit.get("state")
-    segments = [(source, target)]
-    if target is not None and (split := unit.find("{*}seg-source")) is not None:  # a paragraph, cut into sentences
-        marks = [
-            {mark.get("mid"): mark for mark in side.iter("{*}mrk") if mark.get("mtype") == "seg"}
-            for side in (split, target)
-        ]
-        segments = [(mark, marks[1].get(key)) for key, mark in marks[0].items()] if all(marks) else segments
-    if first == second:  # as some tools write when the target's language was never set
-        second = reading.languages[1] if reading.languages[1] != first else f"{first} (target)"
-    for one, other in segments:
-        texts = {first: _words(one), second: _words(other)}
-        yield Unit(unit.sourceline, texts, STATES.get(state or "") if texts[second] else None)
-
-
-def unit_pairs(units: Iterable[Unit], name: str, reading: Reading) -> Iterator[Pair]:
-    """The pairs among units that may have any number of languages, in any variety."""
-    given = reading.given_columns
-    by_columns = given and all(language_named(code) for column in given for code in column.split("+"))
-    codes = given if by_columns else reading.languages  # otherwise --columns is meant for a table
-    wanted = [code.split("+") for code in codes]
-    varieties: list[list[str]] = [[], []]  # labels that were taken for each side without being its exact code
-    seen: dict[str, None] = {}
-    used: list[dict[str, str]] = [{}, {}]
-
-    @lru_cache(maxsize=1024)
-    def choose(labels: tuple[str, ...]) -> list[str | None]:
-        seen.update(dict.fromkeys(labels))
-        exact = [[label for code in side for label in labels if same_variety(code, label)] for side in wanted]
-        chosen: list[str | None] = []
-        for side, alternatives in enumerate(wanted):
-            free = [label for label in labels if label not in exact[1 - side] and label not in chosen]
-            found = exact[side] or matching_labels(alternatives[0], free)
-            for label in [] if exact[side] else found:
-                varieties[side] += [] if any(same_variety(label, known) for known in varieties[side]) else [label]
-            if len(varieties[side]) > 1:
-                raise MtError(
-                    f"{name} has several varieties of {codes[side]}: {listed(varieties[side])}. Choose one with "
-                    f"-{'st'[side]} {varieties[side][0]}, or take them all with --columns "
-                    f"{','.join('+'.join(varieties[side]) if n == side else codes[n] for n in (0, 1))}."
-                )
-            chosen.append(found[0] if found else None)
-            used[side].update({label.casefold(): label for label in found[:1] if label.casefold() not in used[side]})
-        reading.columns = ["+".join(labels.values()) for labels in used]
-        return chosen
-
-    if not all(codes) or codes[0] == codes[1]:
-        raise MtError(f"{name} is read by language. Give two different ones with -s and -t.")
-    for unit in units:
-        source, target = (unit.texts[label] if label else "" for label in choose(tuple(unit.texts)))
-        pair = Pair(source, target, name, unit.line)
-        translated = source.strip() and target.strip()
-        if fault := unit.fault or (None if translated else "untranslated"):
-            reading.skip(fault, pair)
-        else:
-            yield pair
-    if seen and (missing := [code for code, labels in zip(codes, used, strict=True) if not labels]):
-        raise MtError(f"{name} has no {' or '.join(missing)} text. Its languages are: {listed(list(seen))}.")
+_SOURCE = 0
+_TARGET = 1
+_LABEL_SETS_REMEMBERED = 1024  # a real file has a few
+_PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a program is written in
 
 
 def memory_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
-    def units() -> Iterator[Unit]:
-        text = reading.text(file, declared=declared_encoding(file))
-        for element in stream_elements(text, file.name, ("tu", "trans-unit", "segment")):
-            if _name(element) == "tu":
-                reading.format = "TMX"
-                yield _tmx_unit(element)
-            elif element.find("{*}source") is not None:
-                reading.format = "XLIFF 2.0" if _name(element) == "segment" else "XLIFF 1.2"
-                yield from _xliff_units(element, reading)
-        if not reading.format:
-            raise MtError(f"{file.name} is empty of translation units. Of XML, mt reads TMX and XLIFF.")
+    """The pairs of a TMX or XLIFF file, which is never held whole."""
+    return _pairs(_xml_entries(file, reading), file.name, reading)
 
-    return unit_pairs(units(), file.name, reading)
+
+def po_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
+    reading.format = "PO"
+    text = whole_lines(reading.text(file, declared=po.declared_encoding(file.head())), file.name)
+    entries = (_po_entry(unit, *reading.languages) for unit in po.read_units(text, file.name))
+    return _pairs(entries, file.name, reading)
+
+
+def _xml_entries(file: Input, reading: Reading) -> Iterator[_Entry]:
+    text = reading.text(file, declared=xml.declared_encoding(file.head()))
+    source_lang, target_lang = reading.languages
+    for element in xml.stream_elements(text, file.name, (tmx.UNIT_TAG, *xliff.VERSIONS)):
+        tag = xml.local_name(element)
+        if tag == tmx.UNIT_TAG:
+            reading.format = "TMX"
+            yield element.sourceline, tmx.read_variants(element), State.TRANSLATED
+            continue
+        for unit in xliff.read_units(element):
+            reading.format = f"XLIFF {xliff.VERSIONS[tag]}"
+            yield _xliff_entry(unit, source_lang, target_lang)
+    if not reading.format:
+        raise MtError(f"{file.name} is empty of translation units. Of XML, mt reads TMX and XLIFF.")
+
+
+def _xliff_entry(unit: Unit, source_lang: str, target_lang: str) -> _Entry:
+    """A language that the file does not name is taken to be the one of those asked for that is left."""
+    source_label = unit.source_lang or source_lang
+    target_label = unit.target_lang
+    if not target_label:
+        is_reversed = matching_labels(target_lang, [source_label])
+        target_label = source_lang if is_reversed else target_lang
+    if target_label == source_label:  # as some tools write when the target's language was never set
+        target_label = target_lang if target_lang != source_label else f"{source_label} (target)"
+    return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
+
+
+def _po_entry(unit: Unit, source_lang: str, target_lang: str) -> _Entry:
+    """A language that the file does not name is taken to be the one of those asked for that is left."""
+    target_label = unit.target_lang or target_lang
+    source_label = unit.source_lang
+    if source_label == _PROGRAM_LANGUAGE:
+        source_label = source_lang
+    elif not source_label:
+        is_reversed = matching_labels(source_lang, [target_label]) and not matching_labels(target_lang, [target_label])
+        source_label = target_lang if is_reversed else source_lang
+    return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
+
+
+def _pairs(entries: Iterable[_Entry], name: str, reading: Reading) -> Iterator[Pair]:
+    chooser = _LanguageChooser(name, reading)
+    choose = lru_cache(_LABEL_SETS_REMEMBERED)(chooser.choose)
+    for line, segments, state in entries:
+        source_label, target_label = choose(tuple(segments))
+        source = segments[source_label].plain_text() if source_label else ""
+        target = segments[target_label].plain_text() if target_label else ""
+        pair = Pair(source, target, name, line)
+        if state is not State.TRANSLATED:
+            reading.skip(state.value, pair)
+        elif source.strip() and target.strip():
+            yield pair
+        else:
+            reading.skip(State.UNTRANSLATED.value, pair)
+    chooser.check_both_were_found()
+
+
+class _LanguageChooser:
+    """Finds the source and the target among the labels of a unit, which may be any number, in any variety."""
+
+    def __init__(self, name: str, reading: Reading) -> None:
+        self._name = name
+        self._reading = reading
+        self._codes = _codes_asked_for(reading)
+        if not all(self._codes) or self._codes[_SOURCE] == self._codes[_TARGET]:
+            raise MtError(f"{name} is read by language. Give two different ones with -s and -t.")
+        self._seen: dict[str, None] = {}  # every label, in the file's order
+        # For each side: the labels that were taken, by their lower case, and those that were not its exact code.
+        self._taken: list[dict[str, str]] = [{}, {}]
+        self._varieties: list[list[str]] = [[], []]
+
+    def choose(self, labels: tuple[str, ...]) -> tuple[str | None, str | None]:
+        self._seen.update(dict.fromkeys(labels))
+        exact_sources = self._exact_labels(_SOURCE, labels)
+        exact_targets = self._exact_labels(_TARGET, labels)
+        source = self._take(_SOURCE, exact_sources, [label for label in labels if label not in exact_targets])
+        left = [label for label in labels if label not in exact_sources and label != source]
+        target = self._take(_TARGET, exact_targets, left)
+        self._reading.columns = ["+".join(taken.values()) for taken in self._taken]
+        return source, target
+
+    def _exact_labels(self, side: int, labels: tuple[str, ...]) -> list[str]:
+        exact = []
+        for code in self._codes[side].split("+"):
+            exact += [label for label in labels if same_variety(code, label)]
+        return exact
+
+    def _take(self, side: int, exact: list[str], free: list[str]) -> str | None:
+        """The label for one side: an exact one, or else a variety among the `free` ones."""
+        found = exact or self._only_variety(side, free)
+        if not found:
+            return None
+        self._taken[side].setdefault(found[0].casefold(), found[0])
+        return found[0]
+
+    def _only_variety(self, side: int, labels: list[str]) -> list[str]:
+        """`en` may stand for `en-US`, but not for `en-US` in one unit and `en-GB` in another."""
+        found = matching_labels(self._codes[side].split("+")[0], labels)
+        varieties = self._varieties[side]
+        for label in found:
+            if not any(same_variety(label, known) for known in varieties):
+                varieties.append(label)
+        if len(varieties) > 1:
+            option = "-s" if side == _SOURCE else "-t"
+            columns = list(self._codes)
+            columns[side] = "+".join(varieties)
+            raise MtError(
+                f"{self._name} has several varieties of {self._codes[side]}: {listed(varieties)}. Choose one with "
+                f"{option} {varieties[0]}, or take them all with --columns {','.join(columns)}."
+            )
+        return found
+
+    def check_both_were_found(self) -> None:
+        missing = [code for code, taken in zip(self._codes, self._taken, strict=True) if not taken]
+        if self._seen and missing:
+            raise MtError(
+                f"{self._name} has no {' or '.join(missing)} text. Its languages are: {listed(list(self._seen))}."
+            )
+
+
+def _codes_asked_for(reading: Reading) -> list[str]:
+    """--columns if it names languages, as `en-US+en-GB,de` does. Otherwise it is meant for a table."""
+    columns = reading.given_columns
+    if columns and all(language_named(code) for code in "+".join(columns).split("+")):
+        return columns
+    return list(reading.languages)

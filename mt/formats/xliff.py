@@ -1,149 +1,179 @@
-"""Filling the empty targets of an XLIFF 1.2 or 2 file."""
+"""XLIFF 1.2 and 2: reading its units, and filling its empty targets."""
 
-from copy import deepcopy
-from itertools import count
-from pathlib import Path
+from collections.abc import Sequence
 
 import regex
 from lxml import etree
-from lxml.etree import _Element as Element
 
 from mt.errors import MtError
-from mt.formats.xml import parse_xml
+from mt.formats.inline_codes import WRAPPERS, read_segment, write_segment
+from mt.formats.unit import State, Unit
+from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name, read_tree, write_tree
 from mt.text.characters import is_blank
+from mt.text.segment import Segment
 
-_XML = "{http://www.w3.org/XML/1998/namespace}"
-_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
-_WRAPPERS = ("g", "pc", "mrk")  # the other inline elements hold no text to translate
-_STARTS = ("bpt", "bx", "sc", "sm")
-_ENDS = ("ept", "ex", "ec", "em")
-_NOT_XML = regex.compile(r"[\ufffe\uffff]")
+VERSIONS = {"trans-unit": "1.2", "segment": "2.0"}  # by the name of the element that holds a source and its target
 
-
-def _name(element: Element) -> str:
-    return etree.QName(element).localname if isinstance(element.tag, str) else ""
-
-
-def _child(parent: Element, name: str) -> Element | None:
-    return parent.find(etree.QName(etree.QName(parent).namespace, name).text)
-
-
-def _inherited(element: Element, attribute: str) -> str | None:
-    return next(filter(None, (each.get(attribute) for each in (element, *element.iterancestors()))), None)
+_STATES = {
+    "new": State.UNTRANSLATED,
+    "needs-translation": State.UNTRANSLATED,
+    "initial": State.FUZZY,
+    "needs-adaptation": State.FUZZY,
+    "needs-l10n": State.FUZZY,
+    "needs-review-adaptation": State.FUZZY,
+    "needs-review-l10n": State.FUZZY,
+    "needs-review-translation": State.FUZZY,
+}
+_NOT_STARTED = ("new", "needs-translation", "initial")
+_FINISHED = ("final", "signed-off")
+_INDENTED_LINE = regex.compile(r"\s*\n[ \t]+")
 
 
-class _Content:
-    """A source as text in which each inline element is a tag, so that it is protected like any other."""
-
-    def __init__(self, source: Element) -> None:
-        self.source = source
-        plain = "".join(source.itertext())
-        self._prefix = next(f"c{number}-" for number in count() if f"c{number}-" not in plain)
-        self._codes: dict[str, tuple[Element, int]] = {}  # with the depth that each adds
-        self._started: dict[str | None, str] = {}
-        self.text = self._flatten(source)
-        if _inherited(source, f"{_XML}space") != "preserve":  # an indented line is the file's layout
-            self.text = regex.sub(r"\s*\n[ \t]+", " ", self.text)
-
-    def _flatten(self, parent: Element) -> str:
-        text = parent.text or ""
-        for child in parent:
-            kind, name = _name(child), f"{self._prefix}{len(self._codes)}"
-            pair = child.get("rid") or child.get("startRef") or child.get("id")
-            protected = child.get("translate") == "no" or child.get("mtype") == "protected"
-            if kind in _WRAPPERS and not protected:
-                text += self._code(f"<{name}>", child, 1) + self._flatten(child) + self._code(f"</{name}>", child, -1)
-            elif kind in _STARTS:
-                self._started[pair] = name
-                text += self._code(f"<{name}>", child)
-            elif kind in _ENDS:
-                text += self._code(f"</{self._started.pop(pair, name)}>", child)
-            elif kind:
-                text += self._code(f"<{name}/>", child)
-            text += child.tail or ""
-        return text
-
-    def _code(self, tag: str, element: Element, depth: int = 0) -> str:
-        self._codes[tag] = (element, depth)
-        return tag
-
-    def write(self, translation: str, target: Element) -> None:
-        text, *rest = regex.split(rf"(</?{self._prefix}\d+/?>)", _NOT_XML.sub("", translation))
-        target[:], target.text = [], text
-        parent = target
-        for tag, text in zip(rest[::2], rest[1::2], strict=True):
-            element, depth = self._codes[tag]
-            if depth > 0:
-                parent = etree.SubElement(parent, element.tag, element.attrib)
-                parent.text = text
-            elif depth < 0:
-                parent.tail = text
-                parent = parent.getparent()
-            else:
-                parent.append(deepcopy(element))
-                parent[-1].tail = text
+def read_units(holder: Element) -> list[Unit]:
+    """The units of a `<trans-unit>` or a `<segment>`: one, or one a sentence where both sides mark their sentences."""
+    source = first_child(holder, "source")
+    if source is None:
+        return []
+    target = first_child(holder, "target")
+    source_lang, target_lang = _languages(holder, source, target)
+    declared_state = _STATES.get(_state_name(holder, target), State.TRANSLATED)
+    unit_id = _unit_id(holder)
+    units = []
+    for source_part, target_part in _sentence_pairs(holder, target) or [(source, target)]:
+        original = read_segment(source_part)
+        translation = read_segment(target_part)
+        state = declared_state if translation.plain_text() else State.UNTRANSLATED
+        units.append(Unit(unit_id, holder.sourceline, original, translation, state, source_lang, target_lang))
+    return units
 
 
-class Xliff:
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self._tree = parse_xml(path, encoding)
+def _unit_id(holder: Element) -> str:
+    """A `<segment>` need not have an id, but the `<unit>` around it has."""
+    return inherited(holder, "id")
+
+
+def _languages(holder: Element, source: Element, target: Element | None) -> tuple[str, str]:
+    source_lang = source.get(XML_LANG) or inherited(holder, "source-language", "srcLang")
+    if target is not None and target.get(XML_LANG):
+        return source_lang, target.get(XML_LANG)
+    return source_lang, inherited(holder, "target-language", "trgLang")
+
+
+def _state_name(holder: Element, target: Element | None) -> str:
+    """Version 1.2 has it on the target, and version 2 on the segment."""
+    if target is not None and target.get("state"):
+        return target.get("state")
+    return holder.get("state", "")
+
+
+def _sentence_pairs(holder: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
+    """The sentences of a paragraph, each with its translation. None unless both sides mark them."""
+    segmented = first_child(holder, "seg-source")
+    if segmented is None or target is None:
+        return []
+    translations = _marked_sentences(target)
+    if not translations:
+        return []
+    return [(sentence, translations.get(key)) for key, sentence in _marked_sentences(segmented).items()]
+
+
+def _marked_sentences(side: Element) -> dict[str | None, Element]:
+    return {marker.get("mid"): marker for marker in side.iter("{*}mrk") if marker.get("mtype") == "seg"}
+
+
+class XliffDocument:
+    def __init__(self, content: bytes, name: str, encoding: str | None = None) -> None:
+        self._tree = read_tree(content, name, encoding)
         root = self._tree.getroot()
-        if _name(root) != "xliff":
-            raise MtError(f"{path} is not an XLIFF file: it begins with <{_name(root)}>, not <xliff>.")
+        if local_name(root) != "xliff":
+            raise MtError(f"{name} is not an XLIFF file: it begins with <{local_name(root)}>, not <xliff>.")
         namespace = etree.QName(root).namespace or ""
-        self._is_2 = root.get("version", namespace.rpartition(":")[2]).startswith("2")
-        self._language_key = "trgLang" if self._is_2 else "target-language"
-        self._language_holders = [root] if self._is_2 else root.findall(f"{{{namespace}}}file")
-        self.languages = {holder.get(self._language_key, "") for holder in self._language_holders} - {""}
-        units = root.iter(f"{{{namespace}}}{'segment' if self._is_2 else 'trans-unit'}")
-        self._contents = [content for unit in units if (content := self._untranslated(unit))]
-        self.sources = [content.text for content in self._contents]
+        version = root.get("version", namespace.rpartition(":")[2])
+        self._is_version_2 = version.startswith("2")
+        if self._is_version_2:
+            self._language_attribute = "trgLang"
+            self._language_holders = [root]
+            holders = root.iter(f"{{{namespace}}}segment")
+        else:
+            self._language_attribute = "target-language"
+            self._language_holders = root.findall(f"{{{namespace}}}file")
+            holders = root.iter(f"{{{namespace}}}trans-unit")
+        self.target_langs = {holder.get(self._language_attribute, "") for holder in self._language_holders} - {""}
+        self.units: list[Unit] = []
+        self._sources: list[Element] = []  # of each unit
+        for holder in holders:
+            self._add_if_untranslated(holder)
 
-    def _untranslated(self, unit: Element) -> _Content | None:
-        segmented, target = _child(unit, "seg-source"), _child(unit, "target")
-        source = _child(unit, "source") if segmented is None else segmented
-        if source is None or _inherited(unit, "translate") == "no" or is_blank((content := _Content(source)).text):
-            return None
-        if target is None:
-            return content
-        state = (unit if self._is_2 else target).get("state")
-        if state in ("final", "signed-off"):
-            return None
-        empty = is_blank("".join(target.itertext())) and all(
-            _name(each) in _WRAPPERS for each in target.iter("{*}*") if each is not target
-        )
-        # Some tools start a target as a copy of its source.
-        copied = state in ("new", "needs-translation", "initial") and _Content(target).text == content.text
-        return content if empty or copied else None
+    def _add_if_untranslated(self, holder: Element) -> None:
+        source = first_child(holder, "seg-source")  # a target has to repeat its sentence markers
+        if source is None:
+            source = first_child(holder, "source")
+        if source is None or inherited(holder, "translate") == "no":
+            return
+        segment = _without_layout(source)
+        if not is_blank(segment.text) and _needs_translation(holder, segment):
+            self.units.append(Unit(_unit_id(holder), holder.sourceline, segment))
+            self._sources.append(source)
 
-    def fill(self, translations: list[str], language: str) -> str:
+    def write(self, translations: Sequence[Segment], target_lang: str) -> bytes:
         for holder in self._language_holders:
-            if not holder.get(self._language_key):
-                holder.set(self._language_key, language.replace("_", "-") or "und")
-        for content, translation in zip(self._contents, translations, strict=True):
-            unit = content.source.getparent()
-            target = _child(unit, "target")
+            if not holder.get(self._language_attribute):
+                holder.set(self._language_attribute, target_lang.replace("_", "-") or "und")  # "undetermined"
+        for source, translation in zip(self._sources, translations, strict=True):
+            holder = source.getparent()
+            target = first_child(holder, "target")
             if target is None:
-                target = _add_target(content.source)
-            content.write(translation, target)
-            if self._is_2:  # it has no state for a review that is still to come
-                unit.attrib.update({"state": "translated", "subState": "mt:needs-review"})
-            else:
-                target.attrib.update({"state": "needs-review-translation", "state-qualifier": "mt-suggestion"})
-                if unit.get("approved"):
-                    unit.set("approved", "no")
-        root = self._tree.getroot()
-        top = [*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()]
-        lines = [_DECLARATION, self._tree.docinfo.doctype, *(etree.tostring(node, encoding="unicode") for node in top)]
-        return "".join(f"{line}\n" for line in lines if line)
+                target = _add_target(source)
+            write_segment(translation, source, target)
+            self._mark_for_review(holder, target)
+        return write_tree(self._tree)
+
+    def _mark_for_review(self, holder: Element, target: Element) -> None:
+        if self._is_version_2:  # it has no state for a review that is still to come
+            holder.set("state", "translated")
+            holder.set("subState", "mt:needs-review")
+            return
+        target.set("state", "needs-review-translation")
+        target.set("state-qualifier", "mt-suggestion")
+        if holder.get("approved"):
+            holder.set("approved", "no")
+
+
+def _without_layout(side: Element) -> Segment:
+    """The content of a source or a target. An indented line in it is the file's layout, and no line end."""
+    segment = read_segment(side)
+    if inherited(side, XML_SPACE) == "preserve":
+        return segment
+    return segment.map_text(lambda text: _INDENTED_LINE.sub(" ", text))
+
+
+def _needs_translation(holder: Element, source: Segment) -> bool:
+    target = first_child(holder, "target")
+    if target is None:
+        return True
+    state = _state_name(holder, target)
+    if state in _FINISHED:
+        return False
+    if _is_empty(target):
+        return True
+    # Some tools start a target as a copy of its source.
+    return state in _NOT_STARTED and _without_layout(target).text == source.text
+
+
+def _is_empty(target: Element) -> bool:
+    """Whether it holds nothing, or only markers around nothing."""
+    if not is_blank("".join(target.itertext())):
+        return False
+    return all(local_name(element) in WRAPPERS for element in target.iterdescendants("{*}*"))
 
 
 def _add_target(source: Element) -> Element:
     """A target after the source, indented like it."""
-    unit = source.getparent()
-    target = etree.SubElement(unit, etree.QName(etree.QName(unit).namespace, "target"))
-    if space := source.get(f"{_XML}space"):
-        target.set(f"{_XML}space", space)
-    unit.insert(unit.index(source) + 1, target)
-    target.tail, source.tail = source.tail, unit.text
+    holder = source.getparent()
+    target = etree.SubElement(holder, etree.QName(etree.QName(holder).namespace, "target"))
+    if source.get(XML_SPACE):
+        target.set(XML_SPACE, source.get(XML_SPACE))
+    holder.insert(holder.index(source) + 1, target)
+    target.tail = source.tail
+    source.tail = holder.text
     return target

@@ -2,74 +2,112 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from lxml import etree
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.files.inputs import Input
-from mt.files.text import Decoder, join_text
+from mt.files.inputs import read_document
+from mt.files.text import decode_document
+
+Element: TypeAlias = etree._Element
+Tree: TypeAlias = etree._ElementTree
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 # libxml2 limits depth, the size of one text and the growth of entities, as long as huge_tree is off.
-SAFE: dict[str, Any] = {
+_SAFE_PARSING: dict[str, Any] = {
     "encoding": "utf-8",  # the text is decoded before the parser sees it, whatever the declaration says
     "resolve_entities": "internal",
     "load_dtd": False,
     "no_network": True,
     "huge_tree": False,
 }
-DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)["']""")
-LATE_DECLARATION = re.compile(r"\A(\s+)(<\?xml [^>]*>)")
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)["']""")
+_LATE_DECLARATION = re.compile(r"\A(\s+)(<\?xml [^>]*>)")
+# The end of libxml2's messages: advice for programmers, or the position once more.
+_MESSAGE_TAIL = re.compile(r",? (use|try|see) (XML_PARSE_HUGE|xmlCtxt).*|, line \d+, column \d+$", re.DOTALL)
+_MESSAGE_OF_LIMIT = re.compile("depth|amplification|limit|too long|huge|loop", re.IGNORECASE)
 
 
-def declared_encoding(file: Input) -> str | None:
-    """A declaration that reads as ASCII is not in UTF-16, whatever it says."""
-    found = DECLARED.match(file.head())
-    return found[1].decode() if found and not found[1].lower().startswith((b"utf-16", b"unicode")) else None
+def local_name(node: Element) -> str:
+    """An element's name without its namespace. A comment or a processing instruction has none."""
+    tag = node.tag
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
-def _feed(pieces: Iterable[str]) -> Iterator[bytes]:
-    pieces = iter(pieces)
-    first = LATE_DECLARATION.sub(r"\2\1", next(pieces, ""))  # blank lines above it are a common slip
-    return (piece.encode(errors="replace") for piece in chain([first], pieces))
+def first_child(parent: Element, name: str) -> Element | None:
+    """In any namespace."""
+    return next(parent.iterchildren("{*}" + name), None)
 
 
-def _malformed(name: str, error: etree.XMLSyntaxError) -> MtError:
-    cause = re.sub(r",? (use|try|see) (XML_PARSE_HUGE|xmlCtxt).*|, line \d+, column \d+$", "", error.msg, flags=re.S)
-    if re.search("(?i)depth|amplification|limit|too long|huge|loop", cause):
-        return MtError(f"{name}, line {error.lineno}: the XML is past a safety limit ({cause.strip()}).")
-    return MtError(f"{name}, line {error.lineno}: not well-formed XML ({cause.strip()}). Repair or export it again.")
+def inherited(element: Element, *attributes: str) -> str:
+    """The value of one of the attributes, from the element or else from its nearest ancestor that has one."""
+    holder = element
+    while holder is not None:
+        for attribute in attributes:
+            value = holder.get(attribute)
+            if value:
+                return value
+        holder = holder.getparent()
+    return ""
 
 
-def _too_many_tags(name: str) -> MtError:
-    return MtError(f"{name} has more than the limit of {limits.XML_TAGS:,} XML tags in one piece. Split it.")
+def declared_encoding(head: bytes) -> str | None:
+    """The encoding that the start of a file names."""
+    found = _DECLARED_ENCODING.match(head)
+    if not found:
+        return None
+    encoding = found[1].decode()
+    if encoding.lower().startswith(("utf-16", "unicode")):  # what reads as ASCII is not in UTF-16, whatever it says
+        return None
+    return encoding
 
 
-def parse_xml(path: Path, encoding: str | None = None) -> etree._ElementTree:
+def parse_xml(path: Path) -> Tree:
+    return read_tree(read_document(path), str(path))
+
+
+def read_tree(content: bytes, name: str, encoding: str | None = None) -> Tree:
     """The whole document, with its comments and CDATA sections."""
-    file = Input.of(path)
-    decoder = Decoder(file.name, encoding, declared=declared_encoding(file))
-    text = join_text(decoder.text(file.blocks(), file.blocks), file.name)
+    text = decode_document(content, name, encoding, declared_encoding(content))
     if not text.strip():
-        raise MtError(f"{path} is empty.")
+        raise MtError(f"{name} is empty.")
     if text.count("<") > limits.XML_TAGS:
-        raise _too_many_tags(file.name)
+        raise _too_many_tags(name)
+    parser = etree.XMLParser(strip_cdata=False, **_SAFE_PARSING)
     try:
-        return etree.fromstring(b"".join(_feed([text])), etree.XMLParser(strip_cdata=False, **SAFE)).getroottree()
+        return etree.fromstring(b"".join(_utf8_blocks([text])), parser).getroottree()
     except etree.XMLSyntaxError as error:
-        raise _malformed(file.name, error) from None
+        raise _malformed(name, error) from None
 
 
-def stream_elements(pieces: Iterable[str], name: str, tags: Sequence[str]) -> Iterator[etree._Element]:
+def write_tree(tree: Tree) -> bytes:
+    """The document in UTF-8. Each node outside the root gets a line of its own, which lxml would not give it."""
+    root = tree.getroot()
+    nodes_before = list(root.itersiblings(preceding=True))  # the nearest first
+    lines = [_DECLARATION]
+    if tree.docinfo.doctype:
+        lines.append(tree.docinfo.doctype)
+    for node in [*reversed(nodes_before), root, *root.itersiblings()]:
+        lines.append(etree.tostring(node, encoding="unicode"))
+    return ("\n".join(lines) + "\n").encode()
+
+
+def stream_elements(pieces: Iterable[str], name: str, tags: Sequence[str]) -> Iterator[Element]:
     """Each finished element with one of the names, in any namespace. It is freed when the next is asked for."""
-    parser = etree.XMLPullParser(tag=[f"{{*}}{tag}" for tag in tags], remove_comments=True, remove_pis=True, **SAFE)
-    held_tags = held_bytes = 0
+    any_namespace = ["{*}" + tag for tag in tags]
+    parser = etree.XMLPullParser(tag=any_namespace, remove_comments=True, remove_pis=True, **_SAFE_PARSING)
+    held_tags = 0
+    held_bytes = 0
     try:
-        for block in _feed(pieces):
-            held_tags, held_bytes = held_tags + block.count(b"<"), held_bytes + len(block)
+        for block in _utf8_blocks(pieces):
+            held_tags += block.count(b"<")
+            held_bytes += len(block)
             if held_tags > limits.XML_TAGS:
                 raise _too_many_tags(name)
             if held_bytes > limits.DOCUMENT:
@@ -77,11 +115,40 @@ def stream_elements(pieces: Iterable[str], name: str, tags: Sequence[str]) -> It
             parser.feed(block)
             for _, element in parser.read_events():
                 yield element
-                held_tags = held_bytes = 0
-                element.clear()
-                for ancestor in chain([element], element.iterancestors()):
-                    while ancestor.getprevious() is not None:
-                        del ancestor.getparent()[0]
+                _free(element)
+                held_tags = 0
+                held_bytes = 0
         parser.close()
     except etree.XMLSyntaxError as error:
         raise _malformed(name, error) from None
+
+
+def _free(element: Element) -> None:
+    """Drop the element's content and all that came before it. Its ancestors stay, for their attributes."""
+    element.clear()
+    parent = element.getparent()
+    while parent is not None:
+        while element.getprevious() is not None:
+            del parent[0]
+        element = parent
+        parent = element.getparent()
+
+
+def _utf8_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
+    """What the parser is fed. Blank lines above the declaration are a common slip, so they move below it."""
+    pieces = iter(pieces)
+    first = _LATE_DECLARATION.sub(r"\2\1", next(pieces, ""))
+    yield first.encode(errors="replace")
+    for piece in pieces:
+        yield piece.encode(errors="replace")
+
+
+def _malformed(name: str, error: etree.XMLSyntaxError) -> MtError:
+    cause = _MESSAGE_TAIL.sub("", error.msg).strip()
+    if _MESSAGE_OF_LIMIT.search(cause):
+        return MtError(f"{name}, line {error.lineno}: the XML is past a safety limit ({cause}).")
+    return MtError(f"{name}, line {error.lineno}: not well-formed XML ({cause}). Repair or export it again.")
+
+
+def _too_many_tags(name: str) -> MtError:
+    return MtError(f"{name} has more than the limit of {limits.XML_TAGS:,} XML tags in one piece. Split it.")

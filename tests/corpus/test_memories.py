@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from mt.corpus.po import load_po
 from mt.errors import MtError
-from mt.formats.xml import parse_xml
+from mt.formats.po import PoDocument
+from mt.formats.xml import read_tree
+from mt.text.segment import Segment
 
 
 def tmx(*units, before=""):
@@ -57,7 +58,7 @@ def test_an_internal_entity_is_expanded_and_an_external_one_is_not_read(write, s
     write("b.tmx", tmx(unit, before=f'<!DOCTYPE tmx [<!ENTITY name SYSTEM "{secret}">]>'))
     assert "line 2" in refusal("b.tmx")
     with pytest.raises(MtError, match="line 2"):
-        parse_xml(Path("b.tmx"))
+        read_tree(Path("b.tmx").read_bytes(), "b.tmx")
     write("names.dtd", '<!ENTITY name "hidden words">')
     assert "name" in refusal(write("c.tmx", tmx(unit, before='<!DOCTYPE tmx SYSTEM "names.dtd">')))
 
@@ -134,7 +135,7 @@ def test_po(encoding, write, survey, refusal):
     assert (report["pairs"], report["skipped"]) == (expected, {"fuzzy": 1, "obsolete": 1, "untranslated": 1})
     assert survey("c.po", s="de", t="en")["pairs"] == [pair[::-1] for pair in expected]
     assert "de_DE" in refusal("c.po", t="fr")
-    assert "charset=UTF-8" in str(load_po(Path("c.po")))
+    assert b"charset=UTF-8" in PoDocument(PO.encode(encoding), "c.po").write([Segment("Hilfe")], "de")
 
 
 def test_po_plurals_follow_the_files_rule(write, survey):

@@ -1,0 +1,65 @@
+"""gettext's plural rules, such as `nplurals=2; plural=n != 1;`: which form of a translation serves which number."""
+
+import gettext
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from mt import console
+from mt.text.languages import base_language
+
+_RULE = re.compile(r"(?:nplurals\s*=\s*(?P<count>[1-9]\d?)\s*;\s*)?plural\s*=\s*(?P<expression>[^;]+)")
+_NUMBERS_TRIED = 200  # rules look at a number's last two digits, so these show all that a rule does
+_TYPICAL_PLURAL = 5  # some languages have a form of their own for 2, or for 2 to 4
+
+
+class PluralRule(NamedTuple):
+    form_count: int
+    """0 if the header does not say."""
+    expression: str
+
+    @classmethod
+    def parse(cls, header: str) -> "PluralRule":
+        """From a Plural-Forms header. Without one, gettext takes English's rule."""
+        found = _RULE.search(header)
+        if not found:
+            return cls(0, "n != 1")
+        return cls(int(found["count"] or 0), found["expression"].strip())
+
+    def forms_of(self, numbers: Iterable[int]) -> list[int]:
+        """Raises ValueError if the rule is not valid."""
+        try:
+            form_of = gettext.c2py(self.expression)  # a parser of its own, which runs no other code
+            return [form_of(number) for number in numbers]
+        except (ArithmeticError, SyntaxError) as error:
+            raise ValueError(self.expression) from error
+
+    def singular_and_plural(self) -> list[int]:
+        """The forms that translate the two English ones. In Arabic, for one, the first form is for zero."""
+        try:
+            return self.forms_of([1, _TYPICAL_PLURAL])
+        except ValueError:
+            return [0, 1]
+
+    def numbers_by_form(self) -> list[set[int]]:
+        """The small numbers that each form serves. Raises ValueError if the rule is not valid."""
+        served: list[set[int]] = [set() for _ in range(self.form_count)]
+        for number, form in enumerate(self.forms_of(range(_NUMBERS_TRIED))):
+            if 0 <= form < self.form_count:
+                served[form].add(number)
+        return served
+
+
+def usual_plural_forms(language: str) -> str:
+    """The Plural-Forms header for a language."""
+    # Imported here because it is slow to load, and reading a corpus never needs it.
+    from babel import UnknownLocaleError
+    from babel.messages.plurals import get_plural
+
+    if language:
+        for code in (language, base_language(language)):
+            with suppress(ValueError, UnknownLocaleError):
+                return get_plural(code).plural_forms
+    console.warn(f"The plural rule of the language '{language}' is not known, so English's is used. Check the header.")
+    return get_plural("en").plural_forms

@@ -1,0 +1,27 @@
+"""What every bilingual format gives: units. Training reads them, and a document writes translations back into them."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from mt.text.segment import Segment
+
+
+class State(StrEnum):
+    """What the file says of a unit's target. A corpus report counts the skipped units under these words."""
+
+    TRANSLATED = "translated"
+    UNTRANSLATED = "untranslated"
+    FUZZY = "fuzzy"  # still to be reviewed
+    OBSOLETE = "obsolete"
+
+
+class Unit(NamedTuple):
+    id: str
+    """The file's own name for it, if it has one."""
+    line: int
+    source: Segment
+    target: Segment = Segment("")
+    state: State = State.UNTRANSLATED
+    source_lang: str = ""
+    """As the file labels it. Empty where the file does not say."""
+    target_lang: str = ""
