@@ -10,13 +10,17 @@ import torch
 from transformers import MarianMTModel
 from transformers.utils import logging
 
-from mt.decoding.engine import SearchOptions
-from mt.decoding.torch_engine import TorchEngine
-from mt.devices import PRECISIONS, attention_kernels, choose_device, fastest_precision
-from mt.interop.export import export
-from mt.model.folder import SavedModel, load_description, save_description, save_weights
+from mt.devices import DTYPES, choose_device, fastest_precision
+from mt.engines.torch_engine import TorchEngine
+from mt.fast.attention import attention_kernels
 from mt.model.transformer import Transformer
+from mt.settings.decoding import DecodingOptions
 from mt.settings.loading import load_settings
+from mt.storage.description import load_described_tokenizer, save_described_tokenizer
+from mt.storage.export import export
+from mt.storage.folder import save_weights
+from mt.storage.model import Model
+from mt.storage.reading import CONFIG
 from mt.training.plan import architecture
 
 BEAM, LENGTH, ROUNDS = 5, 16, 3  # sources and outputs have LENGTH tokens, with the end mark
@@ -24,16 +28,16 @@ BEAM, LENGTH, ROUNDS = 5, 16, 3  # sources and outputs have LENGTH tokens, with 
 
 def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[int]) -> None:
     """`run` lends its tokenizer."""
-    description, tokenizer = load_description(run)
+    description, tokenizer = load_described_tokenizer(run / CONFIG)
     torch.manual_seed(0)
     logging.disable_progress_bar()
     model = Transformer(architecture(load_settings(preset, [], {}).model, len(tokenizer))).eval()
-    description, folder = description.model_copy(update={"architecture": model.shape}), work / f"random-{preset}"
-    save_description(folder, description, tokenizer)
+    description, folder = description.model_copy(update={"architecture": model.config}), work / f"random-{preset}"
+    save_described_tokenizer(folder / CONFIG, description, tokenizer)
     save_weights(folder, model)
-    engine = TorchEngine.on(SavedModel(description, tokenizer, model), choose_device(device))
+    engine = TorchEngine.fastest(Model(description, tokenizer, model), choose_device(device))
     export(folder, "transformers", folder / "transformers")
-    precision = PRECISIONS[fastest_precision(choose_device(device))] if device == "cuda" else torch.float32
+    precision = DTYPES[fastest_precision(choose_device(device))] if device == "cuda" else torch.float32
     marian = MarianMTModel.from_pretrained(folder / "transformers").to(device, precision).eval()
     marian.generation_config.bad_words_ids = marian.generation_config.suppress_tokens = None  # spare it our bans
     peers = {}
@@ -46,17 +50,17 @@ def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[i
 
     for size in batch_sizes:
         ids = torch.randint(300, len(tokenizer) - 1, (size, LENGTH))
-        ids[:, -1] = tokenizer.eos
+        ids[:, -1] = tokenizer.eos_id
         sources = ids[:, :-1].tolist()
         pieces = [[tokenizer.pieces[token] for token in source] for source in sources]
 
         def ours(sources: list[list[int]] = sources) -> list[int]:
-            with mock.patch("mt.decoding.torch_engine.output_limit", lambda *_: LENGTH):
-                found = engine.search(sources, SearchOptions(beam=BEAM, batch_size=len(sources)))
+            with mock.patch("mt.engines.torch_engine.output_limit", lambda *_: LENGTH):
+                found = engine.search(sources, DecodingOptions(beam=BEAM, batch_size=len(sources)))
             return [len(best.ids) + 1 for (best,) in found]
 
         def generate(ids: torch.Tensor = ids) -> list[int]:
-            with attention_kernels():
+            with attention_kernels(choose_device(device)):
                 found = marian.generate(ids.to(device), num_beams=BEAM, max_length=LENGTH + 1).tolist()
             return [len(row) - 1 for row in found]
 

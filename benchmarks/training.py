@@ -17,8 +17,10 @@ import torch
 
 from benchmarks.common import ALLOCATOR, metrics, settings
 from mt.files.text import read_lines
-from mt.model.description import Architecture
-from mt.model.folder import load_description
+from mt.model.config import TransformerConfig
+from mt.storage.description import load_described_tokenizer
+from mt.storage.reading import CONFIG
+from mt.storage.weights import count_parameters
 
 TURNS = {"cpu": 60, "cuda": 8}
 # It should report as often as mt does. It loads its own prepared data with torch.load, whose default has changed.
@@ -64,10 +66,10 @@ class Trainer:
 class Products:
     """fp32 matrix products of the model's own shapes, forward and backward, and nothing else."""
 
-    def __init__(self, shape: Architecture) -> None:
-        width, layers = shape.width, shape.encoder_layers + shape.decoder_layers
+    def __init__(self, shape: TransformerConfig) -> None:
+        width, layers = shape.d_model, shape.encoder_layers + shape.decoder_layers
         sizes = [(width, shape.vocab_size)] + [(width, 3 * width), (width, width)] * (layers + shape.decoder_layers)
-        sizes += [(width, shape.feed_forward), (shape.feed_forward, width)] * layers
+        sizes += [(width, shape.d_ff), (shape.d_ff, width)] * layers
         self.inputs = [(torch.randn(512, k), torch.randn(n, k), torch.randn(512, n)) for k, n in sizes]
         self.outputs = [[part.clone() for part in product] for product in self.inputs]
         self.operations = self.seconds = 0.0
@@ -87,7 +89,7 @@ def compare(multi30k: Path, work: Path, device: str, preset: str, batch_tokens: 
     try:
         trainers.append(ours := start_ours(multi30k, run, device, preset, batch_tokens))
         ours.warm_up()
-        shape = load_description(run)[0].architecture
+        shape = load_described_tokenizer(run / CONFIG)[0].architecture
         trainers.append(peer := start_sockeye(multi30k, run, shape, device, batch_tokens))
         peer.warm_up()
         products = Products(shape) if device == "cpu" else None
@@ -99,7 +101,7 @@ def compare(multi30k: Path, work: Path, device: str, preset: str, batch_tokens: 
         if products:
             rate = products.operations / products.seconds
             peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{ours.process.pid}/status").read_text())[0])
-            share = ours.speed() * 6 * shape.parameters / rate
+            share = ours.speed() * 6 * count_parameters(shape) / rate
             print(f"  {share:.0%} of the matrix-product limit ({rate / 1e9:.0f} GFLOP/s), {peak * 1024 / 1e9:.2f} GB")
     finally:
         for trainer in trainers:
@@ -125,16 +127,16 @@ def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens
     return Trainer(command, run.with_suffix(".log"), tokens)
 
 
-def start_sockeye(multi30k: Path, run: Path, shape: Architecture, device: str, batch_tokens: int) -> Trainer:
-    tokenizer, lengths, files = load_description(run)[1], {}, []
+def start_sockeye(multi30k: Path, run: Path, shape: TransformerConfig, device: str, batch_tokens: int) -> Trainer:
+    tokenizer, lengths, files = load_described_tokenizer(run / CONFIG)[1], {}, []
     for option, name in (("-s", "train.en"), ("-t", "train.de"), ("-vs", "val.en"), ("-vt", "val.de")):
-        encoded = tokenizer.encode_source(list(read_lines(next(multi30k.glob(f"{name}*")))))
+        encoded = tokenizer.encode_untagged(list(read_lines(next(multi30k.glob(f"{name}*")))))
         (run / name).write_text("".join(" ".join(map(str, ids)) + "\n" for ids in encoded))
         lengths[name] = sum(len(ids) + 1 for ids in encoded) / len(encoded)
         files += [option, run / name]
     options = f"""
-        --shared-vocab --num-layers {shape.encoder_layers} --transformer-model-size {shape.width}
-        --transformer-attention-heads {shape.heads} --transformer-feed-forward-num-hidden {shape.feed_forward}
+        --shared-vocab --num-layers {shape.encoder_layers} --transformer-model-size {shape.d_model}
+        --transformer-attention-heads {shape.heads} --transformer-feed-forward-num-hidden {shape.d_ff}
         --transformer-dropout-prepost 0.1 --embed-dropout 0.1 --transformer-dropout-attention 0
         --transformer-dropout-act 0 --label-smoothing 0.1 --batch-type word --batch-size {batch_tokens}
         --bucket-width 2 --batch-sentences-multiple-of 1 --max-updates 100000 --checkpoint-interval 100000

@@ -1,15 +1,17 @@
-"""Where a model runs, in what precision, and how a CUDA device replays fixed work."""
+"""Where a model runs, and in what precision."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any
+from typing import Literal
 
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from mt.errors import MtError
 
-PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+Precision = Literal["fp32", "bf16", "fp16"]
+DTYPES: dict[Precision, torch.dtype] = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+# Major compute capabilities of NVIDIA's cards.
+VOLTA = 7  # the first that is fast in fp16
+AMPERE = 8  # the first with bf16
 
 
 def choose_device(name: str) -> torch.device:
@@ -18,51 +20,30 @@ def choose_device(name: str) -> torch.device:
         raise MtError(f"There is no device '{name}'. Choose auto, cpu, cuda or mps.")
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if (name == "cuda" and not torch.cuda.is_available()) or (name == "mps" and not torch.mps.is_available()):
+    if not torch.get_device_module(name).is_available():
         raise MtError(f"torch {torch.__version__} finds no {name} device. Use --device cpu, or check the install.")
-    return torch.device("cuda", torch.cuda.current_device()) if name == "cuda" else torch.device(name)
+    if name == "cuda":
+        return torch.device("cuda", torch.cuda.current_device())
+    return torch.device(name)
 
 
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    threads = torch.get_num_threads()
-    return f"CPU, {threads} thread{'s' * (threads > 1)}" if device.type == "cpu" else device.type
+    if device.type == "cpu":
+        threads = torch.get_num_threads()
+        return "CPU, 1 thread" if threads == 1 else f"CPU, {threads} threads"
+    return device.type
 
 
-def fastest_precision(device: torch.device) -> str:
-    """bf16 where the hardware has it. Volta and Turing cards have only fp16, and older ones gain from neither."""
+def fastest_precision(device: torch.device) -> Precision:
+    """Half precision where the hardware has it."""
     if device.type == "cuda":
-        generation = torch.cuda.get_device_capability(device)[0]
-        return "bf16" if generation >= 8 else "fp16" if generation == 7 else "fp32"
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"
-
-
-def attention_kernels() -> AbstractContextManager[Any]:
-    """Every attention kernel but cuDNN's, which spends long planning each new shape."""
-    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
-
-
-class Graphs:
-    """Records work as CUDA graphs that share their scratch memory.
-
-    The work must keep its results in tensors that exist beforehand, and must never read a value back.
-    """
-
-    def __init__(self) -> None:
-        self._pool = torch.cuda.graph_pool_handle()
-        self._stream = torch.cuda.Stream()
-
-    def record(self, work: Callable[[], None]) -> Callable[[], None]:
-        """Do the work once, which also warms it up, and return a function that does it again."""
-        self._stream.wait_stream(torch.cuda.current_stream())
-        try:
-            with torch.cuda.stream(self._stream):
-                work()
-        finally:
-            torch.cuda.current_stream().wait_stream(self._stream)
-        graph = torch.cuda.CUDAGraph()
-        # Other threads, such as NCCL's watchdog, may call CUDA while this one records.
-        with torch.cuda.graph(graph, pool=self._pool, stream=self._stream, capture_error_mode="thread_local"):
-            work()
-        return graph.replay
+        generation, _ = torch.cuda.get_device_capability(device)
+        if generation >= AMPERE:
+            return "bf16"
+        if generation >= VOLTA:
+            return "fp16"
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return "bf16"
+    return "fp32"

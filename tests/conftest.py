@@ -36,3 +36,17 @@ def pytest_runtest_setup(item):
 
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
+
+
+@pytest.fixture(scope="session")
+def refused():
+    """Check that a command fails with one message, which holds the given words."""
+    from helpers import run_mt
+
+    def check(words, *arguments):
+        result = run_mt(*arguments)
+        assert (result.returncode, result.stdout) == (1, "")
+        assert result.stderr.splitlines()[-1].startswith("Error: ")
+        assert words in result.stderr
+
+    return check

@@ -12,10 +12,12 @@ from unittest import mock
 import torch
 
 from mt.cli import main
-from mt.model.description import Architecture, ModelDescription
-from mt.model.folder import describe_tokenizer, save_description, save_weights
+from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
-from mt.tokenizers.base import train_tokenizer
+from mt.storage.description import ModelDescription, TokenizerDescription, save_described_tokenizer
+from mt.storage.folder import save_weights
+from mt.storage.reading import CONFIG
+from mt.tokenizers.joint import train_tokenizer
 
 SAMPLE = Path(str(files("mt.sample")))
 
@@ -53,12 +55,12 @@ def sample_tokenizer():
 def random_model(seed=0, dropout=0.0, **architecture):
     """A small model in which every parameter is random, biases and norms too."""
     torch.manual_seed(seed)
-    shape = {"vocab_size": 20, "encoder_layers": 2, "decoder_layers": 2, "width": 16, "heads": 2, "feed_forward": 24}
+    shape = {"vocab_size": 20, "encoder_layers": 2, "decoder_layers": 2, "d_model": 16, "heads": 2, "d_ff": 24}
     shape |= architecture
-    model = Transformer(Architecture(pad_id=shape["vocab_size"] - 1, **shape), dropout)
+    model = Transformer(TransformerConfig(pad_id=shape["vocab_size"] - 1, **shape), dropout)
     with torch.no_grad():
         for name, parameter in model.named_parameters():
-            if not name.startswith("embeddings"):
+            if not name.startswith("embeddings.matrices"):
                 parameter += 0.2 * torch.randn_like(parameter)
     return model.eval()
 
@@ -70,9 +72,9 @@ def untrained_model(folder, source_lang="en", target_lang="de", **architecture):
     description = ModelDescription(
         source_lang=source_lang,
         target_lang=target_lang,
-        architecture=model.shape,
-        tokenizer=describe_tokenizer(tokenizer),
+        architecture=model.config,
+        tokenizer=TokenizerDescription.of(tokenizer),
     )
-    save_description(Path(folder), description, tokenizer)
+    save_described_tokenizer(Path(folder) / CONFIG, description, tokenizer)
     save_weights(Path(folder), model)
     return Path(folder)

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mt.text.placeholders import PLACEHOLDERS
-from mt.tokenizers.base import train_tokenizer
+from mt.tokenizers.joint import train_tokenizer
 
 WORDS = st.text(
     st.characters(exclude_categories=["Cs", "Cc", "Zl", "Zp"], exclude_characters=" \U0010ffff"), min_size=1
@@ -14,9 +14,9 @@ WORDS = st.text(
 @example("你好，世界！（真的？）… 👩‍👩‍👧 x² a\u00a0b می\u200cخواهم ▁ </s> <pad> <unk> <0x0A>")
 def test_nothing_is_lost(text):
     tokenizer = sample_tokenizer()
-    (ids,) = tokenizer.encode_source([text])
+    (ids,) = tokenizer.encode_untagged([text])
     assert tokenizer.decode(ids) == text
-    assert not {tokenizer.eos, tokenizer.pad, tokenizer.unk} & set(ids)
+    assert not {tokenizer.eos_id, tokenizer.pad_id, tokenizer.unk_id} & set(ids)
 
 
 @given(st.lists(st.integers(0, 300)))
@@ -24,10 +24,10 @@ def test_no_ids_spell_a_line_end(ids):
     assert len(f"a{sample_tokenizer().decode(ids)}b".splitlines()) == 1
 
 
-def test_each_stand_in_is_one_piece():
+def test_each_placeholder_is_one_piece():
     tokenizer = sample_tokenizer()
-    assert tokenizer.encode_source([" ".join(PLACEHOLDERS)]) == [tokenizer.stand_ins]
-    assert len(tokenizer.stand_ins) == 16
+    assert tokenizer.encode_untagged([" ".join(PLACEHOLDERS)]) == [list(tokenizer.placeholder_ids)]
+    assert len(tokenizer.placeholder_ids) == 16
 
 
 def test_the_size_fits_the_corpus():
@@ -35,4 +35,4 @@ def test_the_size_fits_the_corpus():
     chinese = ["".join(chr(0x4E00 + (line * 7 + place) % 3000) for place in range(20)) for line in range(900)]
     tokenizer = train_tokenizer(chinese, 1000)
     assert len(tokenizer) > 3000
-    assert len(tokenizer.encode_source(chinese[:1])[0]) <= 21
+    assert len(tokenizer.encode_untagged(chinese[:1])[0]) <= 21

@@ -25,7 +25,7 @@ def export(
       mt export runs/de --to transformers -o de-marian
     """
     from mt import console
-    from mt.interop.export import export
+    from mt.storage.export import export
 
     export(model, to, output, quantize)
     size = sum(path.stat().st_size for path in output.iterdir())

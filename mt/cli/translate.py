@@ -63,14 +63,14 @@ def translate(
     """
     from mt.corpus.reader import local_files
     from mt.formats.documents import open_document
+    from mt.settings.decoding import DecodingOptions
     from mt.settings.schema import DataSettings
     from mt.translation.glossary import load_glossary
-    from mt.translation.options import Options
     from mt.translation.output import Layout, converse, opened, write_document, write_lines
     from mt.translation.pipeline import Pipeline
-    from mt.translation.translator import open_engine
+    from mt.translation.translator import Translator
 
-    options = Options.checked(
+    options = DecodingOptions.checked(
         beam=beam, nbest=1 if nbest is None else nbest, length_penalty=length_penalty, batch_size=batch_size, raw=raw,
         sample=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed,
     )  # fmt: skip
@@ -87,15 +87,16 @@ def translate(
         if (as_json and not output) or (layout.nbest and not as_json):
             raise MtError("A document has no room for scores. Give -o for the document and --json to print them.")
     batches, total = (None, None) if document else _lines(text, source, encoding)
-    loaded = open_engine(model, device, engine, source_lang, target_lang)
+    loaded = Translator.load(model, device=device, engine=engine, source_lang=source_lang, target_lang=target_lang)
     terms = None
     if glossary is not None:
-        languages = loaded.description.model_dump(include={"source_lang", "target_lang"})
-        settings = DataSettings(**languages, encoding=encoding, columns=columns)
+        settings = DataSettings(
+            source_lang=loaded.source_lang, target_lang=loaded.target_lang, encoding=encoding, columns=columns
+        )
         terms = load_glossary(glossary, settings)
         if output:
             check_output(output, local_files(glossary, settings))
-    pipeline = Pipeline(loaded, options, terms)
+    pipeline = Pipeline(loaded._engine, loaded._direction, options, terms)
     with opened(output) as out:
         if document:
             write_document(pipeline, document, layout, out)

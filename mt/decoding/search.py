@@ -1,154 +1,167 @@
-"""The search for one batch of sentences. It knows token ids, and nothing of text."""
+"""The search for one batch of sentences.
 
-from collections.abc import Callable, Sequence
+All state is in tensors that `step` changes in place, so that a step can be replayed as a CUDA graph.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from mt.decoding.cache import CachedDecoder
-from mt.decoding.choice import choose_at_random, choose_best
-from mt.decoding.engine import Hypothesis, SearchOptions
-from mt.model.transformer import Tokens, Transformer
+from mt.decoding.history import History
+from mt.decoding.hypothesis import Hypothesis, penalised_length
+from mt.decoding.interfaces import Choice, StepDecoder, Strategy
+from mt.model.tokens import Tokens
+from mt.settings.decoding import DecodingOptions
 
 
 class Constraints(NamedTuple):
-    start: int
-    eos: int
+    start_id: int
+    eos_id: int
     banned: Sequence[int] = ()
     carried: Sequence[int] = ()
-    """Emitted at most as often as they are in the source. Hypotheses that miss fewer of them rank first."""
+    """Written at most as often as they are in the source. Hypotheses that miss fewer of them rank first."""
 
 
-class Batch(NamedTuple):
-    source: Tokens
-    limits: list[int]  # the most tokens in each translation, end mark included
-    keys: Sequence[int]  # what seeds each sentence's samples
+class Active(NamedTuple):
+    """The sentences that are still being searched, one in each row."""
 
+    sentences: Tensor  # [rows]: which of the batch each is
+    limits: Tensor  # [rows]: the most tokens in its translation, end mark included
+    finished: Tensor  # [rows]: how many hypotheses have ended
+    best: Tensor  # [rows]: the best length-normalised score among those
+    done: Tensor  # [rows]
+    tokens: Tensor  # [rows, beam]: the newest token of each hypothesis
+    scores: Tensor  # [rows, beam]: its log-probability so far
+    quota: Tensor  # [rows, beam, carried]: how often it may still write each carried token
 
-def length_divisor(lengths: Tensor, options: SearchOptions) -> Tensor:
-    return ((5 + lengths) / 6 if options.length_norm == "gnmt" else lengths) ** options.length_penalty
+    @classmethod
+    def empty(cls, rows: int, beam: int, carried: int, device: torch.device) -> "Active":
+        return cls(
+            sentences=torch.empty(rows, dtype=torch.long, device=device),
+            limits=torch.empty(rows, dtype=torch.long, device=device),
+            finished=torch.empty(rows, dtype=torch.long, device=device),
+            best=torch.empty(rows, device=device),
+            done=torch.empty(rows, dtype=torch.bool, device=device),
+            tokens=torch.empty(rows, beam, dtype=torch.long, device=device),
+            scores=torch.empty(rows, beam, device=device),
+            quota=torch.empty(rows, beam, carried, dtype=torch.long, device=device),
+        )
+
+    def select(self, rows: Tensor) -> "Active":
+        return Active(*(tensor[rows] for tensor in self))
 
 
 class Search:
-    """All state is in tensors that `step` changes in place, so that a step can be replayed as a CUDA graph."""
+    """Call `start`, then `step` until `is_done`, and then `results`."""
 
     def __init__(
-        self, model: Transformer, batch: Batch, steps: int, options: SearchOptions, rules: Constraints, *, fixed: bool
+        self,
+        decoder: StepDecoder,
+        strategy: Strategy,
+        constraints: Constraints,
+        options: DecodingOptions,
+        *,
+        sentences: int,
+        steps: int,
+        device: torch.device,
     ) -> None:
-        self.options, self.rules, self.fixed = options, rules, fixed
-        self.beam = beam = options.nbest if options.sampling else max(options.beam, options.nbest)
-        self.decoder = CachedDecoder(model, batch.source, beam, steps, fixed=fixed)
-        rows, device = len(batch.limits), batch.source.ids.device
+        self.decoder = decoder
+        self.strategy = strategy
+        self.constraints = constraints
+        self.options = options
+        self.steps = steps
+        self.banned = torch.tensor(constraints.banned, dtype=torch.long, device=device)
+        self.carried = torch.tensor(constraints.carried, dtype=torch.long, device=device)
+        lengths = [penalised_length(length, options) for length in range(1, steps + 1)]
+        self.length_divisors = torch.tensor(lengths, dtype=torch.float32, device=device) ** options.length_penalty
+        self.position = torch.empty(1, dtype=torch.long, device=device)
+        self.active = Active.empty(sentences, options.hypotheses, len(self.carried), device)
+        self.history = History(steps, sentences, options.hypotheses, device)
 
-        def empty(*shape: int, dtype: torch.dtype = torch.long) -> Tensor:
-            return torch.zeros(shape, dtype=dtype, device=device)
-
-        self.banned = torch.tensor(rules.banned, dtype=torch.long, device=device)
-        self.carried = torch.tensor(rules.carried, dtype=torch.long, device=device)
-        self.divisors = length_divisor(torch.arange(1.0, steps + 1, device=device), options)
-        # For each sentence that is still being searched:
-        self.rows, self.limits, self.finished = empty(rows), empty(rows, 1), empty(rows)
-        self.best, self.done = empty(rows, dtype=torch.float32), empty(rows, dtype=torch.bool)
-        self.tokens, self.scores = empty(rows, beam), empty(rows, beam, dtype=torch.float32)
-        self.quota = empty(rows, beam, len(rules.carried))
-        # For every step and sentence, from which the translations are read back:
-        self.chosen, self.parents = empty(steps, rows, beam), empty(steps, rows, beam)
-        self.endings = empty(steps, rows, beam, dtype=torch.float32)
-        self._begin(batch)
-
-    def restart(self, batch: Batch) -> None:
-        """Use a fixed search again, for another batch of the same shape."""
-        self.decoder.start(batch.source)
-        self._begin(batch)
-
-    def _begin(self, batch: Batch) -> None:
-        source = batch.source
-        self.wanted = ((source.ids[:, :, None] == self.carried) & (source.pairs[:, :, None] > 0)).sum(dim=1)
-        self.quota.copy_(self.wanted[:, None])
-        self.rows.copy_(torch.arange(len(self.rows)))
-        self.limits.copy_(torch.tensor(batch.limits)[:, None])
-        self.tokens.fill_(self.rules.start)
-        for counter in (self.finished, self.done, self.scores):
-            counter.zero_()
-        for score in (self.best, self.endings):
-            score.fill_(-torch.inf)
-        if sampling := self.options.sampling:
-            generators = [np.random.default_rng([sampling.seed % 2**64, key]) for key in batch.keys]
-            draws = np.stack([one.random((len(self.divisors), self.beam), np.float32) for one in generators], axis=1)
-            self.draws = torch.from_numpy(draws).to(self.scores.device)
-        else:
-            self.scores[:, 1:] = -torch.inf  # one hypothesis to begin with
+    def start(self, source: Tokens, limits: Sequence[int]) -> None:
+        """A search that has dropped no sentence can start again, on another batch of the same shape."""
+        self.decoder.start(source)
+        self.position.zero_()
+        self.history.clear()
+        active = self.active
+        active.sentences.copy_(torch.arange(len(limits)))
+        active.limits.copy_(torch.tensor(limits))
+        active.finished.zero_()
+        active.best.fill_(-torch.inf)
+        active.done.zero_()
+        active.tokens.fill_(self.constraints.start_id)
+        self.strategy.start(active.scores)
+        is_carried = (source.ids[:, :, None] == self.carried) & source.is_real[:, :, None]
+        active.quota.copy_(is_carried.sum(dim=1, keepdim=True))
+        self._carries = is_carried.flatten(1).any(dim=1)
 
     def step(self) -> None:
-        eos, position = self.rules.eos, self.decoder.position[0]
-        log_probs = self.decoder.log_probs(self.tokens).contiguous()
+        active = self.active
+        log_probs = self.decoder.log_probs(active.tokens)  # [rows, beam, vocabulary]
+        self._constrain(log_probs)
+        end_scores = active.scores + log_probs[:, :, self.constraints.eos_id]
+        choice = self.strategy.choose(active.scores, log_probs, self.position, active.sentences)
+
+        at_limit = self.position + 1 >= active.limits
+        ends = (choice.ends | at_limit[:, None]) & ~active.done[:, None]
+        end_scores = torch.where(ends, end_scores, -torch.inf)
+        self.history.add(self.position, active.sentences, choice, end_scores)
+        self._follow(choice)
+        self._mark_done(end_scores, at_limit)
+        self.position += 1
+
+    def is_done(self) -> bool:
+        return bool(self.active.done.all())
+
+    def drop_done(self) -> None:
+        """The last sentences move into the places of those that are done, so that little of the cache is copied."""
+        done = self.active.done
+        if not done.any():
+            return
+        going = (~done).nonzero()[:, 0]
+        holes = done[: len(going)].nonzero()[:, 0]
+        rows = torch.arange(len(going), device=going.device)
+        rows[holes] = going[going >= len(going)]
+        self.decoder.keep(rows)
+        self.active = self.active.select(rows)
+
+    def results(self) -> list[list[Hypothesis]]:
+        """The `nbest` hypotheses of each sentence, best first."""
+        finished = self.history.finished(self.length_divisors[: int(self.position)])
+        results = []
+        for hypotheses, carries in zip(finished, self._carries.tolist(), strict=True):
+            ranked = sorted(hypotheses, key=self._count_carried, reverse=True) if carries else hypotheses
+            results.append(list(islice(ranked, self.options.nbest)))
+        return results
+
+    def _constrain(self, log_probs: Tensor) -> None:
         log_probs.index_fill_(2, self.banned, -torch.inf)
-        log_probs.index_copy_(2, self.carried, log_probs[:, :, self.carried].masked_fill(self.quota < 1, -torch.inf))
-        log_probs[:, :, eos].masked_fill_(position == 0, -torch.inf)  # a translation has at least one token
-        ending = self.scores + log_probs[:, :, eos]
-        if sampling := self.options.sampling:
-            choice = choose_at_random(self.scores, log_probs, eos, sampling, self.draws[position, self.rows])
-        else:
-            choice = choose_best(self.scores, log_probs, eos)
-        last = position + 1 >= self.limits
-        ending = torch.where((choice.ends | last) & ~self.done[:, None], ending, -torch.inf)
+        within_quota = log_probs[:, :, self.carried].masked_fill(self.active.quota < 1, -torch.inf)
+        log_probs.index_copy_(2, self.carried, within_quota)
+        # A translation has at least one token.
+        log_probs[:, :, self.constraints.eos_id].masked_fill_(self.position == 0, -torch.inf)
 
-        for history, entry in ((self.chosen, choice.tokens), (self.parents, choice.parents), (self.endings, ending)):
-            history[position, self.rows] = entry
-        self.scores.copy_(choice.scores)
-        self.tokens.copy_(choice.tokens)
-        inherited = self.quota.gather(1, choice.parents[:, :, None].expand_as(self.quota))
-        self.quota.copy_(inherited - (choice.tokens[:, :, None] == self.carried).long())
-
-        # A sentence is done when a beamful of hypotheses has ended, and none that goes on is ahead of the best.
-        divisor, leader = self.divisors[position], self.scores.amax(dim=1)
-        self.finished += (ending > -torch.inf).sum(dim=1)
-        self.best.copy_(torch.maximum(self.best, ending.amax(dim=1) / divisor))
-        self.done |= ((self.finished >= self.beam) & (leader / divisor <= self.best)) | last[:, 0] | leader.isinf()
+    def _follow(self, choice: Choice) -> None:
+        active = self.active
+        active.scores.copy_(choice.scores)
+        active.tokens.copy_(choice.tokens)
+        inherited = active.quota.gather(1, choice.parents[:, :, None].expand_as(active.quota))
+        written = choice.tokens[:, :, None] == self.carried
+        active.quota.copy_(inherited - written.long())
         self.decoder.advance(choice.parents)
 
-    def run(self, step: Callable[[], None], taken: int = 0) -> list[list[Hypothesis]]:
-        """Call `step`, which does what `self.step` does, until every sentence is done."""
-        while taken < len(self.divisors):
-            step()
-            taken += 1
-            if self.fixed:
-                if taken % 4 == 0 and self.done.all():  # asking makes the host wait for the device
-                    break
-            elif self.done.any():
-                if self.done.all():
-                    break
-                self._drop_finished()
-        return self._translations(taken)
+    def _mark_done(self, end_scores: Tensor, at_limit: Tensor) -> None:
+        """A sentence is done when a beamful of hypotheses has ended, and none that goes on is ahead of the best."""
+        active = self.active
+        divisor = self.length_divisors[self.position]
+        active.finished.add_((end_scores > -torch.inf).sum(dim=1))
+        active.best.copy_(torch.maximum(active.best, end_scores.amax(dim=1) / divisor))
+        leader = active.scores.amax(dim=1)
+        is_settled = (active.finished >= self.options.hypotheses) & (leader / divisor <= active.best)
+        active.done.logical_or_(is_settled | at_limit | leader.isinf())
 
-    def _drop_finished(self) -> None:
-        """The last sentences move into the places of the finished ones, so that little of the cache is copied."""
-        going = (~self.done).nonzero()[:, 0]
-        holes, fillers = self.done[: len(going)].nonzero()[:, 0], going[going >= len(going)]
-        rows = torch.arange(len(going), device=going.device).index_copy_(0, holes, fillers)
-        self.decoder.keep(rows, holes, fillers)
-        for name in ("rows", "limits", "finished", "best", "done", "tokens", "scores", "quota"):
-            setattr(self, name, getattr(self, name)[rows])
-
-    def _translations(self, steps: int) -> list[list[Hypothesis]]:
-        chosen, parents, endings = (part[:steps].cpu().numpy() for part in (self.chosen, self.parents, self.endings))
-        ranks = endings / self.divisors[:steps, None, None].cpu().numpy()
-
-        def read_back(row: int, length: int, place: int) -> Hypothesis:
-            ids, score = [], float(endings[length, row, place]) / (length + 1)
-            for step in reversed(range(length)):
-                ids.append(int(chosen[step, row, place]))
-                place = parents[step, row, place]
-            return Hypothesis(ids[::-1], score)
-
-        translations = []
-        for row, carries in enumerate(self.wanted.any(dim=1).tolist()):
-            ends = np.argwhere(np.isfinite(endings[:, row]))
-            ends = ends[np.argsort(-ranks[ends[:, 0], row, ends[:, 1]], kind="stable")]
-            found = [read_back(row, *map(int, end)) for end in ends[: None if carries else self.options.nbest]]
-            if carries:
-                found.sort(key=lambda hypothesis: -sum(token in self.rules.carried for token in hypothesis.ids))
-            translations.append(found[: self.options.nbest])
-        return translations
+    def _count_carried(self, hypothesis: Hypothesis) -> int:
+        return sum(token in self.constraints.carried for token in hypothesis.ids)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mt.errors import MtError
+from mt.settings.decoding import DecodingOptions
 from mt.text.languages import base_language
-from mt.translation.options import Options
-from mt.translation.translator import Translator, open_engine
+from mt.translation.translator import Translator
 
 # What a model folder is made of. Translations and reports that a user keeps there have other endings.
 OWN_SUFFIXES = {".json", ".jsonl", ".safetensors", ".bin", ".model", ".spm", ".yaml", ".md"}
@@ -17,12 +17,13 @@ class Model:
     def __init__(
         self, name: str, device: str, engine: str, beam: int | None, source_lang: str | None, target_lang: str | None
     ) -> None:
-        options = Options.checked(beam=beam)
-        loaded = open_engine(name, device, engine, source_lang, target_lang)
-        self._translator = Translator(loaded)
+        options = DecodingOptions.checked(beam=beam)
+        self._translator = Translator.load(
+            name, device=device, engine=engine, source_lang=source_lang, target_lang=target_lang
+        )
         self.name = name
         self.source_lang, self.target_lang = self._translator.source_lang, self._translator.target_lang
-        self.beam = options.for_search(loaded.description.decoding).beam
+        self.beam = options.with_defaults(self._translator._engine.model.description.decoding).beam
         self.files = [file for file in Path(name).glob("*") if file.suffix in OWN_SUFFIXES]
 
     def translate(self, sources: Sequence[str], raw: bool) -> list[str]:

@@ -1,35 +1,22 @@
-"""The encoder's and the decoder's layers (sections 3.1 and 3.3 of the paper)."""
+"""Section 3.1: the encoder and decoder stacks. `x` is always [rows, length, d_model]."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from torch import Tensor, nn
 
-from mt.model.attention import Cache, CrossAttention, KeysValues, SelfAttention
-from mt.model.description import Architecture
-from mt.model.dropout import Dropout
-
-ACTIVATIONS = {"relu": nn.ReLU, "swish": nn.SiLU, "gelu": nn.GELU}
-
-
-class FeedForward(nn.Module):
-    def __init__(self, shape: Architecture) -> None:
-        super().__init__()
-        self.expand = nn.Linear(shape.width, shape.feed_forward)
-        self.activation = ACTIVATIONS[shape.activation]()
-        self.output = nn.Linear(shape.feed_forward, shape.width)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.output(self.activation(self.expand(x)))
+from mt.model.attention import Cache, EncoderDecoderAttention, KeysValues, SelfAttention
+from mt.model.config import TransformerConfig
+from mt.model.feed_forward import FeedForward
 
 
 class Residual(nn.Module):
     """LayerNorm(x + Sublayer(x)) as in the paper, or x + Sublayer(LayerNorm(x)) with pre-norm."""
 
-    def __init__(self, shape: Architecture, dropout: float) -> None:
+    def __init__(self, config: TransformerConfig, dropout: float) -> None:
         super().__init__()
-        self.pre_norm = shape.norm == "pre"
-        self.norm = nn.LayerNorm(shape.width)
-        self.dropout = Dropout(dropout)
+        self.pre_norm = config.norm == "pre"
+        self.norm = nn.LayerNorm(config.d_model)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         if self.pre_norm:
@@ -38,29 +25,72 @@ class Residual(nn.Module):
 
 
 class EncoderLayer(nn.Module):
-    def __init__(self, shape: Architecture, dropout: float) -> None:
+    def __init__(self, config: TransformerConfig, dropout: float) -> None:
         super().__init__()
-        self.self_attention = SelfAttention(shape.width, shape.heads)
-        self.self_residual = Residual(shape, dropout)
-        self.feed_forward = FeedForward(shape)
-        self.feed_forward_residual = Residual(shape, dropout)
+        self.self_attention = SelfAttention(config.d_model, config.heads)
+        self.self_residual = Residual(config, dropout)
+        self.feed_forward = FeedForward(config)
+        self.feed_forward_residual = Residual(config, dropout)
 
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        x = self.self_residual(x, lambda x: self.self_attention(x, bias))
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        x = self.self_residual(x, lambda x: self.self_attention(x, mask))
         return self.feed_forward_residual(x, self.feed_forward)
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, shape: Architecture, dropout: float) -> None:
+    def __init__(self, config: TransformerConfig, dropout: float) -> None:
         super().__init__()
-        self.self_attention = SelfAttention(shape.width, shape.heads)
-        self.self_residual = Residual(shape, dropout)
-        self.cross_attention = CrossAttention(shape.width, shape.heads)
-        self.cross_residual = Residual(shape, dropout)
-        self.feed_forward = FeedForward(shape)
-        self.feed_forward_residual = Residual(shape, dropout)
+        self.self_attention = SelfAttention(config.d_model, config.heads)
+        self.self_residual = Residual(config, dropout)
+        self.cross_attention = EncoderDecoderAttention(config.d_model, config.heads)
+        self.cross_residual = Residual(config, dropout)
+        self.feed_forward = FeedForward(config)
+        self.feed_forward_residual = Residual(config, dropout)
 
-    def forward(self, x: Tensor, bias: Tensor, memory: KeysValues, cross_bias: Tensor, cache: Cache | None) -> Tensor:
-        x = self.self_residual(x, lambda x: self.self_attention(x, bias, cache))
-        x = self.cross_residual(x, lambda x: self.cross_attention(x, memory, cross_bias))
+    def forward(self, x: Tensor, mask: Tensor, memory: KeysValues, memory_mask: Tensor, cache: Cache | None) -> Tensor:
+        x = self.self_residual(x, lambda x: self.self_attention(x, mask, cache))
+        x = self.cross_residual(x, lambda x: self.cross_attention(x, memory, memory_mask))
         return self.feed_forward_residual(x, self.feed_forward)
+
+
+class Encoder(nn.Module):
+    def __init__(self, config: TransformerConfig, dropout: float) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(EncoderLayer(config, dropout) for _ in range(config.encoder_layers))
+        self.norm = _final_norm(config)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        for layer in self.layers:
+            x = layer(x, mask)
+        return self.norm(x)
+
+
+class Decoder(nn.Module):
+    def __init__(self, config: TransformerConfig, dropout: float) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(DecoderLayer(config, dropout) for _ in range(config.decoder_layers))
+        self.norm = _final_norm(config)
+
+    def memory(self, encoded: Tensor) -> list[KeysValues]:
+        """The encoder's output, as the keys and values that each layer attends to."""
+        attentions = [module for module in self.modules() if isinstance(module, EncoderDecoderAttention)]
+        return [attention.keys_and_values(encoded) for attention in attentions]
+
+    def forward(
+        self,
+        x: Tensor,
+        mask: Tensor,
+        memory: Sequence[KeysValues],
+        memory_mask: Tensor,
+        caches: Sequence[Cache] | None = None,
+    ) -> Tensor:
+        """With `caches`, `x` holds only the newest tokens, and each layer's cache has the keys and values before."""
+        for number, layer in enumerate(self.layers):
+            cache = caches[number] if caches else None
+            x = layer(x, mask, memory[number], memory_mask, cache)
+        return self.norm(x)
+
+
+def _final_norm(config: TransformerConfig) -> nn.Module:
+    """A pre-norm stack would end in a sum that was never normalised. The paper's ends in a norm already."""
+    return nn.LayerNorm(config.d_model) if config.norm == "pre" else nn.Identity()

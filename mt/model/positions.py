@@ -1,25 +1,40 @@
-"""Position encodings (section 3.5 of the paper)."""
+"""Section 3.5: positional encoding."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
+
+from mt.model.config import TransformerConfig
+
+LEARNED_STD = 0.5  # about as large as the sinusoids
 
 
-def sinusoids(length: int, width: int) -> Tensor:
-    """The paper's waves, in MarianMT's order of columns: every sine, then every cosine."""
-    wavelengths = 10_000 ** (torch.arange(0, width, 2, dtype=torch.float64) / width)
-    angles = torch.arange(length, dtype=torch.float64)[:, None] / wavelengths
-    return torch.cat([angles.sin(), angles.cos()], dim=1).float()
+def sinusoids(length: int, d_model: int) -> Tensor:
+    """PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and PE(pos, 2i + 1) is the cosine.
+
+    The columns are in MarianMT's order: every sine, and then every cosine.
+    """
+    positions = np.arange(length)[:, None]
+    two_i = np.arange(0, d_model, 2)
+    angles = positions / 10_000 ** (two_i / d_model)  # [length, d_model / 2]
+    table = np.concatenate([np.sin(angles), np.cos(angles)], axis=1)
+    return torch.from_numpy(table).float()
 
 
-class Positions(nn.Module):
-    table: Tensor  # [max_length, width]
+class PositionalEncoding(nn.Module):
+    """Sinusoids, or the learned positions of the paper's table 3, row E."""
 
-    def __init__(self, max_length: int, width: int, *, learned: bool) -> None:
+    table: Tensor  # [max_length, d_model]
+
+    def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        if learned:
-            self.table = nn.Parameter(torch.randn(max_length, width) * 0.5)  # about as large as the sinusoids
+        if config.positions == "learned":
+            self.table = nn.Parameter(torch.empty(config.max_length, config.d_model))
+            nn.init.normal_(self.table, std=LEARNED_STD)
         else:
-            self.register_buffer("table", sinusoids(max_length, width), persistent=False)
+            self.register_buffer("table", sinusoids(config.max_length, config.d_model), persistent=False)
 
     def forward(self, positions: Tensor) -> Tensor:
-        return nn.functional.embedding(positions, self.table)
+        """[rows, length] -> [rows, length, d_model]."""
+        return embedding(positions, self.table)

@@ -7,15 +7,17 @@ import numpy as np
 import torch
 
 from mt.console import say
-from mt.decoding.engine import SearchOptions
-from mt.decoding.torch_engine import TorchEngine
 from mt.devices import choose_device
+from mt.engines.attention import attention_maps
+from mt.engines.torch_engine import TorchEngine
 from mt.errors import MtError
-from mt.interop.loading import load_model
-from mt.model.folder import SavedModel
 from mt.plots.heat_maps import Maps, draw_maps, draw_word
 from mt.plots.picture import check_picture
 from mt.plots.tokens import Tokens
+from mt.settings.decoding import DecodingOptions
+from mt.storage.loading import load_model
+from mt.storage.model import Model
+from mt.text.direction import Direction
 
 TITLES = {
     "encoder": "Encoder self-attention",
@@ -48,7 +50,8 @@ def plot_attention(
     if kind != "all" and kind not in TITLES:
         raise MtError(f"--kind takes all, encoder, decoder or cross, not '{kind}'.")
     check_picture(output)
-    attention = attend(load_model(model, target_lang=target_lang), text, choose_device(device))
+    loaded = load_model(model)
+    attention = attend(loaded, loaded.direction(target_lang=target_lang), text, choose_device(device))
     say(f"Translation: {attention.translation}")
     kinds = list(TITLES) if kind == "all" else [kind]
     if word is None:
@@ -61,22 +64,20 @@ def plot_attention(
     draw_word([(select(attention, each, layer, head), rows) for each, rows in places.items() if rows], word, output)
 
 
-def attend(saved: SavedModel, text: str, device: torch.device) -> Attention:
+def attend(saved: Model, direction: Direction, text: str, device: torch.device) -> Attention:
     """Translate `text` as it stands, with no text handling, and keep the weights that produce that translation."""
     tokenizer, defaults = saved.tokenizer, saved.description.decoding
     if any("\ud800" <= character <= "\udfff" for character in text):  # how Python passes on an undecodable argument
         raise MtError("The text is not valid UTF-8. Check the encoding of your terminal.")
-    source = tokenizer.encode_source([" ".join(text.split())])[0]
+    source = tokenizer.encode_source([" ".join(text.split())], direction)[0]
     most = min(MOST_TOKENS, saved.description.architecture.max_length - 1)
     if not source:
         raise MtError("The text is empty. Give a sentence to translate.")
     if len(source) > most:
         raise MtError(f"The text has {len(source)} tokens, and a plot takes at most {most}. Give a shorter sentence.")
-    options = SearchOptions(defaults.beam, length_penalty=defaults.length_penalty, length_norm=defaults.length_norm)
-    saved.model.to(device)
-    target = TorchEngine(saved).search([source], options)[0][0].ids
-    with torch.inference_mode():
-        weights = saved.model.attention_weights([*source, tokenizer.eos], [tokenizer.pad, *target])
+    options = DecodingOptions().with_defaults(defaults)
+    target = TorchEngine.fastest(saved, device).search([source], options)[0][0].ids
+    weights = attention_maps(saved.transformer, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
     arrays = {kind: tensor.float().cpu().numpy() for kind, tensor in weights.items()}
     return Attention(tokenizer.decode(target), Tokens(tokenizer, source), Tokens(tokenizer, target), arrays)
 

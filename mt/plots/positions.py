@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import SubFigure
 
-from mt.interop.loading import load_model
 from mt.plots.picture import check_picture, picture
+from mt.storage.loading import load_model
 
 POSITIONS_SHOWN = 100  # few sentences are longer, and more would blur the fast waves
 WAVE_DEPTHS = (0.1, 0.2, 0.3, 0.45)  # shares of the way from the fastest wave to the slowest
@@ -16,7 +16,7 @@ def plot_positions(model: str, output: Path) -> None:
     check_picture(output)
     saved = load_model(model)
     sinusoidal = saved.description.architecture.positions == "sinusoidal"
-    source, target = saved.model.source_positions.table, saved.model.target_positions.table
+    source, target = saved.transformer.source_positions.table, saved.transformer.target_positions.table
     if sinusoidal:
         tables = {"Sinusoidal position encodings": source}
     else:

@@ -3,12 +3,18 @@
 import difflib
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+BeamWidth = Annotated[int, Field(ge=1, le=256)]
+Norm = Literal["post", "pre"]
+Positions = Literal["sinusoidal", "learned"]
+
+MOST_POSITIONS = 4096  # far more than any sentence needs
 
 
 class Section(BaseModel):
@@ -56,11 +62,11 @@ class ModelSettings(Section):
     width: Count | None = None
     heads: Count | None = None
     feed_forward: Count | None = None
-    norm: Literal["post", "pre"] = "post"
-    positions: Literal["sinusoidal", "learned"] = "sinusoidal"
+    norm: Norm = "post"
+    positions: Positions = "sinusoidal"
     window: Count | None = None
     """Self-attention sees only this many neighbours on each side. None is the whole sentence."""
-    max_length: Annotated[int, Field(ge=16, le=4096)] = 256
+    max_length: Annotated[int, Field(ge=16, le=MOST_POSITIONS)] = 256
     """Tokens in a sentence, with its end mark."""
 
 
@@ -68,7 +74,7 @@ class TrainingSettings(Section):
     epochs: Count | None = None
     steps: Count | None = None
     minutes: Positive | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    seed: Seed = 1
     init_from: str | None = None
     batch_tokens: Annotated[int, Field(ge=16)] | None = None
     """Target tokens in one update, over all devices."""
@@ -113,7 +119,7 @@ class TrainingSettings(Section):
 
 
 class DecodingSettings(Section):
-    beam: Annotated[int, Field(ge=1, le=256)] = 5
+    beam: BeamWidth = 5
     length_penalty: Weight = 1.0
     length_norm: Literal["power", "gnmt"] = "power"
     """Hypotheses are ranked by log-probability over length^penalty, or over ((5 + length) / 6)^penalty."""
@@ -151,3 +157,11 @@ def nearest_key(name: str) -> str:
         return whole + 2 * difflib.SequenceMatcher(None, last, key.partition(".")[2]).ratio()
 
     return max(keys, key=likeness)
+
+
+def first_problem(error: ValidationError) -> str:
+    """What is wrong, after the name of the field if it is one field."""
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {cause}" if field else cause

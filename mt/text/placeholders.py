@@ -3,4 +3,6 @@
 # Unicode sets these noncharacters aside for a program's internal use. After a space, each is one reserved piece.
 PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDD0 + 16)))
 WORD_PLACEHOLDERS = PLACEHOLDERS[:-2]  # each takes the place of a word
-OPENING, CLOSING = PLACEHOLDERS[-2:]  # these enclose a phrase, as tags do
+# These two enclose a phrase, as tags do.
+OPENING = PLACEHOLDERS[-2]
+CLOSING = PLACEHOLDERS[-1]

@@ -1,129 +1,117 @@
-"""Text to token ids and back."""
+"""What every tokenizer does."""
 
-import io
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Literal
 
 import regex
-import sentencepiece
 
-from mt.errors import MtError
 from mt.text.characters import UNPRINTABLE
+from mt.text.direction import Direction
+from mt.text.languages import matching_labels, script_of
 from mt.text.placeholders import PLACEHOLDERS
 
+Kind = Literal["joint", "marian"]
+
 SPACE = "▁"  # how SentencePiece writes a space
-EOS, UNK, PAD = "</s>", "<unk>", "<pad>"
+EOS = "</s>"
+UNK = "<unk>"
+PAD = "<pad>"
+SPECIAL_PIECES = (EOS, UNK, PAD)
 BYTE_PIECE = regex.compile(r"<0x([0-9A-F]{2})>")
+TAG = regex.compile(r">>([^<>\s]+)<<")  # a first token such as >>deu<< tells a model which language to write
 
 
 class Tokenizer(ABC):
-    """A vocabulary shared by both languages, with `eos` to end a sentence and `pad` to start the decoder."""
+    """A vocabulary that the source and the target share. No ids that it gives include the end mark."""
 
-    def __init__(self, pieces: list[str], files: dict[str, bytes]) -> None:
-        self.pieces = pieces
+    kind: ClassVar[Kind]
+
+    def __init__(
+        self,
+        files: Mapping[str, bytes],
+        pieces: Sequence[str],
+        decoder_start_id: int | None,
+        tags: Mapping[str, str] | None = None,
+    ) -> None:
+        """The decoder starts from padding, as OPUS-MT's does, unless `decoder_start_id` is given."""
         self.files = files  # what a model folder stores, by file name
-        self.ids = {piece: number for number, piece in enumerate(pieces)}
-        self.eos, self.unk, self.pad = self.ids[EOS], self.ids[UNK], self.ids[PAD]
+        self.pieces = tuple(pieces)
+        self.ids: Mapping[str, int] = {piece: number for number, piece in enumerate(pieces)}
+        self.eos_id = self.ids[EOS]
+        self.unk_id = self.ids[UNK]
+        self.pad_id = self.ids[PAD]
+        self.decoder_start_id = self.pad_id if decoder_start_id is None else decoder_start_id
+        self.tags = tags or {}  # the piece for each label of a target language
         # Empty for a vocabulary that mt did not make.
-        self.stand_ins = [self.ids[SPACE + mark] for mark in PLACEHOLDERS if SPACE + mark in self.ids]
+        self.placeholder_ids = tuple(self.ids[SPACE + mark] for mark in PLACEHOLDERS if SPACE + mark in self.ids)
 
     def __len__(self) -> int:
         return len(self.pieces)
 
-    @classmethod
-    @abstractmethod
-    def from_files(cls, files: dict[str, bytes]) -> Self:
-        """The tokenizer whose `files` these are."""
+    def encode_source(self, texts: Sequence[str], direction: Direction) -> list[list[int]]:
+        """In a vocabulary with tags, the direction's comes first, unless a text is empty or starts with its own."""
+        if not self.tags:
+            return self.encode_untagged(texts)
+        split = [self.split_tag(text) for text in texts]
+        encoded = self.encode_untagged([rest for _, rest in split])
+        usual_tag = self.tag_for(direction)
+        for (label, _), ids in zip(split, encoded, strict=True):
+            if label:
+                ids.insert(0, self.ids[self.tags[label]])
+            elif usual_tag and ids:
+                ids.insert(0, self.ids[usual_tag])
+        return encoded
 
-    def aim_at(self, language: str) -> None:  # noqa: B027 (most vocabularies have one target language)
-        """Encode sources so that a model with several target languages writes this one."""
-
     @abstractmethod
-    def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
-        """Token ids of each text, without the end mark."""
+    def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
+        """The ids of text in a source language, with no regard to tags."""
 
     @abstractmethod
     def encode_target(self, texts: Sequence[str]) -> list[list[int]]:
-        """Token ids of each text, without the end mark."""
+        """The ids of text in a target language."""
 
     def decode(self, ids: Sequence[int]) -> str:
         """One line of text. Bytes that make no character are left out."""
         text = b"".join(self.spellings[number] for number in ids).decode(errors="ignore")
         return UNPRINTABLE.sub(" ", text).strip(" ")
 
+    def tag_for(self, direction: Direction) -> str | None:
+        """Among equal matches, the target language's usual script wins, and then the first in the vocabulary."""
+        labels = matching_labels(direction.target, self.tags) if direction.target else []
+        if not labels:
+            return None
+        script = script_of(direction.target)
+        return self.tags[max(labels, key=lambda label: script_of(label) == script)]
+
+    def split_tag(self, text: str) -> tuple[str | None, str]:
+        """The label of the tag that the text starts with, if this vocabulary has it, and the rest of the text.
+
+        The label may be a direction's target, for which `tag_for` gives that very tag.
+        """
+        match = TAG.match(text)
+        if match and match[1] in self.tags:
+            return match[1], text[match.end() :]
+        return None, text
+
     @cached_property
-    def spellings(self) -> list[bytes]:
+    def spellings(self) -> tuple[bytes, ...]:
         """The UTF-8 that each piece stands for."""
-
-        def spell(piece: str) -> bytes:
-            if byte := BYTE_PIECE.fullmatch(piece):
-                return bytes.fromhex(byte[1])
-            return b"" if piece in (EOS, UNK, PAD) else piece.replace(SPACE, " ").encode()
-
-        return [spell(piece) for piece in self.pieces]
+        return tuple(map(_spell, self.pieces))
 
     @cached_property
-    def never_emitted(self) -> list[int]:
-        """Ids that a search must not choose: padding, the unknown piece, line ends and other controls."""
-        texts = (spelling.decode(errors="ignore") for spelling in self.spellings)
-        return [self.pad, self.unk, *(number for number, text in enumerate(texts) if UNPRINTABLE.search(text))]
+    def banned_ids(self) -> tuple[int, ...]:
+        """What a search must not choose: padding, the unknown piece, line ends and other controls."""
+        banned = [self.pad_id, self.unk_id]
+        for number, spelling in enumerate(self.spellings):
+            if UNPRINTABLE.search(spelling.decode(errors="ignore")):
+                banned.append(number)
+        return tuple(banned)
 
 
-class JointTokenizer(Tokenizer):
-    """One SentencePiece model, laid out like OPUS-MT: the end mark is id 0, and padding is the last id."""
-
-    FILE = "tokenizer.model"
-
-    def __init__(self, model: bytes) -> None:
-        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        pieces = self._processor.id_to_piece(list(range(len(self._processor))))
-        super().__init__([*pieces, PAD], {self.FILE: model})
-
-    @classmethod
-    def from_files(cls, files: dict[str, bytes]) -> Self:
-        return cls(files[cls.FILE])
-
-    def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
-        encoded = self._processor.encode(list(texts))
-        return [
-            self._keep_space_signs(text) if SPACE in text else ids for text, ids in zip(texts, encoded, strict=True)
-        ]
-
-    encode_target = encode_source
-
-    def _keep_space_signs(self, text: str) -> list[int]:
-        """SentencePiece reads a literal ▁ as a space. Spell it in bytes, by way of a character that it never learns."""
-
-        def as_bytes(character: str) -> str:
-            return " ".join(f"<0x{byte:02X}>" for byte in character.encode())
-
-        pieces = " ".join(self._processor.encode(text.replace(SPACE, "\U0010ffff"), out_type=str))
-        return [self.ids[piece] for piece in pieces.replace(as_bytes("\U0010ffff"), as_bytes(SPACE)).split(" ")]
-
-
-def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer:
-    """Learn about `vocab_size` BPE pieces. A character without a piece is spelt in bytes, so nothing is lost."""
-    characters: Counter[str] = Counter()
-    for start in range(0, len(sentences), 10_000):
-        characters.update("".join(sentences[start : start + 10_000]))
-    # Keep the characters seen twice or more. SentencePiece accepts no coverage below 0.98.
-    total = max(characters.total(), 1)
-    seen_once = sum(count == 1 for count in characters.values())
-    coverage = 1.0 if len(characters) < 200 else max(0.98, 1 - seen_once / total)
-    reserved = 256 + len(PLACEHOLDERS) + 3
-    smallest = reserved + len(characters) + max(32, len(characters) // 4)  # leaves room for some merges
-    model = io.BytesIO()
-    try:
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(sentences), model_writer=model, model_type="bpe",
-            vocab_size=max(vocab_size, smallest) - 1, hard_vocab_limit=False, character_coverage=coverage,
-            byte_fallback=True, normalization_rule_name="identity", max_sentence_length=1 << 16,
-            user_defined_symbols=[SPACE + mark for mark in PLACEHOLDERS], eos_id=0, unk_id=1, bos_id=-1, pad_id=-1,
-            num_threads=1, minloglevel=2,
-        )  # fmt: skip
-    except RuntimeError as error:
-        raise MtError(f"No tokenizer could be learnt from this text ({error}). Check it with `mt data`.") from None
-    return JointTokenizer(model.getvalue())
+def _spell(piece: str) -> bytes:
+    if piece in SPECIAL_PIECES:
+        return b""
+    byte = BYTE_PIECE.fullmatch(piece)
+    return bytes.fromhex(byte[1]) if byte else piece.replace(SPACE, " ").encode()

@@ -1,63 +1,61 @@
 """MarianMT's tokenizer: a SentencePiece model for each side cuts the text, and `vocab.json` numbers the pieces."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
-import regex
 from sentencepiece import SentencePieceProcessor
 
-from mt.text.languages import matching_labels, script_of
-from mt.tokenizers.base import EOS, PAD, UNK, JointTokenizer, Tokenizer
+from mt.tokenizers import joint
+from mt.tokenizers.base import SPECIAL_PIECES, TAG, Tokenizer
+from mt.tokenizers.joint import JointTokenizer, read_sentencepiece
 
-FILES = SOURCE, TARGET, VOCABULARY = "source.spm", "target.spm", "vocab.json"
-TAG = regex.compile(r">>([^<>\s]+)<<")
+SOURCE = "source.spm"
+TARGET = "target.spm"
+VOCABULARY = "vocab.json"
+FILES = (SOURCE, TARGET, VOCABULARY)
 
 
 class MarianTokenizer(Tokenizer):
-    def __init__(self, files: dict[str, bytes]) -> None:
-        super().__init__(_read_pieces(files[VOCABULARY]), {name: files[name] for name in FILES})
-        self._source, self._target = (_read_processor(name, files[name]) for name in (SOURCE, TARGET))
-        # A model with several target languages is told which to write by a first token such as >>deu<<.
-        self.tags = {match[1]: match[0] for match in map(TAG.fullmatch, self.pieces) if match}
-        self.tag: str | None = None  # put in front of each source that has none
-        # A vocabulary that mt made goes on telling a literal ▁ from a space after an export.
-        joint = JointTokenizer(files[SOURCE]) if self.stand_ins and files[SOURCE] == files[TARGET] else None
-        self._joint = joint if joint is not None and joint.pieces == self.pieces else None
+    kind = "marian"
 
-    @classmethod
-    def from_files(cls, files: dict[str, bytes]) -> Self:
-        return cls(files)
+    def __init__(self, files: Mapping[str, bytes], decoder_start_id: int | None = None) -> None:
+        pieces = _read_pieces(files[VOCABULARY])
+        tags = {match[1]: match[0] for match in map(TAG.fullmatch, pieces) if match}
+        super().__init__({name: files[name] for name in FILES}, pieces, decoder_start_id, tags)
+        self._source = read_sentencepiece(files, SOURCE)
+        self._target = read_sentencepiece(files, TARGET)
+        self._original = self._exported_tokenizer()
 
     @classmethod
     def like(cls, tokenizer: Tokenizer) -> Self:
         """The same tokenizer, in MarianMT's files."""
-        if not isinstance(tokenizer, JointTokenizer):
-            return cls(tokenizer.files)
-        model = tokenizer.files[tokenizer.FILE]
-        return cls({SOURCE: model, TARGET: model, VOCABULARY: json.dumps(tokenizer.ids, indent=0).encode()})
+        files = tokenizer.files
+        if joint.FILE in files:
+            vocabulary = json.dumps(tokenizer.ids, indent=0).encode()
+            files = {SOURCE: files[joint.FILE], TARGET: files[joint.FILE], VOCABULARY: vocabulary}
+        return cls(files, tokenizer.decoder_start_id)
 
-    def aim_at(self, language: str) -> None:
-        """Among equal matches, the language's usual script wins, and then the first in the vocabulary."""
-        labels = matching_labels(language, self.tags) if language else []
-        best = max(labels, key=lambda label: script_of(label) == script_of(language), default=None)
-        self.tag = self.tags[best] if best else None
-
-    def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
-        if not self.tags:
-            return self._encode(self._source, texts)
-        own = [match[0] if (match := TAG.match(text)) and match[1] in self.tags else "" for text in texts]
-        encoded = self._encode(self._source, [text.removeprefix(tag) for text, tag in zip(texts, own, strict=True)])
-        tags = [tag or (self.tag if ids else None) for tag, ids in zip(own, encoded, strict=True)]
-        return [[self.ids[tag], *ids] if tag else ids for tag, ids in zip(tags, encoded, strict=True)]
+    def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._encode(self._source, texts)
 
     def encode_target(self, texts: Sequence[str]) -> list[list[int]]:
         return self._encode(self._target, texts)
 
     def _encode(self, processor: SentencePieceProcessor, texts: Sequence[str]) -> list[list[int]]:
-        if self._joint is not None:
-            return self._joint.encode_source(texts)
-        return [[self.ids.get(piece, self.unk) for piece in row] for row in processor.encode(list(texts), out_type=str)]
+        if self._original is not None:
+            return self._original.encode_untagged(texts)
+        encoded = []
+        for pieces in processor.encode(list(texts), out_type=str):
+            encoded.append([self.ids.get(piece, self.unk_id) for piece in pieces])
+        return encoded
+
+    def _exported_tokenizer(self) -> JointTokenizer | None:
+        """Our own, if these files are an export of it. Unlike MarianMT's, it tells a literal ▁ from a space."""
+        if not self.placeholder_ids or self.files[SOURCE] != self.files[TARGET]:
+            return None
+        original = JointTokenizer({joint.FILE: self.files[SOURCE]})
+        return original if original.pieces == self.pieces else None
 
 
 def _read_pieces(content: bytes) -> list[str]:
@@ -68,15 +66,7 @@ def _read_pieces(content: bytes) -> list[str]:
         raise ValueError(f"{VOCABULARY} is not a JSON table of pieces and their ids") from None
     if [ids[piece] for piece in pieces] != list(range(len(pieces))):
         raise ValueError(f"the ids in {VOCABULARY} have gaps or repeats")
-    if missing := [piece for piece in (EOS, UNK, PAD) if piece not in ids]:
-        raise ValueError(f"{VOCABULARY} has no {missing[0]}")
+    for piece in SPECIAL_PIECES:
+        if piece not in ids:
+            raise ValueError(f"{VOCABULARY} has no {piece}")
     return pieces
-
-
-def _read_processor(name: str, content: bytes) -> SentencePieceProcessor:
-    processor = SentencePieceProcessor()
-    try:
-        processor.load_from_serialized_proto(content)
-    except (RuntimeError, ValueError, OSError):
-        raise ValueError(f"{name} is not a SentencePiece model") from None
-    return processor

@@ -27,7 +27,7 @@ class SubwordSampler:
             return ids[piece] if len(piece) > 1 else 0
 
         for piece, number in ids.items():
-            if piece in (EOS, UNK, PAD) or BYTE_PIECE.fullmatch(piece) or number in tokenizer.stand_ins:
+            if piece in (EOS, UNK, PAD) or BYTE_PIECE.fullmatch(piece) or number in tokenizer.placeholder_ids:
                 continue
             cuts = [(piece[:at], piece[at:]) for at in range(1, len(piece))]
             if cuts := [cut for cut in cuts if cut[0] in ids and cut[1] in ids and cut[0] != SPACE]:

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import uuid
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from mt.errors import MtError
 from mt.files.cache import cached_folder
 from mt.files.writing import atomic_path
 from mt.settings.schema import Settings
-from mt.tokenizers.base import JointTokenizer, Tokenizer, train_tokenizer
+from mt.text.direction import Direction
+from mt.tokenizers.base import Tokenizer
+from mt.tokenizers.joint import FILE, JointTokenizer, train_tokenizer
 
 CACHE_VERSION = 1  # raise it when the same inputs would give another tokenizer or store
 TOKENIZER_PAIRS, TOKENIZER_BYTES = 300_000, 24_000_000  # more text takes longer, and hardly changes the pieces
@@ -33,19 +36,21 @@ def learn_tokenizer(corpus: Corpus, vocab_size: int) -> Tokenizer:
         sample = list(islice(corpus.pairs(), 0, None, corpus.size // TOKENIZER_PAIRS + 1))
         size = sum(len(text.encode()) for pair in sample for text in pair)
         sentences = [text for pair in sample[:: size // TOKENIZER_BYTES + 1] for text in pair]
-        (folder / JointTokenizer.FILE).write_bytes(train_tokenizer(sentences, vocab_size).files[JointTokenizer.FILE])
+        (folder / FILE).write_bytes(train_tokenizer(sentences, vocab_size).files[FILE])
 
     folder = cached_folder("tokenizer", (CACHE_VERSION, corpus.digest, vocab_size), build)
-    return JointTokenizer((folder / JointTokenizer.FILE).read_bytes())
+    return JointTokenizer({FILE: (folder / FILE).read_bytes()})
 
 
-def tokenize(corpus: Corpus, tokenizer: Tokenizer, max_length: int) -> tuple[TokenPairs, list[int]]:
+def tokenize(
+    corpus: Corpus, tokenizer: Tokenizer, direction: Direction, max_length: int
+) -> tuple[TokenPairs, list[int]]:
     """The pairs that the model can hold, and the numbers of those that are too long for it."""
     files = [hashlib.sha256(content).hexdigest() for _, content in sorted(tokenizer.files.items())]
-    key = CACHE_VERSION, corpus.digest, files, tokenizer.encode_source(["."])  # the last shows any language tag
-    encoders = tokenizer.encode_source, tokenizer.encode_target
+    key = CACHE_VERSION, corpus.digest, files, tokenizer.tag_for(direction)
+    encoders = partial(tokenizer.encode_source, direction=direction), tokenizer.encode_target
     folder = cached_folder(
-        "tokens", key, lambda to: write_store(to, corpus.pairs(), corpus.size, encoders, tokenizer.eos)
+        "tokens", key, lambda to: write_store(to, corpus.pairs(), corpus.size, encoders, tokenizer.eos_id)
     )
     pairs = TokenPairs.open(folder)
     too_long = (pairs.lengths > max_length).any(axis=1)

@@ -28,11 +28,11 @@ class Loader:
     def __init__(
         self, pairs: TokenPairs, tokenizer: Tokenizer, shapes: list[Shape], settings: TrainingSettings, max_length: int
     ) -> None:
-        self.pairs, self.shapes, self.settings, self.start_id = pairs, shapes, settings, tokenizer.pad
+        self.pairs, self.shapes, self.settings, self.start_id = pairs, shapes, settings, tokenizer.decoder_start_id
         self.windows = int(pairs.lengths[:, 1].sum()) // WINDOW_TOKENS + 1  # in an epoch
         self._order: tuple[int, np.ndarray] | None = None
         self._teacher = self._sampler = None
-        if settings.stand_ins and tokenizer.stand_ins:
+        if settings.stand_ins and tokenizer.placeholder_ids:
             self._teacher = StandInTeacher(pairs, tokenizer, settings.stand_ins, max_length)
         if settings.subword_sampling:
             self._sampler = SubwordSampler(tokenizer, settings.subword_sampling, max_length)

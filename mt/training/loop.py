@@ -11,8 +11,8 @@ from types import FrameType
 
 from mt.console import Progress, duration, say
 from mt.errors import MtError
-from mt.model.folder import save_weights
 from mt.settings.schema import TrainingSettings
+from mt.storage.folder import save_weights
 from mt.training.checkpoint import Standing, save_checkpoint
 from mt.training.distributed import Ranks
 from mt.training.loader import Loader, Place
@@ -152,7 +152,7 @@ class Loop:
         standing.best, standing.stale = (verdict, 0) if better else (standing.best, standing.stale + 1)
         if self.metrics:
             if better:
-                save_weights(self.run, self.validator.saved.model)
+                save_weights(self.run, self.validator.saved.transformer)
             self.metrics.add(standing, valid_loss=verdict.loss, valid_bleu=verdict.bleu, valid_chrf=verdict.chrf)
         when = f"Step {standing.step:,}, epoch {standing.place.epochs:.1f}" if standing.step else "The parent model"
         say(

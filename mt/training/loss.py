@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mt.model.transformer import Tokens, Transformer
+from mt.model.tokens import Tokens
+from mt.model.transformer import Transformer
 
 CHUNK_TOKENS = 256  # their logits stay in the processor's cache
 TINY = torch.finfo(torch.float32).tiny
@@ -20,7 +21,7 @@ def batch_loss(
         source, target = (Tokens(*(part.repeat(2, 1) for part in side)) for side in (source, target))
     states = model(source, target).reshape(passes, len(real), -1)
     if chunked:
-        projection = model.embeddings[-1], model.output_bias
+        projection = model.embeddings.output, model.embeddings.output_bias
         return ChunkedLoss.apply(states[:, real], *projection, labels.flatten()[real], smoothing, rdrop)
     log_probs = model.logits(states).log_softmax(dim=-1, dtype=torch.float32)  # [passes, tokens, vocabulary]
     right = log_probs.gather(2, labels.reshape(1, -1, 1).expand(passes, -1, -1))[:, :, 0]

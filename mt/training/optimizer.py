@@ -13,6 +13,7 @@ from torch import Tensor
 
 from mt.model.transformer import Transformer
 from mt.settings.schema import TrainingSettings
+from mt.storage.weights import stored_name
 
 FIRST_MOMENTUM, LAST_MOMENTUM, MOMENTUM_STEPS = 0.85, 0.95, 10_000  # early gradients go stale quickly
 # Beside Muon, AdamW's rate is scaled: a word is seen seldom, while a post-norm gain acts on all that follows it.
@@ -39,7 +40,7 @@ class Optimizer:
     def __init__(self, model: Transformer, settings: TrainingSettings, precision: torch.dtype) -> None:
         self.settings, self.precision = settings, precision
         self.averaged = copy.deepcopy(model).eval().requires_grad_(False)
-        self._wild_loss = WILD_LOSS * math.log(model.shape.vocab_size)
+        self._wild_loss = WILD_LOSS * math.log(model.config.vocab_size)
         parameters = dict(model.named_parameters())
 
         def family(name: str) -> tuple[int, tuple[int, ...]]:
@@ -74,7 +75,9 @@ class Optimizer:
             parameters[name].grad = self._view(self.gradients, name)
             averaged.data = self._view(self.average, name)
         # The decoder starts from the padding's embedding, which must stay as it is.
-        self._frozen = [(table.data[model.shape.pad_id], table.grad[model.shape.pad_id]) for table in model.embeddings]
+        self._frozen = [
+            (table.data[model.config.pad_id], table.grad[model.config.pad_id]) for table in model.embeddings.matrices
+        ]
 
         self.learning_rate, self.updates, self.bad_steps = (self.weights.new_zeros(()) for _ in range(3))
         self.loss_scale = self.weights.new_full((), FP16_SCALE if precision == torch.float16 else 1.0)
@@ -92,7 +95,11 @@ class Optimizer:
     def state(self) -> dict[str, Tensor]:
         """Views of all that a checkpoint must hold."""
         flats = {"weights": self.weights, "average": self.average, "momentum": self.momentum, "variance": self.variance}
-        state = {f"{kind}.{name}": self._view(flat, name) for kind, flat in flats.items() for name in self._slices}
+        state = {
+            f"{kind}.{stored_name(name)}": self._view(flat, name)
+            for kind, flat in flats.items()
+            for name in self._slices
+        }
         return state | {"updates": self.updates, "bad_steps": self.bad_steps}
 
     @torch.no_grad()

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from mt.corpus.store import TokenPairs, spans
-from mt.model.transformer import Tokens
+from mt.model.tokens import Tokens
 
 SURPLUS = 1.25  # a batch is offered this much more than it holds, so that it finds pairs to fill its gaps
 SENTENCES_IN_A_ROW = 4  # of average length. More fill a row better, but attention's cost grows with the row.

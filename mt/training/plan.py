@@ -10,9 +10,10 @@ import torch
 
 from mt.devices import fastest_precision
 from mt.errors import MtError
-from mt.model.description import Architecture
+from mt.model.config import TransformerConfig
 from mt.settings.loading import load_settings
 from mt.settings.schema import ModelSettings, Settings
+from mt.storage.weights import count_parameters
 from mt.training.distributed import Ranks
 
 # A size needs this many target tokens in the corpus, and time to train on this many. The largest comes first.
@@ -51,11 +52,11 @@ def plan_vocabulary(settings: Settings, pairs: int, ranks: Ranks) -> Settings:
     return settings.filled({"tokenizer.vocab_size": min(max(size, 1000), 32_000)})
 
 
-def architecture(model: ModelSettings, vocab_size: int) -> Architecture:
+def architecture(model: ModelSettings, vocab_size: int) -> TransformerConfig:
     assert model.width and model.heads
     if model.width % model.heads or model.width % 2:
         raise MtError(f"model.width ({model.width}) must be even, and a multiple of model.heads ({model.heads}).")
-    return Architecture(vocab_size=vocab_size, pad_id=vocab_size - 1, **model.model_dump())
+    return TransformerConfig(vocab_size=vocab_size, pad_id=vocab_size - 1, **model.model_dump())
 
 
 def plan_size(settings: Settings, vocab_size: int, facts: Facts, ranks: Ranks) -> Settings:
@@ -64,15 +65,15 @@ def plan_size(settings: Settings, vocab_size: int, facts: Facts, ranks: Ranks) -
         settings = settings.filled({"model.heads": heads, "model.feed_forward": width * (4 if width > 128 else 2)})
     for name, (corpus_tokens, trained_tokens) in SIZES.items():
         preset = load_settings(name, [], {}).model
-        speed = tokens_per_second(architecture(preset, vocab_size).parameters, ranks)
+        speed = tokens_per_second(count_parameters(architecture(preset, vocab_size)), ranks)
         if facts.target_tokens >= corpus_tokens and speed * _seconds(settings, ranks) >= trained_tokens:
             break
     return settings.filled({f"model.{key}": value for key, value in preset.model_dump().items()})
 
 
-def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: Ranks) -> Settings:
+def plan_training(settings: Settings, shape: TransformerConfig, facts: Facts, ranks: Ranks) -> Settings:
     training, corpus, tuning = settings.training, facts.target_tokens, bool(settings.training.init_from)
-    speed = tokens_per_second(shape.parameters, ranks)
+    speed = tokens_per_second(count_parameters(shape), ranks)
     affordable = 0.9 * speed * _seconds(settings, ranks)
     if training.minutes:
         total = affordable
@@ -94,7 +95,7 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
         _batch_for_steps(training.steps, corpus) if training.steps else _batch_for_tokens(total, corpus, shape, ranks)
     )
     steps = max(total / batch, 1)
-    narrowness = 128 / max(shape.width, 128)
+    narrowness = 128 / max(shape.d_model, 128)
     rate = 0.01 * narrowness * min(1, (1500 / steps) ** 0.25) * (1 if training.optimizer == "muon" else 0.25)
     if tuning:  # a wide parent knows more, and has more to lose
         rate *= 0.4 * narrowness**1.5
@@ -123,9 +124,9 @@ def plan_training(settings: Settings, shape: Architecture, facts: Facts, ranks: 
     return settings.filled({f"training.{key}": value for key, value in choices.items()})
 
 
-def _batch_for_tokens(total: float, corpus: int, shape: Architecture, ranks: Ranks) -> int:
+def _batch_for_tokens(total: float, corpus: int, shape: TransformerConfig, ranks: Ranks) -> int:
     """About as many tokens in an update as there are updates. Muon costs as much as 2 * width tokens do."""
-    least = 2048 * ranks.size if ranks.device.type == "cuda" else max(256, 4 * shape.width)
+    least = 2048 * ranks.size if ranks.device.type == "cuda" else max(256, 4 * shape.d_model)
     return 128 * max(1, round(min(max(total**0.5, least), corpus / 8, 32_768) / 128))
 
 
@@ -133,19 +134,19 @@ def _batch_for_steps(steps: int, corpus: int) -> int:
     return 128 * max(1, round(min(max(steps, 1024), corpus / 8, 25_000) / 128))
 
 
-def plan_device(settings: Settings, shape: Architecture, corpus_tokens: int, ranks: Ranks) -> Settings:
+def plan_device(settings: Settings, shape: TransformerConfig, corpus_tokens: int, ranks: Ranks) -> Settings:
     """What suits this machine. It is not saved, as the run may resume on another."""
     training, device = settings.training, ranks.device
     assert training.batch_tokens
     layers = shape.encoder_layers + shape.decoder_layers
-    token_bytes = 4 * layers * (16 * shape.width + 2 * shape.feed_forward)
+    token_bytes = 4 * layers * (16 * shape.d_model + 2 * shape.d_ff)
     memory = 2e9
     if device.type != "cpu":
         token_bytes += 16 * shape.vocab_size
         memory = 0.7 * torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 4e9
     passes = 2 if training.rdrop else 1
     total = (training.steps or 0) * training.batch_tokens + (training.epochs or 0) * corpus_tokens
-    seconds = 60 * (training.minutes or 0) + passes * total / tokens_per_second(shape.parameters, ranks)
+    seconds = 60 * (training.minutes or 0) + passes * total / tokens_per_second(count_parameters(shape), ranks)
     choices = {
         "training.accumulate": math.ceil(passes * token_bytes * training.batch_tokens / ranks.size / memory),
         "training.compile": device.type == "cuda" and seconds >= COMPILE_REPAID_SECONDS,

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from mt.errors import MtError
 from mt.files.writing import PARTIAL_SUFFIX, write_atomic
-from mt.model.description import FORMAT_VERSION
-from mt.model.folder import WEIGHTS
 from mt.settings.loading import BUDGETS, dump_settings
 from mt.settings.schema import Settings
+from mt.storage.description import FORMAT_VERSION
+from mt.storage.folder import WEIGHTS
 from mt.training.checkpoint import Standing, checkpoints
 from mt.training.schedule import share_spent
 

@@ -10,15 +10,17 @@ import torch
 
 from mt.console import say, warn
 from mt.corpus.prepare import Corpus
-from mt.devices import Graphs
 from mt.errors import MtError, import_extra
 from mt.evaluation.scores import Scorer
-from mt.interop.loading import load_model
-from mt.model.description import ModelDescription
-from mt.model.folder import WEIGHTS, SavedModel, load_description, load_folder
+from mt.fast.graphs import Graphs
 from mt.model.transformer import Transformer
 from mt.settings.loading import load_settings
 from mt.settings.schema import Settings
+from mt.storage.description import ModelDescription, load_described_tokenizer
+from mt.storage.folder import WEIGHTS, load_folder
+from mt.storage.loading import load_model
+from mt.storage.model import Model
+from mt.storage.reading import CONFIG
 from mt.tokenizers.base import Tokenizer
 from mt.training.checkpoint import Standing, load_checkpoint, save_checkpoint
 from mt.training.data import open_corpus, tokenize
@@ -111,13 +113,13 @@ def train(
 
 def _open_job(
     run: Path, asked: Settings, record: Record | None, ranks: Ranks
-) -> tuple[Job | None, Corpus, SavedModel | None]:
+) -> tuple[Job | None, Corpus, Model | None]:
     """The job is None when the run has finished."""
     parent, settings = None, asked
     if record:
         settings = continued(record, asked, run)
     elif asked.training.init_from:
-        parent = load_model(asked.training.init_from, target_lang=asked.data.target_lang)
+        parent = load_model(asked.training.init_from)
         settings = inherit(asked, parent)
     corpus = open_corpus(asked)
     if record and corpus.digest != record.data_digest:
@@ -131,16 +133,20 @@ def _open_job(
         return None, corpus, None
     say("\n".join(corpus.messages))
     if record:
-        return Job(record.model_copy(update={"settings": settings}), *load_description(run)), corpus, None
+        return (
+            Job(record.model_copy(update={"settings": settings}), *load_described_tokenizer(run / CONFIG)),
+            corpus,
+            None,
+        )
     return Job(*begin_run(run, asked, settings, corpus, parent, ranks)), corpus, parent
 
 
 def _train(
-    run: Path, job: Job, corpus: Corpus, parent: SavedModel | None, scorer: Scorer, ranks: Ranks, started: float
+    run: Path, job: Job, corpus: Corpus, parent: Model | None, scorer: Scorer, ranks: Ranks, started: float
 ) -> None:
     record, description, tokenizer = job
     shape, cuda = description.architecture, ranks.device.type == "cuda"
-    pairs, _ = tokenize(corpus, tokenizer, shape.max_length)
+    pairs, _ = tokenize(corpus, tokenizer, description.direction, shape.max_length)
     settings = plan_device(record.settings, shape, int(pairs.lengths[:, 1].sum()), ranks)
     training = settings.training
     assert training.batch_tokens and training.valid_pairs
@@ -156,7 +162,7 @@ def _train(
     standing = ranks.from_first(_restore(run, record, parent, stepper) if ranks.first else None)
     ranks.copy_from_first(list(stepper.optimizer.state().values()))
 
-    saved = SavedModel(description, tokenizer, stepper.optimizer.averaged)
+    saved = Model(description, tokenizer, stepper.optimizer.averaged)
     validator = Validator(saved, evenly(corpus.valid, training.valid_pairs), scorer)
     loader = Loader(pairs, tokenizer, shapes, training, shape.max_length)
     clock = Clock(started, standing.elapsed)
@@ -167,7 +173,7 @@ def _train(
     if not ranks.first:
         return
 
-    saved.model.load_state_dict(load_folder(run).model.state_dict())  # the best, which may not be the last
+    saved.transformer.load_state_dict(load_folder(run).transformer.state_dict())  # the best, which may not be the last
     test = validator.score(corpus.test) if corpus.test else None
     write_card(run, record.settings, standing, validator, corpus, test)
     standing.elapsed = clock.elapsed
@@ -176,20 +182,20 @@ def _train(
     show_result(run, settings, standing, validator, test)
 
 
-def _restore(run: Path, record: Record, parent: SavedModel | None, stepper: Stepper) -> Standing:
+def _restore(run: Path, record: Record, parent: Model | None, stepper: Stepper) -> Standing:
     """Put the right weights in the model, and say where the run stands."""
     settings, optimizer = record.settings, stepper.optimizer
     standing = load_checkpoint(run, optimizer.state())
     if record.finished and (standing is None or standing.step < record.finished.step):
-        optimizer.start_from(load_folder(run).model)  # its checkpoints were deleted
+        optimizer.start_from(load_folder(run).transformer)  # its checkpoints were deleted
         standing = record.finished
     elif standing is None:
         standing = Standing(budget=budget_of(settings))
         if (run / WEIGHTS).exists():
             warn(f"{run} has no checkpoint to resume from, so training starts again.")
         if settings.training.init_from:
-            parent = parent or load_model(settings.training.init_from, target_lang=settings.data.target_lang)
-            optimizer.start_from(parent.model)
+            parent = parent or load_model(settings.training.init_from)
+            optimizer.start_from(parent.transformer)
     if standing.budget != budget_of(settings):
         spent = share_spent(settings.training, standing.step, standing.place.epochs, standing.elapsed)
         if spent >= 1:

@@ -7,9 +7,11 @@ import numpy as np
 from mt.console import say, warn
 from mt.corpus.prepare import Corpus
 from mt.errors import MtError
-from mt.model.description import ModelDescription
-from mt.model.folder import SavedModel, describe_tokenizer, save_description
 from mt.settings.schema import ModelSettings, Settings
+from mt.storage.description import ModelDescription, TokenizerDescription, save_described_tokenizer
+from mt.storage.model import Model
+from mt.storage.reading import CONFIG
+from mt.text.direction import Direction
 from mt.text.languages import base_language
 from mt.tokenizers.base import Tokenizer
 from mt.training.data import learn_tokenizer, save_dropped, tokenize
@@ -18,10 +20,10 @@ from mt.training.plan import Facts, architecture, plan_size, plan_training, plan
 from mt.training.record import Record
 
 
-def inherit(asked: Settings, parent: SavedModel) -> Settings:
+def inherit(asked: Settings, parent: Model) -> Settings:
     """The settings of a run that starts from `parent`, whose architecture and tokenizer cannot change."""
     name, shape = asked.training.init_from, parent.description.architecture
-    inherited = {key: getattr(shape, key) for key in ModelSettings.model_fields}
+    inherited = {key: shape.model_dump()[key] for key in ModelSettings.model_fields}
     conflicts = [
         (f"model.{key}", getattr(asked.model, key), inherited[key])
         for key in sorted(asked.model.model_fields_set)
@@ -43,7 +45,7 @@ def inherit(asked: Settings, parent: SavedModel) -> Settings:
 
 
 def begin_run(
-    run: Path, asked: Settings, settings: Settings, corpus: Corpus, parent: SavedModel | None, ranks: Ranks
+    run: Path, asked: Settings, settings: Settings, corpus: Corpus, parent: Model | None, ranks: Ranks
 ) -> tuple[Record, ModelDescription, Tokenizer]:
     if parent:
         tokenizer = parent.tokenizer
@@ -51,7 +53,9 @@ def begin_run(
         settings = plan_vocabulary(settings, corpus.size, ranks)
         assert settings.tokenizer.vocab_size
         tokenizer = learn_tokenizer(corpus, settings.tokenizer.vocab_size)
-    pairs, too_long = tokenize(corpus, tokenizer, settings.model.max_length)
+    pairs, too_long = tokenize(
+        corpus, tokenizer, Direction(asked.data.source_lang, asked.data.target_lang), settings.model.max_length
+    )
     if too_long:
         say(f"Dropped {len(too_long):,} more with over {settings.model.max_length} tokens (model.max_length).")
     valid_tokens = sum(len(ids) + 1 for ids in tokenizer.encode_target([target for _, target in corpus.valid]))
@@ -68,12 +72,12 @@ def begin_run(
         source_lang=settings.data.source_lang,
         target_lang=settings.data.target_lang,
         architecture=shape,
-        tokenizer=describe_tokenizer(tokenizer),
+        tokenizer=TokenizerDescription.of(tokenizer),
         decoding=settings.decoding,
         source_length=source_length,
     )
     record = Record(data_digest=corpus.digest, asked=asked, settings=settings)
     record.save(run)
-    save_description(run, description, tokenizer)
+    save_described_tokenizer(run / CONFIG, description, tokenizer)
     save_dropped(run, corpus, too_long)
     return record, description, tokenizer

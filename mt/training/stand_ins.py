@@ -85,7 +85,7 @@ class StandInTeacher:
                 changed.append(sides)
         if not changed:
             return pairs
-        new = TokenPairs.of([sides[0] for sides in changed], [sides[1] for sides in changed], self.tokenizer.eos)
+        new = TokenPairs.of([sides[0] for sides in changed], [sides[1] for sides in changed], self.tokenizer.eos_id)
         starts, lengths = pairs.starts.copy(), pairs.lengths.copy()
         starts[chosen], lengths[chosen] = new.starts + len(pairs.tokens), new.lengths
         return TokenPairs(np.concatenate([pairs.tokens, new.tokens]), starts, lengths)
@@ -98,7 +98,7 @@ class StandInTeacher:
             for word, place in self._words(source).items()
             if (entry := self._lexicon.get(word)) and entry[0] in target_words
         ]
-        *for_words, opening, closing = self.tokenizer.stand_ins
+        *for_words, opening, closing = self.tokenizer.placeholder_ids
         edits: list[Edit] = []
         while links and len(edits) < len(for_words) and (not edits or random.random() < ANOTHER):
             start, end, target_start, target_end, _ = random.choices(links, [link[4] for link in links])[0]

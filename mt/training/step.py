@@ -12,8 +12,11 @@ import torch
 from torch import Tensor
 
 from mt.console import say, warn
-from mt.devices import PRECISIONS, Graphs, attention_kernels, fastest_precision
+from mt.devices import DTYPES, fastest_precision
 from mt.errors import MtError
+from mt.fast.accelerate import accelerate
+from mt.fast.attention import attention_kernels
+from mt.fast.graphs import Graphs
 from mt.model.transformer import Transformer
 from mt.settings.schema import TrainingSettings
 from mt.training.distributed import Ranks
@@ -33,9 +36,15 @@ class Stepper:
         graphs: Callable[[], Graphs] | None = None,
     ) -> None:
         """Only `compiled_shape` is compiled: the other shapes are too rare to repay it."""
-        self.model, self.settings, self.ranks, self.device = model.train(), settings, ranks, ranks.device
+        self._generator = torch.Generator()
+        self.model, self.settings, self.ranks, self.device = (
+            accelerate(model.train(), self._generator),
+            settings,
+            ranks,
+            ranks.device,
+        )
         name = fastest_precision(self.device) if settings.precision == "auto" else settings.precision
-        self.precision = PRECISIONS[name]
+        self.precision = DTYPES[name]
         self.optimizer = Optimizer(model, settings, self.precision)
         self.accumulate = settings.accumulate or 1
         self._compiled_shape, self._new_graphs = compiled_shape, graphs
@@ -92,7 +101,7 @@ class Stepper:
 
     def _seed(self, seed: int) -> None:
         if self.device.type == "cpu":
-            torch.default_generator.manual_seed(seed)
+            self._generator.manual_seed(seed)
         else:
             torch.get_device_module(self.device).manual_seed(seed)
 
@@ -119,7 +128,10 @@ class Stepper:
     def _backward(self, rows: Tensor, shape: Shape, *, chunked: bool) -> None:
         loss = self._compiled if shape == self._compiled_shape else self._loss
         mixed = self.precision != torch.float32
-        with attention_kernels(), torch.autocast(self.device.type, self.precision if mixed else None, mixed, False):
+        with (
+            attention_kernels(self.device),
+            torch.autocast(self.device.type, self.precision if mixed else None, mixed, False),
+        ):
             objective, entropy = loss(rows, shape, chunked)
         (objective * (self.optimizer.loss_scale / self._tokens)).backward()
         self.optimizer.loss += entropy / self._tokens

@@ -11,9 +11,10 @@ from mt.corpus.prepare import Corpus
 from mt.devices import device_name
 from mt.evaluation.scores import Scores
 from mt.files.writing import write_atomic
-from mt.model.description import Architecture
+from mt.model.config import TransformerConfig
 from mt.settings.loading import dump_settings
 from mt.settings.schema import Settings
+from mt.storage.weights import count_parameters
 from mt.training.checkpoint import Standing
 from mt.training.step import Stepper
 from mt.training.validation import Validator, evenly
@@ -25,10 +26,10 @@ def command(*words: str | Path) -> str:
     return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["mt", *map(str, words)])
 
 
-def _model_line(shape: Architecture) -> str:
+def _model_line(shape: TransformerConfig) -> str:
     return (
-        f"{shape.parameters / 1e6:.1f}M parameters: {shape.encoder_layers}+{shape.decoder_layers} layers, width "
-        f"{shape.width}, {shape.heads} heads, {shape.norm}-norm, {shape.vocab_size:,} pieces"
+        f"{count_parameters(shape) / 1e6:.1f}M parameters: {shape.encoder_layers}+{shape.decoder_layers} layers, width "
+        f"{shape.d_model}, {shape.heads} heads, {shape.norm}-norm, {shape.vocab_size:,} pieces"
     )
 
 
@@ -50,7 +51,7 @@ def show_plan(settings: Settings, stepper: Stepper) -> None:
         stepper.accumulate > 1 and f"each update in {stepper.accumulate} parts",
     ]
     say(
-        f"Plan\n  Model    {_model_line(stepper.model.shape)}\n"
+        f"Plan\n  Model    {_model_line(stepper.model.config)}\n"
         f"  Budget   {getattr(training, unit):,g} {unit}, {training.batch_tokens:,} tokens a step, "
         f"validation every {training.validate_every:,} steps\n"
         f"  Recipe   {', '.join(part for part in recipe if part)}\n"
@@ -91,7 +92,7 @@ def write_card(
     card = [
         "# Translation model",
         "",
-        *verbatim([f"{data.source_lang} to {data.target_lang}", _model_line(validator.saved.model.shape)]),
+        *verbatim([f"{data.source_lang} to {data.target_lang}", _model_line(validator.saved.transformer.config)]),
         "",
         f"A Transformer trained by mt {mt.__version__} for {standing.step:,} steps ({standing.place.epochs:.1f} "
         f"epochs). These are the weights that validated best, at step {best.step:,}. Use them with "

@@ -8,10 +8,10 @@ import torch
 
 from mt.console import muted
 from mt.corpus.store import TokenPairs
-from mt.decoding.torch_engine import TorchEngine
-from mt.devices import attention_kernels
+from mt.engines.torch_engine import TorchEngine
 from mt.evaluation.scores import Scorer, Scores
-from mt.model.folder import SavedModel
+from mt.fast.attention import attention_kernels
+from mt.storage.model import Model
 from mt.training.packing import choose_shapes, pack, unpack
 from mt.translation.translator import Translator
 
@@ -37,19 +37,19 @@ def evenly(pairs: Sequence[tuple[str, str]], count: int) -> list[tuple[str, str]
 
 
 class Validator:
-    def __init__(self, saved: SavedModel, pairs: Sequence[tuple[str, str]], scorer: Scorer) -> None:
+    def __init__(self, saved: Model, pairs: Sequence[tuple[str, str]], scorer: Scorer) -> None:
         self.saved, self.pairs, self.scorer = saved, pairs, scorer
-        self.device = saved.model.embeddings[0].device
-        tokenizer, limit = saved.tokenizer, saved.model.shape.max_length
+        self.device = saved.transformer.embeddings.source.device
+        tokenizer, limit = saved.tokenizer, saved.transformer.config.max_length
         sources, targets = zip(*pairs, strict=True)
-        sides = tokenizer.encode_source(sources), tokenizer.encode_target(targets)
+        sides = tokenizer.encode_source(sources, saved.direction()), tokenizer.encode_target(targets)
         source_ids, target_ids = ([ids[: limit - 1] for ids in side] for side in sides)
-        encoded = TokenPairs.of(source_ids, target_ids, tokenizer.eos)
-        self.batches = pack(encoded, choose_shapes(encoded.lengths, BATCH_TOKENS, limit, 8), tokenizer.pad)
+        encoded = TokenPairs.of(source_ids, target_ids, tokenizer.eos_id)
+        self.batches = pack(encoded, choose_shapes(encoded.lengths, BATCH_TOKENS, limit, 8), tokenizer.decoder_start_id)
         self.tokens = sum(batch.target_tokens for batch in self.batches)
 
     def translator(self) -> Translator:
-        return Translator(TorchEngine.on(self.saved, self.device))
+        return Translator(TorchEngine.fastest(self.saved, self.device))
 
     def __call__(self, step: int) -> Verdict | None:
         """Greedy and without text handling, to be quick. None if the model's output is not finite."""
@@ -66,8 +66,8 @@ class Validator:
     @torch.no_grad()
     def _loss(self) -> float:
         """Cross-entropy for each target token, with no smoothing."""
-        model, total = self.saved.model, torch.zeros((), device=self.device)
-        with attention_kernels():
+        model, total = self.saved.transformer, torch.zeros((), device=self.device)
+        with attention_kernels(self.device):
             for batch in self.batches:
                 source, target, labels = unpack(torch.from_numpy(batch.rows).to(self.device), batch.shape)
                 real = target.pairs > 0

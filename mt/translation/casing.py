@@ -33,7 +33,7 @@ def _usual_form(word: str, language: str, tokenizer: Tokenizer) -> str:
     forms = [small, capitalise(small, language), word]
     if language == "de":
         forms += [form.replace("ss", "ß") for form in forms[:2]]
-    encoded = dict(zip(forms, tokenizer.encode_source(forms), strict=True))
+    encoded = dict(zip(forms, tokenizer.encode_untagged(forms), strict=True))
     if language in _CAPITALISE_NOUNS:  # frequent pieces have low ids
         return min(forms, key=lambda form: (len(encoded[form]), encoded[form]))
     return min(forms, key=lambda form: len(encoded[form]) > 1)

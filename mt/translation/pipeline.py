@@ -11,13 +11,15 @@ from typing import NamedTuple
 import regex
 
 from mt import console
-from mt.decoding.engine import Engine, Hypothesis
+from mt.decoding.hypothesis import Hypothesis
+from mt.engines.engine import Engine
 from mt.errors import MtError
+from mt.settings.decoding import DecodingOptions
 from mt.text.characters import UNPRINTABLE, is_all_caps, is_blank, sentence_gap
+from mt.text.direction import Direction
 from mt.text.placeholders import WORD_PLACEHOLDERS
 from mt.translation import sentences
 from mt.translation.glossary import Glossary
-from mt.translation.options import Options
 from mt.translation.repair import Style, holds_terms, repair
 from mt.translation.sentences import Piece, Sentence
 from mt.translation.slots import Masked, mask
@@ -58,13 +60,16 @@ class _Text:
 
 
 class Pipeline:
-    def __init__(self, engine: Engine, options: Options, glossary: Glossary | None = None) -> None:
+    def __init__(
+        self, engine: Engine, direction: Direction, options: DecodingOptions, glossary: Glossary | None = None
+    ) -> None:
         if glossary is not None and options.raw:
             raise MtError("--raw turns off all text handling, the glossary included. Give only one of the two.")
-        description = engine.description
-        self.source_lang, self.target_lang = description.source_lang, description.target_lang
-        self._engine, self._tokenizer, self._glossary, self._raw = engine, engine.tokenizer, glossary, options.raw
-        self._search = options.for_search(description.decoding)
+        description = engine.model.description
+        self.source_lang, self.target_lang = direction.source, direction.target
+        self._direction = direction
+        self._engine, self._tokenizer, self._glossary, self._raw = engine, engine.model.tokenizer, glossary, options.raw
+        self._search = options.with_defaults(description.decoding)
         self._longest = description.architecture.max_length - 1
         # A translation needs room to be longer than its source, and a model fails on lengths that it has never seen.
         self._comfortable = self._longest * 2 // 3
@@ -86,7 +91,7 @@ class Pipeline:
             if job.terms:
                 holds = [holds_terms(self._tokenizer.decode(found.ids), job.terms) for found in job.found]
                 job.found = [found for found, good in zip(job.found, holds, strict=True) if good]
-                if not holds[0] or (self._search.sampling and not all(holds)):
+                if not holds[0] or (self._search.sample and not all(holds)):
                     again.append(job)
         self._translate(again, progress, 0, hide_terms=True)
         return [self._assemble(text) for text in parsed]
@@ -128,7 +133,7 @@ class Pipeline:
         for part in parts:
             capitals = not self._raw and is_all_caps(cover(part.text, part.spans, " "))
             masked.append(mask(part, self._tokenizer, self.source_lang, capitals=capitals, terms=True))
-        encoded = self._tokenizer.encode_source([each.text for each in masked])
+        encoded = self._tokenizer.encode_source([each.text for each in masked], self._direction)
         return [
             len(ids) if len(each.slots) <= len(WORD_PLACEHOLDERS) else math.inf
             for each, ids in zip(masked, encoded, strict=True)
@@ -153,7 +158,7 @@ class Pipeline:
             job.masked = mask(job.sentence, self._tokenizer, self.source_lang, capitals=capitals, terms=hide_terms)
             job.terms = [span.text for span in job.sentence.spans if span.kind is Kind.TERM and not hide_terms]
             texts.append(job.tag + job.masked.text)
-        sources = [tuple(ids) for ids in self._tokenizer.encode_source(texts)]
+        sources = [tuple(ids) for ids in self._tokenizer.encode_source(texts, self._direction)]
         distinct = sorted({ids for ids in sources if 0 < len(ids) <= self._longest}, key=lambda ids: (-len(ids), ids))
         size = max(GROUP, self._search.batch_size or 0)
         tokens = sum(map(len, distinct))
@@ -179,7 +184,7 @@ class Pipeline:
         """Rank whole texts. Each sentence counts by the length of its best translation."""
         weights = [len(job.found[0].ids) + 1 for job in text.jobs]
         nbest = self._search.nbest
-        if self._search.sampling:
+        if self._search.sample:
             choices = [[min(draw, len(job.found) - 1) for job in text.jobs] for draw in range(nbest)]
         else:
             choices = _best_choices([job.found for job in text.jobs], weights, nbest)

@@ -108,9 +108,9 @@ def _marks(text: str, spans: list[Span], tokenizer: Tokenizer) -> list[str]:
     """Our models know the stand-ins. Others get a code such as X1 for a word, and brackets around a phrase."""
     plain = cover(text, spans, " ")
     letter = next((letter for letter in "XQZYW" if not regex.search(rf"(?i){letter}\d", plain)), "XQZ")
-    names = iter(WORD_PLACEHOLDERS) if tokenizer.stand_ins else (f"{letter}{number}" for number in count(1))
+    names = iter(WORD_PLACEHOLDERS) if tokenizer.placeholder_ids else (f"{letter}{number}" for number in count(1))
     brackets = {} if "[" in plain or "]" in plain else {Kind.OPEN: "[", Kind.CLOSE: "]"}
-    if tokenizer.stand_ins:
+    if tokenizer.placeholder_ids:
         brackets = {Kind.OPEN: OPENING, Kind.CLOSE: CLOSING}
 
     def mark(span: Span) -> str:

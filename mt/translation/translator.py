@@ -4,28 +4,22 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
+from mt import console
 from mt.console import Progress
-from mt.decoding.engine import Engine
-from mt.interop.loading import load_engine
+from mt.engines.engine import Engine
+from mt.engines.starting import start_engine
+from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
 from mt.translation.glossary import load_glossary
-from mt.translation.options import Options
 from mt.translation.pipeline import Pipeline
-
-
-def open_engine(path: str | Path, device: str, engine: str, source_lang: str | None, target_lang: str | None) -> Engine:
-    """Load a model. The language codes that are given replace its own."""
-    loaded = load_engine(path, device, engine, target_lang=target_lang)
-    given = {"source_lang": source_lang, "target_lang": target_lang}
-    loaded.description = loaded.description.model_copy(update={name: code for name, code in given.items() if code})
-    return loaded
 
 
 class Translator:
     """A model, ready to translate: `Translator.load("runs/de").translate(["A dog runs."])`."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, source_lang: str | None = None, target_lang: str | None = None) -> None:
         self._engine = engine
+        self._direction = engine.model.direction(source_lang, target_lang)
 
     @classmethod
     def load(
@@ -38,15 +32,22 @@ class Translator:
         target_lang: str | None = None,
     ) -> Self:
         """Open a model folder, or a MarianMT folder or Hub name. Language codes replace the model's own."""
-        return cls(open_engine(path, device, engine, source_lang, target_lang))
+        translator = cls(start_engine(path, engine, device), source_lang, target_lang)
+        tokenizer = translator._engine.model.tokenizer
+        if len(tokenizer.tags) > 1 and not tokenizer.tag_for(translator._direction):
+            console.say(  # not a warning, as the text may well have its tags
+                f"{path} writes several languages. Choose one with -t, or start each line with one of its tags: "
+                + " ".join(sorted(tokenizer.tags.values()))
+            )
+        return translator
 
     @property
     def source_lang(self) -> str:
-        return self._engine.description.source_lang
+        return self._direction.source
 
     @property
     def target_lang(self) -> str:
-        return self._engine.description.target_lang
+        return self._direction.target
 
     def translate(
         self,
@@ -67,12 +68,14 @@ class Translator:
 
         The options are those of `mt translate`. A glossary is a file, or a mapping from source terms to target terms.
         """
-        options = Options.checked(
+        options = DecodingOptions.checked(
             beam=beam, length_penalty=length_penalty, batch_size=batch_size, raw=raw,
             sample=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed,
         )  # fmt: skip
         languages = DataSettings(source_lang=self.source_lang, target_lang=self.target_lang)
-        pipeline = Pipeline(self._engine, options, None if glossary is None else load_glossary(glossary, languages))
+        pipeline = Pipeline(
+            self._engine, self._direction, options, None if glossary is None else load_glossary(glossary, languages)
+        )
         lines = [texts] if isinstance(texts, str) else list(texts)
         with Progress("Translating", len(lines), "lines") as progress:
             return [best.text for best, *_ in pipeline.run(lines, progress)]

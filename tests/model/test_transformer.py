@@ -5,10 +5,10 @@ import torch
 from helpers import random_model
 from torch import nn
 
-from mt.model.dropout import Dropout
+from mt.engines.attention import attention_maps
 from mt.model.masks import padding_mask, sequence_mask, window_mask
 from mt.model.positions import sinusoids
-from mt.model.transformer import Tokens
+from mt.model.tokens import Tokens
 
 SOURCES = [[3, 4, 5, 6, 7, 0], [8, 9, 0]]
 TARGETS = [[19, 10, 11], [19, 12, 13, 14, 15]]
@@ -19,9 +19,9 @@ def logits(model, sources, targets):
 
 
 def as_torch_transformer(model):
-    shape, ours = model.shape, model.state_dict()
+    shape, ours = model.config, model.state_dict()
     reference = nn.Transformer(
-        shape.width, shape.heads, shape.encoder_layers, shape.decoder_layers, shape.feed_forward,
+        shape.d_model, shape.heads, shape.encoder_layers, shape.decoder_layers, shape.d_ff,
         dropout=0, batch_first=True, norm_first=shape.norm == "pre",
     )  # fmt: skip
     weights = {}
@@ -44,10 +44,10 @@ def as_torch_transformer(model):
                 }
             for layer in range(2):
                 for theirs, parts in names.items():
-                    joined = torch.cat([ours[f"{stack}.{layer}.{part}.{kind}"] for part in parts])
+                    joined = torch.cat([ours[f"{stack}.layers.{layer}.{part}.{kind}"] for part in parts])
                     weights[f"{stack}.layers.{layer}.{theirs}{kind}"] = joined
             if shape.norm == "pre":
-                weights[f"{stack}.norm.{kind}"] = ours[f"{stack}_norm.{kind}"]
+                weights[f"{stack}.norm.{kind}"] = ours[f"{stack}.norm.{kind}"]
             else:
                 getattr(reference, stack).norm = None  # the paper has no norm after the stack
     reference.load_state_dict(weights)
@@ -59,7 +59,7 @@ def as_torch_transformer(model):
 @pytest.mark.parametrize("norm", ["post", "pre"])
 def test_logits_equal_those_of_torch(norm, training):
     model = random_model(norm=norm).train(training)
-    source, target, table = Tokens.padded(SOURCES), Tokens.padded(TARGETS), model.embeddings[0]
+    source, target, table = Tokens.padded(SOURCES), Tokens.padded(TARGETS), model.embeddings.source
     states = as_torch_transformer(model)(
         table[source.ids] * 4 + sinusoids(6, 16),
         table[target.ids] * 4 + sinusoids(5, 16),
@@ -80,7 +80,7 @@ def test_a_later_token_cannot_change_an_earlier_output(options):
 
 
 def test_a_window_hides_distant_tokens():
-    weights = random_model(window=1).attention_weights(SOURCES[0], TARGETS[1])
+    weights = attention_maps(random_model(window=1), SOURCES[0], TARGETS[1])
     assert (weights["encoder"][1, 0, 2] > 0).tolist() == [False, True, True, True, False, False]
     assert (weights["decoder"][1, 0, 3] > 0).tolist() == [False, False, True, True, False]
     assert weights["cross"].shape == (2, 2, 5, 6)
@@ -101,21 +101,3 @@ def test_masks():
 def test_sinusoids_follow_the_formula():
     angle = 7 / 10_000 ** (2 * 3 / 16)
     assert sinusoids(8, 16)[7, [3, 11]].tolist() == pytest.approx([math.sin(angle), math.cos(angle)])
-
-
-@pytest.mark.parametrize("options", [{}, {"norm": "pre", "positions": "learned"}, {"tied": False, "output_bias": True}])
-def test_the_parameter_count_is_right(options):
-    model = random_model(**options)
-    assert model.shape.parameters == sum(parameter.numel() for parameter in model.parameters())
-
-
-def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():
-    dropout, ones = Dropout(0.3), torch.ones(301, 333)
-    torch.manual_seed(1)
-    first, second = dropout(ones), dropout(ones)
-    assert (first == 0).float().mean() == pytest.approx(0.3, abs=0.01)
-    assert first.mean() == pytest.approx(1, abs=0.01)
-    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.09, abs=0.01)
-    torch.manual_seed(1)
-    assert torch.equal(dropout(ones), first)
-    assert torch.equal(dropout.eval()(ones), ones)

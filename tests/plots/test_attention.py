@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from matplotlib import font_manager
 from PIL import Image
 
-from mt.decoding.engine import Hypothesis
-from mt.decoding.torch_engine import TorchEngine
-from mt.interop.loading import load_model
+from mt.decoding.hypothesis import Hypothesis
+from mt.engines.attention import attention_maps
+from mt.engines.torch_engine import TorchEngine
 from mt.plots.tokens import Tokens
+from mt.storage.loading import load_model
 
 SENTENCE, TRANSLATION = "The dog saw it", "Der Hund sah es"
 
@@ -29,10 +30,11 @@ def model(tmp_path_factory):
 @pytest.fixture
 def weights(model, monkeypatch):
     """Fixes the translation, where an untrained model would ramble, and gives the weights that go with it."""
-    _, tokenizer, network = load_model(model)
-    source, target = tokenizer.encode_source([SENTENCE, TRANSLATION])
+    loaded = load_model(model)
+    tokenizer, network = loaded.tokenizer, loaded.transformer
+    source, target = tokenizer.encode_untagged([SENTENCE, TRANSLATION])
     monkeypatch.setattr(TorchEngine, "search", lambda *_: [[Hypothesis(target, 0)]])
-    found = network.attention_weights([*source, tokenizer.eos], [tokenizer.pad, *target])
+    found = attention_maps(network, [*source, tokenizer.eos_id], [tokenizer.pad_id, *target])
     return {kind: tensor.detach().numpy() for kind, tensor in found.items()}
 
 
@@ -41,7 +43,7 @@ def labels(axis):
 
 
 def tokens(text):
-    return Tokens(sample_tokenizer(), sample_tokenizer().encode_source([text])[0])
+    return Tokens(sample_tokenizer(), sample_tokenizer().encode_untagged([text])[0])
 
 
 def drawn(axes):
@@ -173,7 +175,7 @@ def test_sinusoids_are_the_papers(plot, model):
 
 def test_learned_positions_show_both_tables(plot, tmp_path):
     learned = untrained_model(tmp_path / "learned", positions="learned", max_length=20)
-    network = load_model(learned).model
+    network = load_model(learned).transformer
     images = [drawn(axes) for axes in plot("positions", learned).figure.axes if axes.images]
     for image, positions in zip(images, (network.source_positions, network.target_positions), strict=True):
         np.testing.assert_array_equal(image.T, positions.table.detach())

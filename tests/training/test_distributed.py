@@ -8,7 +8,7 @@ import pytest
 import torch
 from runs import metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
-from mt.model.folder import load_folder
+from mt.storage.folder import load_folder
 
 TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0",
             "--local-addr=127.0.0.1"]  # fmt: skip
@@ -34,7 +34,7 @@ def test_two_ranks_make_the_same_updates_as_one_that_accumulates(corpus, tmp_pat
     assert process.returncode == 0, log
     assert log.count("Plan") == 1
     train(corpus, tmp_path / "one", *options, "--set", "training.accumulate=2")
-    two, one = (load_folder(tmp_path / name).model.state_dict() for name in ("two", "one"))
+    two, one = (load_folder(tmp_path / name).transformer.state_dict() for name in ("two", "one"))
     torch.testing.assert_close(two, one)
 
 

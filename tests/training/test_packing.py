@@ -62,7 +62,7 @@ def test_rows_are_full_and_a_few_long_pairs_leave_them_short():
 
 @pytest.fixture(scope="module")
 def corpus():
-    sides = (sample_tokenizer().encode_source(sample_lines(f"train.{side}")[:400]) for side in ("en", "de"))
+    sides = (sample_tokenizer().encode_untagged(sample_lines(f"train.{side}")[:400]) for side in ("en", "de"))
     return TokenPairs.of(*sides, 0)
 
 
@@ -104,10 +104,10 @@ def test_stand_ins_mark_the_same_word_on_both_sides(corpus):
     teacher, seen = StandInTeacher(corpus, tokenizer, 0.5, 256), set()
     for pair in range(len(corpus)):
         marked = teacher.mark(corpus.sentence(pair, 0), corpus.sentence(pair, 1), random)
-        source, target = ([token for token in side if token in tokenizer.stand_ins[:-2]] for side in marked)
+        source, target = ([token for token in side if token in tokenizer.placeholder_ids[:-2]] for side in marked)
         assert source == sorted(set(source)) == sorted(target)
     for _ in range(300):
-        sides = tokenizer.encode_source(["The cat saw my dog.", "Die Katze sah meinen Hund."])
+        sides = tokenizer.encode_untagged(["The cat saw my dog.", "Die Katze sah meinen Hund."])
         seen.add(tuple(map(tokenizer.decode, teacher.mark(*sides, random))))
     first = PLACEHOLDERS[0]
     assert (f"The {first} saw my dog.", f"Die {first} sah meinen Hund.") in seen

@@ -11,8 +11,8 @@ from helpers import random_model
 from torch.nn import functional
 
 from mt.corpus.store import TokenPairs
-from mt.devices import Graphs
-from mt.model.transformer import Tokens
+from mt.fast.graphs import Graphs
+from mt.model.tokens import Tokens
 from mt.settings.schema import TrainingSettings
 from mt.training import step
 from mt.training.distributed import Ranks
@@ -100,7 +100,7 @@ def test_the_flat_optimizer_equals_plain_ones(name):
     for update in range(1, 5):
         for ours, theirs in zip(model.parameters(), plain.parameters(), strict=True):
             theirs.grad = ours.grad.normal_(std=0.004 * update**2).clone()
-        plain.embeddings[0].grad[19] = 0
+        plain.embeddings.source.grad[19] = 0
         optimizer.update()
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
         adamw.step()
@@ -110,7 +110,7 @@ def test_the_flat_optimizer_equals_plain_ones(name):
             mean.lerp_(parameter, min(1, 2 / (0.9 * update)))
     torch.testing.assert_close(model.state_dict(), plain.state_dict(), atol=1e-4, rtol=0)
     torch.testing.assert_close(optimizer.averaged.state_dict(), average.state_dict(), atol=1e-4, rtol=0)
-    assert not model.embeddings[0][19].any()
+    assert not model.embeddings.source[19].any()
 
 
 def train(ranks=CPU, stepper=None, batches=BATCHES, **settings):

@@ -12,5 +12,5 @@ def untrained(tmp_path_factory):
 def scripted(monkeypatch):
     """The engine that `mt translate` gets, whichever model it names."""
     engine = ScriptedEngine()
-    monkeypatch.setattr("mt.translation.translator.load_engine", lambda *arguments, **options: engine)
+    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *arguments, **options: engine)
     return engine

@@ -3,11 +3,12 @@
 import regex
 from helpers import sample_tokenizer
 
-from mt.decoding.engine import Hypothesis
-from mt.model.description import Architecture, ModelDescription
-from mt.model.folder import describe_tokenizer
+from mt.decoding.hypothesis import Hypothesis
+from mt.model.config import TransformerConfig
+from mt.storage.description import ModelDescription, TokenizerDescription
+from mt.storage.model import Model
 from mt.text.placeholders import PLACEHOLDERS
-from mt.tokenizers.base import JointTokenizer
+from mt.tokenizers.joint import JointTokenizer
 from mt.translation.translator import Translator
 
 WORDS = {
@@ -32,26 +33,27 @@ def forgetful(text):
 class ScriptedEngine:
     def __init__(self, model=word_for_word, languages=("en", "de"), stand_ins=True, max_length=256, source_length=None):
         """`model` gives a text, or a list of (text, score). Without stand-ins, the vocabulary is like OPUS-MT's."""
-        self.model, self.seen = model, []
-        self.tokenizer = JointTokenizer(sample_tokenizer().files[JointTokenizer.FILE])
+        self.script, self.seen = model, []
+        self.tokenizer = JointTokenizer(sample_tokenizer().files)
         if not stand_ins:
-            self.tokenizer.stand_ins = []
+            self.tokenizer.placeholder_ids = []
         size = len(self.tokenizer)
         layers = {"encoder_layers": 1, "decoder_layers": 1, "width": 2, "heads": 1, "feed_forward": 1}
-        self.description = ModelDescription(
+        description = ModelDescription(
             source_lang=languages[0],
             target_lang=languages[1],
-            architecture=Architecture(vocab_size=size, pad_id=size - 1, max_length=max_length, **layers),
-            tokenizer=describe_tokenizer(self.tokenizer),
+            architecture=TransformerConfig(vocab_size=size, pad_id=size - 1, max_length=max_length, **layers),
+            tokenizer=TokenizerDescription.of(self.tokenizer),
             source_length=source_length,
         )
+        self.model = Model(description, self.tokenizer, weights=None)
 
     def search(self, sources, options, keys=None):
         results = []
         for ids in sources:
-            assert 0 < len(ids) < self.description.architecture.max_length
+            assert 0 < len(ids) < self.model.description.architecture.max_length
             self.seen.append(self.tokenizer.decode(ids))
-            answer = self.model(self.seen[-1])
+            answer = self.script(self.seen[-1])
             scored = [(answer, -0.5)] if isinstance(answer, str) else answer[: options.nbest]
             results.append([Hypothesis(self.tokenizer.encode_target([text])[0], score) for text, score in scored])
         return results

@@ -67,7 +67,7 @@ def test_no_input_gives_no_output(scripted):
 
 def test_scores_and_nbest_of_a_line_of_two_sentences(scripted):
     answers = {"One.": [("Eins.", -0.1), ("Ein.", -0.9)], "Two.": [("Der Hund und die Katze.", -0.4), ("Zwo.", -0.41)]}
-    scripted.model = answers.get
+    scripted.script = answers.get
     one, two = (len(scripted.tokenizer.encode_target([found[0][0]])[0]) + 1 for found in answers.values())
     score = (-0.1 * one - 0.4 * two) / (one + two)
     (record,) = map(json.loads, translated("m", "One. Two.", "--json"))

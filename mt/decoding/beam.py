@@ -1,0 +1,36 @@
+"""Beam search: keep the likeliest hypotheses of each sentence."""
+
+import torch
+from torch import Tensor
+
+from mt.decoding.interfaces import Choice
+from mt.fast.vocabulary import top_k
+
+
+class Beam:
+    def __init__(self, eos_id: int) -> None:
+        self.eos_id = eos_id
+
+    def start(self, scores: Tensor) -> None:
+        """One hypothesis to begin with, or the beam would fill with copies."""
+        scores.zero_()
+        scores[:, 1:] = -torch.inf
+
+    def choose(self, scores: Tensor, log_probs: Tensor, position: Tensor, sentences: Tensor) -> Choice:
+        beam = scores.size(1)
+        end_scores = scores + log_probs[:, :, self.eos_id]
+        log_probs[:, :, self.eos_id].fill_(-torch.inf)
+
+        # The best moves of a sentence are among the best of each of its hypotheses.
+        token_scores, tokens = top_k(log_probs, beam)  # [sentences, beam, moves]
+        move_scores = scores[:, :, None] + token_scores
+        best_scores, best_moves = move_scores.flatten(1).topk(beam)
+
+        # A hypothesis ends where ending is among the sentence's `beam` best moves.
+        threshold = torch.cat([best_scores, end_scores], dim=1).topk(beam).values[:, -1:]
+        return Choice(
+            scores=best_scores,
+            parents=best_moves // tokens.size(2),
+            tokens=tokens.flatten(1).gather(1, best_moves),
+            ends=end_scores >= threshold,
+        )

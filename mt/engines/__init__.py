@@ -1,0 +1,1 @@
+"""What runs a model on token ids: our own torch code, or CTranslate2."""

@@ -1,0 +1,34 @@
+"""Looking at what a model attends to."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from mt.fast.accelerate import twin
+from mt.model.attention import ScaledDotProductAttention, attention_weights
+from mt.model.tokens import Tokens
+from mt.model.transformer import Transformer
+
+
+@torch.inference_mode()
+def attention_maps(model: Transformer, source_ids: Sequence[int], target_ids: Sequence[int]) -> dict[str, Tensor]:
+    """One pair's "encoder", "decoder" and "cross" attention, each [layers, heads, queries, keys].
+
+    The ids are those that the two stacks read: the source with its end mark, and the target after the start token.
+    """
+    seen: list[Tensor] = []
+
+    def record(_attention: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        query, key, _value, mask = inputs
+        seen.append(attention_weights(query, key, mask))
+
+    watched = twin(model)
+    for module in watched.modules():
+        if isinstance(module, ScaledDotProductAttention):
+            module.register_forward_pre_hook(record)
+    watched(Tokens.padded([source_ids], model.device), Tokens.padded([target_ids], model.device))
+
+    encoder = seen[: model.config.encoder_layers]
+    decoder = seen[model.config.encoder_layers :]  # each layer attends to the target, and then to the source
+    return {"encoder": torch.cat(encoder), "decoder": torch.cat(decoder[::2]), "cross": torch.cat(decoder[1::2])}

@@ -1,0 +1,230 @@
+"""The engine that runs a model in CTranslate2.
+
+CTranslate2 has one length limit and one list of banned tokens for a whole batch, and its bans change the other tokens'
+scores. So each sentence is first searched freely. The few whose translations break a rule are searched again under the
+rules, and then scored by the model alone.
+"""
+
+import math
+import os
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import ctranslate2
+
+from mt.decoding.hypothesis import Hypothesis, output_limit, penalised_length
+from mt.engines.engine import Sentences, longest_first
+from mt.errors import MtError
+from mt.settings.decoding import DecodingOptions
+from mt.storage.model import Model
+
+# What one batch may hold.
+BATCH_HYPOTHESES = 320
+BATCH_TOKENS = 16_000  # of the source, once for each hypothesis
+SCORED_TOKENS = 1024  # scoring keeps a whole vocabulary of logits for each
+
+MOST_THREADS = 8
+LEAST_COST = 1e-12  # a certain translation has a cost of 0, which has no logarithm
+
+
+class CTranslate2Engine:
+    """Until `search` returns them, the ids of its hypotheses include the end mark, if they got that far."""
+
+    def __init__(self, model: Model, device: str) -> None:
+        self.model = model
+        tokenizer = model.tokenizer
+        self._eos_id = tokenizer.eos_id
+        self._placeholders = frozenset(tokenizer.placeholder_ids)
+        self._restricted = self._placeholders.union(tokenizer.banned_ids)
+        self._widest_beam = (len(tokenizer) - len(self._restricted)) // 2  # a step ranks two beamfuls of tokens
+        self._translator = _load_translator(model, _choose_device(device))
+
+    def search(
+        self, sources: Sentences, options: DecodingOptions, keys: Sequence[int] | None = None
+    ) -> list[list[Hypothesis]]:
+        self._check(options)
+        found = self._search_freely(sources, options)
+        for indices in self._rule_breakers(sources, found):
+            again = self._search_under_rules([sources[index] for index in indices], options)
+            for index, hypotheses in zip(indices, again, strict=True):
+                found[index] = hypotheses
+        results = []
+        for hypotheses in found:
+            if not hypotheses or not math.isfinite(hypotheses[0].score):
+                raise MtError("The model's scores are not numbers, so its weights are damaged. Export it again.")
+            results.append([Hypothesis(ids[:-1], score) for ids, score in hypotheses])
+        return results
+
+    def score(self, sources: Sentences, targets: Sentences) -> list[float]:
+        with self._failures_explained():
+            results = self._translator.score_batch(
+                self._pieces(sources),
+                self._pieces(targets),
+                max_input_length=0,
+                max_batch_size=SCORED_TOKENS,
+                batch_type="tokens",
+            )
+        return [fmean(result.log_probs) for result in results]
+
+    def _check(self, options: DecodingOptions) -> None:
+        if options.sample:
+            raise MtError(
+                "--engine ctranslate2 has no --sample, as its draws cannot be repeated sentence by sentence. "
+                "Use --engine torch, on the model that was exported."
+            )
+        if options.hypotheses > self._widest_beam:
+            raise MtError(
+                f"With this vocabulary, --engine ctranslate2 has no --beam or --nbest above {self._widest_beam}."
+            )
+
+    def _search_freely(self, sources: Sentences, options: DecodingOptions) -> list[list[Hypothesis]]:
+        found: list[list[Hypothesis]] = [[] for _ in sources]
+        lengths = [len(source) for source in sources]
+        for indices in longest_first(lengths, partial(_batch_size, options)):
+            batch = [sources[index] for index in indices]
+            results = self._translate(batch, options, min_decoding_length=0, max_decoding_length=self._limit(batch[0]))
+            for index, hypotheses in zip(indices, results, strict=True):
+                hypotheses.sort(key=partial(_cost, options))
+                found[index] = hypotheses[: options.nbest]
+        return found
+
+    def _rule_breakers(self, sources: Sentences, found: list[list[Hypothesis]]) -> list[list[int]]:
+        """The indices of the sentences to search again, in groups that have the same rules."""
+        groups = defaultdict(list)
+        for index, source in enumerate(sources):
+            if not all(self._keeps_rules(hypothesis.ids, source) for hypothesis in found[index]):
+                rules = (self._limit(source), self._placeholders.intersection(source))
+                groups[rules].append(index)
+        return list(groups.values())
+
+    def _keeps_rules(self, ids: list[int], source: Sequence[int]) -> bool:
+        if not 1 < len(ids) <= self._limit(source) or ids[-1] != self._eos_id:
+            return False
+        restricted = sorted(token for token in ids if token in self._restricted)
+        carried = sorted(token for token in source if token in self._placeholders)
+        return restricted == carried
+
+    def _search_under_rules(self, sources: Sentences, options: DecodingOptions) -> list[list[Hypothesis]]:
+        """The sources have one limit and the same placeholders. Hypotheses that miss fewer of those rank first."""
+        carried = self._placeholders.intersection(sources[0])
+        if carried and options.hypotheses > 1:  # repeats cannot be banned here, and they crowd the beam
+            options = options.model_copy(update={"beam": min(2 * options.hypotheses, self._widest_beam)})
+        banned = self._pieces([[token] for token in self._restricted - carried])
+        limit = self._limit(sources[0]) - 1  # leaves room for the end mark
+        results = self._translate(sources, options, suppress_sequences=banned, max_decoding_length=limit)
+
+        def rank(hypothesis: Hypothesis) -> tuple[int, float]:
+            placeholders = sum(token in carried for token in hypothesis.ids)
+            return -placeholders, _cost(options, hypothesis)
+
+        found = []
+        for source, hypotheses in zip(sources, results, strict=True):
+            rescored = self._rescore(source, hypotheses)
+            found.append(sorted(rescored, key=rank)[: options.nbest])
+        return found
+
+    def _rescore(self, source: Sequence[int], hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+        trimmed = [self._without_repeats(hypothesis.ids, source) for hypothesis in hypotheses]
+        targets = list(dict.fromkeys(trimmed))
+        scores = self.score([source] * len(targets), targets)
+        return [Hypothesis([*target, self._eos_id], score) for target, score in zip(targets, scores, strict=True)]
+
+    def _without_repeats(self, ids: list[int], source: Sequence[int]) -> tuple[int, ...]:
+        """Each placeholder at most as often as the source has it, and no end mark."""
+        quota = Counter(source)
+        kept = []
+        for token in ids:
+            quota[token] -= 1
+            is_repeat = token in self._placeholders and quota[token] < 0
+            if token != self._eos_id and not is_repeat:
+                kept.append(token)
+        return tuple(kept)
+
+    def _translate(self, sources: Sentences, options: DecodingOptions, **rules: Any) -> list[list[Hypothesis]]:
+        """A beamful of hypotheses for each source."""
+        with self._failures_explained():
+            results = self._translator.translate_batch(
+                self._pieces(sources),
+                beam_size=options.hypotheses,
+                num_hypotheses=options.hypotheses,
+                length_penalty=1,  # so that a score is the mean that we report
+                return_scores=True,
+                return_end_token=True,
+                max_input_length=0,
+                max_batch_size=_batch_size(options, len(sources[0])),
+                **rules,
+            )
+        return [list(map(self._hypothesis, result.hypotheses, result.scores)) for result in results]
+
+    def _hypothesis(self, pieces: list[str], score: float) -> Hypothesis:
+        ids = self.model.tokenizer.ids
+        return Hypothesis([ids[piece] for piece in pieces], score)
+
+    def _pieces(self, sentences: Sentences) -> list[list[str]]:
+        pieces = self.model.tokenizer.pieces
+        return [[pieces[token] for token in sentence] for sentence in sentences]
+
+    def _limit(self, source: Sequence[int]) -> int:
+        return output_limit(len(source), self.model.description.architecture.max_length)
+
+    @contextmanager
+    def _failures_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntimeError, ValueError) as error:
+            advice = "Try --device cpu" if self._translator.device == "cuda" else "Export the model again"
+            raise MtError(f"CTranslate2 failed: {error}. {advice}.") from None
+
+
+def _batch_size(options: DecodingOptions, longest: int) -> int:
+    wanted = options.batch_size or BATCH_HYPOTHESES // options.hypotheses
+    fitting = BATCH_TOKENS // (options.hypotheses * (longest + 1))
+    return max(1, min(wanted, fitting))
+
+
+def _cost(options: DecodingOptions, hypothesis: Hypothesis) -> float:
+    """Lower is better. It is the logarithm of the length-normalised cost, which no penalty can overflow."""
+    length = max(len(hypothesis.ids), 1)
+    cost = max(-hypothesis.score * length, LEAST_COST)
+    return math.log(cost) - options.length_penalty * math.log(penalised_length(length, options))
+
+
+def _choose_device(name: str) -> str:
+    if name not in ("auto", "cpu", "cuda"):
+        raise MtError(f"--engine ctranslate2 has no device '{name}'. Choose auto, cpu or cuda.")
+    if name != "cpu" and ctranslate2.get_cuda_device_count():
+        return "cuda"
+    if name == "cuda":
+        raise MtError("CTranslate2 finds no cuda device. Use --device cpu, or check the install.")
+    return "cpu"
+
+
+def _load_translator(model: Model, device: str) -> Any:
+    """A model that is not a CTranslate2 export is converted on the way."""
+    if isinstance(model.weights, Path):
+        return _open_export(model.weights, device)
+    from mt.storage.ctranslate2.export import write_ctranslate2  # it imports torch, which an export can do without
+
+    with tempfile.TemporaryDirectory(prefix="mt-") as folder:
+        write_ctranslate2(model, Path(folder), quantize="none")
+        return _open_export(Path(folder), device)
+
+
+def _open_export(folder: Path, device: str) -> Any:
+    try:
+        return ctranslate2.Translator(str(folder), device, intra_threads=_threads())
+    except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+        raise MtError(f"CTranslate2 cannot load {folder}: {error}. Export the model again.") from None
+
+
+def _threads() -> int:
+    """CTranslate2 obeys OMP_NUM_THREADS when given 0. Otherwise it would take four threads, whatever the machine."""
+    if "OMP_NUM_THREADS" in os.environ or not hasattr(os, "sched_getaffinity"):
+        return 0
+    return min(len(os.sched_getaffinity(0)), MOST_THREADS)

@@ -1,0 +1,160 @@
+"""The engine that runs our own Transformer: it sorts sentences into batches, and searches or scores each."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, Self
+
+import torch
+
+from mt.decoding.beam import Beam
+from mt.decoding.cached_decoder import CachedDecoder
+from mt.decoding.hypothesis import Hypothesis, output_limit
+from mt.decoding.interfaces import Strategy
+from mt.decoding.sampling import Sampling
+from mt.decoding.search import Constraints, Search
+from mt.devices import DTYPES, fastest_precision
+from mt.engines.engine import Sentences, longest_first
+from mt.engines.replay import RecordedSearches
+from mt.errors import MtError
+from mt.fast.accelerate import accelerate
+from mt.fast.attention import attention_kernels
+from mt.fast.graphs import Graphs
+from mt.fast.sizes import ceil_power_of_two, floor_power_of_two, round_up
+from mt.model.tokens import Tokens
+from mt.settings.decoding import DecodingOptions
+from mt.storage.model import Model
+
+
+class BatchLimits(NamedTuple):
+    hypotheses: int
+    cache_bytes: int
+    scored_tokens: int  # scoring keeps a whole vocabulary of logits for each
+
+
+CPU_LIMITS = BatchLimits(hypotheses=640, cache_bytes=2**29, scored_tokens=1024)  # the fastest measured
+GPU_LIMITS = BatchLimits(hypotheses=2560, cache_bytes=2**31, scored_tokens=2048)
+MASK_BYTES = 8  # for each slot and hypothesis: the ancestors, their reordered copy, and the additive mask
+SHORTEST_RECORDED = 16  # tokens in a source. Shorter shapes would only be more graphs to record.
+KERNEL_ALIGNMENT = 8  # fused attention is fastest on a multiple of this many keys
+
+
+class TorchEngine:
+    def __init__(self, model: Model, graphs: Graphs | None = None) -> None:
+        """Runs on the device that the weights are on, and in their precision."""
+        self.model = model
+        self._transformer = accelerate(model.transformer)
+        self._device = model.transformer.device
+        self._limits = CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS
+        self._recorded = RecordedSearches(graphs) if graphs else None
+        tokenizer = model.tokenizer
+        self._constraints = Constraints(
+            start_id=tokenizer.decoder_start_id,
+            eos_id=tokenizer.eos_id,
+            banned=tokenizer.banned_ids,
+            carried=tokenizer.placeholder_ids,
+        )
+
+    @classmethod
+    def fastest(cls, model: Model, device: torch.device) -> Self:
+        """On CUDA, it has a half-precision copy of the weights and uses graphs. `model` is left as it is."""
+        if device.type == "cuda":
+            weights = copy.deepcopy(model.transformer).to(device, DTYPES[fastest_precision(device)])
+            return cls(replace(model, weights=weights), Graphs())
+        if device.type != model.transformer.device.type:
+            model = replace(model, weights=copy.deepcopy(model.transformer).to(device))
+        return cls(model)
+
+    @torch.inference_mode()
+    def search(
+        self, sources: Sentences, options: DecodingOptions, keys: Sequence[int] | None = None
+    ) -> list[list[Hypothesis]]:
+        keys = range(len(sources)) if keys is None else keys
+        results: list[list[Hypothesis]] = [[] for _ in sources]
+        lengths = [len(source) for source in sources]
+        for indices in longest_first(lengths, partial(self._search_batch_size, options)):
+            batch = [sources[index] for index in indices]
+            with attention_kernels(self._device):
+                if self._recorded and not options.sample:
+                    found = self._replay_search(self._recorded, batch, options)
+                else:
+                    found = self._run_search(batch, options, [keys[index] for index in indices])
+            for index, hypotheses in zip(indices, found, strict=True):
+                results[index] = hypotheses
+        if not all(results):
+            raise MtError("The model's scores are not numbers, so its weights are damaged. Copy or train it again.")
+        return results
+
+    @torch.inference_mode()
+    def score(self, sources: Sentences, targets: Sentences) -> list[float]:
+        scores = [math.nan] * len(sources)
+        lengths = [max(len(source), len(target)) + 1 for source, target in zip(sources, targets, strict=True)]
+        for indices in longest_first(lengths, lambda longest: self._limits.scored_tokens // longest):
+            with attention_kernels(self._device):
+                found = self._score_batch([sources[i] for i in indices], [targets[i] for i in indices])
+            for index, score in zip(indices, found, strict=True):
+                scores[index] = score
+        return scores
+
+    def _score_batch(self, sources: Sentences, targets: Sentences) -> list[float]:
+        labels = self._with_end_marks(targets)
+        decoder_input = Tokens.padded([[self._constraints.start_id, *target] for target in targets], self._device)
+        states = self._transformer(self._with_end_marks(sources), decoder_input)
+        is_real = labels.is_real
+        logits = self._transformer.logits(states[is_real]).float()
+        log_probs = torch.zeros(is_real.shape, device=self._device)  # [sentences, length]
+        log_probs[is_real] = -torch.nn.functional.cross_entropy(logits, labels.ids[is_real], reduction="none")
+        return (log_probs.sum(dim=1) / is_real.sum(dim=1)).tolist()
+
+    def _run_search(self, sources: Sentences, options: DecodingOptions, keys: list[int]) -> list[list[Hypothesis]]:
+        """Sentences leave the batch as they finish."""
+        source = self._with_end_marks(sources)
+        limits = [self._output_limit(len(ids)) for ids in sources]
+        steps = max(limits)
+        eos_id = self._constraints.eos_id
+        strategy = Sampling(eos_id, options, keys, steps, self._device) if options.sample else Beam(eos_id)
+        search = self._new_search(source, strategy, options, steps, static=False)
+        search.start(source, limits)
+        while not search.is_done():
+            search.drop_done()
+            search.step()
+        return search.results()
+
+    def _replay_search(
+        self, recorded: RecordedSearches, sources: Sentences, options: DecodingOptions
+    ) -> list[list[Hypothesis]]:
+        """The batch is rounded up to one of a few shapes, each of which is recorded once. Spare rows end at once."""
+        spare_rows = ceil_power_of_two(len(sources)) - len(sources)
+        length = max(SHORTEST_RECORDED, ceil_power_of_two(max(map(len, sources)) + 1))
+        source = self._with_end_marks([*sources, *[[]] * spare_rows], length)
+        limits = [self._output_limit(len(ids)) for ids in sources] + [1] * spare_rows
+        steps = min(round_up(self._output_limit(length), KERNEL_ALIGNMENT), self._transformer.config.max_length)
+        new_search = partial(self._new_search, source, Beam(self._constraints.eos_id), options, steps, static=True)
+        return recorded.run((source.ids.shape, options), new_search, source, limits)[: len(sources)]
+
+    def _new_search(
+        self, source: Tokens, strategy: Strategy, options: DecodingOptions, steps: int, *, static: bool
+    ) -> Search:
+        decoder = CachedDecoder(self._transformer, source.ids.shape, options.hypotheses, steps, static=static)
+        return Search(
+            decoder, strategy, self._constraints, options, sentences=len(source.ids), steps=steps, device=self._device
+        )
+
+    def _search_batch_size(self, options: DecodingOptions, longest: int) -> int:
+        config = self._transformer.config
+        beam = options.hypotheses
+        slot_bytes = 2 * config.decoder_layers * config.d_model * self._transformer.dtype.itemsize + MASK_BYTES * beam
+        sentence_bytes = slot_bytes * beam * self._output_limit(longest)
+        fitting = self._limits.cache_bytes // sentence_bytes
+        if options.batch_size:
+            return min(options.batch_size, fitting)
+        size = max(1, min(self._limits.hypotheses // beam, fitting))
+        return floor_power_of_two(size) if self._recorded else size  # fewer shapes to record
+
+    def _output_limit(self, source_length: int) -> int:
+        return output_limit(source_length, self._transformer.config.max_length)
+
+    def _with_end_marks(self, sentences: Sentences, length: int = 0) -> Tokens:
+        return Tokens.padded([[*ids, self._constraints.eos_id] for ids in sentences], self._device, length)

@@ -1,0 +1,43 @@
+"""The two operations of a decoding step that span the whole vocabulary: the softmax, and finding its best tokens."""
+
+import torch
+from torch import Tensor
+
+from mt.fast.sizes import round_up
+from mt.model.embeddings import Embeddings
+
+BLOCK = 64  # tokens that `top_k` judges at once, by their maximum
+BLOCKS_TO_REPAY = 4  # times k. In a shorter row, plain top-k is as quick.
+
+
+class LogSoftmaxBuffer:
+    """Log-probabilities in memory that is used again, as fresh memory of this size costs more than filling it."""
+
+    def __init__(self, embeddings: Embeddings, rows: int) -> None:
+        self._weight = embeddings.output
+        self._bias = embeddings.output_bias
+        vocab_size = len(self._weight)
+        self._buffer = self._weight.new_empty(rows, round_up(vocab_size, BLOCK))
+        self._buffer[:, vocab_size:] = -torch.inf
+
+    def __call__(self, states: Tensor) -> Tensor:
+        """[rows, d_model] -> [rows, vocabulary padded to whole blocks], valid until the next call."""
+        padded = self._buffer[: len(states)]
+        logits = torch.matmul(states, self._weight.T, out=padded[:, : len(self._weight)])
+        if self._bias is not None:
+            logits += self._bias
+        padded = padded.float()
+        return torch.log_softmax(padded, dim=-1, out=padded)
+
+
+def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`values.topk(k)`, but faster on long rows: the best k lie in the k blocks that have the best maxima."""
+    size = values.size(-1)
+    if size < BLOCKS_TO_REPAY * k * BLOCK or size % BLOCK:
+        return values.topk(min(k, size))
+    blocks = values.unflatten(-1, (-1, BLOCK))  # [..., blocks, BLOCK]
+    best_blocks = blocks.amax(dim=-1).topk(k, sorted=False).indices  # [..., k]
+    candidates = blocks.gather(-2, best_blocks[..., None].expand(*best_blocks.shape, BLOCK))  # [..., k, BLOCK]
+    best, places = candidates.flatten(-2).topk(k)
+    block_starts = best_blocks.gather(-1, places // BLOCK) * BLOCK
+    return best, block_starts + places % BLOCK

@@ -1,1 +1,0 @@
-"""MarianMT and CTranslate2, in and out."""

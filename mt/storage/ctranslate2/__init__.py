@@ -1,0 +1,1 @@
+"""Models in CTranslate2's format."""

@@ -1,0 +1,88 @@
+"""All that is known about a model besides its weights and its tokenizer's files."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from mt.errors import MtError
+from mt.files.writing import write_atomic
+from mt.model.config import TransformerConfig
+from mt.settings.schema import Count, DecodingSettings, Section, first_problem
+from mt.storage.reading import damaged, read_json, read_tokenizer, whole_file
+from mt.text.direction import Direction
+from mt.tokenizers.base import Kind, Tokenizer
+
+FORMAT_VERSION = 1
+EXPORT_DESCRIPTION = "mt.json"  # its file in an export, where the other library has taken the name config.json
+
+
+class TokenizerDescription(Section):
+    kind: Kind
+    files: list[str]
+    eos_id: int
+    unk_id: int
+    pad_id: int
+    decoder_start_id: int
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer) -> Self:
+        return cls(
+            kind=tokenizer.kind,
+            files=sorted(tokenizer.files),
+            eos_id=tokenizer.eos_id,
+            unk_id=tokenizer.unk_id,
+            pad_id=tokenizer.pad_id,
+            decoder_start_id=tokenizer.decoder_start_id,
+        )
+
+
+class ModelDescription(Section):
+    format_version: int = FORMAT_VERSION
+    source_lang: str
+    target_lang: str
+    architecture: TransformerConfig
+    tokenizer: TokenizerDescription
+    decoding: DecodingSettings = DecodingSettings()
+    source_length: Count | None = None
+    """Nearly all training sources had at most this many tokens. None when that is not known."""
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.source_lang, self.target_lang)
+
+
+def save_described_tokenizer(path: Path, description: ModelDescription, tokenizer: Tokenizer) -> None:
+    """The description goes to `path`, and the tokenizer's files beside it."""
+    for name, content in tokenizer.files.items():
+        write_atomic(path.with_name(name), content)
+    write_atomic(path, description.model_dump_json(indent=2) + "\n")
+
+
+def load_described_tokenizer(path: Path) -> tuple[ModelDescription, Tokenizer]:
+    """The description at `path`, and the tokenizer whose files are beside it."""
+    description = load_description(path)
+    stated = description.tokenizer
+    if not stated.files or any(Path(name).name != name for name in stated.files):
+        raise damaged(path, "tokenizer.files must name files in the folder itself")
+    tokenizer = read_tokenizer(path.parent, stated.kind, stated.files, stated.decoder_start_id)
+    if len(tokenizer) != description.architecture.vocab_size:
+        raise damaged(
+            path.with_name(stated.files[0]), f"its vocabulary of {len(tokenizer)} is not the size that {path.name} says"
+        )
+    if TokenizerDescription.of(tokenizer) != stated or not 0 <= stated.decoder_start_id < len(tokenizer):
+        raise damaged(path, "what it says of the tokenizer does not fit the tokenizer's files")
+    return description, tokenizer
+
+
+def load_description(path: Path) -> ModelDescription:
+    fields = read_json(whole_file(path))
+    version = fields.get("format_version")
+    if not isinstance(version, int):
+        raise damaged(path, "it is not the JSON that mt writes")
+    if version > FORMAT_VERSION:
+        raise MtError(f"{path.parent} has format version {version}, from a newer mt. Upgrade mt to open it.")
+    try:
+        return ModelDescription.model_validate(fields)
+    except ValidationError as error:
+        raise damaged(path, first_problem(error)) from None

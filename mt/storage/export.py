@@ -1,0 +1,96 @@
+"""Exporting a model for another library to run."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from mt import console
+from mt.errors import MtError, import_extra
+from mt.files.writing import PARTIAL_SUFFIX, flush_to_disk
+from mt.storage.description import EXPORT_DESCRIPTION, TokenizerDescription, save_described_tokenizer
+from mt.storage.loading import load_model
+from mt.storage.marian.export import write_marian
+from mt.storage.model import Model
+from mt.storage.reading import CONFIG
+from mt.tokenizers.marian import MarianTokenizer
+
+QUANTIZATIONS = {"ctranslate2": ("int8", "float16", "none"), "transformers": ("float16", "none")}
+
+
+def export(name: str | Path, to: str, output: Path, quantize: str = "none") -> None:
+    """The options and the output folder are checked before the model is loaded."""
+    write = _writer(to, quantize)
+    _require_free(output)
+    model = load_model(name)
+    _require_numbers(model, quantize)
+    with _new_folder(output) as folder:
+        write(model, folder, quantize)
+        _write_tokenizer_and_description(model, folder)
+    tag = model.tokenizer.tag_for(model.direction())
+    if tag:
+        console.say(f"Outside mt, start each source with the token {tag}.")
+
+
+def _writer(to: str, quantize: str) -> Callable[[Model, Path, str], None]:
+    if to not in QUANTIZATIONS:
+        raise MtError(f"--to {to} is not a format. Choose {' or '.join(QUANTIZATIONS)}.")
+    if quantize not in QUANTIZATIONS[to]:
+        raise MtError(f"--to {to} has no --quantize {quantize}. Choose from {', '.join(QUANTIZATIONS[to])}.")
+    if to == "transformers":
+        return write_marian
+    import_extra("ctranslate2", "ctranslate2", "--to ctranslate2")
+    from mt.storage.ctranslate2.export import write_ctranslate2
+
+    return write_ctranslate2
+
+
+def _require_free(output: Path) -> None:
+    """What an interrupted export left behind is in nobody's way."""
+    if not output.exists():
+        return
+    if not output.is_dir() or any(path.suffix != PARTIAL_SUFFIX for path in output.iterdir()):
+        raise MtError(f"{output} exists, and an export never replaces anything. Give -o a new or empty folder.")
+
+
+def _require_numbers(model: Model, quantize: str) -> None:
+    maxima = [weight.detach().abs().max() for weight in model.transformer.parameters()]
+    largest = torch.stack(maxima).max()
+    if not largest.isfinite():
+        raise MtError("Some of the model's weights are not numbers, so it is damaged. Copy or train it again.")
+    if quantize == "float16" and largest > torch.finfo(torch.float16).max:
+        raise MtError("Some of the model's weights are too large for float16. Use --quantize none.")
+
+
+def _write_tokenizer_and_description(model: Model, folder: Path) -> None:
+    tokenizer = MarianTokenizer.like(model.tokenizer)
+    description = model.description.model_copy(update={"tokenizer": TokenizerDescription.of(tokenizer)})
+    save_described_tokenizer(folder / EXPORT_DESCRIPTION, description, tokenizer)
+
+
+@contextmanager
+def _new_folder(output: Path) -> Iterator[Path]:
+    """Yield a temporary folder, whose files appear in `output` once the block has finished without an error."""
+    output = output.resolve()
+    existed = output.is_dir()  # then it must stay: it may be a mount point, or the working directory
+    home = output if existed else output.parent
+    partial = home / f".{output.name}.{os.getpid()}{PARTIAL_SUFFIX}"
+    try:
+        partial.mkdir(parents=True, exist_ok=True)
+        yield partial
+        files = sorted(partial.iterdir(), key=lambda path: path.name == CONFIG)  # last, as nothing loads without it
+        for path in files:
+            flush_to_disk(path)
+        _require_free(output)
+        if existed:
+            for path in files:
+                path.rename(output / path.name)
+        else:
+            partial.rename(output)
+    except OSError as error:
+        raise MtError(f"{output} cannot be written: {error.strerror or error}. Choose another folder.") from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

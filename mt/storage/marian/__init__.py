@@ -1,0 +1,1 @@
+"""MarianMT (OPUS-MT) models, as `transformers` stores them."""

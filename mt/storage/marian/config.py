@@ -1,0 +1,93 @@
+"""What a MarianMT folder's config.json says, in our terms."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from mt.errors import MtError
+from mt.model.config import Activation, TransformerConfig
+from mt.settings.schema import MOST_POSITIONS, Count, first_problem
+from mt.storage.marian import layout
+from mt.storage.reading import CONFIG, damaged, read_json
+from mt.tokenizers.base import Tokenizer
+
+ACTIVATIONS: dict[str, Activation] = {"relu": "relu", "swish": "swish", "silu": "swish", "gelu": "gelu"}
+
+
+class MarianConfig(BaseModel):
+    """The fields of config.json that matter. One that is left out has the default of `transformers`."""
+
+    vocab_size: Count = 58101
+    decoder_vocab_size: Count | None = None
+    d_model: Count = 1024
+    encoder_layers: Count = 12
+    decoder_layers: Count = 12
+    encoder_attention_heads: Count = 16
+    decoder_attention_heads: Count = 16
+    encoder_ffn_dim: Count = 4096
+    decoder_ffn_dim: Count = 4096
+    max_position_embeddings: Count = 1024
+    activation_function: str = "gelu"
+    scale_embedding: bool = False
+    share_encoder_decoder_embeddings: bool = True
+    tie_word_embeddings: bool = True
+    pad_token_id: int | None = 58100
+    decoder_start_token_id: int | None = 58100
+    eos_token_id: int | list[int] | None = 0
+
+
+def unsupported(name: str, reason: str) -> MtError:
+    return MtError(f"{name} is a kind of MarianMT model that mt cannot load: {reason}. Choose another model.")
+
+
+def read_marian_config(folder: Path, name: str) -> MarianConfig:
+    if read_json(folder / layout.TOKENIZER_CONFIG).get("separate_vocabs"):
+        raise unsupported(name, "its two languages have a vocabulary each (separate_vocabs)")
+    fields = read_json(folder / CONFIG)
+    start_id = read_json(folder / layout.GENERATION_CONFIG).get("decoder_start_token_id")
+    if start_id is not None:  # `generate` goes by this one
+        fields["decoder_start_token_id"] = start_id
+    try:
+        return MarianConfig.model_validate(fields)
+    except ValidationError as error:
+        raise damaged(folder / CONFIG, first_problem(error)) from None
+
+
+def transformer_config(marian: MarianConfig, tokenizer: Tokenizer, name: str) -> TransformerConfig:
+    """As far as config.json tells. The weights tell the rest."""
+    obstacle = _obstacle(marian, tokenizer)
+    if obstacle:
+        raise unsupported(name, obstacle)
+    try:
+        return TransformerConfig(
+            vocab_size=marian.vocab_size,
+            pad_id=tokenizer.pad_id,
+            encoder_layers=marian.encoder_layers,
+            decoder_layers=marian.decoder_layers,
+            d_model=marian.d_model,
+            heads=marian.encoder_attention_heads,
+            d_ff=marian.encoder_ffn_dim,
+            max_length=min(marian.max_position_embeddings, MOST_POSITIONS),
+            activation=ACTIVATIONS[marian.activation_function],
+            scale_embeddings=marian.scale_embedding,
+        )
+    except ValidationError as error:
+        raise unsupported(name, first_problem(error)) from None
+
+
+def _obstacle(marian: MarianConfig, tokenizer: Tokenizer) -> str | None:
+    """Why mt cannot run the model, if it cannot."""
+    if marian.vocab_size != len(tokenizer):
+        return f"it has {marian.vocab_size} embeddings, but vocab.json has {len(tokenizer)} pieces (added tokens?)"
+    if not marian.share_encoder_decoder_embeddings and marian.decoder_vocab_size not in (None, marian.vocab_size):
+        return "its two languages have a vocabulary each (decoder_vocab_size)"
+    if marian.decoder_start_token_id != tokenizer.decoder_start_id:
+        return "its decoder does not start from <pad> (decoder_start_token_id)"
+    if marian.eos_token_id not in (tokenizer.eos_id, [tokenizer.eos_id]):
+        return "its sentences do not end with </s> (eos_token_id)"
+    same_heads = marian.encoder_attention_heads == marian.decoder_attention_heads
+    if not same_heads or marian.encoder_ffn_dim != marian.decoder_ffn_dim:
+        return "its encoder and decoder differ in their attention heads or feed-forward size"
+    if marian.activation_function not in ACTIVATIONS:
+        return f"its activation is '{marian.activation_function}', and not relu, swish or gelu"
+    return None

@@ -1,0 +1,55 @@
+"""Reading the files of any model's folder, with one wording for what can be wrong with them."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mt.errors import MtError
+from mt.tokenizers.base import Kind, Tokenizer
+from mt.tokenizers.joint import JointTokenizer
+from mt.tokenizers.marian import MarianTokenizer
+
+CONFIG = "config.json"  # every kind of model folder has one, which tells its kind
+LFS_POINTER = b"version https://git-lfs"
+TOKENIZERS: dict[Kind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {
+    "joint": JointTokenizer,
+    "marian": MarianTokenizer,
+}
+
+
+def damaged(path: Path, cause: str) -> MtError:
+    return MtError(f"{path} is damaged: {cause}. Copy or download the model again.")
+
+
+def whole_file(path: Path) -> Path:
+    if not path.is_file():
+        raise MtError(f"{path} is missing. Give the whole model folder, as it was trained, exported or published.")
+    with path.open("rb") as file:
+        if file.read(len(LFS_POINTER)) == LFS_POINTER:
+            raise MtError(f"{path} is a Git LFS pointer, and not the file itself. Run `git lfs pull` in {path.parent}.")
+    return path
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The object in the file, or an empty one if there is no such file."""
+    if not path.is_file():
+        return {}
+    try:
+        fields = json.loads(whole_file(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, f"it is not JSON ({error})") from None
+    if not isinstance(fields, dict):
+        raise damaged(path, "it is not a JSON object")
+    return fields
+
+
+def read_tokenizer(folder: Path, kind: Kind, names: Sequence[str], decoder_start_id: int | None = None) -> Tokenizer:
+    files = {name: whole_file(folder / name).read_bytes() for name in names}
+    place = folder / names[0] if len(names) == 1 else folder
+    try:
+        return TOKENIZERS[kind](files, decoder_start_id)
+    except ValueError as error:
+        raise damaged(place, str(error)) from None
+    except KeyError as error:
+        raise damaged(place, f"the tokenizer has no {error.args[0]}") from None

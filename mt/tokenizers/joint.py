@@ -1,0 +1,100 @@
+"""The tokenizer that mt learns: one SentencePiece BPE model for all languages."""
+
+import io
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+
+from mt.errors import MtError
+from mt.text.placeholders import PLACEHOLDERS
+from mt.tokenizers.base import PAD, SPACE, SPECIAL_PIECES, Tokenizer
+
+FILE = "tokenizer.model"
+NEVER_LEARNT = "\U0010ffff"  # a noncharacter, which is always spelt in bytes
+
+RESERVED_PIECES = 256 + len(PLACEHOLDERS) + len(SPECIAL_PIECES)  # the bytes come first
+FEWEST_MERGES = 32
+SMALL_ALPHABET = 200  # characters. With fewer, even one that was seen once gets a piece.
+LEAST_COVERAGE = 0.98  # that SentencePiece accepts
+LONGEST_SENTENCE_BYTES = 1 << 16  # SentencePiece skips longer ones
+COUNTED_AT_ONCE = 10_000  # sentences
+
+
+class JointTokenizer(Tokenizer):
+    """Laid out like OPUS-MT: the end mark is id 0, and padding is the last id."""
+
+    kind = "joint"
+
+    def __init__(self, files: Mapping[str, bytes], decoder_start_id: int | None = None) -> None:
+        self._processor = read_sentencepiece(files, FILE)
+        pieces = self._processor.id_to_piece(list(range(len(self._processor))))
+        super().__init__({FILE: files[FILE]}, [*pieces, PAD], decoder_start_id)
+
+    def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
+        encoded = self._processor.encode(list(texts))
+        for number, text in enumerate(texts):
+            if SPACE in text:
+                encoded[number] = self._encode_with_space_signs(text)
+        return encoded
+
+    encode_target = encode_untagged
+
+    def _encode_with_space_signs(self, text: str) -> list[int]:
+        """SentencePiece reads a literal ▁ as a space. Spell it in bytes, by way of a character that it never learns."""
+        pieces = self._processor.encode(text.replace(SPACE, NEVER_LEARNT), out_type=str)
+        spelt = " ".join(pieces).replace(_byte_pieces(NEVER_LEARNT), _byte_pieces(SPACE))
+        return [self.ids[piece] for piece in spelt.split(" ")]
+
+
+def _byte_pieces(character: str) -> str:
+    return " ".join(f"<0x{byte:02X}>" for byte in character.encode())
+
+
+def read_sentencepiece(files: Mapping[str, bytes], name: str) -> SentencePieceProcessor:
+    processor = SentencePieceProcessor()
+    try:
+        processor.load_from_serialized_proto(files[name])
+    except (RuntimeError, ValueError, OSError):
+        raise ValueError(f"{name} is not a SentencePiece model") from None
+    return processor
+
+
+def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer:
+    """Learn about `vocab_size` pieces. A character without a piece is spelt in bytes, so nothing is lost."""
+    characters: Counter[str] = Counter()
+    for start in range(0, len(sentences), COUNTED_AT_ONCE):
+        characters.update("".join(sentences[start : start + COUNTED_AT_ONCE]))
+    merges = max(FEWEST_MERGES, len(characters) // 4)
+    vocab_size = max(vocab_size, RESERVED_PIECES + len(characters) + merges)
+    model = io.BytesIO()
+    try:
+        SentencePieceTrainer.train(
+            sentence_iterator=iter(sentences),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=vocab_size - 1,  # padding is ours to add
+            hard_vocab_limit=False,  # a small corpus gives fewer pieces
+            character_coverage=_coverage(characters),
+            byte_fallback=True,
+            normalization_rule_name="identity",  # the default would turn Chinese punctuation into ASCII
+            max_sentence_length=LONGEST_SENTENCE_BYTES,
+            user_defined_symbols=[SPACE + mark for mark in PLACEHOLDERS],
+            eos_id=0,
+            unk_id=1,
+            bos_id=-1,
+            pad_id=-1,
+            num_threads=1,
+            minloglevel=2,
+        )
+    except RuntimeError as error:
+        raise MtError(f"No tokenizer could be learnt from this text ({error}). Check it with `mt data`.") from None
+    return JointTokenizer({FILE: model.getvalue()})
+
+
+def _coverage(characters: Counter[str]) -> float:
+    """The share of the text whose characters get pieces: in a large alphabet, those that were seen twice or more."""
+    if len(characters) < SMALL_ALPHABET:
+        return 1.0
+    seen_once = sum(count == 1 for count in characters.values())
+    return max(LEAST_COVERAGE, 1 - seen_once / characters.total())
