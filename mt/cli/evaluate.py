@@ -51,11 +51,28 @@ def evaluate(
       mt evaluate --hyp old.de --hyp new.de --ref test.de -t de --ter --json
     """
     from mt.evaluation.evaluate import evaluate
-    from mt.evaluation.summary import as_text
+    from mt.evaluation.table import as_text
 
     result = evaluate(
-        model, test=test, hyp=hyp, ref=ref, source_lang=source_lang, target_lang=target_lang, beam=beam, raw=raw,
-        engine=engine, device=device, lowercase=lowercase, tokenize=tokenize, ter=ter, output=output, report=report,
-        encoding=encoding, columns=columns,
-    )  # fmt: skip
-    print(json.dumps(result, ensure_ascii=False, indent=2) if as_json else as_text(result))
+        model,
+        test=test,
+        hyp=hyp,
+        ref=ref,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        beam=beam,
+        raw=raw,
+        engine=engine,
+        device=device,
+        lowercase=lowercase,
+        tokenize=tokenize,
+        ter=ter,
+        output=output,
+        report=report,
+        encoding=encoding,
+        columns=columns,
+    )
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False, indent=2))
+    else:
+        print(as_text(result))

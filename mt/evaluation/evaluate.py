@@ -1,26 +1,29 @@
 """`mt.evaluate`: score models, or files of translations, on a test set."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mt.console import Progress, say
+from mt.console import say
 from mt.errors import MtError
-from mt.evaluation.advice import scoring_language, warn_if_accents_differ, warn_if_tokenized, warn_if_too_few
-from mt.evaluation.bootstrap import RESAMPLES, SEED, Measurement
-from mt.evaluation.inputs import Sentences, read_test_set
-from mt.evaluation.report import Scored, render_report
-from mt.evaluation.scores import Scorer
-from mt.files.writing import check_output, write_atomic
-from mt.settings.schema import DataSettings
+from mt.evaluation import warnings
+from mt.evaluation.report import render_report
+from mt.evaluation.request import Request, check_lengths_for_ter
+from mt.evaluation.scores import Scorer, signatures_of
+from mt.evaluation.significance import RESAMPLES, SEED
+from mt.evaluation.systems import ScoredSystem, System, score_systems
+from mt.evaluation.test_sets import TestSet, read_test_set
+from mt.files.writing import write_atomic
+from mt.text.direction import Direction
+from mt.text.languages import base_language
 
 if TYPE_CHECKING:
     from mt.evaluation.models import Model
 
 File = str | PathLike[str]
 Files = File | Sequence[File] | None
-MOST_TER_WORDS = 500  # in a line; TER's search then takes seconds, and soon after, minutes
 
 
 def evaluate(
@@ -48,126 +51,99 @@ def evaluate(
     `model`, `hyp` and `ref` each take one path or several. The systems are the models and then the `hyp` files,
     and each is compared with the first. The references are the target side of `test` and the `ref` files.
     """
-    names, hyp_files, ref_files = _several(model), _several(hyp), _several(ref)
-    for_models = {"--beam": beam is not None, "--raw": raw, "--engine": engine != "torch", "-o": output is not None}
-    _check_request(names, hyp_files, test, ref_files, for_models)
+    request = Request(
+        models=_names(model),
+        hyp_files=_names(hyp),
+        test=None if test is None else fspath(test),
+        ref_files=[Path(name) for name in _names(ref)],
+        beam=beam,
+        raw=raw,
+        engine=engine,
+        output=None if output is None else Path(output),
+        report=None if report is None else Path(report),
+    )
+    request.check()
 
     # Whatever can go wrong is found here, before the first sentence is translated.
-    models = _load(names, device, engine, beam, source_lang, target_lang)
-    settings = DataSettings(
-        source_lang=source_lang or next((each.source_lang for each in models if each.source_lang), ""),
-        target_lang=target_lang or next((each.target_lang for each in models if each.target_lang), ""),
-        encoding=encoding,
-        columns=columns,
-    )
-    sentences = read_test_set(None if test is None else fspath(test), list(map(Path, ref_files)), settings)
-    given = [(name, sentences.read_beside(Path(name), encoding)) for name in hyp_files]
-    scorer = Scorer(scoring_language(sentences, tokenize), tokenize=tokenize, lowercase=lowercase)
+    asked = Direction(source_lang or "", target_lang or "")
+    translators = _load_models(request, asked, device)
+    direction = _shared_direction(request.models, translators) if translators else asked
+    test_set = read_test_set(request.test, request.ref_files, direction, encoding, columns)
+    from_files = [System(name, test_set.read_aligned(Path(name), encoding)) for name in request.hyp_files]
+    scorer = Scorer(warnings.scoring_language(test_set, tokenize), tokenize=tokenize, lowercase=lowercase)
     if ter:
-        _check_lengths_for_ter([*given, *(("the references", lines) for lines in sentences.references)], scorer)
-    _check_outputs(output, report, [*sentences.files, *(file for each in models for file in each.files)])
+        check_lengths_for_ter(from_files, test_set, scorer)
+    request.check_outputs(test_set)
     if scorer.notice:
         say(scorer.notice)
-    warn_if_tokenized(sentences, scorer)
-    warn_if_too_few(sentences, len(models) + len(given))
+    warnings.warn_if_tokenized(test_set, scorer)
+    warnings.warn_if_too_few(test_set, systems=len(translators) + len(from_files))
 
-    translated = [(each.name, each.translate(sentences.sources or [], raw)) for each in models]
-    if output is not None:
-        write_atomic(Path(output), "".join(f"{line}\n" for line in translated[0][1]))
-    systems, signatures = _measure([*translated, *given], sentences, scorer, ter)
-    beams = [each.beam for each in models] + [None] * len(given)
-    result = {
-        "systems": [_describe(system, systems[0], width) for system, width in zip(systems, beams, strict=True)],
-        "signatures": signatures,
-        "test": sentences.name,
-        "sentences": len(sentences),
-        "text_handling": ("raw" if raw else "on") if models else None,
-        "engine": engine if models else None,
-        "bootstrap": {"resamples": RESAMPLES, "seed": SEED},
-    }
-    if report is not None:
-        write_atomic(Path(report), render_report(result, sentences, systems, scorer))
-        say(f"Wrote {report}")
+    systems = _translate(request, translators, test_set) + from_files
+    if request.output is not None:
+        write_atomic(request.output, "\n".join(systems[0].translations) + "\n")
+    for system in systems:
+        warnings.warn_if_accents_differ(system.name, system.translations, test_set.references[0])
+
+    metrics = scorer.metrics(ter=ter)
+    scored = score_systems(systems, test_set, metrics)
+    result = _result(request, test_set, scored, signatures_of(metrics))
+    if request.report is not None:
+        write_atomic(request.report, render_report(result, test_set, scored, scorer))
+        say(f"Wrote {request.report}")
     return result
 
 
-def _several(value: Files) -> list[str]:
-    if value is None:
+def _names(files: Files) -> list[str]:
+    if files is None:
         return []
-    return [fspath(value)] if isinstance(value, str | PathLike) else [fspath(item) for item in value]
+    if isinstance(files, str | PathLike):
+        return [fspath(files)]
+    return [fspath(file) for file in files]
 
 
-def _check_request(
-    models: list[str], hyp: list[str], test: File | None, ref: list[str], for_models: dict[str, bool]
-) -> None:
-    if not models and not hyp:
-        raise MtError("There is nothing to score. Give a MODEL with --test DATA, or --hyp FILE with --ref FILE.")
-    if models and test is None:
-        raise MtError(f"{models[0]} is taken for a model, which needs --test DATA. Put --hyp before each file.")
-    if test is None and not ref:
-        raise MtError("There is nothing to score against. Give --ref FILE, or --test DATA.")
-    for option, given in for_models.items():
-        if given and not models:
-            raise MtError(f"{option} applies to a MODEL, and --hyp files are already translated. Leave it out.")
-    if for_models["-o"] and len(models) > 1:
-        raise MtError("-o holds the translations of one model. Evaluate each alone, then compare them with --hyp.")
-
-
-def _load(
-    names: list[str], device: str, engine: str, beam: int | None, source_lang: str | None, target_lang: str | None
-) -> list["Model"]:
-    if not names:
+def _load_models(request: Request, asked: Direction, device: str) -> list["Model"]:
+    if not request.models:
         return []
-    from mt.evaluation.models import Model, require_same_languages  # scoring files need not wait for torch
+    from mt.evaluation.models import Model  # scoring files need not wait for torch
 
-    models = [Model(name, device, engine, beam, source_lang, target_lang) for name in names]
-    require_same_languages(models)
-    return models
-
-
-def _check_lengths_for_ter(texts: list[tuple[str, list[str]]], scorer: Scorer) -> None:
-    for name, lines in texts:
-        for number, line in enumerate(lines, 1):
-            if (words := len(scorer.ter.tokenizer(line).split())) > MOST_TER_WORDS:
-                raise MtError(
-                    f"Sentence {number} of {name} has {words} words, and TER takes at most {MOST_TER_WORDS}. "
-                    "Split it into sentences, or leave out --ter."
-                )
+    return [
+        Model(name, device, request.engine, request.beam, asked.source, asked.target or None) for name in request.models
+    ]
 
 
-def _check_outputs(output: File | None, report: File | None, inputs: list[Path]) -> None:
-    paths = [Path(name) for name in (output, report) if name is not None]
-    for path in paths:
-        check_output(path, inputs)
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise MtError(f"-o and --report both name {report}. Give each its own file.")
+def _shared_direction(names: Sequence[str], translators: Sequence["Model"]) -> Direction:
+    """The languages of the models, which must agree. Some MarianMT folders do not name theirs."""
+    directions = [Direction(translator.source_lang, translator.target_lang) for translator in translators]
+    sources = [direction.source for direction in directions if direction.source]
+    targets = [direction.target for direction in directions if direction.target]
+    for codes in (sources, targets):
+        if len(set(map(base_language, codes))) > 1:
+            listed = ", ".join(f"{name} is {direction}" for name, direction in zip(names, directions, strict=True))
+            raise MtError(f"The models have different languages: {listed}. To compare them anyway, give -s and -t.")
+    return Direction(sources[0] if sources else "", targets[0] if targets else "")
 
 
-def _measure(
-    translations: list[tuple[str, list[str]]], sentences: Sentences, scorer: Scorer, ter: bool
-) -> tuple[list[Scored], dict[str, str]]:
-    metrics, systems = scorer.metrics(ter=ter), []
-    with Progress("Scoring", len(translations) * len(metrics) * len(sentences), "%") as progress:
-        for name, lines in translations:
-            warn_if_accents_differ(name, lines, sentences.references[0])
-            by_key = {
-                key: Measurement(metric, lines, sentences.references, progress.advance)
-                for key, metric in metrics.items()
-            }
-            systems.append(Scored(name, lines, by_key))
-    return systems, {key: str(metric.get_signature()) for key, metric in metrics.items()}
+def _translate(request: Request, translators: Sequence["Model"], test_set: TestSet) -> list[System]:
+    systems = []
+    for name, translator in zip(request.models, translators, strict=True):
+        translations = translator.translate(test_set.sources, raw=request.raw)
+        # A source from a table's cell may have several lines, but a saved translation must stay on one.
+        lines = [re.sub(r"[\r\n]+", " ", text) for text in translations]
+        systems.append(System(name, lines, translator.beam))
+    return systems
 
 
-def _describe(system: Scored, first: Scored, beam: int | None) -> dict[str, Any]:
-    measurements = system.measurements.items()
-    tokens, reference_tokens = system.measurements["bleu"].counts[:, :2].sum(0).tolist()
+def _result(
+    request: Request, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
+) -> dict[str, Any]:
+    text_handling = "raw" if request.raw else "on"
     return {
-        "name": system.name,
-        **{key: each.score for key, each in measurements},
-        "margins": {key: each.margin for key, each in measurements},
-        "p_values": None
-        if system is first
-        else {key: each.p_value(first.measurements[key]) for key, each in measurements},
-        "length_ratio": tokens / max(reference_tokens, 1),
-        "beam": beam,
+        "systems": [system.as_json(baseline=systems[0]) for system in systems],
+        "signatures": signatures,
+        "test": test_set.name,
+        "sentences": len(test_set),
+        "text_handling": text_handling if request.models else None,
+        "engine": request.engine if request.models else None,
+        "bootstrap": {"resamples": RESAMPLES, "seed": SEED},
     }

@@ -1,90 +1,106 @@
-"""sacreBLEU's named test sets, such as `wmt14`, kept in sacreBLEU's own folder."""
+"""sacreBLEU's named test sets, such as `wmt14`. sacreBLEU downloads them, and keeps them in its own folder."""
 
-import copy
 import http.client
+import logging
+import shutil
+import socket
 import tarfile
-import urllib.request
 import zipfile
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from sacrebleu.dataset import DATASETS
-from sacrebleu.dataset.base import Dataset
-from sacrebleu.utils import extract_tarball, get_md5sum
+import sacrebleu
+from portalocker import LockException
 
-from mt.console import Progress
+from mt.console import say
 from mt.errors import MtError
-from mt.files.writing import atomic_path
+from mt.text.direction import Direction
 from mt.text.languages import base_language
 
 TIMEOUT_SECONDS = 8  # of silence from the server
+# A missing or cut-off file, an XML error and a broken archive.
+DAMAGE = (FileNotFoundError, EOFError, SyntaxError, tarfile.TarError, zipfile.BadZipFile)
 
 
 def is_named_set(name: str) -> bool:
-    return name in DATASETS
+    return name in sacrebleu.get_available_testsets()
 
 
-def language_pair(name: str, source_lang: str, target_lang: str) -> tuple[str, str]:
+def named_set_direction(name: str, wanted: Direction) -> Direction:
     """The set's own codes for these languages. An empty code matches any, as long as one pair is left."""
-    pairs = [(source, target) for source, _, target in (pair.partition("-") for pair in DATASETS[name].langpairs)]
-    wanted = (source_lang, target_lang)
-    matches = [
-        pair
-        for pair in pairs
-        if all(not code or base_language(code) == base_language(own) for code, own in zip(wanted, pair, strict=True))
-    ]
+    offered = []
+    matches = []
+    for pair in sacrebleu.get_langpairs_for_testset(name):
+        source, _, target = pair.partition("-")
+        direction = Direction(source, target)
+        offered.append(direction)
+        if _fits(wanted.source, source) and _fits(wanted.target, target):
+            matches.append(direction)
     if len(matches) == 1:
         return matches[0]
-    listed = ", ".join(sorted(map("-".join, matches or pairs)))
     if matches:
-        raise MtError(f"The test set {name} has several language pairs: {listed}. Choose one with -s and -t.")
-    raise MtError(f"The test set {name} has no pair {source_lang or '*'}-{target_lang or '*'}. It has: {listed}.")
+        raise MtError(f"The test set {name} has several language pairs: {_listed(matches)}. Choose one with -s and -t.")
+    asked = Direction(wanted.source or "*", wanted.target or "*")
+    raise MtError(f"The test set {name} has no pair {asked}. It has: {_listed(offered)}.")
 
 
-def named_set_files(name: str, source_lang: str, target_lang: str) -> list[Path]:
-    """The source file and then the reference files, downloaded first if they are not here yet."""
-    pair = f"{source_lang}-{target_lang}"
-    dataset = copy.copy(DATASETS[name])
-    unpacked = Path(dataset._get_txt_file_path(pair, "src")).is_file()
-    # sacreBLEU's download has no time limit, shows no progress, and keeps a damaged archive for the next run.
-    dataset.maybe_download = cache(lambda: _fetch(dataset, unpacked))  # type: ignore[method-assign]
+def named_set_files(name: str, direction: Direction) -> tuple[Path, list[Path]]:
+    """The source file and the reference files, downloaded first if they are not here yet."""
+    folder = Path(sacrebleu.SACREBLEU_DIR, name)
+    downloads = folder / "raw"
+    is_first_use = not downloads.exists()
+    if is_first_use:
+        say(f"Fetching the test set {name} into {folder}")
     try:
-        files = [dataset.get_source_file(pair), *dataset.get_reference_files(pair)]
-    except (FileNotFoundError, EOFError, SyntaxError, tarfile.TarError, zipfile.BadZipFile) as error:
-        raise MtError(f"The test set {name} is damaged ({error}). Delete {dataset._outdir} and try again.") from None
-    if len(files) < 2:
-        raise MtError(f"The test set {name} has no reference translation for {pair}.")
-    return [Path(file) for file in files]
+        with _silent_with_timeout():
+            source = sacrebleu.get_source_file(name, str(direction))
+            references = sacrebleu.get_reference_files(name, str(direction))
+    except LockException:
+        raise MtError(f"Another program is fetching the test set {name}. Try again when it has finished.") from None
+    except (SystemExit, OSError, http.client.HTTPException, *DAMAGE) as error:
+        if is_first_use:  # sacreBLEU keeps a wrong download, and would trust it the next time
+            shutil.rmtree(downloads, ignore_errors=True)
+        raise MtError(_explain(error, name, folder)) from None
+    if not references:
+        raise MtError(f"The test set {name} has no reference translation for {direction}.")
+    return Path(source), [Path(file) for file in references]
 
 
-def _fetch(dataset: Dataset, unpacked: bool) -> None:
-    urls = dataset.data or []
-    for url, checksum in zip(urls, dataset.md5 or [""] * len(urls), strict=True):
-        archive = Path(dataset._rawdir, dataset._get_tarball_filename(url))
-        if not archive.is_file() or not archive.stat().st_size:
-            _download(dataset.name, url, archive, checksum)
-        elif unpacked:
-            continue
-        elif checksum and get_md5sum(archive) != checksum:
-            raise MtError(f"{archive} is damaged: its checksum is not sacreBLEU's. Delete it and try again.")
-        extract_tarball(str(archive), dataset._rawdir)
+def _fits(wanted: str, offered: str) -> bool:
+    return not wanted or base_language(wanted) == base_language(offered)
 
 
-def _download(name: str, url: str, archive: Path, checksum: str) -> None:
-    def failure(cause: object) -> MtError:
-        return MtError(
-            f"The test set {name} could not be fetched from {url} ({cause}). Check the connection, or download "
-            f"that file elsewhere and save it as {archive}."
-        )
+def _listed(directions: list[Direction]) -> str:
+    return ", ".join(sorted(map(str, directions)))
 
-    with atomic_path(archive) as partial, partial.open("wb") as file:
-        try:
-            with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
-                with Progress(f"Downloading {name}", response.length, "B") as progress:
-                    while block := response.read1(1 << 16):
-                        progress.advance(file.write(block))
-                file.flush()
-        except (OSError, http.client.HTTPException) as error:
-            raise failure(getattr(error, "reason", error)) from None
-        if checksum and get_md5sum(partial) != checksum:
-            raise failure("what arrived does not have sacreBLEU's checksum")
+
+@contextmanager
+def _silent_with_timeout() -> Iterator[None]:
+    """sacreBLEU takes no time limit, so it gets the default of new sockets. Its log would repeat our message."""
+    logger = logging.getLogger("sacrebleu")
+    handler = logging.NullHandler()
+    timeout_before = socket.getdefaulttimeout()
+    logger.addHandler(handler)
+    socket.setdefaulttimeout(TIMEOUT_SECONDS)
+    try:
+        yield
+    finally:
+        socket.setdefaulttimeout(timeout_before)
+        logger.removeHandler(handler)
+
+
+def _explain(error: BaseException, name: str, folder: Path) -> str:
+    if isinstance(error, DAMAGE):
+        return f"The test set {name} is damaged ({error}). Delete {folder} and try again."
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"The test set {name} cannot be kept in {folder} ({error.strerror}). Set SACREBLEU to another folder."
+    if isinstance(error, SystemExit):  # sacreBLEU exits on an SSL error, and on a wrong checksum
+        cause = error.__context__ or "what arrived does not have sacreBLEU's checksum"
+    else:
+        cause = getattr(error, "reason", error)
+    urls = ", ".join(sacrebleu.DATASETS[name].data or [])
+    return (
+        f"The test set {name} could not be fetched from {urls} ({cause}). Check the connection, or use the set on "
+        f"another machine and copy its folder to {folder}."
+    )

@@ -73,6 +73,11 @@ def script_of(code: str) -> str | None:
     return language.prefer_macrolanguage().maximize().script
 
 
+def main_language_of(script: str) -> str | None:
+    """The language that is most often written in an ISO 15924 script: `ja` for `Jpan`."""
+    return langcodes.Language.make(script=script).maximize().language
+
+
 def uses_spaces(code: str) -> bool:
     """Whether the language puts spaces between words."""
     return script_of(code) not in UNSPACED_SCRIPTS

@@ -1,7 +1,9 @@
-"""Named test sets. sacreBLEU's list is replaced by sets of our own, served from a loopback port."""
+"""Named test sets. sacreBLEU's list gains sets of our own, served from a loopback port."""
 
 import hashlib
 import io
+import logging
+import shutil
 import socket
 import tarfile
 import threading
@@ -10,6 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import sacrebleu
 from sacrebleu.dataset import PlainTextDataset, WMTXMLDataset, base
 
 from mt.evaluation import named_sets
@@ -54,7 +57,8 @@ def site(tmp_path, monkeypatch, write):
     server = HTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(base, "SACREBLEU_DIR", str(tmp_path / "sacrebleu"))
+    for module in (sacrebleu, base):
+        monkeypatch.setattr(module, "SACREBLEU_DIR", str(tmp_path / "sacrebleu"))
     site.urls = [f"http://127.0.0.1:{server.server_port}/toy.tgz"]
     origin = {"data": site.urls, "md5": [hashlib.md5(site.content).hexdigest()]}
     pairs = {"en-de": ["t.en", "t.de"], "de-en": ["t.de", "t.en"], "fr-en": ["t.de", "t.en"]}
@@ -62,7 +66,8 @@ def site(tmp_path, monkeypatch, write):
         "toy/2030": PlainTextDataset("toy/2030", langpairs=pairs, **origin),
         "toy/AB": WMTXMLDataset("toy/AB", langpairs={"en-de": ["t.xml"]}, refs=["A", "B"], **origin),
     }
-    monkeypatch.setattr(named_sets, "DATASETS", sets)
+    for name, dataset in sets.items():
+        monkeypatch.setitem(sacrebleu.DATASETS, name, dataset)
     write("hyp", GERMAN)
     yield site
     server.shutdown()
@@ -95,19 +100,36 @@ def test_languages_are_checked_before_any_download(site, refusal):
 
 
 def test_the_advice_for_a_failed_download_works(site, refusal, scores):
+    scores(*TOY)
+    shutil.move("sacrebleu/toy/2030", "from-another-machine")
     site.status = 404
     message = refusal(*TOY)
     assert f"could not be fetched from {site.urls[0]}" in message
-    saved = Path(message.strip().partition("save it as ")[2].removesuffix("."))
-    saved.write_bytes(site.content[:50])
-    assert "is damaged" in refusal(*TOY)
-    saved.write_bytes(site.content)
+    folder = message.strip().partition("copy its folder to ")[2].removesuffix(".")
+    shutil.copytree("from-another-machine", folder, dirs_exist_ok=True)
     assert scores(*TOY)["systems"][0]["chrf"] == 100
 
 
-def test_a_wrong_download_is_not_kept(site, refusal, scores):
+def test_the_advice_for_a_damaged_set_works(site, refusal, scores):
+    downloads = Path("sacrebleu/toy/2030/raw")
+    downloads.mkdir(parents=True)
+    (downloads / "toy_2030.toy.tgz").write_bytes(site.content[:50])
+    message = refusal(*TOY)
+    assert "is damaged" in message
+    shutil.rmtree(message.strip().partition("Delete ")[2].removesuffix(" and try again."))
+    assert scores(*TOY)["systems"][0]["chrf"] == 100
+
+
+def test_a_folder_that_cannot_be_made_is_named(site, refusal, write):
+    write("sacrebleu", ["a file"])
+    assert "Set SACREBLEU to another folder" in refusal(*TOY)
+
+
+def test_a_wrong_download_is_not_kept(site, refusal, scores, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("sacrebleu"), "propagate", False)  # or pytest would take its log
     good, site.content = site.content, b"<html>Please log in to this network</html>"
-    assert "checksum" in refusal(*TOY)
+    _fetching, error = refusal(*TOY).splitlines()
+    assert "checksum" in error
     site.content = good
     assert scores(*TOY)["systems"][0]["chrf"] == 100
 
@@ -117,3 +139,4 @@ def test_a_silent_server_is_given_up(site, refusal, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         site.urls[0] = f"http://127.0.0.1:{silent.getsockname()[1]}/toy.tgz"
         assert "timed out" in refusal(*TOY)
+    assert socket.getdefaulttimeout() is None

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
-from mt.evaluation.markup import mark_differences
+from mt.evaluation.differences import find_differences
 from mt.evaluation.report import length_groups
 
 OUR_TAGS = {
@@ -67,10 +67,22 @@ def test_differences_from_the_closest_reference_are_marked(write, report):
     assert texts(page, "//article//mark[@class='missing']") == ["kleine", "schnell"]
 
 
+def bracketed(translation, reference):
+    pieces, _ = find_differences(translation, reference)
+    return "".join(f"[{piece.text}]" if piece.differs else piece.text for piece in pieces)
+
+
 def test_chinese_is_marked_by_character():
-    assert mark_differences("他买了两本iPad书", "他买了三本iPod书")[0] == (
-        '他买了<mark class="extra">两</mark>本<mark class="extra">iPad</mark>书'
-    )
+    assert bracketed("他买了两本iPad书", "他买了三本iPod书") == "他买了[两]本[iPad]书"
+
+
+def test_a_shared_word_counts_for_more_than_shared_spaces():
+    assert bracketed("heute regnet es hier", "hier ist alles nass") == "[heute regnet es] hier"
+
+
+def test_what_html_cannot_hold_is_replaced(write, report):
+    _, page = report("--hyp", write("hyp", ["a\x1b\tb\x7f"]), "--ref", write("ref", ["a b"]), "-t", "de")
+    assert listed(page, "Best") == ["a\ufffd\tb\ufffd"]
 
 
 def test_users_text_stays_text(write, report):
@@ -93,16 +105,17 @@ def test_right_to_left_text_has_its_direction(write, report):
     assert len(page.xpath("//dd[@dir='auto']")) == 3
 
 
-def test_a_very_long_sentence_is_shortened():
-    marked, _ = mark_differences("a b " * 50_000, "b a c " * 50_000)
-    assert lxml.html.fromstring(f"<p>{marked}</p>").text_content() == "a b " * 500 + " […]"
+def test_a_very_long_sentence_is_shortened(write, report):
+    _, page = report("--hyp", write("hyp", ["a b " * 5000]), "--ref", write("ref", ["b a c " * 5000]), "-t", "de")
+    assert listed(page, "Best") == ["a b " * 500 + " […]"]
 
 
 @given(*[st.text(" ab<>&\"'.é中文عرب\u0301\u200d😀", max_size=30)] * 2)
 def test_marking_changes_no_text(translation, reference):
-    pages = [lxml.html.fromstring(f"<p>|{marked}</p>") for marked in mark_differences(translation, reference)]
-    assert [page.text_content()[1:] for page in pages] == [translation, reference]
-    assert any(page.xpath("//mark") for page in pages) == (translation != reference)
+    ours, theirs = find_differences(translation, reference)
+    assert "".join(piece.text for piece in ours) == translation
+    assert "".join(piece.text for piece in theirs) == reference
+    assert any(piece.differs for piece in ours + theirs) == (translation != reference)
 
 
 @given(st.lists(st.integers(0, 12), min_size=1))

@@ -13,7 +13,7 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.significance import PairedTest
 
 import mt
-from mt.evaluation import bootstrap
+from mt.evaluation import significance
 from mt.evaluation.scores import Scorer
 
 FILES = ("--hyp", "hyp", "--ref", "ref")
@@ -122,7 +122,7 @@ def test_warnings_about_the_text(write, german):
 
 def test_intervals_and_p_values_are_those_of_sacrebleu(write, scores, german, damage, monkeypatch):
     monkeypatch.delenv("SACREBLEU_SEED", raising=False)
-    monkeypatch.setattr(bootstrap, "CHUNK", 7)
+    monkeypatch.setattr(significance, "CHUNK", 7)
     german = german[:59]  # an odd number, which leaves half a random word over after each resample
     systems = [(f"s{seed}", damage(german, share, seed)) for seed, share in enumerate([0.3, 0.28, 0.1])]
     metrics = {"bleu": BLEU(), "chrf": CHRF(), "ter": TER()}
@@ -142,6 +142,26 @@ def test_identical_outputs_are_never_significant(write, scores, german, damage):
     assert scores(*arguments)["systems"][1]["p_values"] == {"bleu": 1, "chrf": 1, "ter": 1}
     rows = run_mt("evaluate", *arguments).stdout.splitlines()[1:4]
     assert [(row.split()[0], row.count("*")) for row in rows] == [("hyp", 0), ("copy", 0), ("ref", 3)]
+
+
+def test_the_table_is_aligned_and_keeps_names_as_text(write, german):
+    write("ref", german), write("1e3", german), write("007", german)
+    assert run_mt("evaluate", "--hyp", "1e3", "--hyp", "007", "--ref", "ref", "-t", "de").stdout.splitlines()[:5] == [
+        "System   BLEU            p       chrF            p       Length",
+        "1e3      100.00 ± 0.00           100.00 ± 0.00           1.000",
+        "007      100.00 ± 0.00   1.000   100.00 ± 0.00   1.000   1.000",
+        "",
+        "Test set: ref, 60 sentences",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [("zh", "他买了书"), ("ja", "彼は本を買った"), ("ko", "그는 책을 샀다"), ("th", "หนังสือ"), ("bo", "དཔེ་ཆ")],
+)
+def test_the_references_script_names_a_language(write, code, line):
+    write("ref", [line]), write("hyp", [line])
+    assert f"look like '{code}'" in run_mt("evaluate", *FILES, "-t", "de").stderr
 
 
 def test_blank_translations_score_zero(write, scores, german):

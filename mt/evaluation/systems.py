@@ -1,0 +1,65 @@
+"""The systems under test: their translations, and what each metric makes of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sacrebleu.metrics.base import Metric
+
+from mt.console import Progress
+from mt.evaluation.significance import Measurement
+from mt.evaluation.test_sets import TestSet
+
+
+@dataclass(frozen=True)
+class System:
+    """A model's translations of the test set, or a file of translations."""
+
+    name: str
+    translations: list[str]
+    beam: int | None = None  # None for a file
+
+
+@dataclass(frozen=True)
+class ScoredSystem:
+    name: str
+    translations: list[str]
+    beam: int | None
+    measurements: dict[str, Measurement]  # by the metric's key, the leading metric first
+
+    def sentence_chrf(self, sentence: int) -> float:
+        return self.measurements["chrf"].score_of([sentence])
+
+    def length_ratio(self) -> float:
+        """Tokens in the translations over tokens in the references, which are the first two of BLEU's counts."""
+        totals = self.measurements["bleu"].counts.sum(axis=0)
+        return float(totals[0] / max(totals[1], 1))
+
+    def as_json(self, baseline: "ScoredSystem") -> dict[str, Any]:
+        """An entry of the result's `systems`."""
+        scores = {}
+        margins = {}
+        p_values = {}
+        for key, measurement in self.measurements.items():
+            scores[key] = measurement.score
+            margins[key] = measurement.margin
+            p_values[key] = measurement.p_value(baseline.measurements[key])
+        return {
+            "name": self.name,
+            **scores,
+            "margins": margins,
+            "p_values": None if self is baseline else p_values,
+            "length_ratio": self.length_ratio(),
+            "beam": self.beam,
+        }
+
+
+def score_systems(systems: Sequence[System], test_set: TestSet, metrics: Mapping[str, Metric]) -> list[ScoredSystem]:
+    scored = []
+    with Progress("Scoring", len(systems) * len(metrics) * len(test_set), "%") as progress:
+        for system in systems:
+            measurements = {}
+            for key, metric in metrics.items():
+                measurements[key] = Measurement(metric, system.translations, test_set.references, progress)
+            scored.append(ScoredSystem(system.name, system.translations, system.beam, measurements))
+    return scored
