@@ -1,10 +1,10 @@
 """Reading settings from a preset or a YAML file, `--set` and the command's own options, in that order."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from pydantic import ValidationError
@@ -15,7 +15,18 @@ from mt.settings.schema import Settings, nearest_key
 
 BUDGETS = ("training.epochs", "training.steps", "training.minutes")
 MAX_CONFIG_CHARACTERS = 100_000
-Layer = dict[str, tuple[Any, str]]  # `section.key`: its value, and where it was given
+LONGEST_VALUE_SHOWN = 80  # characters, in a message
+YAML_NULL = "tag:yaml.org,2002:null"
+
+
+class Given(NamedTuple):
+    """A setting's value before it is validated."""
+
+    value: Any
+    place: str  # where it was given, for messages
+
+
+GivenSettings = dict[str, Given]  # by `section.key`
 
 
 def presets() -> list[str]:
@@ -24,92 +35,129 @@ def presets() -> list[str]:
 
 def load_settings(config: str | Path | None, overrides: Iterable[str], given: Mapping[str, Any]) -> Settings:
     """`given` maps `section.key` to a value, or to None for an option that was left out."""
-    options: Layer = {key: (value, "The options") for key, value in given.items() if value is not None}
-    merged: Layer = {}
-    for layer in (_read_config(str(config)) if config else {}, dict(map(_read_override, overrides)), options):
-        if any(layer.get(key, (None,))[0] is not None for key in BUDGETS):  # a budget replaces one of any unit
-            merged = {key: entry for key, entry in merged.items() if key not in BUDGETS}
-        merged |= layer
-    known = Settings().flat()
-    tree: dict[str, dict[str, Any]] = {}
-    for key, (value, place) in merged.items():
-        if key not in known:
-            raise MtError(f"{place}: there is no setting '{key}'. Did you mean '{nearest_key(key)}'?")
-        section, name = key.split(".")
-        tree.setdefault(section, {})[name] = value
-    try:
-        return Settings.model_validate(tree)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        key, cause = ".".join(map(str, problem["loc"][:2])), problem["msg"].removeprefix("Value error, ")
-        if key not in merged:
-            raise MtError(f"In the {key} settings, {cause}.") from None
-        value, place = merged[key]
-        shown = "empty" if value is None else repr(str(value)[:80])
-        raise MtError(f"{place}: {key} cannot be {shown}. {cause}.") from None
+    from_config = _read_config(str(config)) if config else {}
+    from_overrides = dict(_read_override(override) for override in overrides)
+    from_options = {key: Given(value, "The options") for key, value in given.items() if value is not None}
+    merged: GivenSettings = {}
+    for source in (from_config, from_overrides, from_options):
+        if _sets_budget(source):  # a budget replaces an earlier one of any unit
+            for key in BUDGETS:
+                merged.pop(key, None)
+        merged.update(source)
+    return _validate(merged)
 
 
 def dump_settings(settings: Settings) -> str:
     return yaml.safe_dump(settings.model_dump(), sort_keys=False, allow_unicode=True)
 
 
-def _read_config(config: str) -> Layer:
-    if config in presets() and not Path(config).is_file():
-        text = files("mt.presets").joinpath(f"{config}.yaml").read_text(encoding="utf-8")
-    elif Path(config).exists():
-        text = read_text(Path(config))
-    else:
+def _sets_budget(source: GivenSettings) -> bool:
+    return any(key in source and source[key].value is not None for key in BUDGETS)
+
+
+def _validate(merged: GivenSettings) -> Settings:
+    known = Settings().flat()
+    sections: dict[str, dict[str, Any]] = {}
+    for key, given in merged.items():
+        if key not in known:
+            raise MtError(f"{given.place}: there is no setting '{key}'. Did you mean '{nearest_key(key)}'?")
+        section, name = key.split(".")
+        sections.setdefault(section, {})[name] = given.value
+    try:
+        return Settings.model_validate(sections)
+    except ValidationError as error:
+        raise MtError(_explain(error, merged)) from None
+
+
+def _explain(error: ValidationError, merged: GivenSettings) -> str:
+    problem = error.errors()[0]
+    key = ".".join(map(str, problem["loc"][:2]))
+    cause = problem["msg"].removeprefix("Value error, ")
+    if key not in merged:  # several settings of a section disagree
+        return f"In the {key} settings, {cause}."
+    given = merged[key]
+    shown = "empty" if given.value is None else repr(str(given.value)[:LONGEST_VALUE_SHOWN])
+    return f"{given.place}: {key} cannot be {shown}. {cause}."
+
+
+def _read_config(config: str) -> GivenSettings:
+    root = _parse_yaml(_config_text(config), config)
+    if root is None:
+        return {}
+    settings: GivenSettings = {}
+    for key, node, place in _settings_in(root, config):
+        if key in settings:
+            raise MtError(f"{place}: {key} is given twice. Remove one.")
+        settings[key] = Given(_value_of(node, place), place)
+    return settings
+
+
+def _config_text(config: str) -> str:
+    path = Path(config)
+    if config in presets() and not path.is_file():
+        return files("mt.presets").joinpath(f"{config}.yaml").read_text(encoding="utf-8")
+    if not path.exists():
         nearest = difflib.get_close_matches(config, presets(), n=1)
         hint = f"Did you mean '{nearest[0]}'?" if nearest else f"The presets are {', '.join(presets())}."
         raise MtError(f"'{config}' is neither a file nor a preset. {hint}")
+    text = read_text(path)
     if len(text) > MAX_CONFIG_CHARACTERS:
         raise MtError(f"{config} has over {MAX_CONFIG_CHARACTERS:,} characters, so it is not a settings file.")
-    layer: Layer = {}
-
-    def entries(node: yaml.Node) -> Iterable[tuple[str, yaml.Node, str]]:
-        if not isinstance(node, yaml.MappingNode):
-            raise MtError(f"{config}, line {node.start_mark.line + 1}: write each setting as `key: value`.")
-        for key, value in node.value:
-            place = f"{config}, line {key.start_mark.line + 1}"
-            yield str(_plain(key, place)), value, place
-
-    root = _compose(text, config)
-    for section, body, place in entries(root) if root else ():
-        if isinstance(body, yaml.MappingNode):
-            found = [(f"{section}.{key}", node, place) for key, node, place in entries(body)]
-        else:
-            found = [] if section in Settings.model_fields and not body.value else [(section, body, place)]
-        for key, node, place in found:
-            if key in layer:
-                raise MtError(f"{place}: {key} is given twice. Remove one.")
-            layer[key] = _plain(node, place), place
-    return layer
+    return text
 
 
-def _read_override(override: str) -> tuple[str, tuple[Any, str]]:
-    key, equals, value = (part.strip() for part in override.partition("="))
+def _read_override(override: str) -> tuple[str, Given]:
+    """A value is plain text, in which `#` and `:` mean nothing, unless it is a list, is quoted or is YAML's null."""
+    key, equals, text = override.partition("=")
     if not equals:
         raise MtError(f"--set {override}: write it as section.key=value, such as training.dropout=0.3.")
-    node = _compose(value, "--set") if value.startswith(("[", "'", '"')) or value in ("", "null", "~") else None
-    return key, (_plain(node, "--set") if node else value or None, "--set")
+    value = text.strip()
+    if value.startswith(("[", "'", '"')) or value in ("", "null", "~"):
+        value = _value_of(_parse_yaml(value, "--set"), "--set")
+    return key.strip(), Given(value, "--set")
 
 
-def _compose(text: str, name: str) -> yaml.Node | None:
+def _parse_yaml(text: str, name: str) -> yaml.Node | None:
+    """PyYAML's nodes. `yaml.load` would drop their line numbers, and let a repeated key replace the first unseen."""
     try:
         return yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        place = _place(name, error.problem_mark) if error.problem_mark else name
         raise MtError(
-            f"{name}{line}: this is not valid YAML ({error.problem}). Write `key: value`, with plain spaces."
+            f"{place}: this is not valid YAML ({error.problem}). Write `key: value`, with plain spaces."
         ) from None
     except (yaml.YAMLError, RecursionError):
         raise MtError(f"{name} is not YAML text. Save the settings as plain text.") from None
 
 
-def _plain(node: yaml.Node, place: str) -> Any:
+def _settings_in(root: yaml.Node, config: str) -> Iterator[tuple[str, yaml.Node, str]]:
+    """Each `section.key`, its value and its place. A file may nest a key under its section, or write both as one."""
+    for section, body, section_place in _items_of(root, config):
+        if isinstance(body, yaml.MappingNode):
+            for key, node, place in _items_of(body, config):
+                yield f"{section}.{key}", node, place
+        elif body.value or section not in Settings.model_fields:  # a section may be left empty
+            yield section, body, section_place
+
+
+def _items_of(mapping: yaml.Node, config: str) -> Iterator[tuple[str, yaml.Node, str]]:
+    if not isinstance(mapping, yaml.MappingNode):
+        raise MtError(f"{_place(config, mapping.start_mark)}: write each setting as `key: value`.")
+    for key, value in mapping.value:
+        place = _place(config, key.start_mark)
+        yield str(_value_of(key, place)), value, place
+
+
+def _value_of(node: yaml.Node | None, place: str) -> Any:
     """Values stay text until they are validated: YAML itself would read Norwegian's code, `no`, as False."""
+    if node is None or node.tag == YAML_NULL:
+        return None
     if isinstance(node, yaml.ScalarNode):
-        return None if node.tag.endswith(":null") else node.value
+        return node.value
     if isinstance(node, yaml.SequenceNode) and all(isinstance(item, yaml.ScalarNode) for item in node.value):
         return [item.value for item in node.value]
     raise MtError(f"{place}: this is nested too deeply. A setting is one value, or a list of values.")
+
+
+def _place(name: str, mark: yaml.Mark) -> str:
+    return f"{name}, line {mark.line + 1}"
