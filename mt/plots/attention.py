@@ -11,7 +11,7 @@ from mt.devices import choose_device
 from mt.engines.attention import attention_maps
 from mt.engines.torch_engine import TorchEngine
 from mt.errors import MtError
-from mt.plots.heat_maps import Maps, draw_maps, draw_word
+from mt.plots.heat_maps import AttentionMaps, draw_maps, draw_word
 from mt.plots.picture import check_picture
 from mt.plots.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
@@ -82,14 +82,14 @@ def attend(saved: Model, direction: Direction, text: str, device: torch.device) 
     return Attention(tokenizer.decode(target), Tokens(tokenizer, source), Tokens(tokenizer, target), arrays)
 
 
-def select(attention: Attention, kind: str, layer: str, head: str) -> Maps:
+def select(attention: Attention, kind: str, layer: str, head: str) -> AttentionMaps:
     """The decoder reads a token and writes the next. Its rows are named for the token that is being written."""
     source, target = attention.source.labels(), attention.target.labels()
     weights, layers = _choose(attention.weights[kind], 0, layer, "layer", kind)
     weights, heads = _choose(weights, 1, head, "head", kind)
     queries = [*(source if kind == "encoder" else target), END]
     keys = [START, *target] if kind == "decoder" else [*source, END]
-    return Maps(TITLES[kind], weights, layers, heads, queries, keys)
+    return AttentionMaps(TITLES[kind], weights, layers, heads, queries, keys)
 
 
 def _choose(weights: np.ndarray, axis: int, choice: str, noun: str, kind: str) -> tuple[np.ndarray, list[str]]:

@@ -1,7 +1,7 @@
 """Drawing attention weights."""
 
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,20 +9,34 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from matplotlib.transforms import Bbox, Transform
+from matplotlib.transforms import Bbox
 
 from mt.errors import MtError
 from mt.plots.picture import picture
 from mt.text.characters import is_wide
 
-CELL, SMALL_CELL, WORD_CELL = 0.24, 0.15, 0.34  # inches
-BAR_WIDTH, BAR_HEIGHT, GAP = 0.5, 1.8, 0.3  # inches
-SHORTEST_SIDE, LONGEST_SIDE = 1.2, 60  # inches
-MOST_ROOMY_TOKENS = 40
-COLOURS = "Blues"
+# Sizes in inches.
+CELL = 0.24
+SMALL_CELL = 0.15  # in a grid of maps, or for a long sentence
+WORD_CELL = 0.34  # has room for a number
+BAR_WIDTH = 0.5
+BAR_HEIGHT = 1.8
+GAP = 0.3
+SHORTEST_SIDE = 1.2  # or the map of a short sentence would be smaller than its title
+LONGEST_SIDE = 60  # bounds the memory that drawing takes
+
+FONT_SIZE = 9
+SMALL_FONT_SIZE = 7
+MOST_TOKENS_IN_FULL_CELLS = 40
+COLOUR_BAR_CELLS = 8  # its greatest height
+SMALLEST_BAR_LABEL = 0.005  # a smaller weight would read "0%"
+SMALLEST_CELL_LABEL = 0.1
+DARK_CELL = 0.55  # of the largest weight; black text is hard to read on anything darker
 
 
-class Maps(NamedTuple):
+class AttentionMaps(NamedTuple):
+    """One kind of attention, with a name for every index of its weights."""
+
     title: str
     weights: np.ndarray  # [layers, heads, queries, keys]
     layers: list[str]
@@ -32,132 +46,184 @@ class Maps(NamedTuple):
 
     @property
     def is_single(self) -> bool:
-        return len(self.layers) == len(self.heads) == 1
+        return len(self.layers) == 1 and len(self.heads) == 1
 
     @property
     def subtitle(self) -> str:
         """The layer and the head, where all maps share them."""
         return ", ".join(names[0] for names in (self.layers, self.heads) if len(names) == 1)
 
+    @property
+    def map_names(self) -> list[str]:
+        """What tells each map from the others, layer by layer."""
+        varying = [names for names in (self.layers, self.heads) if len(names) > 1]
+        return [", ".join(parts) for parts in product(*varying)]
 
-def tile(weights: np.ndarray) -> np.ndarray:
+
+def draw_maps(kinds: Sequence[AttentionMaps], output: Path) -> None:
+    """Whole maps. The kinds stand side by side, or one above the other when each is already a row of heads."""
+    images = [_tile(maps.weights) for maps in kinds]
+    cell, font_size = _cell_and_font_size(kinds)
+    stacked = len(kinds[0].heads) > 1
+    if cell * _longest_side(images, stacked) > LONGEST_SIDE:
+        raise MtError("That is too much for one picture. Choose one --kind, --layer or --head, or a shorter sentence.")
+    with picture(output) as figure:
+        panels = []
+        for maps, image in zip(kinds, images, strict=True):
+            rows, columns = image.shape
+            axes = _add_panel(figure, columns * cell, rows * cell)
+            room_for_layer_names = GAP / cell if len(maps.layers) > 1 else 0
+            _draw_heat_map(axes, image, colour_bar_offset=room_for_layer_names)
+            _label_columns(axes, maps, font_size)
+            _label_rows(axes, maps, font_size)
+            axes.set_title(f"{maps.title}\n{maps.subtitle}".strip())
+            panels.append(axes)
+        _arrange(panels, stacked)
+
+
+def draw_word(kinds: Sequence[tuple[AttentionMaps, list[int]]], word: str, output: Path) -> None:
+    """What one word attends to, given the rows of its tokens: bars for one map, and a row for each of several."""
+    with picture(output) as figure:
+        panels = []
+        for maps, rows in kinds:
+            key_count = len(maps.keys)
+            weights = maps.weights[:, :, rows].mean(axis=2).reshape(-1, key_count)  # [layers * heads, keys]
+            if maps.is_single:
+                axes = _add_panel(figure, key_count * BAR_WIDTH, BAR_HEIGHT)
+                _draw_bars(axes, weights[0])
+            else:
+                axes = _add_panel(figure, key_count * WORD_CELL, len(weights) * WORD_CELL)
+                _draw_numbered_rows(axes, weights, maps.map_names)
+            axes.set_xticks(range(key_count), maps.keys, rotation=45, ha="right", rotation_mode="anchor")
+            _stand_wide_labels_up(axes)
+            described = f"{maps.title}, {maps.subtitle}" if maps.subtitle else maps.title
+            axes.set_title(f"What “{word}” attends to\n{described}")
+            panels.append(axes)
+        _arrange(panels, stacked=True)
+
+
+def _tile(weights: np.ndarray) -> np.ndarray:
     """One image with a row of maps for each layer and a column for each head, a blank cell apart."""
     layers, heads, queries, keys = weights.shape
     spaced = np.pad(weights, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=np.nan)
-    return spaced.transpose(0, 2, 1, 3).reshape(layers * (queries + 1), heads * (keys + 1))[:-1, :-1]
+    image = spaced.transpose(0, 2, 1, 3).reshape(layers * (queries + 1), heads * (keys + 1))
+    return image[:-1, :-1]
 
 
-def draw_maps(kinds: Sequence[Maps], output: Path) -> None:
-    """Whole maps. The kinds stand side by side, or one above the other when each is already a row of heads."""
-    images = [tile(maps.weights) for maps in kinds]
-    tokens = max(max(maps.weights.shape[2:]) for maps in kinds)
-    roomy = tokens <= MOST_ROOMY_TOKENS and all(maps.is_single for maps in kinds)
-    cell, text_size = max(CELL if roomy else SMALL_CELL, SHORTEST_SIDE / tokens), 9 if roomy else 7
-    stacked = len(kinds[0].heads) > 1
-    rows, columns = zip(*(image.shape for image in images), strict=True)
-    if cell * max(sum(rows if stacked else columns), *rows, *columns) > LONGEST_SIDE:
-        raise MtError("That is too much for one picture. Choose one --kind, --layer or --head, or a shorter sentence.")
-    with picture(output, texts=[label for maps in kinds for label in maps.queries + maps.keys]) as figure:
-        panels = []
-        for maps, image in zip(kinds, images, strict=True):
-            panels.append(axes := _add_panel(figure, image.shape[1] * cell, image.shape[0] * cell))
-            _heat_map(axes, image, GAP / cell if len(maps.layers) > 1 else 0)
-            _label_blocks(axes, "x", maps.keys, maps.heads, text_size)
-            _label_blocks(axes, "y", maps.queries, maps.layers, text_size)
-            axes.set(title=f"{maps.title}\n{maps.subtitle}".strip(), xlabel="… attends to", ylabel="Each token …")
-        _arrange(panels, stacked)
+def _cell_and_font_size(kinds: Sequence[AttentionMaps]) -> tuple[float, int]:
+    tokens = max(max(len(maps.queries), len(maps.keys)) for maps in kinds)
+    smallest_cell = SHORTEST_SIDE / tokens
+    if tokens <= MOST_TOKENS_IN_FULL_CELLS and all(maps.is_single for maps in kinds):
+        return max(CELL, smallest_cell), FONT_SIZE
+    return max(SMALL_CELL, smallest_cell), SMALL_FONT_SIZE
+
+
+def _longest_side(images: Sequence[np.ndarray], stacked: bool) -> int:
+    """In cells, of all the images together."""
+    heights = [image.shape[0] for image in images]
+    widths = [image.shape[1] for image in images]
+    if stacked:
+        return max(sum(heights), *widths)
+    return max(sum(widths), *heights)
 
 
 def _add_panel(figure: Figure, width: float, height: float) -> Axes:
     """Axes of a size in inches. matplotlib's own layouts would shrink the cells until their labels overlap."""
-    return figure.add_axes(Bbox.from_bounds(0, -height, width, height).transformed(_inches(figure)).bounds)
-
-
-def _inches(figure: Figure) -> Transform:
-    return figure.dpi_scale_trans + figure.transFigure.inverted()
+    inches_to_figure = figure.dpi_scale_trans + figure.transFigure.inverted()
+    box = Bbox.from_bounds(0, -height, width, height).transformed(inches_to_figure)
+    return figure.add_axes(box.bounds)
 
 
 def _arrange(panels: Sequence[Axes], stacked: bool) -> None:
     """Move each panel clear of the one before, labels and all. Saving crops the picture around them."""
     for before, axes in pairwise(panels):
-        taken, needed = (panel.get_tightbbox() or panel.bbox for panel in (before, axes))
+        taken = before.get_tightbbox() or before.bbox
+        needed = axes.get_tightbbox() or axes.bbox
         gap = GAP * axes.figure.dpi
-        shift = (0, taken.y0 - gap - needed.y1) if stacked else (taken.x1 + gap - needed.x0, 0)
-        axes.set_position(axes.bbox.translated(*shift).transformed(axes.figure.transSubfigure.inverted()))
+        if stacked:
+            moved = axes.bbox.translated(0, taken.y0 - gap - needed.y1)
+        else:
+            moved = axes.bbox.translated(taken.x1 + gap - needed.x0, 0)
+        axes.set_position(moved.transformed(axes.figure.transSubfigure.inverted()))
 
 
-def _heat_map(axes: Axes, image: np.ndarray, offset: float = 0) -> None:
-    """`offset` moves the colour bar that many cells to the right."""
+def _draw_heat_map(axes: Axes, image: np.ndarray, colour_bar_offset: float = 0) -> None:
+    """`colour_bar_offset` moves the colour bar that many cells to the right."""
     rows, columns = image.shape
+    column_edges = np.arange(columns + 1) - 0.5
+    row_edges = np.arange(rows + 1) - 0.5
     # `imshow` would hold several floats for every pixel, which is gigabytes for a large grid.
-    shown = axes.pcolormesh(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5, image, cmap=COLOURS, vmin=0)
-    shown.set_rasterized(True)
+    mesh = axes.pcolormesh(column_edges, row_edges, image, cmap="Blues", vmin=0, rasterized=True)
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    beside = axes.inset_axes((columns + offset, -0.5, 0.4, min(rows, 8)), transform=axes.transData)
-    bar = axes.figure.colorbar(shown, cax=beside, format=PercentFormatter(1, decimals=0))
-    bar.ax.tick_params(labelsize=7)
-    bar.ax.spines[:].set_visible(False)
+
+    bar_bounds = (columns + colour_bar_offset, -0.5, 0.4, min(rows, COLOUR_BAR_CELLS))  # left, top, width, height
+    bar_axes = axes.inset_axes(bar_bounds, transform=axes.transData)
+    axes.figure.colorbar(mesh, cax=bar_axes, format=PercentFormatter(1, decimals=0))
+    bar_axes.tick_params(labelsize=SMALL_FONT_SIZE)
+    bar_axes.spines[:].set_visible(False)
 
 
-def _label_blocks(axes: Axes, name: str, tokens: list[str], blocks: list[str], size: int) -> None:
-    """Name the tokens along each block of a tiled image, and name the blocks on the far side."""
-    starts = np.arange(len(blocks)) * (len(tokens) + 1)
-    axis = axes.xaxis if name == "x" else axes.yaxis
-    places = (starts[:, None] + np.arange(len(tokens))).ravel()
-    axis.set_ticks(places, tokens * len(blocks), fontsize=size, rotation=90 if name == "x" else 0)
-    if name == "x":
-        _stand_wide_labels_up(axes)
-    if len(blocks) > 1:
-        far = axes.secondary_xaxis("top") if name == "x" else axes.secondary_yaxis("right")
-        far.set_ticks(starts + (len(tokens) - 1) / 2, blocks, rotation=0 if name == "x" else -90)
-        far.tick_params(length=0, pad=2)
-        far.spines[:].set_visible(False)
-        for label in far.get_yticklabels():
-            label.set_verticalalignment("center")
+def _label_columns(axes: Axes, maps: AttentionMaps, font_size: int) -> None:
+    """Name the keys below each column of maps, and its head above."""
+    places = _token_places(len(maps.heads), len(maps.keys))
+    axes.set_xticks(places.ravel(), maps.keys * len(maps.heads), fontsize=font_size, rotation=90)
+    axes.set_xlabel("… attends to")
+    _stand_wide_labels_up(axes)
+    if len(maps.heads) > 1:
+        top = axes.secondary_xaxis("top")
+        top.set_ticks(places.mean(axis=1), maps.heads)
+        top.tick_params(length=0, pad=2)
+        top.spines[:].set_visible(False)
 
 
-def draw_word(kinds: Sequence[tuple[Maps, list[int]]], word: str, output: Path) -> None:
-    """What one word attends to, given the rows of its tokens: bars for one map, and a row for each of several."""
-    with picture(output, texts=[word, *(label for maps, _ in kinds for label in maps.keys)]) as figure:
-        panels = []
-        for maps, rows in kinds:
-            weights = maps.weights[:, :, rows].mean(2).reshape(-1, len(maps.keys))
-            if maps.is_single:
-                _bars(axes := _add_panel(figure, len(maps.keys) * BAR_WIDTH, BAR_HEIGHT), weights[0])
-            else:
-                _rows(axes := _add_panel(figure, len(maps.keys) * WORD_CELL, len(weights) * WORD_CELL), weights, maps)
-            axes.set_xticks(range(len(maps.keys)), maps.keys, rotation=45, ha="right", rotation_mode="anchor")
-            _stand_wide_labels_up(axes)
-            axes.set_title(f"What “{word}” attends to\n" + ", ".join(filter(None, (maps.title, maps.subtitle))))
-            panels.append(axes)
-        _arrange(panels, stacked=True)
+def _label_rows(axes: Axes, maps: AttentionMaps, font_size: int) -> None:
+    """Name the queries to the left of each row of maps, and its layer to the right."""
+    places = _token_places(len(maps.layers), len(maps.queries))
+    axes.set_yticks(places.ravel(), maps.queries * len(maps.layers), fontsize=font_size)
+    axes.set_ylabel("Each token …")
+    if len(maps.layers) > 1:
+        right = axes.secondary_yaxis("right")
+        right.set_ticks(places.mean(axis=1), maps.layers, rotation=-90, verticalalignment="center")
+        right.tick_params(length=0, pad=2)
+        right.spines[:].set_visible(False)
+
+
+def _token_places(maps: int, tokens: int) -> np.ndarray:
+    """Where each token lies along one side of a tiled image: [maps, tokens]."""
+    starts = np.arange(maps) * (tokens + 1)
+    return starts[:, None] + np.arange(tokens)
 
 
 def _stand_wide_labels_up(axes: Axes) -> None:
     """Chinese and Japanese are written downwards, not turned on their side."""
-    labels = axes.get_xticklabels()
-    texts = [label.get_text() for label in labels]
-    upright = [all(map(is_wide, text)) for text in texts]
-    axes.set_xticklabels(["\n".join(text) if wide else text for text, wide in zip(texts, upright, strict=True)])
-    for label in compress(labels, upright):
-        label.set(rotation=0, horizontalalignment="center", linespacing=1)
+    texts = []
+    for label in axes.get_xticklabels():
+        text = label.get_text()
+        if all(map(is_wide, text)):
+            text = "\n".join(text)
+            label.set(rotation=0, horizontalalignment="center", linespacing=1)
+        texts.append(text)
+    axes.set_xticklabels(texts)
 
 
-def _bars(axes: Axes, weights: np.ndarray) -> None:
-    colours = ["#08519c" if weight == weights.max() else "#9ecae1" for weight in weights]
+def _draw_bars(axes: Axes, weights: np.ndarray) -> None:
+    colours = np.where(weights == weights.max(), "#08519c", "#9ecae1")
+    labels = [f"{weight:.0%}" if weight >= SMALLEST_BAR_LABEL else "" for weight in weights]
     bars = axes.bar(range(len(weights)), weights, color=colours)
-    axes.bar_label(bars, [f"{weight:.0%}" if weight >= 0.005 else "" for weight in weights], fontsize=8, padding=2)
-    axes.set(yticks=[], ylim=(0, 1.15 * weights.max()), xlim=(-0.6, len(weights) - 0.4))
+    axes.bar_label(bars, labels, fontsize=8, padding=2)
+    axes.set_xlim(-0.6, len(weights) - 0.4)
+    axes.set_ylim(0, 1.15 * weights.max())  # leaves room for the tallest bar's label
+    axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.tick_params(length=0, labelsize=10)
 
 
-def _rows(axes: Axes, weights: np.ndarray, maps: Maps) -> None:
-    _heat_map(axes, weights)
-    layers, heads = (names if len(names) > 1 else [""] for names in (maps.layers, maps.heads))
-    axes.set_yticks(range(len(weights)), [f"{layer}, {head}".strip(", ") for layer in layers for head in heads])
-    for row, column in np.argwhere(weights >= 0.1):
-        colour = "white" if weights[row, column] > 0.55 * weights.max() else "black"
-        axes.text(column, row, f"{100 * weights[row, column]:.0f}", ha="center", va="center", color=colour, fontsize=7)
+def _draw_numbered_rows(axes: Axes, weights: np.ndarray, names: list[str]) -> None:
+    _draw_heat_map(axes, weights)
+    axes.set_yticks(range(len(weights)), names)
+    for row, column in np.argwhere(weights >= SMALLEST_CELL_LABEL):
+        weight = weights[row, column]
+        colour = "white" if weight > DARK_CELL * weights.max() else "black"
+        axes.text(column, row, f"{100 * weight:.0f}", ha="center", va="center", color=colour, fontsize=SMALL_FONT_SIZE)

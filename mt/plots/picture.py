@@ -1,19 +1,19 @@
 """What all plots share: the style, the fonts and saving."""
 
 import io
-import logging
+import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
-from mt.console import say
+from mt.console import say, warn
 from mt.errors import MtError
 from mt.files.writing import check_output, write_atomic
-from mt.plots.fonts import families_for
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 DPI = 130
@@ -27,27 +27,77 @@ STYLE = {
     "legend.frameon": False,
 }
 
+# matplotlib draws each character in the first of these that has it.
+NOTO_SCRIPTS = (
+    "CJK SC, CJK JP, Arabic, Hebrew, Thaana, Syriac, Devanagari, Bengali, Gurmukhi, Gujarati, Oriya, Tamil, Telugu, "
+    "Kannada, Malayalam, Sinhala, Thai, Lao, Khmer, Myanmar, Mongolian, Ethiopic, Cherokee, Symbols, Symbols2"
+)
+FONT_FAMILIES = [
+    "DejaVu Sans",  # comes with matplotlib, and has Latin, Greek, Cyrillic, Hebrew and most of Arabic
+    "Noto Sans",
+    *(f"Noto Sans {script}" for script in NOTO_SCRIPTS.split(", ")),
+    "Noto Serif Tibetan",
+    "Symbola",
+    "Arial Unicode MS",  # macOS
+    "Microsoft YaHei",  # Windows, as are the rest
+    "Malgun Gothic",
+    "Nirmala UI",
+    "Leelawadee UI",
+]
+MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing from")  # matplotlib's warning, with the character's number
+MISSING_SHOWN = 8  # characters; enough to tell their script by
+
 
 def check_picture(output: Path) -> None:
-    if output.suffix[1:].lower() not in FORMATS:
+    if _format_of(output) not in FORMATS:
         raise MtError(f"{output} is not the name of a picture. End it in .png, .svg, .pdf or .jpg.")
     check_output(output)
 
 
 @contextmanager
-def picture(output: Path, size: tuple[float, float] | None = None, texts: Iterable[str] = ()) -> Iterator[Figure]:
-    """A figure that is saved when the block ends. `texts` is what it shows of the user's.
+def picture(output: Path, size: tuple[float, float] | None = None) -> Iterator[Figure]:
+    """A figure that is saved when the block ends.
 
     With a size in inches, matplotlib lays it out. Without, the caller places each part.
     """
-    # matplotlib would report each missing glyph and font weight, where `families_for` says one useful thing.
-    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        matplotlib.rcParams["font.family"] = families_for("".join(texts))
+    style = STYLE | {"font.family": _installed_families()}
+    content = io.BytesIO()
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", MISSING_GLYPH.pattern)
         figure = Figure(figsize=size, dpi=DPI, layout="constrained" if size else None)
         yield figure
-        content = io.BytesIO()
-        figure.savefig(content, format=output.suffix[1:].lower(), bbox_inches="tight")
+        figure.savefig(content, format=_format_of(output), bbox_inches="tight")
+    _report_warnings(caught)
     write_atomic(output, content.getvalue())
     say(f"Wrote {output}")
+
+
+def _format_of(output: Path) -> str:
+    return output.suffix.removeprefix(".").lower()
+
+
+def _installed_families() -> list[str]:
+    """Our families, then those of the user's matplotlibrc. matplotlib would log every absent one, for every label."""
+    installed = set(fontManager.get_font_names())
+    wanted = [*FONT_FAMILIES, *matplotlib.rcParams["font.family"]]
+    return [family for family in wanted if family in installed]
+
+
+def _report_warnings(caught: Sequence[warnings.WarningMessage]) -> None:
+    """Turn matplotlib's warning for each missing character into one notice, and pass on the other warnings."""
+    missing = set()
+    for warning in caught:
+        glyph = MISSING_GLYPH.match(str(warning.message))
+        if glyph:
+            missing.add(chr(int(glyph[1])))
+        else:
+            warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
+    if not missing:
+        return
+    shown = " ".join(sorted(missing)[:MISSING_SHOWN])
+    font_lists = Path(matplotlib.get_cachedir(), "fontlist-*.json")
+    warn(
+        f"No font was found for {shown}, so the picture shows boxes. Install Noto Sans for that script "
+        "(fonts-noto-cjk or fonts-noto-core on Debian and Ubuntu), or name a font as font.family in your matplotlibrc. "
+        f"Then delete {font_lists}, so that matplotlib looks for new fonts."
+    )

@@ -3,12 +3,12 @@
 import json
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
@@ -17,92 +17,142 @@ from mt.errors import MtError
 from mt.files.text import read_lines
 from mt.plots.picture import check_picture, picture
 
-Row = dict[str, float]
-HORIZONTAL = {
-    "step": ("step", 1, "Step"),
-    "epoch": ("epoch", 1, "Epoch"),
-    "minute": ("seconds", 60, "Minutes of training"),
+LogEntry = dict[str, float]  # the finite numbers in one line of metrics.jsonl
+
+
+class XAxis(NamedTuple):
+    field: str  # of the log
+    unit: int  # what the field is divided by
+    label: str
+
+
+class Curve(NamedTuple):
+    field: str
+    label: str
+    style: dict[str, Any]
+
+
+X_AXES = {
+    "step": XAxis("step", 1, "Step"),
+    "epoch": XAxis("epoch", 1, "Epoch"),
+    "minute": XAxis("seconds", 60, "Minutes of training"),
 }
+THIN = {"linewidth": 1.1, "alpha": 0.6}
+DOTTED = {"marker": "o", "markersize": 4, "linewidth": 1.6}
+DASHED = {"marker": "s", "markersize": 3, "linewidth": 1.1, "linestyle": "--"}
+LOSSES = [Curve("loss", "training", THIN), Curve("valid_loss", "validation", DOTTED)]
+SCORES = [Curve("valid_bleu", "BLEU", DOTTED), Curve("valid_chrf", "chrF", DASHED)]
+SPEED = [Curve("speed", "", {"linewidth": 1.3})]
 MOST_POINTS = 300  # in a curve; beyond that, neighbours are averaged
-THIN: dict[str, Any] = {"linewidth": 1.1, "alpha": 0.6}
-DOTTED: dict[str, Any] = {"marker": "o", "markersize": 4, "linewidth": 1.6}
-DASHED: dict[str, Any] = {"marker": "s", "markersize": 3, "linewidth": 1.1, "linestyle": "--"}
-# Each panel's title, and its curves as a field of the log, a label and a style.
-PANELS: dict[str, list[tuple[str, str, dict[str, Any]]]] = {
-    "Loss": [("loss", "training", THIN), ("valid_loss", "validation", DOTTED)],
-    "Validation score": [("valid_bleu", "BLEU", DOTTED), ("valid_chrf", "chrF", DASHED)],
-    "Target tokens a second": [("speed", "", {"linewidth": 1.3})],
-}
+RUNS_IN_A_LEGEND_ROW = 4
 
 
 def plot_training(runs: Sequence[Path], output: Path, *, by: str = "step") -> None:
-    if by not in HORIZONTAL:
+    if by not in X_AXES:
         raise MtError(f"--by takes step, epoch or minute, not '{by}'.")
     check_picture(output)
-    logs, names = [read_log(run) for run in runs], [str(run) for run in runs]
-    with picture(output, (12, 3.8), names) as figure:
-        for axes, (title, curves) in zip(figure.subplots(1, len(PANELS), sharex=True), PANELS.items(), strict=True):
-            for number, rows in enumerate(logs):
-                for field, _, style in curves:
-                    _draw_curve(axes, rows, field, by, {"color": f"C{number}", **style})
-            axes.set(title=title, xlabel=HORIZONTAL[by][2])
-            axes.grid()
-            if not axes.lines:
-                axes.text(0.5, 0.5, "Nothing logged yet", ha="center", color="grey", transform=axes.transAxes)
-            elif len(curves) > 1:
-                colour = "C0" if len(logs) == 1 else "dimgrey"
-                keys = [Line2D([], [], color=colour, label=label, **style) for _, label, style in curves]
-                axes.legend(handles=keys, frameon=True, framealpha=1)  # unframed, its markers pass for data
-        scores, speed = figure.axes[1:]
+    logs = [read_log(run) for run in runs]
+    with picture(output, size=(12, 3.8)) as figure:
+        losses, scores, speed = figure.subplots(1, 3, sharex=True)
+        _draw_panel(losses, "Loss", LOSSES, logs, X_AXES[by])
+        _draw_panel(scores, "Validation score", SCORES, logs, X_AXES[by])
+        _draw_panel(speed, "Target tokens a second", SPEED, logs, X_AXES[by])
+        _start_at_zero(scores)
+        _start_at_zero(speed)
+        speed.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        # The panels share their x axis, so these hold for all three.
         speed.set_xlim(left=0)
         speed.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=by == "step"))
-        speed.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        for axes in (scores, speed):
-            axes.set_ylim(0, 1.05 * axes.get_ylim()[1] if axes.lines else 100)
-        keys = [Line2D([], [], color=f"C{number}", linewidth=3) for number in range(len(logs))]
-        figure.legend(keys, names, loc="outside upper center", ncols=min(len(logs), 4), fontsize=10)
+        _name_runs(figure, runs)
 
 
-def _draw_curve(axes: Axes, rows: list[Row], field: str, by: str, style: dict[str, Any]) -> None:
-    key, scale, _ = HORIZONTAL[by]
-    points = np.array([(row[key] / scale, row[field]) for row in rows if key in row and field in row])
-    if len(points) > MOST_POINTS:
-        points = np.array([part.mean(0) for part in np.array_split(points, MOST_POINTS)])
-    if len(points):
-        axes.plot(*points.T, **{"marker": "o" if len(points) == 1 else "", **style})
-
-
-def read_log(run: Path) -> list[Row]:
-    """The finite numbers in each row of metrics.jsonl, with the `speed` since the training row before."""
+def read_log(run: Path) -> list[LogEntry]:
+    """The entries of a run's metrics.jsonl. Those of training steps gain a `speed`."""
     path = run / "metrics.jsonl" if run.is_dir() else run
     if not path.is_file():
         raise MtError(f"{path} was not found. Give a folder that `mt train` wrote.")
-    parsed = [(number, _parse(line)) for number, line in enumerate(read_lines(path), 1) if line.strip()]
-    rows: list[Row] = []
-    for row in (row for _, row in parsed if row):
-        # A run that resumed from an earlier checkpoint has done these steps again.
-        while rows and (rows[-1]["step"], _is_validation(rows[-1])) >= (row["step"], _is_validation(row)):
-            rows.pop()
-        rows.append(row)
-    if not rows:
+    entries = []
+    damaged = []
+    last_line = 0
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.strip():
+            continue
+        last_line = number
+        entry = _parse_entry(line)
+        if entry is None:
+            damaged.append(number)
+        else:
+            entries.append(entry)
+    if not entries:
         raise MtError(f"{path} has no training steps in it. If the run has only just started, try again shortly.")
-    if damaged := [number for number, row in parsed[:-1] if not row]:  # a run that is killed may cut its last line
+    if last_line in damaged:  # a run that is killed may cut its last line
+        damaged.remove(last_line)
+    if damaged:
         warn(f"{path}, line {damaged[0]}: not a row of the log. Such lines were skipped: {len(damaged)}.")
-    totals = [row for row in rows if {"target_tokens", "seconds"} <= row.keys() and not _is_validation(row)]
-    for before, row in pairwise([{"target_tokens": 0.0, "seconds": 0.0}, *totals]):
-        if row["seconds"] > before["seconds"]:
-            row["speed"] = (row["target_tokens"] - before["target_tokens"]) / (row["seconds"] - before["seconds"])
-    return rows
+    _add_speeds(entries)
+    return entries
 
 
-def _is_validation(row: Row) -> bool:
-    return any(key.startswith("valid_") for key in row)
-
-
-def _parse(line: str) -> Row | None:
+def _parse_entry(line: str) -> LogEntry | None:
     try:
-        numbers = {key: value for key, value in json.loads(line, parse_int=float).items() if isinstance(value, float)}
-    except (ValueError, AttributeError, RecursionError):
+        fields = json.loads(line, parse_int=float)
+    except (ValueError, RecursionError):
         return None
-    row = {key: value for key, value in numbers.items() if math.isfinite(value)}
-    return row if "step" in row else None
+    if not isinstance(fields, dict):
+        return None
+    entry = {key: value for key, value in fields.items() if isinstance(value, float) and math.isfinite(value)}
+    return entry if "step" in entry else None
+
+
+def _add_speeds(entries: Sequence[LogEntry]) -> None:
+    """Target tokens a second since the training entry before. The log holds running totals."""
+    before = {"target_tokens": 0.0, "seconds": 0.0}
+    for entry in entries:
+        is_validation = any(key.startswith("valid_") for key in entry)
+        if is_validation or "target_tokens" not in entry or "seconds" not in entry:
+            continue
+        seconds = entry["seconds"] - before["seconds"]
+        if seconds > 0:
+            entry["speed"] = (entry["target_tokens"] - before["target_tokens"]) / seconds
+        before = entry
+
+
+def _draw_panel(axes: Axes, title: str, curves: Sequence[Curve], logs: Sequence[list[LogEntry]], x_axis: XAxis) -> None:
+    for number, log in enumerate(logs):
+        for curve in curves:
+            _draw_curve(axes, log, curve, x_axis, colour=f"C{number}")
+    axes.set(title=title, xlabel=x_axis.label)
+    axes.grid()
+    if not axes.lines:
+        axes.text(0.5, 0.5, "Nothing logged yet", ha="center", color="grey", transform=axes.transAxes)
+    elif len(curves) > 1:
+        colour = "C0" if len(logs) == 1 else "dimgrey"
+        keys = [Line2D([], [], color=colour, label=curve.label, **curve.style) for curve in curves]
+        axes.legend(handles=keys, frameon=True, framealpha=1)  # unframed, its markers pass for data
+
+
+def _draw_curve(axes: Axes, log: list[LogEntry], curve: Curve, x_axis: XAxis, colour: str) -> None:
+    logged = []
+    for entry in log:
+        if x_axis.field in entry and curve.field in entry:
+            logged.append((entry[x_axis.field] / x_axis.unit, entry[curve.field]))
+    if not logged:
+        return
+    points = np.array(logged)  # [entries, 2]
+    if len(points) > MOST_POINTS:
+        points = np.array([part.mean(axis=0) for part in np.array_split(points, MOST_POINTS)])
+    style = dict(curve.style)
+    if len(points) == 1:  # a line of one point is invisible
+        style.setdefault("marker", "o")
+    axes.plot(points[:, 0], points[:, 1], color=colour, **style)
+
+
+def _start_at_zero(axes: Axes) -> None:
+    _, top = axes.get_ylim()
+    axes.set_ylim(0, 1.05 * top if axes.lines else 100)
+
+
+def _name_runs(figure: Figure, runs: Sequence[Path]) -> None:
+    keys = [Line2D([], [], color=f"C{number}", linewidth=3) for number in range(len(runs))]
+    names = [str(run) for run in runs]
+    figure.legend(keys, names, loc="outside upper center", ncols=min(len(runs), RUNS_IN_A_LEGEND_ROW), fontsize=10)

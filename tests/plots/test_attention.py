@@ -5,12 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fontTools.fontBuilder import FontBuilder
-from fontTools.pens.ttGlyphPen import TTGlyphPen
 from helpers import sample_tokenizer, untrained_model
 from hypothesis import given
 from hypothesis import strategies as st
-from matplotlib import font_manager
 from PIL import Image
 
 from mt.decoding.hypothesis import Hypothesis
@@ -111,31 +108,6 @@ def test_any_tokens_get_a_visible_label_each(ids):
     found = Tokens(sample_tokenizer(), ids).labels()
     assert len(found) == len(ids)
     assert all(label.strip() and label.isprintable() for label in found)
-
-
-def test_a_missing_font_is_named_and_found_once_installed(plot, model, weights, monkeypatch, tmp_path):
-    installed = []
-    bundled = [font for font in font_manager.fontManager.ttflist if "mpl-data" in font.fname]
-    monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
-    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: installed)
-    message = plot("attention", model, "猫 ก", "--kind", "encoder").stderr
-    assert "Noto Sans CJK" in message
-    assert "Noto Sans Thai" in message
-
-    font = FontBuilder(1000)
-    font.setupGlyphOrder([".notdef", "cat"])
-    font.setupCharacterMap({ord("猫"): "cat"})
-    font.setupGlyf({name: TTGlyphPen(None).glyph() for name in (".notdef", "cat")})
-    font.setupHorizontalMetrics(dict.fromkeys((".notdef", "cat"), (1000, 0)))
-    font.setupHorizontalHeader(ascent=800, descent=-200)
-    font.setupNameTable({"familyName": "One Cat", "styleName": "Regular"})
-    font.setupOS2()
-    font.setupPost()
-    font.save(tmp_path / "cat.ttf")
-    installed.append(str(tmp_path / "cat.ttf"))
-    result = plot("attention", model, "猫", "--kind", "encoder")
-    assert "Warning" not in result.stderr
-    assert result.figure.axes[0].get_yticklabels()[0].get_fontfamily() == ["DejaVu Sans", "One Cat"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from runs import metrics, train, write_corpus
 
 
 def trained(step, loss, seconds):
@@ -26,16 +27,30 @@ def curves(result):
     return [[line.get_xydata().tolist() for line in axes.lines] for axes in result.figure.axes]
 
 
-def test_loss_scores_and_speed_of_a_killed_and_resumed_run(plot):
-    lost = [trained(40, 9, 50), '{"step": 50, "lo\n']
-    rows = [trained(10, 6, 10), trained(20, None, 12), validated(20, 5, 12), trained(30, 9, 40), *lost]
+def test_loss_scores_and_speed_of_a_damaged_log(plot):
+    rows = [trained(10, 6, 10), trained(20, None, 12), validated(20, 5, 12), '{"step": 50, "lo\n']
     result = plot("training", run("run", [*rows, trained(30, 4, 16), trained(40, float("nan"), 21), '{"step": 5']))
     assert curves(result) == [
         [[[10, 6], [30, 4]], [[20, 3]]],
         [[[20, 5]], [[20, 10]]],
         [[[10, 100], [20, 500], [30, 250], [40, 200]]],
     ]
-    assert "line 6" in result.stderr
+    assert "line 4: not a row of the log. Such lines were skipped: 1." in result.stderr
+
+
+def test_the_log_of_a_real_run_that_was_continued(plot, tmp_path):
+    corpus = write_corpus(tmp_path / "data")
+    folder = tmp_path / "run"
+    for steps in (4, 8):
+        train(corpus, folder, "--steps", steps)
+    result = plot("training", folder)
+    (loss, valid_loss), (bleu, chrf), (speed,) = curves(result)
+    for curve, key in ((loss, "loss"), (valid_loss, "valid_loss"), (bleu, "valid_bleu"), (chrf, "valid_chrf")):
+        assert curve == [[row["step"], row[key]] for row in metrics(folder, key)]
+    steps = [step for step, _ in loss]
+    assert steps == sorted({4, 8, *steps})
+    assert [step for step, tokens_a_second in speed if tokens_a_second > 0] == steps
+    assert "Warning" not in result.stderr
 
 
 def test_several_runs_keep_their_names_as_text(plot):
