@@ -1,5 +1,6 @@
 """`mt plot attention`: run the model on a sentence, and choose what to show."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,8 @@ from mt.engines.attention import attention_maps
 from mt.engines.torch_engine import TorchEngine
 from mt.errors import MtError
 from mt.plots.heat_maps import AttentionMaps, draw_maps, draw_word
+from mt.plots.labels import TokenizedSentence
 from mt.plots.picture import check_picture
-from mt.plots.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
 from mt.storage.model import Model
@@ -24,15 +25,30 @@ TITLES = {
     "decoder": "Decoder self-attention",
     "cross": "Encoder-decoder attention",
 }
-MOST_TOKENS = 100
-START, END = "<s>", "</s>"
+# Where --word looks, for each --kind.
+SEARCHED = {
+    "all": "the sentence or its translation",
+    "encoder": "the sentence",
+    "decoder": "the translation",
+    "cross": "the translation",
+}
+MOST_TOKENS = 100  # a larger map cannot be read
+START = "<s>"
+END = "</s>"
+UNDECODABLE = re.compile(r"[\ud800-\udfff]")  # how Python passes on the bytes of an argument that is not UTF-8
+LAYER_AXIS = 0
+HEAD_AXIS = 1
 
 
-class Attention(NamedTuple):
+class SentenceAttention(NamedTuple):
     translation: str
-    source: Tokens
-    target: Tokens
+    source: TokenizedSentence
+    target: TokenizedSentence
     weights: dict[str, np.ndarray]  # by kind, [layers, heads, queries, keys]
+
+    def queries(self, kind: str) -> TokenizedSentence:
+        """The sentence whose tokens attend."""
+        return self.source if kind == "encoder" else self.target
 
 
 def plot_attention(
@@ -51,55 +67,72 @@ def plot_attention(
         raise MtError(f"--kind takes all, encoder, decoder or cross, not '{kind}'.")
     check_picture(output)
     loaded = load_model(model)
-    attention = attend(loaded, loaded.direction(target_lang=target_lang), text, choose_device(device))
+    direction = loaded.direction(target_lang=target_lang)
+    attention = _attend(loaded, direction, text, choose_device(device))
     say(f"Translation: {attention.translation}")
     kinds = list(TITLES) if kind == "all" else [kind]
     if word is None:
-        draw_maps([select(attention, each, layer, head) for each in kinds], output)
+        draw_maps([_select(attention, shown, layer, head) for shown in kinds], output)
         return
-    places = {each: (attention.source if each == "encoder" else attention.target).find(word.strip()) for each in kinds}
-    if not word.strip() or not any(places.values()):
-        where = {"all": "the sentence or its translation", "encoder": "the sentence"}.get(kind, "the translation")
-        raise MtError(f"'{word}' is not a word of {where}.")
-    draw_word([(select(attention, each, layer, head), rows) for each, rows in places.items() if rows], word, output)
+
+    found = []
+    for shown in kinds:
+        rows = attention.queries(shown).find(word.strip())
+        if rows:
+            found.append((_select(attention, shown, layer, head), rows))
+    if not found:
+        raise MtError(f"'{word}' is not a word of {SEARCHED[kind]}.")
+    draw_word(found, word, output)
 
 
-def attend(saved: Model, direction: Direction, text: str, device: torch.device) -> Attention:
+def _attend(model: Model, direction: Direction, text: str, device: torch.device) -> SentenceAttention:
     """Translate `text` as it stands, with no text handling, and keep the weights that produce that translation."""
-    tokenizer, defaults = saved.tokenizer, saved.description.decoding
-    if any("\ud800" <= character <= "\udfff" for character in text):  # how Python passes on an undecodable argument
+    tokenizer = model.tokenizer
+    source = _encode(model, direction, text)
+    options = DecodingOptions().with_defaults(model.description.decoding)
+    (hypotheses,) = TorchEngine.fastest(model, device).search([source], options)
+    target = hypotheses[0].ids
+    maps = attention_maps(model.transformer, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
+    return SentenceAttention(
+        translation=tokenizer.decode(target),
+        source=TokenizedSentence(tokenizer, source),
+        target=TokenizedSentence(tokenizer, target),
+        weights={kind: weights.float().cpu().numpy() for kind, weights in maps.items()},
+    )
+
+
+def _encode(model: Model, direction: Direction, text: str) -> list[int]:
+    if UNDECODABLE.search(text):
         raise MtError("The text is not valid UTF-8. Check the encoding of your terminal.")
-    source = tokenizer.encode_source([" ".join(text.split())], direction)[0]
-    most = min(MOST_TOKENS, saved.description.architecture.max_length - 1)
+    one_line = " ".join(text.split())
+    (source,) = model.tokenizer.encode_source([one_line], direction)
     if not source:
         raise MtError("The text is empty. Give a sentence to translate.")
+    most = min(MOST_TOKENS, model.description.architecture.max_length - 1)  # the end mark takes a place
     if len(source) > most:
         raise MtError(f"The text has {len(source)} tokens, and a plot takes at most {most}. Give a shorter sentence.")
-    options = DecodingOptions().with_defaults(defaults)
-    target = TorchEngine.fastest(saved, device).search([source], options)[0][0].ids
-    weights = attention_maps(saved.transformer, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
-    arrays = {kind: tensor.float().cpu().numpy() for kind, tensor in weights.items()}
-    return Attention(tokenizer.decode(target), Tokens(tokenizer, source), Tokens(tokenizer, target), arrays)
+    return source
 
 
-def select(attention: Attention, kind: str, layer: str, head: str) -> AttentionMaps:
+def _select(attention: SentenceAttention, kind: str, layer: str, head: str) -> AttentionMaps:
     """The decoder reads a token and writes the next. Its rows are named for the token that is being written."""
-    source, target = attention.source.labels(), attention.target.labels()
-    weights, layers = _choose(attention.weights[kind], 0, layer, "layer", kind)
-    weights, heads = _choose(weights, 1, head, "head", kind)
-    queries = [*(source if kind == "encoder" else target), END]
-    keys = [START, *target] if kind == "decoder" else [*source, END]
+    weights, layers = _choose(attention.weights[kind], LAYER_AXIS, layer, kind)
+    weights, heads = _choose(weights, HEAD_AXIS, head, kind)
+    queries = [*attention.queries(kind).labels(), END]
+    keys = [START, *attention.target.labels()] if kind == "decoder" else [*attention.source.labels(), END]
     return AttentionMaps(TITLES[kind], weights, layers, heads, queries, keys)
 
 
-def _choose(weights: np.ndarray, axis: int, choice: str, noun: str, kind: str) -> tuple[np.ndarray, list[str]]:
+def _choose(weights: np.ndarray, axis: int, choice: str, kind: str) -> tuple[np.ndarray, list[str]]:
+    """Apply --layer or --head. Returns the weights that are left, and their names along that axis."""
+    noun = "layer" if axis == LAYER_AXIS else "head"
     count = weights.shape[axis]
-    names = {str(number): f"{noun} {number}" for number in range(1, count + 1)}
-    if choice == "all":
-        return weights, list(names.values())
-    if choice == "mean":
-        return weights.mean(axis, keepdims=True), [f"mean of {count} {noun}s" if count > 1 else f"{noun} 1"]
-    if choice not in names:
-        stack = "encoder" if kind == "encoder" else "decoder"
-        raise MtError(f"--{noun} takes all, mean, or a number from 1 to {count} for this {stack}, not '{choice}'.")
-    return weights.take([int(choice) - 1], axis), [names[choice]]
+    numbers = [str(number) for number in range(1, count + 1)]
+    if choice in numbers:
+        return weights.take([int(choice) - 1], axis), [f"{noun} {choice}"]
+    if choice == "mean" and count > 1:
+        return weights.mean(axis, keepdims=True), [f"mean of {count} {noun}s"]
+    if choice in ("all", "mean"):
+        return weights, [f"{noun} {number}" for number in numbers]
+    stack = "encoder" if kind == "encoder" else "decoder"
+    raise MtError(f"--{noun} takes all, mean, or a number from 1 to {count} for this {stack}, not '{choice}'.")

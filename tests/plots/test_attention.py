@@ -13,7 +13,7 @@ from PIL import Image
 from mt.decoding.hypothesis import Hypothesis
 from mt.engines.attention import attention_maps
 from mt.engines.torch_engine import TorchEngine
-from mt.plots.tokens import Tokens
+from mt.plots.labels import TokenizedSentence
 from mt.storage.loading import load_model
 
 SENTENCE, TRANSLATION = "The dog saw it", "Der Hund sah es"
@@ -40,7 +40,7 @@ def labels(axis):
 
 
 def tokens(text):
-    return Tokens(sample_tokenizer(), sample_tokenizer().encode_untagged([text])[0])
+    return TokenizedSentence(sample_tokenizer(), sample_tokenizer().encode_untagged([text])[0])
 
 
 def drawn(axes):
@@ -105,7 +105,7 @@ def test_labels_and_words():
 
 @given(st.lists(st.integers(0, 400), max_size=12))
 def test_any_tokens_get_a_visible_label_each(ids):
-    found = Tokens(sample_tokenizer(), ids).labels()
+    found = TokenizedSentence(sample_tokenizer(), ids).labels()
     assert len(found) == len(ids)
     assert all(label.strip() and label.isprintable() for label in found)
 
@@ -119,6 +119,7 @@ def test_any_tokens_get_a_visible_label_each(ids):
         ((SENTENCE, "--layer", 3), "from 1 to 2 for this decoder"),
         ((SENTENCE, "--head", 0), "from 1 to 2"),
         ((SENTENCE, "--kind", "self"), "encoder, decoder or cross"),
+        ((SENTENCE, "--word", " "), "' ' is not a word"),
         ((SENTENCE, "--word", "do"), "'do' is not a word"),
         ((SENTENCE, "--word", "dog", "--kind", "cross"), "not a word of the translation"),
         ((SENTENCE, "--device", "tpu"), "tpu"),
