@@ -2,18 +2,24 @@
 
 import regex
 
-from mt.text.languages import base_language, script_of
+from mt.text.languages import CJK_SCRIPTS, UNSPACED_SCRIPTS, base_language, script_of, script_pattern
 
 # Pieces of patterns. Those with a set operation need the flag V1.
-CJK = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\u3000-\u303f\uff00-\uff65"
-UNSPACED = CJK + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+CJK = script_pattern(CJK_SCRIPTS, shared=True) + r"\u3000-\u303f\uff00-\uff65"  # with punctuation and full-width forms
+UNSPACED = CJK + script_pattern(UNSPACED_SCRIPTS)
 LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # of a word in a script that has spaces; digits count
 INVISIBLE = r"\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800"
 # Controls other than tab, and whatever some reader takes for a line end. No translation holds one.
 UNPRINTABLE = regex.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
+# A word in a script that has spaces, or one character in a script that has none.
+WORD = regex.compile(rf"{LETTER}+(?:['’-]{LETTER}+)*|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*", regex.V1)
 
+_LETTER = regex.compile(LETTER, regex.V1)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
+_ALL_CAPS_SHARE = 0.9  # of a text's letters. The others are in scripts that have no case.
+_DOTLESS_I_LANGUAGES = ("tr", "az")
 
 
 def is_blank(text: str) -> bool:
@@ -24,6 +30,16 @@ def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
+def starts_with_letter(text: str) -> bool:
+    """Whether the text would run into a word that stood right before it."""
+    return bool(_LETTER.match(text))
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether this belongs to a script that has no spaces between words."""
+    return bool(_UNSPACED.match(character))
+
+
 def is_wide(character: str) -> bool:
     """Whether this is Chinese or Japanese writing, punctuation included."""
     return bool(_WIDE.match(character))
@@ -31,29 +47,36 @@ def is_wide(character: str) -> bool:
 
 def sentence_gap(before: str, after: str, source_gap: str, language: str) -> str:
     """What goes between two translated sentences. Thai has no spaces between words, but has them here."""
-    last, first = before.rstrip("”’\"'.!?)")[-1:], after.lstrip("“‘\"'(")[:1]
-    wide_language = script_of(language) in ("Hans", "Hant", "Hani", "Jpan")
-    if (is_wide(last) and (wide_language or is_wide(first))) or (wide_language and is_wide(first)):
+    ends_wide = is_wide(before.rstrip("”’\"'.!?)")[-1:])
+    starts_wide = is_wide(after.lstrip("“‘\"'(")[:1])
+    if ends_wide and starts_wide:
+        return ""
+    if script_of(language) in CJK_SCRIPTS and (ends_wide or starts_wide):
         return ""
     return source_gap.replace("\u3000", " ") or " "
 
 
 def is_all_caps(text: str) -> bool:
-    """Capitals and no small letters. An acronym in a script without case does not count, and ß is often left small."""
-    if not text.replace("ß", "").isupper():
+    """Capitals and no small letters. An acronym in a script without case does not count."""
+    text = text.replace("ß", "")  # it is often left small
+    if not text.isupper():
         return False
     capitals = sum(map(str.isupper, text))
-    return capitals >= 2 and capitals > 0.9 * sum(map(str.isalpha, text.replace("ß", "")))
+    letters = sum(map(str.isalpha, text))
+    return capitals >= 2 and capitals > _ALL_CAPS_SHARE * letters
 
 
 def upper(text: str, language: str) -> str:
     text = text.replace("ß", "ẞ")  # SS would lose the difference between Maße and Masse
-    return (text.replace("i", "İ") if base_language(language) in ("tr", "az") else text).upper()
+    if base_language(language) in _DOTLESS_I_LANGUAGES:
+        text = text.replace("i", "İ")
+    return text.upper()
 
 
 def lower(text: str, language: str) -> str:
-    dotless = base_language(language) in ("tr", "az")
-    return (text.replace("I", "ı") if dotless else text).replace("İ", "i").lower()
+    if base_language(language) in _DOTLESS_I_LANGUAGES:
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").lower()  # Python would keep the dot, as a combining mark
 
 
 def capitalise(text: str, language: str) -> str:

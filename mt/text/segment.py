@@ -3,19 +3,20 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 # How a code for a line break or a picture reads: as a space between two words, and elsewhere as nothing.
 # XML cannot hold this character, so it is never part of the text around such a code.
 WORD_SEPARATOR = "\0"
 _CJK_AND_ABOVE = r"[\u2e80-\U0010ffff]"
-_SEPARATOR_BETWEEN_WORDS = re.compile(rf"(?<=[\w.,:;!?])(?<!{_CJK_AND_ABOVE})\0+(?!{_CJK_AND_ABOVE})(?=\w)")
+# It looks behind only once it has found a separator, which is several times faster than looking at every position.
+_SEPARATOR_BETWEEN_WORDS = re.compile(rf"\0(?<=[\w.,:;!?]\0)(?<!{_CJK_AND_ABOVE}\0)\0*(?!{_CJK_AND_ABOVE})(?=\w)")
 # Unicode's "object replacement character": neither a letter, a space nor a punctuation mark.
 OBJECT = "\ufffc"
 
 
-class SpanKind(Enum):
+class SpanKind(StrEnum):
     """The part that a span plays in its sentence."""
 
     WORD = auto()  # has a place in the sentence's grammar: a placeholder, or code
@@ -87,8 +88,7 @@ class Segment(NamedTuple):
         position = 0
         for span in self.spans:
             if span.code:
-                parts.append(self.text[position : span.start])
-                parts.append(span.code.reads_as)
+                parts += (self.text[position : span.start], span.code.reads_as)
                 position = span.end
         parts.append(self.text[position:])
         return "".join(parts)
