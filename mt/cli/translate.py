@@ -3,14 +3,18 @@
 import os
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, NamedTuple, TextIO
 
 import typer
 
+from mt.cli.batches import arriving_batches, full_batches
 from mt.cli.options import Columns, Device, Encoding, Engine, Model, SourceLang, TargetLang
 from mt.errors import MtError
 from mt.files.writing import check_output
+
+STANDARD_STREAM = Path("-")
 
 
 def translate(
@@ -61,78 +65,120 @@ def translate(
       mt translate runs/de -i messages.pot -o de.po
       mt translate runs/de --nbest 3 --json < news.en
     """
-    from mt.corpus.reader import local_files
-    from mt.formats.documents import open_document
-    from mt.settings.decoding import DecodingOptions
-    from mt.settings.schema import DataSettings
-    from mt.translation.glossary import load_glossary
-    from mt.translation.output import Layout, converse, opened, write_document, write_lines
-    from mt.translation.pipeline import Pipeline
-    from mt.translation.translator import Translator
+    from mt import Translator
+    from mt.cli.output import Layout, interactive, text_output, write_document, write_lines
+    from mt.files.inputs import read_document
 
-    options = DecodingOptions.checked(
-        beam=beam, nbest=1 if nbest is None else nbest, length_penalty=length_penalty, batch_size=batch_size, raw=raw,
-        sample=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed,
-    )  # fmt: skip
+    options = {
+        "beam": beam,
+        "nbest": nbest,
+        "length_penalty": length_penalty,
+        "batch_size": batch_size,
+        "raw": raw,
+        "sample": sample,
+        "top_k": top_k,
+        "top_p": top_p,
+        "temperature": temperature,
+        "seed": seed,
+    }
+    layout = Layout(json=as_json, nbest=nbest is not None)
     if text and source:
         raise MtError("Give either TEXT or -i, not both.")
-    source = None if source == Path("-") else source
-    if output and output != Path("-"):
-        check_output(output, [source] if source else [output] if not text and _is_stream(output, sys.stdin) else [])
-    output = None if output and _is_stream(output, sys.stdout) else output
-    layout = Layout(as_json, nbest is not None)
-    if document := open_document(source, output, encoding):
-        if raw:
-            raise MtError("--raw would lose a document's inline codes. Leave it out, or translate plain text.")
-        if (as_json and not output) or (layout.nbest and not as_json):
+    if source == STANDARD_STREAM:
+        source = None
+    output = _checked_output(output, source, reads_stdin=not text and not source)
+    document_format = _document_format(source, output)
+    Translator.check_options(options, for_document=bool(document_format))
+
+    # The input is read before the model is loaded, so that a missing file is found at once.
+    if source and document_format:
+        if (layout.json and not output) or (layout.nbest and not layout.json):
             raise MtError("A document has no room for scores. Give -o for the document and --json to print them.")
-    batches, total = (None, None) if document else _lines(text, source, encoding)
-    loaded = Translator.load(model, device=device, engine=engine, source_lang=source_lang, target_lang=target_lang)
+        content = read_document(source)
+    else:
+        lines = _lines(text, source, encoding)
+
+    translator = Translator.load(model, device=device, engine=engine, source_lang=source_lang, target_lang=target_lang)
     terms = None
     if glossary is not None:
-        settings = DataSettings(
-            source_lang=loaded.source_lang, target_lang=loaded.target_lang, encoding=encoding, columns=columns
+        terms = translator.load_glossary(glossary, encoding=encoding, columns=columns)
+        _check_glossary_is_kept(glossary, output, translator.source_lang, translator.target_lang)
+
+    if document_format:
+        document = translator.translate_document(
+            content, document_format, name=str(source), encoding=encoding, options=options, glossary=terms
         )
-        terms = load_glossary(glossary, settings)
-        if output:
-            check_output(output, local_files(glossary, settings))
-    pipeline = Pipeline(loaded._engine, loaded._direction, options, terms)
-    with opened(output) as out:
-        if document:
-            write_document(pipeline, document, layout, out)
-        elif batches is None:
-            converse(pipeline, layout, out)
+        write_document(document, layout, output)
+        return
+    translate_lines = partial(translator.translate_segments, options=options, glossary=terms)
+    with text_output(output) as out:
+        if lines is None:
+            interactive(translate_lines, layout, out)
         else:
-            write_lines(pipeline, batches, total, layout, out)
+            write_lines(translate_lines, lines.batches, lines.total, layout, out)
 
 
-def _is_stream(path: Path, stream: TextIO) -> bool:
-    """Whether the path is `-`, or names the file that the shell has redirected the stream to."""
+def _checked_output(output: Path | None, source: Path | None, reads_stdin: bool) -> Path | None:
+    """The file to write, or None for stdout."""
+    if output is None or output == STANDARD_STREAM:
+        return None
+    inputs = [source] if source else []
+    if reads_stdin and _is_redirected_to(sys.stdin, output):
+        inputs.append(output)
+    check_output(output, inputs)
+    return None if _is_redirected_to(sys.stdout, output) else output
+
+
+def _is_redirected_to(stream: TextIO, path: Path) -> bool:
     try:
-        return path == Path("-") or os.path.samestat(os.fstat(stream.fileno()), path.stat())
+        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
     except OSError:
         return False
 
 
-def _lines(
-    text: list[str] | None, source: Path | None, encoding: str | None
-) -> tuple[Iterable[list[str]] | None, int | None]:
-    """Batches of lines, and how many lines there are if that is known. A terminal has neither."""
+def _document_format(source: Path | None, output: Path | None) -> str | None:
+    """None for plain text."""
+    from mt.formats.documents import format_of_file
+
+    source_format = format_of_file(source.name) if source else None
+    if output and format_of_file(output.name) not in (source_format, None):
+        raise MtError(
+            f"{output} would not be a {output.suffix} file: the output is always of the same kind as the input. "
+            f"Give -i a {output.suffix} file, or choose another name."
+        )
+    return source_format.name if source_format else None
+
+
+def _check_glossary_is_kept(glossary: str, output: Path | None, source_lang: str, target_lang: str) -> None:
+    from mt.corpus.reader import local_files
+    from mt.settings.schema import DataSettings
+
+    if output:
+        check_output(output, local_files(glossary, DataSettings(source_lang=source_lang, target_lang=target_lang)))
+
+
+class _Lines(NamedTuple):
+    batches: Iterable[list[str]]
+    total: int | None = None  # not known for a pipe
+
+
+def _lines(text: list[str] | None, source: Path | None, encoding: str | None) -> _Lines | None:
+    """None if they are to be typed at a prompt."""
     from mt import console
     from mt.files.text import read_lines, stream_lines
-    from mt.translation.streams import arriving_batches, batches
 
     if text:
         if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):  # noqa: PTH113 (Path raises on a long text)
             console.warn(f"'{text[0]}' is translated as a text. For the file of that name, give -i {text[0]}")
-        return batches(text), len(text)
+        return _Lines(full_batches(text), len(text))
     if source is None:
         if sys.stdin.isatty():
-            return None, None
+            return None
         # Python aborts at exit if a thread is still waiting inside the buffer of stdin, so read beneath it.
         pipe = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        return arriving_batches(stream_lines(pipe, "stdin", encoding)), None
-    if source.exists() and not source.is_file() and not source.is_dir():
-        return arriving_batches(read_lines(source, encoding)), None
+        return _Lines(arriving_batches(stream_lines(pipe, "stdin", encoding)))
+    is_pipe = source.exists() and not source.is_file() and not source.is_dir()
+    if is_pipe:
+        return _Lines(arriving_batches(read_lines(source, encoding)))
     total = sum(1 for _ in read_lines(source, encoding))  # also finds a fault in the file before any long work
-    return batches(read_lines(source, encoding)), total
+    return _Lines(full_batches(read_lines(source, encoding)), total)

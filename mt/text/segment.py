@@ -69,6 +69,8 @@ class Segment(NamedTuple):
 
     def map_text(self, change: Callable[[str], str]) -> "Segment":
         """The same codes, with `change` applied to each text between them."""
+        if not self.spans:
+            return Segment(change(self.text))
         first, *others = self.texts_between_codes()
         parts = [Segment(change(first))]
         for span, following in zip(self.spans, others, strict=True):
@@ -84,7 +86,7 @@ class Segment(NamedTuple):
 
     def read_out(self) -> str:
         """The text with what each code reads as in place of that code."""
-        parts = []
+        parts: list[str] = []
         position = 0
         for span in self.spans:
             if span.code:

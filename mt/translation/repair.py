@@ -1,184 +1,249 @@
-"""From what a model wrote to text that holds every slot exactly once, whatever the model did."""
+"""From what a model wrote to text that holds every protected span exactly once, whatever the model did.
+
+An example, with ① and ② for the placeholder tokens of words, and ⟦ and ⟧ for those of a pair of tags:
+
+    the source                    The <b>dog</b> gives %s to %d cats.
+    the model is given            The ⟦ dog ⟧ gives ① to ② cats.
+    and writes                    Der Hund gibt ② ② Katzen 😀 ① ⟦ ⟧.
+
+1. Each span takes the first copy of its token. Spare copies go, and so do spans that the model made up.
+                                  Der Hund gibt %d Katzen %s <b> </b>.
+2. Spans whose order matters fill those places in the order of the source.
+                                  Der Hund gibt <b> Katzen </b> %s %d.
+3. Tags that enclose no word would be taken out here, and count as lost.
+4. Each lost span is put as far into the translation as it was into the source.
+5. `spacing` decides where spaces go.
+                                  Der Hund gibt <b>Katzen</b> %s %d.
+
+The result can be a poor sentence, as this one is. It is never a broken format string or broken markup.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import regex
 
-from mt.text.characters import LETTER, UNSPACED, capitalise, is_wide, upper
+from mt.text.characters import WORD, capitalise, upper
+from mt.text.segment import Segment, Span, SpanKind
+from mt.text.spans import without_spans
 from mt.translation.glossary import term_pattern
-from mt.translation.slots import WORD, Slot
-from mt.translation.spans import Kind, without_spans
+from mt.translation.masking import MaskedSpan
+from mt.translation.spacing import space_after, space_before
 
-Item = str | Slot  # a string is a word or a sign, with the space before it
+Item = str | MaskedSpan  # a string is a word or a sign, with the space before it
 
-_ATOM = regex.compile(rf"\s*(?:{WORD.pattern}|\X)|\s+", regex.V1)
-_LETTER = regex.compile(LETTER, regex.V1)
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
-_OPENING = regex.compile(r"(?:^|\s)[\"'“‘„‚»¿¡\p{Ps}]+$|\p{Ps}$")
-_CLOSING = regex.compile(r"[.,;:!?…\"'\p{Pe}\p{Pi}\p{Pf}]*(?:\s|$)|[。，、；：！？）」』]")
+_WORD_OR_SIGN = regex.compile(rf"\s*(?:{WORD.pattern}|\X)|\s+", regex.V1)
+_SPARE_SPACE = regex.compile(r" +(?= |[.,](?:\s|$))")
 
 
 @dataclass(frozen=True)
 class Style:
+    """How a sentence's translation is to be written."""
+
     language: str
-    capitals: bool  # the source is all in capitals
+    all_caps: bool
     starts_with_capital: bool
-    banned: str  # signs that the model may not add, because they would read as markup
-    cautious: bool = False  # keep the source's order and surround every slot with spaces
+    banned: str
+    """Signs that the model may not add, because they would read as markup."""
+    cautious: bool = False
+    """Keep the source's order, and surround every span with spaces."""
 
 
-def holds_terms(output: str, terms: list[str]) -> bool:
-    """Whether the model chose every one of the glossary's terms by itself."""
-    for term in sorted(terms, key=len, reverse=True):
-        output, found = regex.subn(term_pattern(term), "\n", output, count=1, flags=regex.V1)
-        if not found:
-            return False
-    return True
-
-
-def repair(output: str, slots: list[Slot], terms: list[str], style: Style) -> str:
-    """Put the slots in place of their marks. `terms`, which the model wrote itself, get the glossary's spelling."""
+def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style) -> Segment:
+    """Put the spans in place of their tokens. `terms`, which the model wrote itself, get the glossary's spelling."""
     items: list[Item] = []
-    for piece in _find(output, slots, terms):
-        if isinstance(piece, str):
-            piece = without_spans(without_spans(piece).translate(dict.fromkeys(map(ord, style.banned))))
-            piece = regex.sub("  +", " ", upper(piece, style.language) if style.capitals else piece)
-            items += _ATOM.findall(piece) if slots else [piece]
+    for part in _find_placeholders(output, spans, terms):
+        if isinstance(part, MaskedSpan):
+            items.append(part)
+        elif spans:  # a lost span may have to go between any two words
+            items += _WORD_OR_SIGN.findall(_cleaned(part, style))
         else:
-            items.append(piece)
-    ordered = [slot for slot in slots if slot.ordered or style.cautious]
-    present = iter([slot for slot in ordered if slot in items])
-    items = [next(present) if item in ordered else item for item in items]
-    _remove_empty_pairs(items, slots)
-    for slot in slots:
-        if slot not in items:
-            _insert(items, slot, slots, ordered)
-    return _join(items, style).strip(" ")
+            items.append(_cleaned(part, style))
+    ordered = [span for span in spans if span.keeps_order or style.cautious]
+    _restore_order(items, ordered)
+    _remove_empty_pairs(items, spans)
+    for span in spans:
+        if span not in items:
+            _insert_lost(items, span, spans, ordered)
+    return _join(items, style)
 
 
-def _find(output: str, slots: list[Slot], terms: list[str]) -> list[Item]:
-    """Each slot takes the first free copy of its mark. Spare copies are dropped."""
-    waiting: dict[str, list[Slot]] = {}
-    for term in sorted(terms, key=len, reverse=True):
-        waiting.setdefault(term_pattern(term), []).append(Slot(term, Kind.TERM, "", False, 0, "", ""))
-    for slot in slots:
-        if slot.mark:
-            code = slot.mark[-1].isdigit()
-            waiting.setdefault(rf"(?i:{slot.mark})(?!\d)" if code else regex.escape(slot.mark), []).append(slot)
+def _find_placeholders(output: str, spans: list[MaskedSpan], terms: list[str]) -> list[Item]:
+    """The output, cut at each token. Each span takes the first free copy of its own, and spare copies are dropped."""
+    waiting = _spans_by_pattern(spans, terms)
     if not waiting:
         return [output]
     queues = list(waiting.values())
-    is_text = [queue[0].kind is Kind.CHARACTER or not queue[0].mark for queue in queues]
-    pieces: list[Item] = []
-    text, at = "", 0
-    for match in regex.finditer("|".join(f"({pattern})" for pattern in waiting), output, regex.V1):
-        number = match.lastindex - 1
-        text += output[at : match.start()]
-        at = match.end()
-        if queues[number]:
-            pieces += [text, queues[number].pop(0)]
+    is_prose = [_is_prose(queue[0]) for queue in queues]
+    any_pattern = "|".join(f"({pattern})" for pattern in waiting)
+    parts: list[Item] = []
+    text = ""
+    position = 0
+    for match in regex.finditer(any_pattern, output, regex.V1):
+        text += output[position : match.start()]
+        position = match.end()
+        index = match.lastindex - 1
+        if queues[index]:
+            parts += [text, queues[index].pop(0)]
             text = ""
+        elif is_prose[index]:
+            text += match[0]
         else:
-            text = text + match[0] if is_text[number] else text.removesuffix(" ")
-    return [*pieces, text + output[at:]]
+            text = text.removesuffix(" ")
+    return [*parts, text + output[position:]]
 
 
-def _remove_empty_pairs(items: list[Item], slots: list[Slot]) -> None:
+def _spans_by_pattern(spans: list[MaskedSpan], terms: list[str]) -> dict[str, list[MaskedSpan]]:
+    """What to look for in the output, and the spans that take its place, in their order."""
+    waiting: dict[str, list[MaskedSpan]] = {}
+    for term in sorted(terms, key=len, reverse=True):
+        waiting.setdefault(term_pattern(term), []).append(MaskedSpan(Segment(term), SpanKind.TERM))
+    for span in spans:
+        if span.placeholder:
+            waiting.setdefault(_placeholder_pattern(span.placeholder), []).append(span)
+    return waiting
+
+
+def _placeholder_pattern(placeholder: str) -> str:
+    if placeholder[-1].isdigit():  # a code such as X1 may come back as x1, and is not the start of X12
+        return rf"(?i:{placeholder})(?!\d)"
+    return regex.escape(placeholder)
+
+
+def _is_prose(span: MaskedSpan) -> bool:
+    """Whether the model wrote it as ordinary text: the letter for an entity, or a glossary's term."""
+    return span.kind is SpanKind.CHARACTER or (span.kind is SpanKind.TERM and not span.placeholder)
+
+
+def _cleaned(text: str, style: Style) -> str:
+    """The model's own words, without spans and banned signs. Removing a sign can form a new span."""
+    text = without_spans(text)
+    text = without_spans(text.translate(str.maketrans("", "", style.banned)))
+    if style.all_caps:
+        text = upper(text, style.language)
+    return regex.sub("  +", " ", text)
+
+
+def _restore_order(items: list[Item], ordered: list[MaskedSpan]) -> None:
+    """Keep the places that the model chose for these spans, but fill them in the order of the source."""
+    places = [index for index, item in enumerate(items) if item in ordered]
+    present = [span for span in ordered if span in items]
+    for place, span in zip(places, present, strict=True):
+        items[place] = span
+
+
+def _remove_empty_pairs(items: list[Item], spans: list[MaskedSpan]) -> None:
     """Tags that the model put around nothing are as good as lost: an empty link cannot be clicked."""
-    for first, second in pairwise(slots):
-        wrapped_words = first.kind is Kind.OPEN and second.kind is Kind.CLOSE and first.position < second.position
-        if wrapped_words and first in items and second in items:
-            inside = items[items.index(first) + 1 : items.index(second)]
-            if all(isinstance(item, str) and not WORD.search(item) for item in inside):
-                items[:] = [item for item in items if item not in (first, second)]
+    for opening, closing in pairwise(spans):
+        is_pair = opening.kind is SpanKind.OPEN and closing.kind is SpanKind.CLOSE
+        enclosed_words = is_pair and opening.position < closing.position
+        if not (enclosed_words and opening in items and closing in items):
+            continue
+        inside = items[items.index(opening) + 1 : items.index(closing)]
+        if not any(isinstance(item, MaskedSpan) or _is_word(item) for item in inside):
+            items.remove(opening)
+            items.remove(closing)
 
 
-def _insert(items: list[Item], slot: Slot, slots: list[Slot], ordered: list[Slot]) -> None:
-    """Place a slot that the model lost as far into the translation as it was into the source."""
-    words = [at for at, item in enumerate(items) if isinstance(item, str) and WORD.search(item)]
-    passed = round(slot.position * len(words))
-    number = slots.index(slot)
-    earlier, later = (
-        [other for other in side if other.position == slot.position and other in items]
-        for side in (slots[:number], slots[number:])
-    )
-    if earlier or later:  # no word was between them in the source
-        at = items.index(earlier[-1]) + 1 if earlier else items.index(later[0])
-    elif slot.kind is Kind.OPEN and words:
-        at = words[min(passed, len(words) - 1)]
-    elif slot.kind is Kind.CLOSE and words:
-        at = words[max(passed, 1) - 1] + 1
+def _is_word(item: Item) -> bool:
+    return isinstance(item, str) and bool(WORD.search(item))
+
+
+def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], ordered: list[MaskedSpan]) -> None:
+    words = [index for index, item in enumerate(items) if _is_word(item)]
+    rank = spans.index(span)
+    touching_before = _touching(span, spans[:rank], items)
+    touching_after = _touching(span, spans[rank:], items)
+    if touching_before:
+        place = items.index(touching_before[-1]) + 1
+    elif touching_after:
+        place = items.index(touching_after[0])
     else:
-        at = words[passed - 1] + 1 if passed else 0
-    while at < len(items) and isinstance(other := items[at], Slot) and other.position < slot.position:
-        at += 1
-    if slot in ordered:
-        rank = ordered.index(slot)
-        earliest = max((items.index(other) + 1 for other in ordered[:rank]), default=0)
-        latest = min((items.index(other) for other in ordered[rank:] if other in items), default=len(items))
-        if slot.kind is Kind.CLOSE and not earlier:  # wrap at least a word
+        place = _place_by_position(span, words)
+    while place < len(items) and _came_earlier(items[place], span):
+        place += 1
+    if span in ordered:
+        earliest, latest = _room_in_order(items, span, ordered)
+        if span.kind is SpanKind.CLOSE and not touching_before:  # enclose at least a word
             earliest = next((word + 1 for word in words if word >= earliest), earliest)
-        at = min(max(at, earliest), latest)
-    items[at:at] = [slot] if slot.kind is Kind.CHARACTER else [" ", slot]
+        place = min(max(place, earliest), latest)
+    items.insert(place, span)
+    if span.kind is not SpanKind.CHARACTER:
+        items.insert(place, " ")
 
 
-def _join(items: list[Item], style: Style) -> str:
-    """Write the items out. The model saw a space before every mark, so the spacing around slots is decided here."""
-    texts, slots = [""], []
+def _touching(span: MaskedSpan, others: list[MaskedSpan], items: list[Item]) -> list[MaskedSpan]:
+    """Those of `others` that have their place, and had no word between them and `span` in the source."""
+    return [other for other in others if other.position == span.position and other in items]
+
+
+def _place_by_position(span: MaskedSpan, words: list[int]) -> int:
+    """As far into the translation as the span was into the source. `words` are the places of the words."""
+    if not words:
+        return 0
+    words_before = round(span.position * len(words))
+    if span.kind is SpanKind.OPEN:  # right before a word
+        return words[min(words_before, len(words) - 1)]
+    if span.kind is SpanKind.CLOSE:  # right after a word
+        return words[max(words_before, 1) - 1] + 1
+    if words_before == 0:
+        return 0
+    return words[words_before - 1] + 1
+
+
+def _came_earlier(item: Item, span: MaskedSpan) -> bool:
+    return isinstance(item, MaskedSpan) and item.position < span.position
+
+
+def _room_in_order(items: list[Item], span: MaskedSpan, ordered: list[MaskedSpan]) -> tuple[int, int]:
+    """The first and the last place where the span is after those that it must follow, and before the others."""
+    rank = ordered.index(span)
+    earliest = max((items.index(other) + 1 for other in ordered[:rank]), default=0)
+    latest = min((items.index(other) for other in ordered[rank:] if other in items), default=len(items))
+    return earliest, latest
+
+
+def _join(items: list[Item], style: Style) -> Segment:
+    """Write the items out. The inline codes in each span get their positions in the result."""
+    spans, texts = _spans_and_texts_between(items)
+    line = texts[0]
+    codes: list[Span] = []
+    for index, span in enumerate(spans):
+        if span.kind is SpanKind.TERM:
+            term = _cased_term(span.content.text, not WORD.search(line), style)
+            span = replace(span, content=Segment(term))
+        following = texts[index + 1]
+        if style.cautious:
+            line = line.rstrip(" ") + " "
+            following = " " + following.lstrip(" ")
+        elif not _is_prose(span):
+            adjacent = spans[index - 1] if index and not texts[index].strip() else None
+            line = line.rstrip(" ")
+            line += space_before(span, line, adjacent)
+            following = space_after(span, following) + following.lstrip(" ")
+        for code in span.content.spans:
+            codes.append(code.moved(len(line)))
+        line += span.content.text + following
+    return Segment(line, tuple(codes)).strip_spaces()
+
+
+def _spans_and_texts_between(items: list[Item]) -> tuple[list[MaskedSpan], list[str]]:
+    spans = []
+    texts = [""]
     for item in items:
         if isinstance(item, str):
             texts[-1] += item
         else:
-            slots.append(item)
+            spans.append(item)
             texts.append("")
-    if slots:  # a mark that was moved leaves its space behind
-        texts = [regex.sub(r" +(?= |[.,](?:\s|$))", "", text) for text in texts]
-    line = texts[0]
-    for number, (slot, following) in enumerate(zip(slots, texts[1:], strict=True)):
-        if slot.kind is Kind.TERM:
-            slot = replace(slot, text=_cased(slot.text, not WORD.search(line), style))
-        previous = slots[number - 1] if number and not texts[number].strip() else None
-        if style.cautious:
-            line = f"{line.rstrip(' ')} {slot.text} {following.lstrip(' ')}"
-        elif slot.kind is Kind.CHARACTER or (slot.kind is Kind.TERM and not slot.mark):
-            line += slot.text + following
-        else:
-            left, right = _spaces(line, previous, slot, following)
-            line = line.rstrip(" ") + left + slot.text + right + following.lstrip(" ")
-    return line
+    if spans:  # a token that was moved leaves its space behind
+        texts = [_SPARE_SPACE.sub("", text) for text in texts]
+    return spans, texts
 
 
-def _cased(term: str, first: bool, style: Style) -> str:
-    if style.capitals:
+def _cased_term(term: str, is_first_word: bool, style: Style) -> str:
+    if style.all_caps:
         return upper(term, style.language)
-    return capitalise(term, style.language) if first and style.starts_with_capital and term.islower() else term
-
-
-def _spaces(line: str, previous: Slot | None, slot: Slot, following: str) -> tuple[str, str]:
-    """The space, or none, on each side of a slot. `previous` is the slot that `line` ends with."""
-    before, after = line.rstrip(" "), following.lstrip(" ")
-    left = " "
-    if previous:
-        opened = previous.kind is Kind.OPEN and previous.after != " "
-        if opened or (previous.kind is Kind.TERM is slot.kind and is_wide(slot.text[0])):
-            left = ""
-    elif _OPENING.search(before[-10:]) and (slot.before != " " or before[-1] != "»"):
-        left = ""
-    elif slot.before and before.rpartition(" ")[2] == slot.before and not _UNSPACED.match(before[-1]):
-        left = ""  # as in v{version}
-    elif before[-1:] in ("-", "/", "'", "’") and slot.before.endswith(before[-1:]):
-        left = ""
-    right = " " if following.startswith(" ") or _LETTER.match(following) else ""
-    unit = _LETTER.match(slot.after) and WORD.match(slot.after)
-    if unit and (word := WORD.match(after)) and word[0] == unit[0]:
-        right = ""  # as in {width}px
-    if slot.kind is Kind.ADDRESS:
-        return left, "" if _CLOSING.match(following) and not following.startswith(" ") else " "
-    if _UNSPACED.match(before[-1:]):
-        left = ""
-    if _UNSPACED.match(after):
-        right = ""
-    if slot.kind is Kind.OPEN:
-        return left, right * (slot.after == " ")
-    return left * (slot.kind is not Kind.CLOSE or slot.before == " "), right
+    if is_first_word and style.starts_with_capital and term.islower():
+        return capitalise(term, style.language)
+    return term

@@ -1,25 +1,41 @@
-"""The public way to translate text."""
+"""The one way to translate: the command, evaluation and Python programs all use this class."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from mt import console
-from mt.console import Progress
 from mt.engines.engine import Engine
 from mt.engines.starting import start_engine
+from mt.errors import MtError
+from mt.formats.documents import format_named
 from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
-from mt.translation.glossary import load_glossary
-from mt.translation.pipeline import Pipeline
+from mt.text.direction import Direction
+from mt.text.segment import Segment
+from mt.translation.assembly import Candidate
+from mt.translation.glossary import Glossary, load_glossary
+from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen
+from mt.translation.pipeline import Pipeline, Progress
+from mt.translation.results import Alternative, Result, TranslatedDocument
+from mt.translation.scoring import score_pairs
+
+Options = Mapping[str, Any]  # by the names of DecodingOptions' fields. None leaves one out.
+Terms = str | Path | Mapping[str, str]  # a file in any corpus format, or target terms by source term
 
 
 class Translator:
-    """A model, ready to translate: `Translator.load("runs/de").translate(["A dog runs."])`."""
+    """A model, ready to translate: `Translator.load("runs/de").translate(["A dog runs."])`.
+
+    No call changes it, and several threads may use it at once. A call's `source_lang` and `target_lang` hold for
+    that call alone.
+    """
 
     def __init__(self, engine: Engine, source_lang: str | None = None, target_lang: str | None = None) -> None:
         self._engine = engine
-        self._direction = engine.model.direction(source_lang, target_lang)
+        self._notices = Notices()
+        self._direction = self._checked_direction(source_lang, target_lang)
 
     @classmethod
     def load(
@@ -32,13 +48,9 @@ class Translator:
         target_lang: str | None = None,
     ) -> Self:
         """Open a model folder, or a MarianMT folder or Hub name. Language codes replace the model's own."""
-        translator = cls(start_engine(path, engine, device), source_lang, target_lang)
-        tokenizer = translator._engine.model.tokenizer
-        if len(tokenizer.tags) > 1 and not tokenizer.tag_for(translator._direction):
-            console.say(  # not a warning, as the text may well have its tags
-                f"{path} writes several languages. Choose one with -t, or start each line with one of its tags: "
-                + " ".join(sorted(tokenizer.tags.values()))
-            )
+        started = start_engine(path, engine, device)
+        translator = cls(started, source_lang, target_lang)
+        check_target_is_chosen(started.model, translator._direction, str(path))
         return translator
 
     @property
@@ -49,6 +61,35 @@ class Translator:
     def target_lang(self) -> str:
         return self._direction.target
 
+    @staticmethod
+    def check_options(options: Options, *, for_document: bool = False) -> None:
+        """Raise the error that a call with these options would, without the wait for a model to load."""
+        if DecodingOptions.checked(**options).raw and for_document:
+            raise MtError("--raw would lose a document's inline codes. Leave it out, or translate plain text.")
+
+    def beam_width(self, options: Options | None = None) -> int:
+        """The beam of a call with these options. Where they name none, the model has its own."""
+        resolved = self._resolved(options)
+        return 1 if resolved.sample else resolved.hypotheses
+
+    def load_glossary(
+        self,
+        terms: Terms,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        encoding: str | None = None,
+        columns: str | None = None,
+    ) -> Glossary:
+        """Read a glossary once, to give as `glossary` to any number of calls."""
+        settings = DataSettings(
+            source_lang=source_lang or self.source_lang,
+            target_lang=target_lang or self.target_lang,
+            encoding=encoding,
+            columns=columns,
+        )
+        return load_glossary(terms, settings)
+
     def translate(
         self,
         texts: str | Iterable[str],
@@ -57,7 +98,7 @@ class Translator:
         length_penalty: float | None = None,
         batch_size: int | None = None,
         raw: bool = False,
-        glossary: str | Path | Mapping[str, str] | None = None,
+        glossary: Terms | Glossary | None = None,
         sample: bool = False,
         top_k: int | None = None,
         top_p: float | None = None,
@@ -68,14 +109,107 @@ class Translator:
 
         The options are those of `mt translate`. A glossary is a file, or a mapping from source terms to target terms.
         """
-        options = DecodingOptions.checked(
-            beam=beam, length_penalty=length_penalty, batch_size=batch_size, raw=raw,
-            sample=sample, top_k=top_k, top_p=top_p, temperature=temperature, seed=seed,
-        )  # fmt: skip
-        languages = DataSettings(source_lang=self.source_lang, target_lang=self.target_lang)
-        pipeline = Pipeline(
-            self._engine, self._direction, options, None if glossary is None else load_glossary(glossary, languages)
-        )
-        lines = [texts] if isinstance(texts, str) else list(texts)
-        with Progress("Translating", len(lines), "lines") as progress:
-            return [best.text for best, *_ in pipeline.run(lines, progress)]
+        options = {
+            "beam": beam,
+            "length_penalty": length_penalty,
+            "batch_size": batch_size,
+            "raw": raw,
+            "sample": sample,
+            "top_k": top_k,
+            "top_p": top_p,
+            "temperature": temperature,
+            "seed": seed,
+        }
+        return [result.translation for result in self.translate_segments(texts, options=options, glossary=glossary)]
+
+    def translate_segments(
+        self,
+        texts: str | Iterable[str],
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        options: Options | None = None,
+        glossary: Terms | Glossary | None = None,
+        progress: Progress | None = None,
+    ) -> list[Result]:
+        """For each text: its translation, the score, and the n best.
+
+        `options` are those of `translate` and `nbest`, as in `{"beam": 8, "nbest": 3}`. `progress` is called with each
+        share of the work as it is done, and the shares add up to 1. Without it, long work shows progress on stderr.
+        """
+        pipeline = self._pipeline(source_lang, target_lang, options, glossary)
+        sources = [Segment(texts)] if isinstance(texts, str) else [Segment(text) for text in texts]
+        translations = _run(pipeline, sources, progress, "lines")
+        return [_result(source, candidates) for source, candidates in zip(sources, translations, strict=True)]
+
+    def translate_document(
+        self,
+        content: bytes,
+        format: str,
+        *,
+        name: str = "The document",
+        encoding: str | None = None,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        options: Options | None = None,
+        glossary: Terms | Glossary | None = None,
+        progress: Progress | None = None,
+    ) -> TranslatedDocument:
+        """Fill what a file leaves untranslated. `format` is `po`, `xliff`, `srt`, or a suffix of one of these.
+
+        Messages call the file `name`. The other arguments are those of `translate_segments`.
+        """
+        self.check_options(options or {}, for_document=True)
+        document = format_named(format).read(content, name, encoding)
+        pipeline = self._pipeline(source_lang, target_lang, options, glossary)
+        check_document_languages(document.target_langs, pipeline.direction.target)
+        translations = _run(pipeline, [unit.source for unit in document.units], progress, "texts")
+        results = []
+        for unit, candidates in zip(document.units, translations, strict=True):
+            results.append(replace(_result(unit.source, candidates), id=unit.id, line=unit.line))
+        best = [candidates[0].segment for candidates in translations]
+        return TranslatedDocument(document.write(best, pipeline.direction.target), results)
+
+    def score(
+        self, pairs: Iterable[tuple[str, str]], *, source_lang: str | None = None, target_lang: str | None = None
+    ) -> list[float]:
+        """For each source and its translation, the mean log-probability of a token, as a raw search reports it."""
+        return score_pairs(self._engine, pairs, self._direction_of_call(source_lang, target_lang))
+
+    def _checked_direction(self, source_lang: str | None, target_lang: str | None) -> Direction:
+        direction = self._engine.model.direction(source_lang, target_lang)
+        self._notices.check_direction(self._engine.model, direction)
+        return direction
+
+    def _direction_of_call(self, source_lang: str | None, target_lang: str | None) -> Direction:
+        return self._checked_direction(source_lang or self.source_lang, target_lang or self.target_lang)
+
+    def _resolved(self, options: Options | None) -> DecodingOptions:
+        return DecodingOptions.checked(**(options or {})).with_defaults(self._engine.model.description.decoding)
+
+    def _pipeline(
+        self,
+        source_lang: str | None,
+        target_lang: str | None,
+        options: Options | None,
+        glossary: Terms | Glossary | None,
+    ) -> Pipeline:
+        resolved = self._resolved(options)
+        direction = self._direction_of_call(source_lang, target_lang)
+        if glossary is not None and not isinstance(glossary, Glossary):
+            glossary = self.load_glossary(glossary, source_lang=direction.source, target_lang=direction.target)
+        if glossary is not None and resolved.raw:
+            raise MtError("--raw turns off all text handling, the glossary included. Give only one of the two.")
+        return Pipeline(self._engine, direction, resolved, glossary, self._notices)
+
+
+def _run(pipeline: Pipeline, sources: Sequence[Segment], progress: Progress | None, unit: str) -> list[list[Candidate]]:
+    if progress is not None:
+        return pipeline.run(sources, progress)
+    with console.Progress("Translating", len(sources), unit) as bar:
+        return pipeline.run(sources, lambda share: bar.advance(share * len(sources)))
+
+
+def _result(source: Segment, candidates: list[Candidate]) -> Result:
+    nbest = [Alternative(candidate.segment.text, candidate.score) for candidate in candidates]
+    return Result(source.text, nbest[0].translation, nbest[0].score, nbest)

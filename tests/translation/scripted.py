@@ -26,16 +26,18 @@ def word_for_word(text):
 
 
 def forgetful(text):
-    """Loses every mark."""
+    """Loses every placeholder token."""
     return word_for_word(regex.sub(rf" ?(?:[{PLACEHOLDERS}\[\]]|X\d+)", "", text))
 
 
 class ScriptedEngine:
-    def __init__(self, model=word_for_word, languages=("en", "de"), stand_ins=True, max_length=256, source_length=None):
-        """`model` gives a text, or a list of (text, score). Without stand-ins, the vocabulary is like OPUS-MT's."""
+    def __init__(
+        self, model=word_for_word, languages=("en", "de"), placeholders=True, max_length=256, source_length=None
+    ):
+        """`model` gives a text, or a list of (text, score). OPUS-MT has no placeholder tokens."""
         self.script, self.seen = model, []
         self.tokenizer = JointTokenizer(sample_tokenizer().files)
-        if not stand_ins:
+        if not placeholders:
             self.tokenizer.placeholder_ids = []
         size = len(self.tokenizer)
         layers = {"encoder_layers": 1, "decoder_layers": 1, "width": 2, "heads": 1, "feed_forward": 1}
@@ -47,6 +49,13 @@ class ScriptedEngine:
             source_length=source_length,
         )
         self.model = Model(description, self.tokenizer, weights=None)
+
+    def add_tag(self, label):
+        """Give the vocabulary a language tag, as a multilingual model has."""
+        tag = f">>{label}<<"
+        self.tokenizer.tags[label] = tag
+        self.tokenizer.ids[tag] = len(self.tokenizer.spellings)
+        self.tokenizer.spellings += (tag.encode(),)
 
     def search(self, sources, options, keys=None):
         results = []

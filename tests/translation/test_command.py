@@ -9,7 +9,7 @@ from helpers import run_mt, sample_lines
 from translation.scripted import translate
 
 from mt import MtError, Translator
-from mt.translation import streams
+from mt.cli import batches
 
 LINES = [*sample_lines("test.en")[:6], "", "Two <b>dogs</b>. {n} cats!", "A"]
 
@@ -62,7 +62,8 @@ def test_a_file_name_given_as_text_gets_a_hint(scripted):
 
 
 def test_no_input_gives_no_output(scripted):
-    assert run_mt("translate", "m").stdout == ""
+    result = run_mt("translate", "m")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
 def test_scores_and_nbest_of_a_line_of_two_sentences(scripted):
@@ -130,7 +131,7 @@ def test_the_glossary_is_not_overwritten(scripted, tmp_path):
 
 
 def test_a_prompt_on_a_terminal(scripted, monkeypatch):
-    monkeypatch.setattr("mt.cli.translate._lines", lambda *_: (None, None))
+    monkeypatch.setattr("mt.cli.translate._lines", lambda *_: None)
     result = run_mt("translate", "m", stdin=b"A dog.\nA cat.\n")
     assert (result.returncode, result.stdout, result.stderr.count("> ")) == (0, "Ein Hund.\nEin Katze.\n", 3)
 
@@ -149,9 +150,9 @@ def test_a_pipe_is_answered_line_by_line_and_may_be_left_open(untrained):
         assert b"Error" not in process.stderr.read().replace(b"error", b"Error")
 
 
-@pytest.mark.parametrize("batches", [streams.batches, streams.arriving_batches])
-def test_an_endless_input_is_read_only_a_batch_ahead(batches):
+@pytest.mark.parametrize("in_batches", [batches.full_batches, batches.arriving_batches])
+def test_an_endless_input_is_read_only_a_batch_ahead(in_batches):
     numbers = itertools.count()
-    first = next(batches(map(str, numbers)))
+    first = next(in_batches(map(str, numbers)))
     assert first == [str(number) for number in range(len(first))]
-    assert next(numbers) <= 2 * streams.MOST_LINES + 1
+    assert next(numbers) <= 2 * batches.MOST_LINES + 1

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -7,6 +8,9 @@ import pytest
 import srt
 from babel.messages.pofile import read_po
 from helpers import run_mt
+from translation.scripted import ScriptedEngine, forgetful, word_for_word
+
+from mt import Translator
 
 POT = r"""# A comment on the file.
 #, fuzzy
@@ -179,6 +183,42 @@ def test_xliff_2(scripted, convert):
         .replace('id="a"', 'id="a" state="translated" subState="mt:needs-review"')
         .replace("/>.</source>", '/>.</source><target><pc id="1">Der Hund</pc> sieht <ph id="2"/>.</target>')
     )
+
+
+def translated_target(source, model=word_for_word):
+    """What a document gets for one XLIFF source, and what the model was given."""
+    engine = ScriptedEngine(model)
+    content = f'<xliff version="1.2"><file><trans-unit><source>{source}</source></trans-unit></file></xliff>'
+    document = Translator(engine).translate_document(content.encode(), "xliff")
+    return re.search("<target[^>]*>(.*)</target>", document.content.decode())[1], engine.seen
+
+
+def test_text_that_a_tracked_change_deleted_is_not_translated():
+    source = 'The <mrk mtype="x-sdl-deleted">red </mrk>dog'
+    assert translated_target(source) == ("Der Hund", ["The dog"])
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        '&lt;c0-0/&gt; <x id="1"/>',  # text that looks like the label of a code
+        '&lt;img src="<x id="1"/>"&gt;',
+        '{n, plural, one {a <x id="1"/> cat} other {<g id="2">the</g> cats}}',
+    ],
+)
+@pytest.mark.parametrize("model", [word_for_word, forgetful])
+def test_codes_stay_codes_beside_and_inside_other_spans(kept, model):
+    assert translated_target(f"The dog sees {kept} and a cat.", model)[0] == f"Der Hund sieht {kept} und ein Katze."
+
+
+def test_codes_stay_with_their_sentences():
+    source = '<g id="1">A dog runs.</g> <x id="2"/> sees a <g id="3">cat</g>. <x id="4"/>'
+    expected = '<g id="1">Ein Hund rennt.</g> <x id="2"/> sieht ein <g id="3">Katze</g>. <x id="4"/>'
+    assert translated_target(source)[0] == expected
+
+
+def test_a_catalog_with_crlf_comes_back_with_lf(scripted, convert):
+    assert convert("a.po", POT.replace("\n", "\r\n")).read_bytes() == convert("b.po", POT).read_bytes()
 
 
 def test_an_untrained_model_keeps_xliff_codes_nested(untrained, convert):

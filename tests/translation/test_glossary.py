@@ -7,7 +7,7 @@ from mt import MtError, Translator
 TERMS = {"dog": "Köter", "hot dog": "Hotdog", "dog house owner": "Hüttenwirt", "St. Louis": "Sankt Louis", "C++": "C++"}
 
 
-@pytest.mark.parametrize("stand_ins", [True, False])
+@pytest.mark.parametrize("placeholders", [True, False])
 @pytest.mark.parametrize("model", [word_for_word, forgetful])
 @pytest.mark.parametrize(
     ("source", "expected"),
@@ -21,8 +21,8 @@ TERMS = {"dog": "Köter", "hot dog": "Hotdog", "dog house owner": "Hüttenwirt",
         ("dog", "Köter"),
     ],
 )
-def test_a_term_takes_the_place_of_the_models_word(source, expected, model, stand_ins):
-    assert ScriptedEngine(model, stand_ins=stand_ins).translate(source, glossary=TERMS) == expected
+def test_a_term_takes_the_place_of_the_models_word(source, expected, model, placeholders):
+    assert ScriptedEngine(model, placeholders=placeholders).translate(source, glossary=TERMS) == expected
 
 
 def test_a_term_that_the_model_chooses_itself_is_not_hidden_from_it():

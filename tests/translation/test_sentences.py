@@ -119,7 +119,8 @@ def test_some_capitals_do_not_make_a_line_all_caps(text):
 
 
 def test_a_language_tag_goes_with_every_sentence():
-    engine = ScriptedEngine(lambda text: text.removeprefix(">>de<< "))
-    engine.tokenizer.ids[">>de<<"] = 5
+    engine = ScriptedEngine(lambda text: text.removeprefix(">>de<< "), ("en", "nl"))
+    engine.add_tag("de")
+    engine.add_tag("nl")
     assert engine.translate(">>de<< One dog. Two.") == "One dog. Two."
     assert sorted(engine.seen) == [">>de<< One dog.", ">>de<< Two."]

@@ -8,7 +8,7 @@ from translation.scripted import ScriptedEngine, forgetful, translate
 
 from mt import Translator
 from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
-from mt.translation.spans import find_spans
+from mt.text.spans import find_spans
 
 S0, S1, S2, S3 = PLACEHOLDERS[:4]
 PROTECTED = [
@@ -42,7 +42,7 @@ def test_an_address_ends_where_chinese_begins():
     assert [span.text for span in found] == ["https://example.com", "a@example.com"]
 
 
-@pytest.mark.parametrize("stand_ins", [True, False])
+@pytest.mark.parametrize("placeholders", [True, False])
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
@@ -63,11 +63,11 @@ def test_an_address_ends_where_chinese_begins():
         ("The X1 sees {a} [red]", "Der X1 sieht {a} [rot]"),
     ],
 )
-def test_spacing_around_spans_is_restored(source, expected, stand_ins):
-    assert ScriptedEngine(stand_ins=stand_ins).translate(source) == expected
+def test_spacing_around_spans_is_restored(source, expected, placeholders):
+    assert ScriptedEngine(placeholders=placeholders).translate(source) == expected
 
 
-def test_the_model_sees_numbered_stand_ins_and_no_markup_at_the_edges():
+def test_the_model_sees_numbered_tokens_and_no_markup_at_the_edges():
     engine = ScriptedEngine()
     engine.translate(f"<i>😀 {{a}} sees a <b>dog</b>, and {S0}.</i>")
     assert engine.seen == [f"{S0} sees a {OPENING} dog {CLOSING}, and {S1}."]
@@ -104,6 +104,12 @@ def test_spans_that_the_model_repeats_or_invents_are_removed():
     assert translate("A dog runs.", lambda _: "Ein {{y}x} Hund rennt zu 50 %.") == "Ein Hund rennt zu 50 %."
 
 
+def test_the_worked_example_of_repair():
+    engine = ScriptedEngine(lambda _: f"Der Hund gibt {S1} {S1} Katzen 😀 {S0} {OPENING} {CLOSING}.")
+    assert engine.translate("The <b>dog</b> gives %s to %d cats.") == "Der Hund gibt <b>Katzen</b> %s %d."
+    assert engine.seen == [f"The {OPENING} dog {CLOSING} gives {S0} to {S1} cats."]
+
+
 def test_chinese_has_no_spaces_around_spans_except_addresses():
     engine = ScriptedEngine(lambda _: f"你好 {S0} ，请看 {OPENING} 这里 {CLOSING} 和 {S1}吧。", ("en", "zh"))
     assert engine.translate("Hi {a}, see <b>this</b> and http://a.com/x now.") == (
@@ -111,7 +117,7 @@ def test_chinese_has_no_spaces_around_spans_except_addresses():
     )
 
 
-def test_more_spans_than_stand_ins():
+def test_more_spans_than_placeholder_tokens():
     source = " and ".join(f"{{v{number}}}" for number in range(40))
     assert translate(source) == source.replace("and", "und")
 
@@ -170,8 +176,8 @@ def assert_intact(source, translation):
 
 @settings(max_examples=400)
 @given(phrases, nonsense, st.booleans())
-def test_no_span_is_lost_doubled_or_changed_whatever_the_model_writes(source, output, stand_ins):
-    translation = ScriptedEngine(lambda _: f"Wort {output}", stand_ins=stand_ins).translate(source)
+def test_no_span_is_lost_doubled_or_changed_whatever_the_model_writes(source, output, placeholders):
+    translation = ScriptedEngine(lambda _: f"Wort {output}", placeholders=placeholders).translate(source)
     assert_intact(source, translation)
     if "dog" in source:  # copying the source would be intact too
         assert "wort" in translation.lower()

@@ -1,0 +1,229 @@
+"""Cutting a text into the sentences that a model sees and the text between them, which it does not see."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+import sentencex
+
+from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
+from mt.text.languages import base_language
+from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between
+from mt.text.spans import partners
+
+
+class Sentence(NamedTuple):
+    segment: Segment
+    spans: list[Span]
+    """Its protected spans and glossary terms, in order."""
+    unfinished: bool = False
+    """It is the first part of a sentence that was too long."""
+
+    @property
+    def text(self) -> str:
+        return self.segment.text
+
+    def slice(self, start: int, end: int) -> "Sentence":
+        return Sentence(self.segment.slice(start, end), spans_between(self.spans, start, end), self.unfinished)
+
+
+class Gap(NamedTuple):
+    """The space between two sentences, which follows the target script."""
+
+    source: str
+
+
+Piece = Sentence | Gap | Segment  # a Segment is copied as it is
+
+LINE_END = regex.compile(r"\r?\n")
+_FIELD_END = regex.compile(r"\r?\n|\t|\|")
+_LIST_MARKER = regex.compile(r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(\d{1,3}\)|[a-z]\)|\[[ xX]\]) +)+")
+_MARKUP = (SpanKind.OPEN, SpanKind.CLOSE, SpanKind.SYMBOL)  # spans that play no part in the grammar
+_INVISIBLE = regex.compile(f"[{INVISIBLE}]")
+_PAIRED_SIGNS = ('"“”„«»', "()", "（）", "「」")
+_QUOTE_OR_BRACKET = regex.compile(r"[\"'\p{Pi}\p{Pf}\p{Ps}\p{Pe}](?<!\w['’](?=\w))")  # but no apostrophe
+_CLOSING_SIGNS = regex.compile(r"(?:[\"'\p{Pi}\p{Pf}\p{Pe}](?<![。！？][“‘])|[ \u00a0\u202f]»(?!\w))*")
+_AFTER_QUOTATION = ",，、とっ"  # these go on with the sentence around a quotation
+_GERMAN_ORDINAL = regex.compile(r"(?ir)\b(?:[aiu]m|vom|zu[mr]|beim|de[mnrs]|die|das|[ms]?ein\w*|ihr\w*) \d{1,3}\.$")
+# Full stops that sentencex takes for an end: titles, initials in scripts without case, "5 a.m. ET" and "well... no".
+_NO_END = regex.compile(
+    r"(?<=\b(?:(?i:ms|mx)|[\p{Arabic}\p{Hebrew}])\.)|(?<=\b[ap]\.m\.) \p{Lu}{2}|(?<=\.\.|…) *\p{Ll}"
+)
+# Characters looked at around a full stop. The bounds keep the time linear in a line's length.
+_LOOK_AHEAD = 200
+_LOOK_BEHIND = 20
+# Where to cut what is too long, best first: after a clause, a comma, a word, or any character.
+_PAUSES = (
+    regex.compile(r"[.!?;:…](?=\s)|[。！？；：]"),
+    regex.compile(r"[,،–—](?=\s)|[，、]"),
+    regex.compile(r"\S(?=\s)"),
+    regex.compile(rf"{OBJECT}++|\X"),
+)
+
+
+def split_lines(text: str) -> list[Piece]:
+    """Each line whole. A blank line becomes empty."""
+    pieces: list[Piece] = []
+    for part in regex.split(f"({LINE_END.pattern})", text):
+        if LINE_END.fullmatch(part):
+            pieces.append(Segment(part))
+        elif not is_blank(part):
+            pieces.append(Sentence(Segment(part), []))
+    return pieces
+
+
+def split_sentences(segment: Segment, spans: list[Span], language: str) -> list[Piece]:
+    """First into fields, at line ends, tabs, bars and block tags, and then each field into sentences."""
+    breaks = [(span.start, span.end) for span in spans if span.kind is SpanKind.BREAK]
+    for match in _FIELD_END.finditer(cover(segment.text, spans)):
+        breaks.append(match.span())
+    whole = Sentence(segment, spans)
+    pieces: list[Piece] = []
+    position = 0
+    for start, end in sorted(breaks):
+        pieces += _split_field(whole.slice(position, start), language)
+        pieces.append(segment.slice(start, end))
+        position = end
+    return pieces + _split_field(whole.slice(position, len(segment.text)), language)
+
+
+def _split_field(field: Sentence, language: str) -> list[Piece]:
+    start = _indent(field.text)
+    list_marker = _LIST_MARKER.match(cover(field.text, field.spans), start)
+    if list_marker:
+        start = list_marker.end()
+    pieces: list[Piece] = [field.segment.slice(0, start)]
+    body = field.slice(start, len(field.text))
+    for part in _cut(body, list(_sentence_ends(body, base_language(language)))):
+        pieces += _peel(part)
+    return pieces
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _cut(sentence: Sentence, ends: list[int]) -> Iterator[Sentence | Gap]:
+    for start, end in pairwise([0, *ends, len(sentence.text)]):
+        if start:
+            gap_end = start + _indent(sentence.text[start:end])
+            yield Gap(sentence.text[start:gap_end])
+            start = gap_end
+        yield sentence.slice(start, end)
+
+
+def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
+    """Where each sentence but the last ends, with its closing quotes and tags."""
+    # For the splitter, markup is blank, and any other span is a word in capitals.
+    words = [span for span in field.spans if span.kind not in _MARKUP]
+    prose = cover(cover(field.text, field.spans, " "), words, "Z")
+    # sentencex never splits inside quotes or brackets, but a model drops a second sentence there too.
+    boundaries = sentencex.get_sentence_boundaries(language, _QUOTE_OR_BRACKET.sub(" ", prose))
+    closing_tags = {span.start: span.end for span in field.spans if span.kind is SpanKind.CLOSE}
+    previous_end = 0
+    for boundary in boundaries[:-1]:
+        stop = boundary["start_index"] + len(boundary["text"].rstrip())
+        end = _after_closers(field.text, stop, closing_tags)
+        if stop > previous_end and _is_sentence_end(field.text, prose, stop, end, language):
+            previous_end = end
+            yield end
+
+
+def _after_closers(text: str, position: int, closing_tags: dict[int, int]) -> int:
+    """The position after the closing quotes, brackets and tags that stand at `position`."""
+    while True:
+        further = closing_tags.get(position) or _CLOSING_SIGNS.match(text, position).end()
+        if further == position:
+            return position
+        position = further
+
+
+def _is_sentence_end(text: str, prose: str, stop: int, end: int, language: str) -> bool:
+    """`stop` is the position after a full stop that sentencex found, and `end` that after what closes there."""
+    following = prose[end : end + _LOOK_AHEAD].lstrip()[:1]
+    if not following:
+        return False
+    if not (prose[end].isspace() or is_wide(text[stop - 1]) or is_wide(following)):
+        return False
+    if end > stop and (following.islower() or following in _AFTER_QUOTATION):  # "Is it?" he asked.
+        return False
+    if language == "de" and _GERMAN_ORDINAL.search(prose, max(stop - _LOOK_BEHIND, 0), stop):
+        return False
+    return not _NO_END.match(prose, stop)
+
+
+def _peel(sentence: Sentence | Gap) -> list[Piece]:
+    """Take off the edges whatever the model need not see: spaces, emoji, and tags that wrap no phrase inside."""
+    if isinstance(sentence, Gap):
+        return [sentence]
+    has_terms = any(span.kind is SpanKind.TERM for span in sentence.spans)
+    if not has_terms and not has_letters(cover(sentence.text, sentence.spans, " ")):
+        return [sentence.segment]
+    start, end = _extent_of_words(sentence)
+    wrapping = [other for tag, other in partners(sentence.spans).items() if start <= tag.start < end]
+    for tag in wrapping:
+        start = min(start, tag.start)
+        end = max(end, tag.end)
+    head = sentence.segment.slice(0, start)
+    tail = sentence.segment.slice(end, len(sentence.text))
+    return [head, sentence.slice(start, end), tail]
+
+
+def _extent_of_words(sentence: Sentence) -> tuple[int, int]:
+    """Where the sentence starts and ends without the blanks and the markup at its edges."""
+    markup = [span for span in sentence.spans if span.kind in _MARKUP]
+    visible = _INVISIBLE.sub(" ", cover(cover(sentence.text, sentence.spans), markup, " "))
+    start = _indent(visible)
+    end = len(visible.rstrip())
+    if _is_unmatched(visible[start], visible):  # left by a cut inside a quotation
+        start += 1 + _indent(visible[start + 1 :])
+    if _is_unmatched(visible[end - 1], visible):
+        end = len(visible[: end - 1].rstrip())
+    return start, end
+
+
+def _is_unmatched(character: str, text: str) -> bool:
+    """Whether this is a quote or a bracket, and the only one of its family in the text."""
+    for family in _PAIRED_SIGNS:
+        if character in family:
+            return sum(text.count(sign) for sign in family) == 1
+    return False
+
+
+def shorten(sentence: Sentence, fits: Callable[[Sentence], bool], raw: bool) -> list[Piece]:
+    """Halve a sentence, at the clearest pause near its middle, until the parts fit."""
+    middle = _pause_near_middle(sentence)
+    if middle is None:
+        return [sentence]
+    head, gap, tail = _cut(sentence, [middle])
+    assert isinstance(head, Sentence)
+    head = head._replace(unfinished=True)
+    halves: list[Piece] = [head, gap, tail] if raw else [*_peel(head), gap, *_peel(tail)]
+    pieces: list[Piece] = []
+    for piece in halves:
+        if isinstance(piece, Sentence) and not fits(piece):
+            pieces += shorten(piece, fits, raw)
+        else:
+            pieces.append(piece)
+    return pieces
+
+
+def _pause_near_middle(sentence: Sentence) -> int | None:
+    """None if the sentence is a single character or a single span."""
+    text = cover(sentence.text, sentence.spans)
+    length = len(text.rstrip())
+    places = _clearest_pauses(text, length)
+    if not places:
+        places = [place for place in range(1, length) if text[place - 1 : place + 1] != OBJECT * 2]
+        places += [span.start for span in sentence.spans if span.start]
+    return min(places, key=lambda place: abs(place - length / 2), default=None)
+
+
+def _clearest_pauses(text: str, length: int) -> list[int]:
+    """Those that leave each part at least a fifth of the whole."""
+    for pause in _PAUSES:
+        places = [match.end() for match in pause.finditer(text) if length / 5 <= match.end() <= length * 0.8]
+        if places:
+            return places
+    return []

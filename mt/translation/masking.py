@@ -1,0 +1,180 @@
+"""Hiding a sentence's protected spans behind placeholder tokens, which the model carries over to its translation."""
+
+import html
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import regex
+
+from mt.corpus.cleaning import normalise
+from mt.text.characters import WORD, capitalise, has_letters, starts_with_letter
+from mt.text.placeholders import CLOSING, OPENING, WORD_PLACEHOLDERS
+from mt.text.segment import Segment, Span, SpanKind, cover, spans_between, texts_between
+from mt.text.sentences import Sentence
+from mt.text.spans import keeps_order, partners
+from mt.translation.casing import UsualCase
+
+_NOUNS = (SpanKind.WORD, SpanKind.ADDRESS, SpanKind.SYMBOL)
+_TAGS = (SpanKind.OPEN, SpanKind.CLOSE)
+_JOINER = regex.compile(r" *|[-/:._x×+]")  # nouns with only this between them travel as one
+_TOUCHING_START = regex.compile(r" |[^ ]*")
+_TOUCHING_END = regex.compile(r"(?r)(?: |[^ ]*)$")
+_CODE_LETTERS = "XQZYW"  # rare in text, so that a model takes X1 for a name and copies it
+
+
+@dataclass(frozen=True, eq=False)  # two equal spans of one sentence are still two
+class MaskedSpan:
+    """A protected span, with what is needed to put it back."""
+
+    content: Segment
+    """What the translation must hold."""
+    kind: SpanKind
+    placeholder: str = ""
+    """What the model sees instead. Empty when it sees nothing."""
+    keeps_order: bool = False
+    position: float = 0
+    """The share of the sentence's words that come before it in the source."""
+    before: str = ""
+    """The source text that touches it: a space, or all up to the next space."""
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class MaskedSentence:
+    text: str
+    """What the model is given."""
+    spans: list[MaskedSpan]
+
+
+class Masker:
+    def __init__(self, usual_case: UsualCase, knows_placeholders: bool) -> None:
+        """A model that mt did not train does not know the placeholder tokens."""
+        self._usual_case = usual_case
+        self._knows_placeholders = knows_placeholders
+
+    def mask(self, sentence: Sentence, *, all_caps: bool, hide_terms: bool) -> MaskedSentence:
+        """A sentence in capitals is shown in its usual case. With `hide_terms`, glossary terms are masked too."""
+        hidden = [span for span in sentence.spans if hide_terms or span.kind is not SpanKind.TERM]
+        spans = _merge_neighbours(sentence.text, hidden)
+        between = [_normalise_keeping_edges(text) for text in texts_between(sentence.text, spans)]
+        shown = self._in_usual_case(between, spans) if all_caps else between
+        if not spans:
+            return MaskedSentence(shown[0].strip(), [])
+        masked = _masked_spans(sentence, spans, self._placeholders(sentence.text, spans), between)
+        return MaskedSentence(_model_input(shown, masked), masked)
+
+    def _in_usual_case(self, between: list[str], spans: list[Span]) -> list[str]:
+        """The first word gets a capital, unless a span other than an opening tag comes before it."""
+        shown = [self._usual_case.of_text(text) for text in between]
+        for index, text in enumerate(shown):
+            if has_letters(text):
+                shown[index] = capitalise(text, self._usual_case.language)
+                break
+            if index == len(spans) or spans[index].kind is not SpanKind.OPEN:
+                break
+        return shown
+
+    def _placeholders(self, text: str, spans: list[Span]) -> list[str]:
+        if self._knows_placeholders:
+            for_words: Iterator[str] = iter(WORD_PLACEHOLDERS)
+            for_tags = {SpanKind.OPEN: OPENING, SpanKind.CLOSE: CLOSING}
+        else:
+            prose = cover(text, spans, " ")
+            for_words = _codes_unlike(prose)
+            has_brackets = "[" in prose or "]" in prose
+            for_tags = {} if has_brackets else {SpanKind.OPEN: "[", SpanKind.CLOSE: "]"}
+        placeholders = []
+        for span in spans:
+            if span.kind is SpanKind.CHARACTER:
+                placeholders.append(html.unescape(span.text))
+            elif span.kind in _TAGS:
+                placeholders.append(for_tags.get(span.kind, ""))
+            else:
+                placeholders.append(next(for_words, ""))
+        return placeholders
+
+
+def _normalise_keeping_edges(text: str) -> str:
+    """The bars keep `normalise` from stripping the spaces that touch a span."""
+    return normalise(f"|{text}|")[1:-1]
+
+
+def _codes_unlike(prose: str) -> Iterator[str]:
+    """X1, X2 and so on, with a letter that the sentence does not already use in that way."""
+    free_letters = (letter for letter in _CODE_LETTERS if not regex.search(rf"(?i){letter}\d", prose))
+    prefix = next(free_letters, _CODE_LETTERS[:3])
+    return (f"{prefix}{number}" for number in count(1))
+
+
+def _masked_spans(
+    sentence: Sentence, spans: list[Span], placeholders: list[str], between: list[str]
+) -> list[MaskedSpan]:
+    word_counts = [len(WORD.findall(text)) for text in between]
+    all_words = max(sum(word_counts), 1)
+    words_before = 0
+    masked = []
+    for index, span in enumerate(spans):
+        words_before += word_counts[index]
+        codes = tuple(spans_between(sentence.segment.spans, span.start, span.end))
+        masked.append(
+            MaskedSpan(
+                content=Segment(span.text, codes),
+                kind=span.kind,
+                placeholder=placeholders[index],
+                keeps_order=bool(codes) or keeps_order(span),
+                position=words_before / all_words,
+                before=_TOUCHING_END.search(between[index])[0],
+                after=_TOUCHING_START.match(between[index + 1])[0],
+            )
+        )
+    return masked
+
+
+def _model_input(between: list[str], spans: list[MaskedSpan]) -> str:
+    parts = [between[0]]
+    for span, following in zip(spans, between[1:], strict=True):
+        if span.kind is SpanKind.CHARACTER or span.placeholder in ("", "[", "]"):
+            parts.append(span.placeholder)
+        else:
+            parts.append(" " + span.placeholder)  # it is one token only after a space
+            if starts_with_letter(following):
+                parts.append(" ")
+        parts.append(following)
+    return regex.sub(" +", " ", "".join(parts)).strip()
+
+
+def _merge_neighbours(text: str, spans: list[Span]) -> list[Span]:
+    """Join neighbours that act as one, such as `<b>{name}</b>` or `<b><i>`. A model carries fewer tokens better."""
+    opened_at = {tag.start: other.start for tag, other in partners(spans).items()}
+    merged: list[Span] = []
+    for span in spans:
+        while merged:
+            joining = _joining(text, merged[-2:], span, opened_at.get(span.start))
+            if joining is None:
+                break
+            taken, kind = joining
+            start = merged[-taken].start
+            del merged[-taken:]
+            span = Span(start, span.end, text[start : span.end], kind)
+        merged.append(span)
+    return merged
+
+
+def _joining(text: str, previous: list[Span], span: Span, opened_at: int | None) -> tuple[int, SpanKind] | None:
+    """How many of the previous spans join with `span`, and what they are together. None if it stands alone."""
+    last = previous[-1]
+    gap = text[last.end : span.start]
+    if span.kind in _NOUNS and last.kind in _NOUNS and _JOINER.fullmatch(gap):  # {width}x{height}
+        has_address = SpanKind.ADDRESS in (span.kind, last.kind)
+        return 1, SpanKind.ADDRESS if has_address else SpanKind.WORD
+    if gap.strip():
+        return None
+    if span.kind is SpanKind.CLOSE and last.start == opened_at:  # <b></b>
+        return 1, SpanKind.SYMBOL
+    if span.kind is SpanKind.CLOSE and last.kind in _NOUNS and previous[0].start == opened_at:  # <b>{name}</b>
+        has_words = text[previous[0].end : last.start].strip()
+        return None if has_words else (2, SpanKind.WORD)
+    if span.kind in _TAGS and last.kind is span.kind:  # <b><i>
+        return 1, span.kind
+    return None

@@ -1,0 +1,30 @@
+"""What a Translator gives back. The fields have the names that `mt translate --json` prints."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Alternative:
+    translation: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Result:
+    source: str
+    translation: str
+    score: float
+    """The mean log-probability of a token. It is 0 where the model had nothing to translate."""
+    nbest: list[Alternative]
+    """Best first, so the first is `translation`. With sampling, these are the draws."""
+    id: str = ""
+    """In a document: the file's own name for the unit, if it has one."""
+    line: int | None = None
+    """In a document: where the unit is in the input."""
+
+
+@dataclass(frozen=True)
+class TranslatedDocument:
+    content: bytes
+    results: list[Result]
+    """One for each unit that was translated, in the file's order."""

@@ -1,0 +1,65 @@
+"""The space, or none, on each side of a restored span.
+
+The model saw a space before every placeholder token, so its output does not tell. The source and the script do.
+"""
+
+import regex
+
+from mt.text.characters import WORD, is_unspaced, is_wide, starts_with_letter
+from mt.text.segment import SpanKind
+from mt.translation.masking import MaskedSpan
+
+_ENDS_WITH_OPENING_SIGN = regex.compile(r"(?:^|\s)[\"'“‘„‚»¿¡\p{Ps}]+$|\p{Ps}$")
+_STARTS_WITH_CLOSING_SIGN = regex.compile(r"[.,;:!?…\"'\p{Pe}\p{Pi}\p{Pf}]*(?:\s|$)|[。，、；：！？）」』]")
+_LOOK_BEHIND = 10  # characters. No run of opening signs is longer, and the line may be.
+_JOINING_SIGNS = ("-", "/", "'", "’")
+
+
+def space_before(span: MaskedSpan, line: str, adjacent: MaskedSpan | None) -> str:
+    """`line` is the translation so far, without spaces at its end. `adjacent` is the span that it ends with."""
+    if span.kind is SpanKind.CLOSE and span.before != " ":
+        return ""
+    if span.kind is not SpanKind.ADDRESS and is_unspaced(line[-1:]):
+        return ""
+    if adjacent:
+        return "" if _touches_span(span, adjacent) else " "
+    return "" if _touches_text(span, line) else " "
+
+
+def _touches_span(span: MaskedSpan, adjacent: MaskedSpan) -> bool:
+    if adjacent.kind is SpanKind.OPEN:
+        return adjacent.after != " "
+    are_terms = adjacent.kind is SpanKind.TERM and span.kind is SpanKind.TERM
+    return are_terms and is_wide(span.content.text[0])
+
+
+def _touches_text(span: MaskedSpan, line: str) -> bool:
+    last = line[-1:]
+    closes_quotation = last == "»" and span.before == " "  # » opens one in German, and closes one in French
+    if _ENDS_WITH_OPENING_SIGN.search(line[-_LOOK_BEHIND:]) and not closes_quotation:
+        return True
+    last_word = line.rpartition(" ")[2]
+    if span.before and last_word == span.before and not is_unspaced(last):  # as in v{version}
+        return True
+    return last in _JOINING_SIGNS and span.before.endswith(last)
+
+
+def space_after(span: MaskedSpan, following: str) -> str:
+    """`following` is what the model wrote after the span's token."""
+    has_space = following.startswith(" ")
+    if span.kind is SpanKind.ADDRESS:  # it would swallow anything but the punctuation that ends it
+        return "" if _STARTS_WITH_CLOSING_SIGN.match(following) and not has_space else " "
+    if span.kind is SpanKind.OPEN and span.after != " ":
+        return ""
+    text = following.lstrip(" ")
+    if is_unspaced(text[:1]) or _keeps_its_unit(span, text):
+        return ""
+    return " " if has_space or starts_with_letter(following) else ""
+
+
+def _keeps_its_unit(span: MaskedSpan, text: str) -> bool:
+    """Whether the word that touched the span in the source follows it again, as in {width}px."""
+    if not starts_with_letter(span.after):
+        return False
+    word = WORD.match(text)
+    return word is not None and word[0] == WORD.match(span.after)[0]
