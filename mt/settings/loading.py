@@ -150,10 +150,10 @@ def _items_of(mapping: yaml.Node, config: str) -> Iterator[tuple[str, yaml.Node,
 
 def _value_of(node: yaml.Node | None, place: str) -> Any:
     """Values stay text until they are validated: YAML itself would read Norwegian's code, `no`, as False."""
-    if node is None or node.tag == YAML_NULL:
+    if node is None:
         return None
     if isinstance(node, yaml.ScalarNode):
-        return node.value
+        return None if node.tag == YAML_NULL else node.value
     if isinstance(node, yaml.SequenceNode) and all(isinstance(item, yaml.ScalarNode) for item in node.value):
         return [item.value for item in node.value]
     raise MtError(f"{place}: this is nested too deeply. A setting is one value, or a list of values.")
