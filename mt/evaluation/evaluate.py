@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mt.console import say
 from mt.errors import MtError
@@ -18,9 +18,7 @@ from mt.evaluation.test_sets import TestSet, read_test_set
 from mt.files.writing import write_atomic
 from mt.text.direction import Direction
 from mt.text.languages import base_language
-
-if TYPE_CHECKING:
-    from mt.evaluation.models import Model
+from mt.translation.translator import Translator
 
 File = str | PathLike[str]
 Files = File | Sequence[File] | None
@@ -102,17 +100,18 @@ def _names(files: Files) -> list[str]:
     return [fspath(file) for file in files]
 
 
-def _load_models(request: Request, asked: Direction, device: str) -> list["Model"]:
-    if not request.models:
-        return []
-    from mt.evaluation.models import Model  # scoring files need not wait for torch
+def _load_models(request: Request, asked: Direction, device: str) -> list[Translator]:
+    Translator.check_options({"beam": request.beam})
+    translators = []
+    for name in request.models:
+        translator = Translator.load(
+            name, device=device, engine=request.engine, source_lang=asked.source, target_lang=asked.target
+        )
+        translators.append(translator)
+    return translators
 
-    return [
-        Model(name, device, request.engine, request.beam, asked.source, asked.target or None) for name in request.models
-    ]
 
-
-def _shared_direction(names: Sequence[str], translators: Sequence["Model"]) -> Direction:
+def _shared_direction(names: Sequence[str], translators: Sequence[Translator]) -> Direction:
     """The languages of the models, which must agree. Some MarianMT folders do not name theirs."""
     directions = [Direction(translator.source_lang, translator.target_lang) for translator in translators]
     sources = [direction.source for direction in directions if direction.source]
@@ -124,13 +123,14 @@ def _shared_direction(names: Sequence[str], translators: Sequence["Model"]) -> D
     return Direction(sources[0] if sources else "", targets[0] if targets else "")
 
 
-def _translate(request: Request, translators: Sequence["Model"], test_set: TestSet) -> list[System]:
+def _translate(request: Request, translators: Sequence[Translator], test_set: TestSet) -> list[System]:
     systems = []
     for name, translator in zip(request.models, translators, strict=True):
-        translations = translator.translate(test_set.sources, raw=request.raw)
+        translations = translator.translate(test_set.sources, beam=request.beam, raw=request.raw)
         # A source from a table's cell may have several lines, but a saved translation must stay on one.
         lines = [re.sub(r"[\r\n]+", " ", text) for text in translations]
-        systems.append(System(name, lines, translator.beam))
+        beam = translator.beam_width({"beam": request.beam})
+        systems.append(System(name, lines, beam))
     return systems
 
 

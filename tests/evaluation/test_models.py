@@ -97,7 +97,7 @@ def test_the_tokenizer_follows_the_models_language_unless_overridden(model, scor
 )
 def test_problems_are_found_before_translating(model, refusal, write, monkeypatch, arguments, message):
     monkeypatch.setitem(sys.modules, "MeCab", None)
-    monkeypatch.setattr("mt.evaluation.models.Model.translate", lambda *_: pytest.fail("translated"))
+    monkeypatch.setattr(mt.Translator, "translate", lambda *_, **__: pytest.fail("translated"))
     write("short", ["eins"])
     first = changed(model, source_lang="fr" if "MODEL" in arguments else "en")
     assert message in refusal(first, *(model if word == "MODEL" else word for word in arguments.split()))

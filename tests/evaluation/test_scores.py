@@ -80,6 +80,13 @@ def test_python_returns_what_json_prints(write, scores, german, damage):
     assert mt.evaluate(hyp=Path("hyp"), ref=["ref"], target_lang="de") == scores(*FILES, "-t", "de")
 
 
+def test_scoring_files_does_not_wait_for_torch(write, german):
+    write("ref", german), write("hyp", german)
+    program = "import mt, sys; mt.evaluate(hyp='hyp', ref='ref'); print('torch' in sys.modules)"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert result.stdout == "False\n"
+
+
 def test_lowercase_and_tokenize(write, scores, german):
     write("ref", german), write("hyp", [line.lower() for line in german])
     assert scores(*FILES, "-t", "de")["systems"][0]["bleu"] < 50
