@@ -30,7 +30,7 @@ def data(
 ) -> None:
     """Show what the trainer would read from a corpus, and what it would drop.
 
-    Reads parallel text, TSV, CSV, xlsx, JSON, JSON Lines, Parquet, TMX, XLIFF, PO and zip, also as gz, bz2 or xz.
+    Reads parallel text, TSV, CSV, xlsx, JSON, JSON Lines, Parquet, TMX, XLIFF, PO and zip, also as gz, bz2, xz or zst.
 
     \b
     Examples:
@@ -38,10 +38,19 @@ def data(
       mt data memory.tmx -s en -t de -o pairs.jsonl
       mt data phrases.xlsx -s en -t de --columns Text,Übersetzung --json
     """
-    from mt.corpus.survey import survey
+    from mt.corpus.report import report_corpus
     from mt.settings.loading import load_settings
+    from mt.text.direction import Direction
 
-    given = {"source_lang": source_lang, "target_lang": target_lang, "encoding": encoding, "columns": columns}
-    settings = load_settings(None, overrides or [], {f"data.{key}": value for key, value in given.items()})
-    found = survey(data, settings.data, settings.cleaning, output)
-    print(found.as_json() if as_json else found.as_text(source_lang, target_lang))
+    flags = {
+        "data.source_lang": source_lang,
+        "data.target_lang": target_lang,
+        "data.encoding": encoding,
+        "data.columns": columns,
+    }
+    settings = load_settings(None, overrides or [], flags)
+    report = report_corpus(data, settings.data, settings.cleaning, output)
+    if as_json:
+        print(report.as_json())
+    else:
+        print(report.as_text(Direction(source_lang, target_lang)))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from enum import StrEnum
 
 import regex
 
@@ -11,6 +12,7 @@ MAX_LENGTH = 1200  # about what a model's default 256 tokens hold
 MAX_RATIO = 4
 MAX_DENSE_RATIO = 6  # a title of three Chinese characters can take a line of English
 RATIO_SLACK = 20  # "FAQ" may well be "Häufig gestellte Fragen"
+DENSE_EXTRA_LENGTH = 1.5  # a Chinese, Japanese or Korean character says as much as 2.5 letters
 
 # Terminal colours, controls that are not spaces, BOMs, and the noncharacters that the tokenizer reserves.
 REMOVED = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufdd0-\ufddf]")
@@ -19,32 +21,54 @@ INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Default_Ignorable_Code_Point}]*")
 DENSE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+")  # kana, Han and Hangul
 
 
+class DropReason(StrEnum):
+    """Each is also the name of the setting in `cleaning` that turns its rule off."""
+
+    EMPTY = "empty"
+    DUPLICATES = "duplicates"
+    COPIES = "copies"
+    TOO_LONG = "too_long"
+    RATIO = "ratio"
+    OVERLAP = "overlap"
+
+
 def normalise(text: str) -> str:
     """One line in NFC, with single spaces. No-break spaces, joiners and full-width punctuation are kept."""
-    if not text.isprintable() or "  " in text:
+    if not text.isprintable() or "  " in text:  # most lines are spared the patterns
         text = SPACES.sub(" ", REMOVED.sub("", text))
     return unicodedata.normalize("NFC", text.strip())
 
 
 def length(text: str) -> int:
-    """Characters, with one of Chinese, Japanese or Korean counted as 2.5. Text that shows nothing has none."""
+    """Characters, with those of Chinese, Japanese and Korean weighing more. Text that shows nothing has none."""
     if text.isascii():
         return len(text)
     if not text[0].isalnum() and INVISIBLE.fullmatch(text):
         return 0
-    return len(text) + (len(text) - len(DENSE.sub("", text))) * 3 // 2
+    dense_characters = len(text) - len(DENSE.sub("", text))
+    return len(text) + int(DENSE_EXTRA_LENGTH * dense_characters)
 
 
-def fault(source: str, target: str, lengths: tuple[int, int], rules: CleaningSettings) -> str | None:
-    """The name of the first rule that a normalised pair breaks."""
-    shorter, longer = sorted(lengths)
+def drop_reason(
+    source: str, target: str, source_length: int, target_length: int, rules: CleaningSettings
+) -> DropReason | None:
+    """The first rule that a normalised pair breaks."""
+    if source_length <= target_length:
+        shorter_text = source
+        shorter = source_length
+        longer = target_length
+    else:
+        shorter_text = target
+        shorter = target_length
+        longer = source_length
     if not shorter and rules.empty:
-        return "empty"
+        return DropReason.EMPTY
     if shorter and source == target and rules.copies:
-        return "copies"
+        return DropReason.COPIES
     if longer > MAX_LENGTH and rules.too_long:
-        return "too_long"
+        return DropReason.TOO_LONG
     if shorter and longer > MAX_RATIO * shorter + RATIO_SLACK and rules.ratio:
-        is_dense = DENSE.search(source if lengths[0] == shorter else target)
-        return None if is_dense and longer <= MAX_DENSE_RATIO * shorter + RATIO_SLACK else "ratio"
+        if DENSE.search(shorter_text) and longer <= MAX_DENSE_RATIO * shorter + RATIO_SLACK:
+            return None
+        return DropReason.RATIO
     return None

@@ -7,8 +7,10 @@ from mt.errors import MtError
 from mt.files.inputs import Input
 from mt.files.text import whole_lines
 from mt.formats import po, tmx, xliff, xml
-from mt.formats.reading import Pair, Reading, listed
+from mt.formats.notices import listed
+from mt.formats.reading import Pair, ReadOptions, ReadReport, text_of
 from mt.formats.unit import State, Unit
+from mt.text.direction import Direction
 from mt.text.languages import language_named, matching_labels, same_variety
 from mt.text.segment import Segment
 
@@ -21,60 +23,62 @@ _LABEL_SETS_REMEMBERED = 1024  # a real file has a few
 _PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a program is written in
 
 
-def memory_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
+def memory_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
     """The pairs of a TMX or XLIFF file, which is never held whole."""
-    return _pairs(_xml_entries(file, reading), file.name, reading)
+    return _pairs(_xml_entries(file, options, report), file.name, options, report)
 
 
-def po_pairs(file: Input, reading: Reading) -> Iterator[Pair]:
-    reading.format = "PO"
-    text = whole_lines(reading.text(file, declared=po.declared_encoding(file.head())), file.name)
-    entries = (_po_entry(unit, *reading.languages) for unit in po.read_units(text, file.name))
-    return _pairs(entries, file.name, reading)
+def po_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    report.format = "PO"
+    pieces = text_of(file, options, report, declared=po.declared_encoding(file.head()))
+    text = whole_lines(pieces, file.name)
+    entries = (_po_entry(unit, options.direction) for unit in po.read_units(text, file.name))
+    return _pairs(entries, file.name, options, report)
 
 
-def _xml_entries(file: Input, reading: Reading) -> Iterator[_Entry]:
-    text = reading.text(file, declared=xml.declared_encoding(file.head()))
-    source_lang, target_lang = reading.languages
+def _xml_entries(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[_Entry]:
+    text = text_of(file, options, report, declared=xml.declared_encoding(file.head()))
     for element in xml.stream_elements(text, file.name, (tmx.UNIT_TAG, *xliff.VERSIONS)):
         tag = xml.local_name(element)
         if tag == tmx.UNIT_TAG:
-            reading.format = "TMX"
+            report.format = "TMX"
             yield element.sourceline, tmx.read_variants(element), State.TRANSLATED
             continue
         for unit in xliff.read_units(element):
-            reading.format = f"XLIFF {xliff.VERSIONS[tag]}"
-            yield _xliff_entry(unit, source_lang, target_lang)
-    if not reading.format:
+            report.format = f"XLIFF {xliff.VERSIONS[tag]}"
+            yield _xliff_entry(unit, options.direction)
+    if not report.format:
         raise MtError(f"{file.name} is empty of translation units. Of XML, mt reads TMX and XLIFF.")
 
 
-def _xliff_entry(unit: Unit, source_lang: str, target_lang: str) -> _Entry:
+def _xliff_entry(unit: Unit, direction: Direction) -> _Entry:
     """A language that the file does not name is taken to be the one of those asked for that is left."""
-    source_label = unit.source_lang or source_lang
+    source_label = unit.source_lang or direction.source
     target_label = unit.target_lang
     if not target_label:
-        is_reversed = matching_labels(target_lang, [source_label])
-        target_label = source_lang if is_reversed else target_lang
+        is_reversed = matching_labels(direction.target, [source_label])
+        target_label = direction.source if is_reversed else direction.target
     if target_label == source_label:  # as some tools write when the target's language was never set
-        target_label = target_lang if target_lang != source_label else f"{source_label} (target)"
+        target_label = direction.target if direction.target != source_label else f"{source_label} (target)"
     return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
 
 
-def _po_entry(unit: Unit, source_lang: str, target_lang: str) -> _Entry:
+def _po_entry(unit: Unit, direction: Direction) -> _Entry:
     """A language that the file does not name is taken to be the one of those asked for that is left."""
-    target_label = unit.target_lang or target_lang
+    target_label = unit.target_lang or direction.target
     source_label = unit.source_lang
     if source_label == _PROGRAM_LANGUAGE:
-        source_label = source_lang
+        source_label = direction.source
     elif not source_label:
-        is_reversed = matching_labels(source_lang, [target_label]) and not matching_labels(target_lang, [target_label])
-        source_label = target_lang if is_reversed else source_lang
+        is_reversed = matching_labels(direction.source, [target_label]) and not matching_labels(
+            direction.target, [target_label]
+        )
+        source_label = direction.target if is_reversed else direction.source
     return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
 
 
-def _pairs(entries: Iterable[_Entry], name: str, reading: Reading) -> Iterator[Pair]:
-    chooser = _LanguageChooser(name, reading)
+def _pairs(entries: Iterable[_Entry], name: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    chooser = _LanguageChooser(name, options, report)
     choose = lru_cache(_LABEL_SETS_REMEMBERED)(chooser.choose)
     for line, segments, state in entries:
         source_label, target_label = choose(tuple(segments))
@@ -82,21 +86,21 @@ def _pairs(entries: Iterable[_Entry], name: str, reading: Reading) -> Iterator[P
         target = segments[target_label].plain_text() if target_label else ""
         pair = Pair(source, target, name, line)
         if state is not State.TRANSLATED:
-            reading.skip(state.value, pair)
+            report.skip(state.value, pair)
         elif source.strip() and target.strip():
             yield pair
         else:
-            reading.skip(State.UNTRANSLATED.value, pair)
+            report.skip(State.UNTRANSLATED.value, pair)
     chooser.check_both_were_found()
 
 
 class _LanguageChooser:
     """Finds the source and the target among the labels of a unit, which may be any number, in any variety."""
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, options: ReadOptions, report: ReadReport) -> None:
         self._name = name
-        self._reading = reading
-        self._codes = _codes_asked_for(reading)
+        self._report = report
+        self._codes = _codes_asked_for(options)
         if not all(self._codes) or self._codes[_SOURCE] == self._codes[_TARGET]:
             raise MtError(f"{name} is read by language. Give two different ones with -s and -t.")
         self._seen: dict[str, None] = {}  # every label, in the file's order
@@ -111,7 +115,7 @@ class _LanguageChooser:
         source = self._take(_SOURCE, exact_sources, [label for label in labels if label not in exact_targets])
         left = [label for label in labels if label not in exact_sources and label != source]
         target = self._take(_TARGET, exact_targets, left)
-        self._reading.columns = ["+".join(taken.values()) for taken in self._taken]
+        self._report.columns = ["+".join(taken.values()) for taken in self._taken]
         return source, target
 
     def _exact_labels(self, side: int, labels: tuple[str, ...]) -> list[str]:
@@ -153,9 +157,9 @@ class _LanguageChooser:
             )
 
 
-def _codes_asked_for(reading: Reading) -> list[str]:
+def _codes_asked_for(options: ReadOptions) -> list[str]:
     """--columns if it names languages, as `en-US+en-GB,de` does. Otherwise it is meant for a table."""
-    columns = reading.given_columns
+    columns = options.given_columns
     if columns and all(language_named(code) for code in "+".join(columns).split("+")):
         return columns
-    return list(reading.languages)
+    return list(options.languages)

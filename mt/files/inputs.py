@@ -1,55 +1,54 @@
 """Where bytes come from: a file, a member of a zip or a pipe, compressed or not."""
 
-import bz2
-import gzip
 import io
-import lzma
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
+
+from xopen import xopen
 
 from mt.errors import MtError
 from mt.files import limits
 from mt.files.compression import plain_name
 
-BLOCK = 1 << 18
-UNPACKERS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
-    (b"\x1f\x8b",): gzip.open,
-    tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")): bz2.open,
-    (b"\xfd7zXZ\0",): lzma.open,
-}
+BLOCK = 1 << 18  # bytes that are read at a time
+PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked
+MAX_CHARACTER_BYTES = 4  # in any encoding
 
 
-class _Counted(io.RawIOBase):
-    """Counts the bytes that are read from a stream."""
+class _CountingReader(io.RawIOBase):
+    """Counts the bytes that are read. It has no name, so xopen tells the compression by the content."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.count = stream, 0
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+        self.count = 0
 
     def readable(self) -> bool:
         return True
 
+    def peek(self, size: int) -> bytes:
+        return self._stream.peek(size)
+
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
+        data = self._stream.read(min(len(buffer), PACKED_BLOCK))
         buffer[: len(data)] = data
         self.count += len(data)
         return len(data)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Input:
     """Bytes that can be read more than once."""
 
     name: str
     open: Callable[[], IO[bytes]]
     size: int
-    share_read: float = 0  # how far the latest reading has come
 
     @classmethod
     def of(cls, path: Path) -> "Input":
@@ -63,38 +62,47 @@ class Input:
     def suffix(self) -> str:
         return PurePath(plain_name(self.name)).suffix.lower()
 
-    def blocks(self) -> Iterator[bytes]:
-        """The unpacked content. Compression is told by the content, because browsers unpack without renaming."""
+    def blocks(self, on_progress: Callable[[float], None] | None = None) -> Iterator[bytes]:
+        """The unpacked content. `on_progress` is told which share of the file has been read."""
+        held = []
+        unpacked_size = 0
+        for block, packed_size in self._unpack():
+            unpacked_size += len(block)
+            limits.check_unpacked(self.name, packed_size, unpacked_size)
+            if on_progress:
+                on_progress(packed_size / max(self.size, packed_size))
+            held.append(block)
+            if packed_size >= BLOCK:  # looking this far ahead finds a bomb before any of it is parsed
+                yield from held
+                held = []
+        yield from held
+
+    def _unpack(self) -> Iterator[tuple[bytes, int]]:
+        """Each block, and how many packed bytes have been read by then."""
         try:
             with self.open() as stream:
-                counted = _Counted(stream)
-                packed = io.BufferedReader(counted)
-                head = packed.peek(10)
-                unpack = next((unpack for marks, unpack in UNPACKERS.items() if head.startswith(marks)), None)
-                content = unpack(packed) if unpack else packed
-                held, unpacked = [], 0
-                while block := content.read(BLOCK):
-                    unpacked += len(block)
-                    limits.check_unpacked(self.name, counted.count, unpacked)
-                    self.share_read = counted.count / max(self.size, counted.count)
-                    held.append(block)
-                    if counted.count >= BLOCK:  # looking this far ahead finds a bomb before any of it is parsed
-                        yield from held
-                        held = []
-                yield from held
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+                packed: Any = _CountingReader(stream)  # browsers unpack a download without renaming it
+                unpacked: Any = xopen(packed, "rb", threads=0)  # with no threads, it starts no program
+                content = io.BufferedReader(unpacked)
+                for block in iter(partial(content.read, BLOCK), b""):
+                    yield block, packed.count
+        except (MtError, MemoryError):
+            raise
+        except Exception as error:  # each of the libraries behind xopen has an exception of its own
             if isinstance(error, OSError) and error.errno:
                 raise MtError(f"{self.name} cannot be read: {error.strerror}.") from None
             raise MtError(f"{self.name} is damaged or cut off ({error}). Download or pack it again.") from None
 
     def head(self) -> bytes:
+        """The first block."""
         return next(self.blocks(), b"")
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """The unpacked content, for formats that keep their index at the end."""
         with self.open() as stream:
-            if isinstance(stream, io.BufferedReader) and plain_name(self.name) == self.name:
+            is_plain_file = isinstance(stream, io.BufferedReader) and plain_name(self.name) == self.name
+            if is_plain_file:
                 yield stream
                 return
         with tempfile.TemporaryFile() as copy:
@@ -110,7 +118,8 @@ def open_input(path: Path, stack: ExitStack) -> Input:
         return original
     if not path.is_fifo():
         raise MtError(f"{path} is not a file or a pipe.")
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "pipe")
+    folder = stack.enter_context(tempfile.TemporaryDirectory())
+    copy = Path(folder, "pipe")
     with original.open() as pipe, copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
     return Input(str(path), lambda: copy.open("rb"), copy.stat().st_size)
@@ -119,24 +128,26 @@ def open_input(path: Path, stack: ExitStack) -> Input:
 def open_zip(archive: Input, stack: ExitStack) -> dict[str, Input]:
     """The files in a zip, by name. Nothing is extracted."""
     try:
-        opened = stack.enter_context(zipfile.ZipFile(stack.enter_context(archive.seekable())))
+        stream = stack.enter_context(archive.seekable())
+        opened = stack.enter_context(zipfile.ZipFile(stream))
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise MtError(f"{archive.name} is damaged or cut off ({error}). Download or save it again.") from None
     files = [info for info in opened.infolist() if not info.filename.endswith("/")]
     limits.check_unpacked(archive.name, archive.size, sum(info.file_size for info in files))
+    members = {}
+    for info in files:
+        open_member = partial(_open_member, opened, info, archive.name)
+        members[info.filename] = Input(f"{archive.name}/{info.filename}", open_member, info.file_size)
+    return members
 
-    def member(info: zipfile.ZipInfo) -> Input:
-        def open_member() -> IO[bytes]:
-            try:
-                return opened.open(info)
-            except (RuntimeError, ValueError):
-                raise MtError(
-                    f"{archive.name} is encrypted, damaged or packed in an unusual way. Unpack it yourself."
-                ) from None
 
-        return Input(f"{archive.name}/{info.filename}", open_member, info.file_size)
-
-    return {info.filename: member(info) for info in files}
+def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, archive_name: str) -> IO[bytes]:
+    try:
+        return archive.open(info)
+    except (RuntimeError, ValueError):
+        raise MtError(
+            f"{archive_name} is encrypted, damaged or packed in an unusual way. Unpack it yourself."
+        ) from None
 
 
 def read_document(path: Path) -> bytes:
@@ -144,6 +155,6 @@ def read_document(path: Path) -> bytes:
     content = bytearray()
     for block in Input.of(path).blocks():
         content += block
-        if len(content) > 4 * limits.DOCUMENT:  # no encoding takes more bytes for a character
+        if len(content) > MAX_CHARACTER_BYTES * limits.DOCUMENT:
             raise limits.document_too_large(str(path))
     return bytes(content)

@@ -1,18 +1,19 @@
-"""What the reader of every format is given, and what it reports back."""
+"""What the reader of a corpus format is given, what it yields, and what it reports."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from mt import console
 from mt.errors import MtError
-from mt.files import charsets
+from mt.files.decoding import Decoder
+from mt.files.encodings import familiar_name
 from mt.files.inputs import Input
-from mt.files.text import Decoder, split_lines
+from mt.files.text import split_lines
+from mt.formats.code_pages import regions_of
+from mt.formats.notices import Notice
 from mt.settings.schema import DataSettings
-
-WARNING = "Warning: "
+from mt.text.direction import Direction
 
 
 class Pair(NamedTuple):
@@ -22,78 +23,84 @@ class Pair(NamedTuple):
     line: int
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """Names from a user's file, made short and printable."""
-    shown = [name if name.isprintable() and len(name) <= 60 else repr(name[:40]) for name in names[:most]]
-    return ", ".join(shown) + (", ..." if len(names) > most else "")
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user asked for."""
 
-
-def count_pairs(count: int) -> str:
-    return "1 pair" if count == 1 else f"{count:,} pairs"
-
-
-def describe_counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{reason}: {count:,}" for reason, count in counts.items() if count)
-
-
-@dataclass
-class Reading:
-    """One DATA argument, while it is read."""
-
-    data: str
-    settings: DataSettings
+    direction: Direction
     split: str = "train"
-    say: Callable[[str], None] = console.say
-    on_skip: Callable[[str, Pair], object] | None = None
-    format: str = ""
-    columns: list[str] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
-    """Entries of the file that are no pairs, by reason."""
-    inputs: list[Input] = field(default_factory=list)
-    _decoders: dict[str, Decoder] = field(default_factory=dict)
-    _said: set[str] = field(default_factory=set)
+    """train, valid or test: the one to take from a data set, a zip or a folder that has several."""
+    encoding: str | None = None
+    columns: str | None = None
+    """As --columns has them."""
+
+    @classmethod
+    def from_settings(cls, settings: DataSettings, split: str = "train") -> "ReadOptions":
+        direction = Direction(settings.source_lang, settings.target_lang)
+        return cls(direction, split, settings.encoding, settings.columns)
 
     @property
     def languages(self) -> tuple[str, str]:
-        return self.settings.source_lang, self.settings.target_lang
+        """The direction, for code that treats both sides alike."""
+        return self.direction.source, self.direction.target
 
     @property
     def given_columns(self) -> list[str]:
-        if self.settings.columns is None:
+        """Two names or numbers, or none."""
+        if self.columns is None:
             return []
-        names = [name.strip() for name in self.settings.columns.split(",")]
+        names = [name.strip() for name in self.columns.split(",")]
         if len(names) != 2 or not all(names) or names[0] == names[1]:
-            raise MtError(f"--columns takes two columns, such as en,de or 1,3, and not {self.settings.columns!r}.")
+            raise MtError(f"--columns takes two columns, such as en,de or 1,3, and not {self.columns!r}.")
         return names
+
+
+@dataclass
+class ReadReport:
+    """What was found besides the pairs. Readers fill it in as they go, and print nothing."""
+
+    on_skip: Callable[[str, Pair], object] | None = None
+    """Is given each skipped entry and its reason, since there may be too many to keep."""
+    format: str = ""
+    columns: list[str] = field(default_factory=list)
+    encoding_by_file: dict[str, str] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Entries of the file that are no pairs, by reason."""
+    notices: list[Notice] = field(default_factory=list)
+    share_read: float = 0
 
     @property
     def encodings(self) -> list[str]:
-        return list(dict.fromkeys(charsets.familiar_name(decoder.encoding) for decoder in self._decoders.values()))
+        names = [familiar_name(encoding) for encoding in self.encoding_by_file.values()]
+        return list(dict.fromkeys(names))
 
-    @property
-    def share_read(self) -> float:
-        return self.inputs[0].share_read if self.inputs else 0
-
-    def notify(self, message: str) -> None:
-        """Said once, however often the start of a file is looked at."""
-        if message not in self._said:
-            self._said.add(message)
-            self.say(message)
-
-    def warn(self, message: str) -> None:
-        self.notify(WARNING + message)
+    def notify(self, kind: str, **facts: Any) -> None:
+        notice = Notice(kind, facts)
+        if notice not in self.notices:  # the start of a file may be read several times
+            self.notices.append(notice)
 
     def skip(self, reason: str, pair: Pair) -> None:
         self.skipped[reason] += 1
         if self.on_skip:
             self.on_skip(reason, pair)
 
-    def text(self, file: Input, languages: Sequence[str] | None = None, declared: str | None = None) -> Iterator[str]:
-        """`declared` is the encoding that the file claims to have."""
-        known = [code for code in languages or self.languages if code]
-        decoder = Decoder(file.name, self.settings.encoding, known, self.notify, declared)
-        self._decoders[file.name] = decoder
-        return decoder.text(file.blocks(), file.blocks)
+    def set_progress(self, share_read: float) -> None:
+        self.share_read = share_read
 
-    def lines(self, file: Input, languages: Sequence[str] | None = None) -> Iterator[str]:
-        return split_lines(self.text(file, languages), file.name)
+
+def text_of(
+    file: Input, options: ReadOptions, report: ReadReport, languages: Sequence[str] = (), declared: str | None = None
+) -> Iterator[str]:
+    """A file's text, in pieces. It holds both languages unless `languages` says otherwise.
+
+    `declared` is the encoding that the file claims to have.
+    """
+    regions = regions_of(languages or options.languages)
+    decoder = Decoder(file.name, options.encoding, declared, regions, report.notify)
+    for piece in decoder.text(file.blocks(report.set_progress), reread=file.blocks):
+        report.encoding_by_file[file.name] = decoder.encoding
+        yield piece
+
+
+def lines_of(file: Input, options: ReadOptions, report: ReadReport, languages: Sequence[str] = ()) -> Iterator[str]:
+    return split_lines(text_of(file, options, report, languages), file.name)

@@ -12,7 +12,6 @@ import huggingface_hub.constants
 import pytest
 
 from mt.corpus.prepare import fingerprint, prepare_corpus
-from mt.hub import hub_or_cache
 from mt.settings.schema import CleaningSettings, DataSettings
 
 
@@ -91,9 +90,28 @@ def test_offline_mode_is_named(refusal):
     assert "HF_HUB_OFFLINE is set" in refusal("hf:someone/something")
 
 
-def test_any_answer_counts_as_a_reachable_hub(hub_at):
-    with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
+def test_with_the_hub_out_of_reach_a_cached_set_is_read(dataset, hub_at, survey, pairs):
+    survey(dataset)
+    shutil.copytree("cache/set", "cache/another___set")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub_at(closed.getsockname()[1])
+        assert survey("hf:another/set")["pairs"] == pairs[:2]
+
+
+class NoSuchDataSet(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(404)
+        self.send_header("X-Error-Code", "RepoNotFound")
+        self.end_headers()
+
+    do_HEAD = do_GET
+
+
+def test_any_answer_counts_as_a_reachable_hub(hub_at, refusal):
+    with http.server.HTTPServer(("127.0.0.1", 0), NoSuchDataSet) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         hub_at(server.server_port)
-        with hub_or_cache("a model") as online:
-            assert online
+        message = refusal("hf:someone/something")
+        server.shutdown()
+    assert "could not be loaded" in message and "cannot be reached" not in message

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import run_mt
 
+from mt.corpus.cleaning import DropReason
 from mt.corpus.prepare import Corpus, fingerprint, prepare_corpus
 from mt.errors import MtError
 from mt.settings.schema import CleaningSettings, DataSettings
@@ -68,6 +69,26 @@ def test_a_pair_that_is_dropped_later_keeps_its_file_and_line(write):
         ("b.tsv", 3, "Satz 2"),
     ]
     assert list(corpus.dropped_lines([], "too_long")) == []
+
+
+def test_every_rule_has_its_setting():
+    assert list(DropReason) == list(CleaningSettings.model_fields)
+
+
+def test_a_prepared_corpus_keeps_facts_and_puts_them_into_words(write):
+    prepare(write("c.tsv", tsv([*numbered(3), ("a", "b", "c")])), valid=write("v.tsv", "en\tde\nYes\tJa\nNo\t\n"))
+    assert "header, so" not in Path("prepared/corpus.json").read_text()
+    messages = Corpus.open(Path("prepared")).messages
+    assert messages[:2] == [
+        "Validation data: 2 pairs in v.tsv (TSV, UTF-8).",
+        "Validation leaves out 1 pair with an empty side.",
+    ]
+    assert messages[2].startswith("c.tsv has no header")
+    assert messages[3].startswith("Warning: c.tsv, line 4, has 3 cells")
+    assert messages[4:] == [
+        "Training data: 3 pairs in c.tsv (TSV, UTF-8); others are skipped (extra_cells: 1).",
+        "Training on 3 pairs, and validating on 1.",
+    ]
 
 
 def test_the_ratio_is_fair_to_dense_scripts_and_short_phrases(write, survey):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from mt.corpus.cleaning import normalise
 from mt.corpus.reader import read_pairs
-from mt.corpus.survey import survey
+from mt.corpus.report import report_corpus
 from mt.errors import MtError
 from mt.settings.schema import CleaningSettings, DataSettings
 
@@ -121,7 +121,7 @@ def test_any_bytes_give_pairs_or_an_error(write, name, content):
 
 def check_pairs_or_error(name):
     try:
-        assert survey(name, EN_DE, CleaningSettings()).kept > 0
+        assert report_corpus(name, EN_DE, CleaningSettings()).kept > 0
     except MtError as error:
         assert name in str(error)
 

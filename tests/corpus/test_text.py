@@ -50,6 +50,16 @@ LEGACY = [
     ("de", "mac-roman", ["Die Fähre geht um zwölf.", "Er schließt die große Tür."]),
     ("fr", "cp1252", ["Où est la forêt ?", "Ça coûte déjà très cher, l’été."]),
     ("fr", "cp1252", ["Un café, merci.", "Bonjour tout le monde."]),
+    ("fr", "cp1252", ["café", "thé"]),
+    ("en", "cp1252", ["He said “no” and left.", "It’s the dog’s bowl – “his”, I mean."]),
+    ("tr", "cp1254", ["Feribot öğlen kalkıyor.", "Büyük kapıyı kapatıp bahçeye çıkıyor."]),
+    ("lt", "cp1257", ["Keltas išplaukia vidurdienį.", "Jis uždaro dideles duris ir sako „ačiū“."]),
+    ("el", "cp1253", ["Το πλοίο φεύγει το μεσημέρι.", "Κλείνει τη μεγάλη πόρτα."]),
+    ("he", "cp1255", ["המעבורת יוצאת בצהריים.", "הוא סוגר את הדלת הגדולה."]),
+    ("ar", "cp1256", ["تغادر العبارة عند الظهر.", "يغلق الباب الكبير."]),
+    ("th", "cp874", ["เรือออกตอนเที่ยง", "เขาปิดประตูบานใหญ่"]),
+    ("ko", "cp949", ["배는 정오에 떠납니다.", "그는 큰 문을 닫습니다."]),
+    ("zh-TW", "cp950", ["渡輪中午出發。", "他把那扇大門關上了。"]),
     ("pl", "cp1250", ["Prom odpływa w południe.", "Zamknął duże drzwi i usiadł na ławce, żeby zjeść."]),
     ("ru", "cp1251", ["Паром уходит в полдень.", "Он закрывает большую дверь."]),
     ("ru", "koi8-r", ["Паром уходит в полдень.", "Он закрывает большую дверь."]),
@@ -60,9 +70,9 @@ LEGACY = [
 
 @pytest.mark.parametrize(("language", "encoding", "texts"), LEGACY)
 def test_a_clear_legacy_encoding_is_read_with_a_notice(language, encoding, texts, write, survey):
-    write("c.en", "The ferry leaves at noon.\nHe closes the big door.\n")
+    write("c.sv", "The ferry leaves at noon.\nHe closes the big door.\n")
     write(f"c.{language}", "\n".join(texts).encode(encoding))
-    report = survey("c", t=language)
+    report = survey("c", s="sv", t=language)
     assert [target for _, target in report["pairs"]] == texts
     assert f"c.{language} is not UTF-8" in report["notices"][0]
 
@@ -77,6 +87,7 @@ def test_a_legacy_encoding_is_found_after_a_long_plain_start(write):
     [
         "Fähre\nzwölf\n".encode() + b"gro\xdfe\n",  # UTF-8 with one line from elsewhere
         b"Tag\nBuch\n" + b"gro\xdfe T\xfcr \xe4\xf6\xfc\n" + "Fähre\n".encode(),  # and mostly from elsewhere
+        b"Tag\nBuch\nF\xc3\xa4hre um zw\xc3\xfflf\n",  # the only sound letter is on the broken line
         b"Tag\nBuch\nF\xc3hre\n",  # half a character
         b"Tag\nBuch\n\x8f\xf0\xa2\xd7\xfe\xb1\xe6\x9c\n",  # nothing recognisable
         b"Tag\rBuch\r\xff\r",
@@ -100,6 +111,26 @@ def test_the_encoding_option_leaves_a_utf8_file_alone(encoding, write, survey):
     write("c.en", "A naïve café\n")
     write("c.de", "Ein süßes Lokal\n".encode(encoding))
     assert survey("c", "--encoding", encoding)["pairs"] == [("A naïve café", "Ein süßes Lokal")]
+
+
+def test_the_encoding_option_yields_to_a_bom_and_to_utf8_that_comes_late(write, survey):
+    write("c.en", "Yes\n" * 90_000 + "Привет всем\n")
+    write("c.de", ("Ja\n" * 90_000 + "Grüße\n").encode("utf-16"))
+    report = survey("c", "--encoding", "cp1252")
+    assert report["pairs"][-1] == ("Привет всем", "Grüße")
+    assert "c.en is plainly UTF-8" in report["notices"][0]
+
+
+def test_the_encoding_option_wins_with_a_notice_over_what_may_be_utf8_by_chance(write, survey):
+    report = survey(write("c.tsv", "en\tzh\nNot\t没\n".encode("gb18030")), "--encoding", "gb18030", t="zh")
+    assert report["pairs"] == [("Not", "没")]
+    assert "may be UTF-8" in report["notices"][0]
+
+
+def test_a_stream_may_turn_out_to_be_in_a_code_page():
+    stream = Dribble(b"Guten Tag.\n", b"Die F\xe4", b"hre geht um zw\xf6lf.\n", b"Danke.\n")
+    found = stream_lines(stream, "stdin")
+    assert (next(found), next(found), len(stream.chunks)) == ("Guten Tag.", "Die Fähre geht um zwölf.", 1)
 
 
 @pytest.mark.parametrize("name", ["klingon", "hex", "idna", "unicode_escape"])

@@ -1,0 +1,223 @@
+"""Cleaning a corpus of any size. The text waits in a file, and memory holds a few numbers for each pair."""
+
+import hashlib
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mt.console import Progress
+from mt.corpus.alignment import MIN_PAIRS, find_drift
+from mt.corpus.checks import check_garbling, check_swapped_sides
+from mt.corpus.cleaning import DropReason, drop_reason, length, normalise
+from mt.corpus.reader import pairs_of
+from mt.errors import MtError
+from mt.formats.notices import Notice, describe_counts
+from mt.formats.reading import Pair, ReadOptions, ReadReport
+from mt.settings.schema import CleaningSettings
+
+# What becomes of a pair is its fate, in one byte: it is kept, held out for validation, or dropped for a reason.
+KEPT = 0
+HELD_OUT = 1
+FATE_OF_REASON = {reason: fate for fate, reason in enumerate(DropReason, HELD_OUT + 1)}
+REASON_OF_FATE = {fate: reason for reason, fate in FATE_OF_REASON.items()}
+
+SAMPLE_SIZE = 1000  # the checks of a corpus see between this many of its pairs and twice as many
+PROGRESS_PAIRS = 1024  # between two updates of the progress
+MAX_VALID_SIZE = 1000
+PAIRS_PER_VALID_PAIR = 20  # a small corpus gives up one pair in this many
+MIN_SOURCES_FOR_TWO = 10  # from which a tiny corpus gives up two pairs, and not one
+MAX_TRANSLATIONS = 5  # a source with more would fill the validation set
+
+HASH_TYPE = np.dtype("<u8")  # the byte order is fixed, so that every machine holds out the same pairs
+
+
+def _hash(text: bytes) -> bytes:
+    return hashlib.blake2b(text, digest_size=8).digest()
+
+
+def split_row(row: bytes) -> tuple[str, str]:
+    """A pair from the line that stores it. Normalised text has no tab or line end."""
+    source, _, target = row[:-1].decode().partition("\t")
+    return source, target
+
+
+def load_origins(path: Path, numbers: Sequence[int]) -> list[tuple[str, int]]:
+    """The file and line of the kept pairs at some positions."""
+    with np.load(path) as saved:
+        file_numbers = np.searchsorted(saved["starts"], numbers, side="right") - 1
+        files = saved["names"][file_numbers]
+        lines = saved["lines"][np.asarray(numbers, int)]
+    return list(zip(files.tolist(), lines.tolist(), strict=True))
+
+
+class PairFilter:
+    """Add the corpora, apply the rules that compare pairs, and then read each pair back with its fate."""
+
+    def __init__(self, spool: IO[bytes], rules: CleaningSettings) -> None:
+        """`spool` is an empty file for the text."""
+        self._spool = spool
+        self._rules = rules
+        self._fates = bytearray()
+        self._lines = array("I")
+        self._source_lengths = array("I")
+        self._target_lengths = array("I")
+        self._source_hashes = bytearray()
+        self._pair_hashes = bytearray()
+        self._file_names: list[str] = []
+        self._file_starts: list[int] = []  # the number of each file's first pair
+
+    def __len__(self) -> int:
+        return len(self._fates)
+
+    @property
+    def fates(self) -> NDArray[np.uint8]:
+        """A view: writing to it changes them."""
+        return np.frombuffer(self._fates, np.uint8)
+
+    @property
+    def source_lengths(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self._source_lengths, np.uint32)
+
+    @property
+    def target_lengths(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self._target_lengths, np.uint32)
+
+    def add(self, data: str, options: ReadOptions, report: ReadReport) -> int:
+        """Read one corpus, report what is wrong with it as a whole, and return its number of pairs."""
+        first = len(self)
+        sample = self._read(data, options, report)
+        warnings = (
+            check_swapped_sides(sample, data, options.direction),
+            check_garbling(sample),
+            self._check_alignment(first),
+        )
+        report.notices.extend(warning for warning in warnings if warning)
+        return len(self) - first
+
+    def _read(self, data: str, options: ReadOptions, report: ReadReport) -> list[Pair]:
+        """Store each pair, and return a sample that is spread evenly over them all."""
+        sample: list[Pair] = []
+        stride = 1
+        current_file = None
+        with Progress(f"Reading {data}", 1, "%") as progress:
+            for number, (source, target, file, line) in enumerate(pairs_of(data, options, report)):
+                if file != current_file:
+                    current_file = file
+                    self._file_names.append(file)
+                    self._file_starts.append(len(self))
+                source = normalise(source)
+                target = normalise(target)
+                self._store(source, target, line)
+                if number % stride == 0:
+                    sample.append(Pair(source, target, file, line))
+                    if len(sample) == 2 * SAMPLE_SIZE:
+                        sample = sample[::2]
+                        stride *= 2
+                if number % PROGRESS_PAIRS == 0:
+                    progress.advance(max(report.share_read - progress.done, 0), f"{number:,} pairs")
+        return sample
+
+    def _store(self, source: str, target: str, line: int) -> None:
+        source_length = length(source)
+        target_length = length(target)
+        reason = drop_reason(source, target, source_length, target_length, self._rules)
+        encoded_source = source.encode()
+        row = b"%b\t%b\n" % (encoded_source, target.encode())
+        self._spool.write(row)
+        self._fates.append(FATE_OF_REASON[reason] if reason else KEPT)
+        self._lines.append(line)
+        self._source_lengths.append(source_length)
+        self._target_lengths.append(target_length)
+        self._source_hashes += _hash(encoded_source)
+        self._pair_hashes += _hash(row)
+
+    def _check_alignment(self, first: int) -> Notice | None:
+        """Of the pairs from number `first` on."""
+        drift = find_drift(self.source_lengths[first:], self.target_lengths[first:])
+        if drift is None:
+            return None
+        file, line = self.origin(first + drift.start)
+        last_line = None
+        if len(self) - (first + drift.stop) >= MIN_PAIRS:  # fewer do not show that the sides match again
+            _, last_line = self.origin(first + drift.stop)
+        return Notice("drift", {"file": file, "line": line, "last_line": last_line, "shift": drift.shift})
+
+    def origin(self, number: int) -> tuple[str, int]:
+        """The file and line of a pair."""
+        file_number = bisect_right(self._file_starts, number) - 1
+        return self._file_names[file_number], self._lines[number]
+
+    def save_origins(self, path: Path) -> None:
+        """Where each kept pair came from, for `load_origins`."""
+        kept = self.kept_numbers()
+        lines = np.frombuffer(self._lines, np.uint32)[kept]
+        np.savez(path, lines=lines, starts=np.searchsorted(kept, self._file_starts), names=self._file_names)
+
+    def drop_duplicates(self) -> None:
+        if not self._rules.duplicates:
+            return
+        kept = self.kept_numbers()
+        hashes = np.frombuffer(self._pair_hashes, HASH_TYPE)[kept]
+        _, firsts = np.unique(hashes, return_index=True)
+        repeats = np.delete(kept, firsts)
+        self.fates[repeats] = FATE_OF_REASON[DropReason.DUPLICATES]
+
+    def drop_overlap(self, sources: Iterable[str]) -> None:
+        """Drop the pairs that have one of these sources."""
+        if not self._rules.overlap:
+            return
+        hashes = b"".join(_hash(normalise(source).encode()) for source in sources)
+        self._set_fate_by_source(np.frombuffer(hashes, HASH_TYPE), FATE_OF_REASON[DropReason.OVERLAP])
+
+    def hold_out(self) -> None:
+        """Set aside all pairs of the sources with the lowest hashes, which depend on nothing but their text."""
+        usable = (self.fates == KEPT) & (self.source_lengths > 0) & (self.target_lengths > 0)
+        hashes = np.frombuffer(self._source_hashes, HASH_TYPE)[usable]
+        sources, translation_counts = np.unique(hashes, return_counts=True)  # sorted by hash
+        if len(sources) < 2:
+            raise MtError("The training data has too few different sentences to hold some out. Add more, or --valid.")
+        fewest_pairs = 2 if len(sources) >= MIN_SOURCES_FOR_TWO else 1
+        wanted_pairs = max(len(self.kept_numbers()) // PAIRS_PER_VALID_PAIR, fewest_pairs)
+        wanted_pairs = min(wanted_pairs, MAX_VALID_SIZE)
+        eligible = translation_counts <= max(MAX_TRANSLATIONS, np.median(translation_counts))
+        pairs_so_far = np.cumsum(translation_counts[eligible])
+        source_count = int(np.searchsorted(pairs_so_far, wanted_pairs)) + 1
+        source_count = min(source_count, len(sources) // 2)
+        self._set_fate_by_source(sources[eligible][:source_count], HELD_OUT)
+
+    def _set_fate_by_source(self, hashes: NDArray[np.uint64], fate: int) -> None:
+        """For the pairs that are still kept, and whose source has one of the hashes."""
+        has_source = np.isin(np.frombuffer(self._source_hashes, HASH_TYPE), hashes)
+        self.fates[(self.fates == KEPT) & has_source] = fate
+
+    def kept_numbers(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.fates == KEPT)
+
+    def dropped_counts(self) -> dict[str, int]:
+        """By reason."""
+        return {reason.value: self._fates.count(fate) for reason, fate in FATE_OF_REASON.items()}
+
+    def refuse_if_empty(self, name: str) -> None:
+        if KEPT in self._fates:
+            return
+        dropped = self.dropped_counts()
+        commonest = max(dropped, key=lambda reason: dropped[reason])
+        raise MtError(
+            f"Cleaning left {name} empty ({describe_counts(dropped)}). Check the data, or turn a rule "
+            f"off, as in --set cleaning.{commonest}=false."
+        )
+
+    def rows(self) -> Iterator[tuple[int, bytes]]:
+        """Each pair's fate and the line that stores it, in file order."""
+        self._spool.seek(0)
+        rows = zip(self._fates, self._spool, strict=True)
+        with Progress("Writing", len(self), "pairs") as progress:
+            for number, row in enumerate(rows, 1):
+                yield row
+                if number % PROGRESS_PAIRS == 0:
+                    progress.advance(PROGRESS_PAIRS)

@@ -1,1 +1,0 @@
-from mt.corpus.memories import po_pairs as po_pairs

@@ -1,0 +1,104 @@
+"""What reading a corpus may have to tell the user. A notice holds facts, and is put into words when it is shown."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mt.files.decoding import ENCODING_NOTICES
+
+MAX_SHOWN_NAME = 60  # characters
+SHORTENED_NAME = 40
+SEPARATOR_ADVICE = "A separator in the text must be removed, or its cell put in quotes."
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Names from a user's file, made short and printable."""
+    shown = []
+    for name in names[:most]:
+        is_fit = name.isprintable() and len(name) <= MAX_SHOWN_NAME
+        shown.append(name if is_fit else repr(name[:SHORTENED_NAME]))
+    if len(names) > most:
+        shown.append("...")
+    return ", ".join(shown)
+
+
+def count_pairs(count: int) -> str:
+    return "1 pair" if count == 1 else f"{count:,} pairs"
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{reason}: {count:,}" for reason, count in counts.items() if count)
+
+
+def _no_header(file: str, columns: list[int], languages: list[str]) -> str:
+    which = "first two columns" if columns == [1, 2] else "first two columns of text"
+    source = languages[0] or "the source"
+    target = languages[1] or "the target"
+    return (
+        f"{file} has no header, so its {which} are used: column {columns[0]} as {source} and column {columns[1]} "
+        f"as {target}. Choose others with --columns."
+    )
+
+
+def _sheets_left_out(file: str, sheets: list[str]) -> str:
+    return f"{file}: sheets without a header for the two languages are left out: {listed(sheets)}."
+
+
+def _drift(file: str, line: int, last_line: int | None, shift: int | None) -> str:
+    extent = "to the end" if last_line is None else f"until near line {last_line}"
+    cause = "Lines may be missing or out of order."
+    if shift:
+        side = "target" if shift < 0 else "source"
+        lines = "a line" if abs(shift) == 1 else f"{abs(shift)} lines"
+        cause = f"The {side} seems to lack {lines} there, or the other side to have {lines} too many."
+    return f"the two sides of {file} stop matching near line {line}, {extent}, judging by their lengths. {cause}"
+
+
+# For each kind, a template or a function that takes its facts by name.
+Wording = dict[str, str | Callable[..., str]]
+
+NOTICES: Wording = {
+    **ENCODING_NOTICES,
+    "quoted_export": "{file} is a spreadsheet's export, so the quotes around its cells are removed.",
+    "no_header": _no_header,
+    "sheets_left_out": _sheets_left_out,
+}
+WARNINGS: Wording = {
+    "extra_cells": (
+        "{file}, line {line}, has {cells} cells where the table has {width}. Such rows are skipped. " + SEPARATOR_ADVICE
+    ),
+    "tatoeba_order": "{file} is named like a Tatoeba export, which has English first. If it is, give --columns 2,1.",
+    "swapped_files": "by their names, the files in {files} look swapped. The {source} file comes first.",
+    "swapped_sides": (
+        "the sides of {data} look swapped: by their scripts, the {source} side is {target} and the {target} side is "
+        "{source}. Exchange the files or -s and -t, or for a table give --columns 2,1."
+    ),
+    "garbled": (
+        "about {share:.0%} of the pairs look garbled, such as {marks!r} in {file}, line {line}. "
+        "The text was probably read in a wrong encoding and saved again: go back to its original."
+    ),
+    "drift": _drift,
+}
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: str
+    """A key of NOTICES or WARNINGS."""
+    facts: dict[str, Any]
+    """Values that JSON can hold."""
+
+    @property
+    def is_warning(self) -> bool:
+        return self.kind in WARNINGS
+
+    @property
+    def text(self) -> str:
+        wording = (NOTICES | WARNINGS)[self.kind]
+        if isinstance(wording, str):
+            return wording.format(**self.facts)
+        return wording(**self.facts)
+
+    def __str__(self) -> str:
+        """The line that is printed."""
+        return f"Warning: {self.text}" if self.is_warning else self.text
