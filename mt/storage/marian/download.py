@@ -1,8 +1,10 @@
 """Fetching a MarianMT model from the Hugging Face Hub. The Hub's library falls back to its cache by itself."""
 
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import errors, snapshot_download
+from tqdm import tqdm
 
 from mt.errors import MtError
 from mt.storage.description import EXPORT_DESCRIPTION
@@ -14,6 +16,13 @@ SMALL_FILES = [layout.GENERATION_CONFIG, layout.TOKENIZER_CONFIG, EXPORT_DESCRIP
 WEIGHT_PATTERNS = ("model*.safetensors*", "pytorch_model*.bin*")  # each with its shards and their index
 
 
+class _PatientBar(tqdm):
+    """Shows nothing for files that are in the cache."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"delay": 1, "leave": False})
+
+
 def download_marian(name: str) -> Path:
     """A repository may hold any kind of model, and its weights in up to four formats. Fetch only what is needed."""
     folder = _fetch(name, [CONFIG])
@@ -23,7 +32,7 @@ def download_marian(name: str) -> Path:
     for pattern in WEIGHT_PATTERNS:
         if _has_weights(folder):
             break
-        _fetch(name, [pattern], commit)
+        _fetch(name, [pattern, CONFIG], commit)  # the library complains if nothing matches
     return folder
 
 
@@ -35,7 +44,7 @@ def _has_weights(folder: Path) -> bool:
 def _fetch(name: str, patterns: list[str], revision: str | None = None) -> Path:
     absent = f"There is no folder {name}"
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, tqdm_class=_PatientBar))
     except errors.GatedRepoError:
         raise MtError(f"{name} is gated. Accept its terms on the Hub, then run `hf auth login`.") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
