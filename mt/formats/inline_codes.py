@@ -1,115 +1,148 @@
-"""The inline elements of XLIFF and TMX: reading an element's content as a Segment, and writing a Segment back."""
+"""The inline elements of XLIFF and TMX. Training takes the words among them, and a document keeps them as codes."""
 
 import re
 from copy import deepcopy
-from functools import lru_cache
+from enum import Enum, auto
 
 from lxml import etree
 
 from mt.formats.xml import Element, local_name
-from mt.text.segment import WORD_SEPARATOR, InlineCode, Segment, Span, SpanKind
+from mt.text.segment import Segment, Span, SpanKind
 
-WRAPPERS = ("g", "pc", "mrk", "hi")  # they hold text to translate
-_STARTS = ("bpt", "bx", "sc", "sm")  # with an end, each encloses text that is not inside either element
-_ENDS = ("ept", "ex", "ec", "em")
-# How each element that stands alone reads in plain text. What it holds is the markup of the original file.
-_READS_AS = {
-    "it": "",
-    "ut": "",
-    "ph": WORD_SEPARATOR,
-    "x": WORD_SEPARATOR,
-    "cp": " ",  # a character that XML cannot hold, nearly always a control
+
+class _Role(Enum):
+    START = auto()  # with its end, it encloses text that is inside neither element
+    END = auto()
+    ALONE = auto()  # like a start or an end, it holds only the markup of the original file
+    WRAPPER = auto()  # holds words to translate
+    PROTECTED = auto()  # holds words that a translation keeps as they are
+    IGNORED = auto()
+
+
+WRAPPERS = ("g", "pc", "mrk", "hi")
+_MARKUP_ROLES = {
+    **dict.fromkeys(("bpt", "bx", "sc", "sm"), _Role.START),
+    **dict.fromkeys(("ept", "ex", "ec", "em"), _Role.END),
+    **dict.fromkeys(("ph", "x", "cp", "it", "ut"), _Role.ALONE),
 }
 _DELETED = "x-sdl-deleted"  # a tracked change in Trados: the text is in the file, and no part of the sentence
+
+# A line break or a picture reads as a space between two words, and elsewhere as nothing. XML cannot hold this sign.
+_SEPARATOR = "\0"
+# `cp` spells a character that XML cannot hold, which is nearly always a control.
+_READS_AS = {"ph": _SEPARATOR, "x": _SEPARATOR, "cp": " "}
+_CJK_AND_ABOVE = r"[\u2e80-\U0010ffff]"
+# It looks behind only once it has found a separator, which is faster than looking at every position.
+_SEPARATOR_BETWEEN_WORDS = re.compile(rf"\0(?<=[\w.,:;!?]\0)(?<!{_CJK_AND_ABOVE}\0)\0*(?!{_CJK_AND_ABOVE})(?=\w)")
+
 # How `mt translate --json` shows a code. Other programs read it.
 _LABELS = {SpanKind.OPEN: "<c0-{}>", SpanKind.CLOSE: "</c0-{}>", SpanKind.WORD: "<c0-{}/>"}
-_SPANS_REMEMBERED = 1 << 14  # a large memory has the same few codes at the same places, and building each is slow
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
 
-class _ContentReader:
-    """Reads the content of one element. `elements` has the one that each code stands for, by the code's number."""
+def _role(element: Element) -> _Role:
+    name = local_name(element)
+    if name in _MARKUP_ROLES:
+        return _MARKUP_ROLES[name]
+    if not name:  # a comment
+        return _Role.IGNORED
+    marker_type = element.get("mtype")
+    if marker_type == _DELETED:
+        return _Role.IGNORED
+    if name in WRAPPERS and marker_type != "protected" and element.get("translate") != "no":
+        return _Role.WRAPPER
+    return _Role.PROTECTED
+
+
+def read_words(element: Element | None) -> Segment:
+    """The content of a `<source>`, `<target>` or `<seg>` without its codes. One that is missing is empty."""
+    if element is None:
+        return Segment("")
+    if len(element) == 0:
+        return Segment(element.text or "")
+    words = _SEPARATOR_BETWEEN_WORDS.sub(" ", _words_and_separators(element))
+    return Segment(words.replace(_SEPARATOR, ""))
+
+
+def _words_and_separators(parent: Element) -> str:
+    parts = [parent.text or ""]
+    for child in parent:
+        role = _role(child)
+        if role is _Role.ALONE:
+            parts.append(_READS_AS.get(local_name(child), ""))
+        elif role is _Role.WRAPPER or role is _Role.PROTECTED:
+            parts.append(_words_and_separators(child))
+        parts.append(child.tail or "")
+    return "".join(parts)
+
+
+def read_segment(element: Element) -> Segment:
+    """The content of a `<source>` or `<target>`, with a span for each code."""
+    return _SegmentReader(element).segment
+
+
+class _SegmentReader:
+    """`elements` has the element that each code stands for, by the code's number."""
 
     def __init__(self, parent: Element) -> None:
+        self.elements: list[Element] = []
+        self._spans: list[Span] = []
         self._parts: list[str] = []
         self._length = 0  # of the parts so far
-        self._spans: list[Span] = []
-        self.elements: list[Element] = []
         self._unended: dict[str | None, int] = {}  # the number of each start's code, by the id that its end names
         self._read(parent)
         self.segment = Segment("".join(self._parts), tuple(self._spans))
 
     def _read(self, parent: Element) -> None:
-        self._add_text(parent.text)
+        self._add_text(parent.text or "")
         for child in parent:
-            name = local_name(child)
-            number = len(self._spans)
-            if name in _READS_AS:
-                self._add_code(child, SpanKind.WORD, number, _READS_AS[name])
-            elif name in _STARTS:
-                self._unended[_pair_id(child)] = number
-                self._add_code(child, SpanKind.OPEN, number)
-            elif name in _ENDS:
-                self._add_code(child, SpanKind.CLOSE, self._unended.pop(_pair_id(child), number))
-            elif not name or child.get("mtype") == _DELETED:  # a comment has no name
-                pass
-            elif name in WRAPPERS and not _is_protected(child):
-                self._add_code(child, SpanKind.OPEN, number)
-                self._read(child)
-                self._add_code(child, SpanKind.CLOSE, number)
-            else:  # words that a translation keeps as they are
-                self._add_code(child, SpanKind.WORD, number, read_segment(child).read_out())
-            self._add_text(child.tail)
+            self._read_child(child)
+            self._add_text(child.tail or "")
 
-    def _add_text(self, text: str | None) -> None:
-        if text:
-            self._parts.append(text)
-            self._length += len(text)
+    def _read_child(self, child: Element) -> None:
+        role = _role(child)
+        number = len(self._spans)
+        if role is _Role.START:
+            self._unended[_pair_id(child)] = number
+            self._add_code(child, SpanKind.OPEN, number)
+        elif role is _Role.END:
+            self._add_code(child, SpanKind.CLOSE, self._unended.pop(_pair_id(child), number))
+        elif role is _Role.WRAPPER:
+            self._add_code(child, SpanKind.OPEN, number)
+            self._read(child)
+            self._add_code(child, SpanKind.CLOSE, number)
+        elif role is not _Role.IGNORED:
+            self._add_code(child, SpanKind.WORD, number)
 
-    def _add_code(self, element: Element, kind: SpanKind, pair: int, reads_as: str = "") -> None:
+    def _add_text(self, text: str) -> None:
+        self._parts.append(text)
+        self._length += len(text)
+
+    def _add_code(self, element: Element, kind: SpanKind, pair: int) -> None:
         """`pair` is the code's own number or, for one that closes, the number of the code that opened."""
-        span = _code_span(self._length, kind, pair, len(self._spans), reads_as)
-        self._parts.append(span.text)
-        self._length = span.end
-        self._spans.append(span)
+        label = _LABELS[kind].format(pair)
+        end = self._length + len(label)
+        self._spans.append(Span(self._length, end, label, kind, pair_name=f"code {pair}", code=len(self.elements)))
         self.elements.append(element)
-
-
-@lru_cache(maxsize=_SPANS_REMEMBERED)
-def _code_span(start: int, kind: SpanKind, pair: int, number: int, reads_as: str) -> Span:
-    label = _LABELS[kind].format(pair)
-    return Span(start, start + len(label), label, kind, f"code {pair}", InlineCode(number, reads_as))
+        self._add_text(label)
 
 
 def _pair_id(element: Element) -> str | None:
-    """What a start shares with its end: in TMX, in XLIFF 1.2, in XLIFF 2, and where XLIFF names nothing else."""
-    return element.get("i") or element.get("rid") or element.get("startRef") or element.get("id")
-
-
-def _is_protected(element: Element) -> bool:
-    return element.get("translate") == "no" or element.get("mtype") == "protected"
-
-
-def read_segment(element: Element | None) -> Segment:
-    """The content of a `<source>`, `<target>` or `<seg>`. One that is missing is empty."""
-    if element is None:
-        return Segment("")
-    if len(element) == 0:
-        return Segment(element.text or "")
-    return _ContentReader(element).segment
+    """What a start shares with its end: in XLIFF 1.2, in XLIFF 2, and where neither is given."""
+    return element.get("rid") or element.get("startRef") or element.get("id")
 
 
 def write_segment(translation: Segment, source: Element, target: Element) -> None:
     """Make `translation` the content of `target`. Each of its codes becomes the element that it was in `source`."""
-    originals = _ContentReader(source).elements
+    originals = _SegmentReader(source).elements
     first, *others = [_NOT_XML.sub("", text) for text in translation.texts_between_codes()]
     del target[:]
     target.text = first
     parent = target
     for span, following in zip(translation.spans, others, strict=True):
         assert span.code is not None
-        original = originals[span.code.number]
-        if span.kind is SpanKind.WORD or local_name(original) not in WRAPPERS:
+        original = originals[span.code]
+        if _role(original) is not _Role.WRAPPER:
             parent.append(deepcopy(original))
             parent[-1].tail = following
         elif span.kind is SpanKind.OPEN:

@@ -1,6 +1,6 @@
 """TMX translation memories. A `<tu>` has no source and target of its own, but a variant for each of its languages."""
 
-from mt.formats.inline_codes import read_segment
+from mt.formats.inline_codes import read_words
 from mt.formats.xml import XML_LANG, Element, first_child
 from mt.text.segment import Segment
 
@@ -8,10 +8,10 @@ UNIT_TAG = "tu"
 
 
 def read_variants(unit: Element) -> dict[str, Segment]:
-    """The segments of a `<tu>`, by language label. Of two with one label, the first counts."""
+    """The words of a `<tu>`, by language label. Of two with one label, the first counts."""
     variants: dict[str, Segment] = {}
     for variant in unit.iterchildren("{*}tuv"):
         label = variant.get(XML_LANG) or variant.get("lang") or ""  # TMX 1.1 has plain `lang`
         if label not in variants:
-            variants[label] = read_segment(first_child(variant, "seg"))
+            variants[label] = read_words(first_child(variant, "seg"))
     return variants

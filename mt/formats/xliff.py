@@ -6,7 +6,7 @@ import regex
 from lxml import etree
 
 from mt.errors import MtError
-from mt.formats.inline_codes import WRAPPERS, read_segment, write_segment
+from mt.formats.inline_codes import WRAPPERS, read_segment, read_words, write_segment
 from mt.formats.unit import State, Unit
 from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name, read_tree, write_tree
 from mt.text.characters import is_blank
@@ -30,7 +30,10 @@ _INDENTED_LINE = regex.compile(r"\s*\n[ \t]+")
 
 
 def read_units(holder: Element) -> list[Unit]:
-    """The units of a `<trans-unit>` or a `<segment>`: one, or one a sentence where both sides mark their sentences."""
+    """The units of a `<trans-unit>` or a `<segment>`, as a corpus has them: without inline codes.
+
+    There is one, or one for each sentence where both sides mark their sentences.
+    """
     source = first_child(holder, "source")
     if source is None:
         return []
@@ -40,9 +43,9 @@ def read_units(holder: Element) -> list[Unit]:
     unit_id = _unit_id(holder)
     units = []
     for source_part, target_part in _sentence_pairs(holder, target) or [(source, target)]:
-        original = read_segment(source_part)
-        translation = read_segment(target_part)
-        state = declared_state if translation.plain_text() else State.UNTRANSLATED
+        original = read_words(source_part)
+        translation = read_words(target_part)
+        state = declared_state if translation.text else State.UNTRANSLATED
         units.append(Unit(unit_id, holder.sourceline, original, translation, state, source_lang, target_lang))
     return units
 
@@ -67,7 +70,7 @@ def _state_name(holder: Element, target: Element | None) -> str:
 
 
 def _sentence_pairs(holder: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
-    """The sentences of a paragraph, each with its translation. None unless both sides mark them."""
+    """The sentences of a paragraph, each with its translation. Empty unless both sides mark them."""
     segmented = first_child(holder, "seg-source")
     if segmented is None or target is None:
         return []

@@ -1,22 +1,15 @@
 """A text with the inline codes that its file format knows, and spans: the stretches of a text that are not prose."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from enum import StrEnum, auto
+from enum import Enum, auto
 from typing import NamedTuple
 
-# How a code for a line break or a picture reads: as a space between two words, and elsewhere as nothing.
-# XML cannot hold this character, so it is never part of the text around such a code.
-WORD_SEPARATOR = "\0"
-_CJK_AND_ABOVE = r"[\u2e80-\U0010ffff]"
-# It looks behind only once it has found a separator, which is several times faster than looking at every position.
-_SEPARATOR_BETWEEN_WORDS = re.compile(rf"\0(?<=[\w.,:;!?]\0)(?<!{_CJK_AND_ABOVE}\0)\0*(?!{_CJK_AND_ABOVE})(?=\w)")
 # Unicode's "object replacement character": neither a letter, a space nor a punctuation mark.
 OBJECT = "\ufffc"
 
 
-class SpanKind(StrEnum):
+class SpanKind(Enum):
     """The part that a span plays in its sentence."""
 
     WORD = auto()  # has a place in the sentence's grammar: a placeholder, or code
@@ -29,15 +22,6 @@ class SpanKind(StrEnum):
     TERM = auto()  # from a glossary
 
 
-class InlineCode(NamedTuple):
-    """Markup that belongs to the file, such as XLIFF's `<g>` or `<ph>`."""
-
-    number: int
-    """Its place among the codes of its source. The format writes the original back by it."""
-    reads_as: str = ""
-    """What takes its place in plain text."""
-
-
 class Span(NamedTuple):
     start: int
     end: int
@@ -46,7 +30,8 @@ class Span(NamedTuple):
     kind: SpanKind
     pair_name: str = ""
     """What an opening tag has in common with the tag that closes it."""
-    code: InlineCode | None = None
+    code: int | None = None
+    """For markup of the file itself, such as XLIFF's `<ph>`: the number by which the format writes it back."""
 
     def moved(self, by: int) -> "Span":
         return self._replace(start=self.start + by, end=self.end + by)
@@ -79,21 +64,10 @@ class Segment(NamedTuple):
         return join_segments(parts)
 
     def plain_text(self) -> str:
-        """The words without the codes, as a model is trained on them."""
+        """The text without the codes."""
         if not self.spans:
             return self.text
-        return _SEPARATOR_BETWEEN_WORDS.sub(" ", self.read_out()).replace(WORD_SEPARATOR, "")
-
-    def read_out(self) -> str:
-        """The text with what each code reads as in place of that code."""
-        parts: list[str] = []
-        position = 0
-        for span in self.spans:
-            if span.code:
-                parts += (self.text[position : span.start], span.code.reads_as)
-                position = span.end
-        parts.append(self.text[position:])
-        return "".join(parts)
+        return "".join(self.texts_between_codes())
 
 
 def join_segments(segments: Iterable[Segment]) -> Segment:
