@@ -7,8 +7,8 @@ import argparse
 import re
 import time
 from collections import Counter, defaultdict
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import sacrebleu
 
@@ -17,6 +17,17 @@ from mt.corpus.reader import read_pairs
 from mt.settings.schema import DataSettings
 
 WORD = re.compile(r"\w+(?:['-]\w+)*")
+PLACEHOLDER_SENTENCES = 200
+GLOSSARY_TERMS = 100
+# What it takes for an English word and a German noun to count as each other's translation.
+LEAST_DICE = 0.5
+LEAST_TOGETHER = 2
+
+
+class Noun(NamedTuple):
+    english: str
+    german: str
+    count_in_training: int
 
 
 def bleu(hypotheses, references, lowercase=False):
@@ -32,104 +43,144 @@ def read(prefix):
     return [(pair.source, pair.target) for pair in pairs]
 
 
-def find_nouns(train, valid):
-    """For each validation pair, its nouns as (English, German, count in training).
+def german_nouns(sentence):
+    """The capitalised words after the first."""
+    return [word for word in WORD.findall(sentence)[1:] if word.istitle()]
 
-    A German noun is a capitalised word inside the sentence. Its English word is the one that it occurs with most
-    exclusively (Dice's coefficient), provided that this holds in both directions. No model is involved.
+
+class NounFinder:
+    """Pairs a German noun with the English word that it occurs with most exclusively, by Dice's coefficient.
+
+    That must hold in both directions. No model is involved.
     """
-    counts, together = (Counter(), Counter()), defaultdict(Counter)
-    for english, german in train + valid:
-        words, nouns = set(WORD.findall(english.lower())), set(filter(str.istitle, WORD.findall(german)[1:]))
-        counts[0].update(words)
-        counts[1].update(nouns)
+
+    def __init__(self, train, valid):
+        self.word_counts = Counter()
+        self.noun_counts = Counter()
+        self.together = defaultdict(Counter)
+        for english, german in train + valid:
+            words = set(WORD.findall(english.lower()))
+            self.word_counts.update(words)
+            for noun in set(german_nouns(german)):
+                self.noun_counts[noun] += 1
+                self.together[noun].update(words)
+        self.in_training = Counter()
+        for english, _ in train:
+            self.in_training.update(WORD.findall(english.lower()))
+
+    def dice(self, word, noun):
+        word = word.lower()
+        return 2 * self.together[noun][word] / (self.word_counts[word] + self.noun_counts[noun])
+
+    def find(self, english, german):
+        words = WORD.findall(english)
+        nouns = german_nouns(german)
+        found = []
         for noun in nouns:
-            together[noun].update(words)
-    in_training = Counter(word for english, _ in train for word in WORD.findall(english.lower()))
-
-    def dice(word, noun):
-        return 2 * together[noun][word] / (counts[0][word] + counts[1][noun])
-
-    found = []
-    for english, german in valid:
-        words, others = WORD.findall(english), WORD.findall(german)
-        nouns = list(filter(str.istitle, others[1:]))
-        found.append([])
-        for noun in nouns:
-            word = max(words, key=lambda word, noun=noun: dice(word.lower(), noun))
-            mutual = noun == max(nouns, key=partial(dice, word.lower()))
-            once = words.count(word) == others.count(noun) == 1
-            if mutual and once and word.islower() and dice(word, noun) >= 0.5 and together[noun][word] >= 2:
-                found[-1].append((word, noun, in_training[word]))
-    return found
+            word = max(words, key=lambda other: self.dice(other, noun))
+            is_mutual = noun == max(nouns, key=lambda other: self.dice(word, other))
+            is_unique = words.count(word) == WORD.findall(german).count(noun) == 1
+            is_sure = self.dice(word, noun) >= LEAST_DICE and self.together[noun][word] >= LEAST_TOGETHER
+            if is_mutual and is_unique and is_sure and word.islower():
+                found.append(Noun(word, noun, self.in_training[word]))
+        return found
 
 
-def replace_word(text, word, replacement):
-    return WORD.sub(lambda match: replacement if match[0] == word else match[0], text)
+def replace_word(text, word, template):
+    return WORD.sub(lambda match: template.format(word) if match[0] == word else match[0], text)
 
 
 def plain(translate, sources, references, _nouns):
     translate(sources[:50])  # warm up
-    scores, seconds = {}, {False: [], True: []}
-    for raw in (False, True, True, False):
+    scores = {}
+    speeds = {False: 0, True: 0}
+    for raw in (False, True, True, False):  # taking turns, so that a busy machine slows both
         started = time.perf_counter()
         output = translate(sources, raw=raw)
-        seconds[raw].append(time.perf_counter() - started)
+        speeds[raw] = max(speeds[raw], len(sources) / (time.perf_counter() - started))
         scores[raw] = bleu(output, references)
     report("BLEU, handling on", scores[False], "--raw", scores[True])
-    report("Sentences a second", len(sources) / min(seconds[False]), "--raw", len(sources) / min(seconds[True]))
+    report("Sentences a second", speeds[False], "--raw", speeds[True])
+
+
+def in_threes(lines):
+    return [" ".join(lines[start : start + 3]) for start in range(0, len(lines), 3)]
 
 
 def paragraphs(translate, sources, references, _nouns):
-    def in_threes(lines):
-        return [" ".join(lines[at : at + 3]) for at in range(0, len(lines), 3)]
-
     single = translate(sources)
     joined = bleu(translate(in_threes(sources)), in_threes(references))
     report("BLEU, lines joined in threes", joined, "plain", bleu(single, references))
     report("", joined, "plain output joined in threes", bleu(in_threes(single), in_threes(references)))
-    shouted = translate([source.upper() for source in sources])
-    report("BLEU, capitals (lower-cased)", bleu(shouted, references, True), "plain", bleu(single, references, True))
-    same = sum(loud.casefold() == normal.casefold() for loud, normal in zip(shouted, single, strict=True))
+    capitals = translate([source.upper() for source in sources])
+    baseline = bleu(single, references, lowercase=True)
+    report("BLEU, capitals (lower-cased)", bleu(capitals, references, lowercase=True), "plain", baseline)
+    same = sum(upper.casefold() == normal.casefold() for upper, normal in zip(capitals, single, strict=True))
     print(f"Capitals gave the plain translation in capitals: {same} of {len(sources)}")
 
 
 def placeholders(translate, sources, references, nouns):
-    chosen = [(number, *found[number % len(found)][:2]) for number, found in enumerate(nouns) if found][:200]
+    chosen = {}  # a noun for each of some sentences
+    for index, found in enumerate(nouns):
+        if found and len(chosen) < PLACEHOLDER_SENTENCES:
+            chosen[index] = found[index % len(found)]
 
     def rewritten(template):
-        english = [replace_word(sources[at], word, template.format(word)) for at, word, _ in chosen]
-        german = [replace_word(references[at], noun, template.format(noun)) for at, _, noun in chosen]
+        """The translations and the references, with the template around each chosen noun."""
+        english = [replace_word(sources[index], noun.english, template) for index, noun in chosen.items()]
+        german = [replace_word(references[index], noun.german, template) for index, noun in chosen.items()]
         return translate(english), german
 
     untouched, plain_references = rewritten("{}")
     baseline = bleu(untouched, plain_references)
     output, wanted = rewritten("{{name}}")
     report(f"BLEU, a placeholder in {len(chosen)} sentences", bleu(output, wanted), "untouched", baseline)
-    # BLEU counts "{name}" as three matching tokens, which flatters it.
-    as_word = [[line.replace("{name}", "NAME") for line in lines] for lines in (output, wanted)]
-    report("  the placeholder counted as one token", bleu(*as_word), "untouched", baseline)
+    report("  the placeholder counted as one token", bleu(as_word(output), as_word(wanted)), "untouched", baseline)
     print(f"Placeholders present once: {sum(line.count('{name}') == 1 for line in output)} of {len(chosen)}")
+
     output, _ = rewritten("<b>{}</b>")
     bare = [re.sub("</?b>", "", line) for line in output]
     report("BLEU, a noun in <b> tags (tags removed)", bleu(bare, plain_references), "untouched", baseline)
-    hits = [f"<b>{noun}</b>" in output[at] for at, (*_, noun) in enumerate(chosen) if noun in WORD.findall(bare[at])]
+    hits = []
+    for noun, line, bare_line in zip(chosen.values(), output, bare, strict=True):
+        if noun.german in WORD.findall(bare_line):
+            hits.append(f"<b>{noun.german}</b>" in line)
     print(f"Tags wrap exactly the right noun: {sum(hits)} of the {len(hits)} translations that hold it")
 
 
-def glossary(translate, sources, references, nouns):
+def as_word(lines):
+    """BLEU counts "{name}" as three matching tokens, which flatters it."""
+    return [line.replace("{name}", "NAME") for line in lines]
+
+
+def rarest_terms(nouns):
+    distinct = set().union(*nouns)
     terms = {}
-    for _, word, noun in sorted({(count, word, noun) for found in nouns for word, noun, count in found}):
-        if len(terms) < 100:
-            terms.setdefault(word, noun)
-    held = [[word for word in WORD.findall(source.lower()) if word in terms] for source in sources]
-    chosen = [number for number, words in enumerate(held) if words]
-    english, german = [sources[at] for at in chosen], [references[at] for at in chosen]
-    without, output = translate(english), translate(english, glossary=terms)
-    name = f"BLEU, {len(terms)} terms in {len(chosen)} sentences"
+    for noun in sorted(distinct, key=lambda noun: (noun.count_in_training, noun)):
+        if len(terms) < GLOSSARY_TERMS:
+            terms.setdefault(noun.english, noun.german)
+    return terms
+
+
+def glossary(translate, sources, references, nouns):
+    terms = rarest_terms(nouns)
+    english = []
+    german = []
+    wanted = []  # the target terms of each sentence
+    for source, reference in zip(sources, references, strict=True):
+        targets = [terms[word] for word in WORD.findall(source.lower()) if word in terms]
+        if targets:
+            english.append(source)
+            german.append(reference)
+            wanted.append(targets)
+    without = translate(english)
+    output = translate(english, glossary=terms)
+    name = f"BLEU, {len(terms)} terms in {len(english)} sentences"
     report(name, bleu(output, german), "no glossary", bleu(without, german))
     for label, lines in (("with", output), ("without", without)):
-        used = [terms[word] in line for at, line in zip(chosen, lines, strict=True) for word in held[at]]
+        used = []
+        for line, targets in zip(lines, wanted, strict=True):
+            used += [target in line for target in targets]
         print(f"Terms used {label} the glossary: {sum(used)} of {len(used)}")
 
 
@@ -143,10 +194,13 @@ def main():
     parser.add_argument("--device", default="auto")
     arguments = parser.parse_args()
     valid = read(arguments.multi30k / "val")
-    nouns = find_nouns(read(arguments.multi30k / "train"), valid)
+    sources = [source for source, _ in valid]
+    references = [reference for _, reference in valid]
+    finder = NounFinder(read(arguments.multi30k / "train"), valid)
+    nouns = [finder.find(source, reference) for source, reference in valid]
     translator = Translator.load(arguments.model, device=arguments.device, engine=arguments.engine)
     for name in arguments.only.split(","):
-        parts[name](translator.translate, [pair[0] for pair in valid], [pair[1] for pair in valid], nouns)
+        parts[name](translator.translate, sources, references, nouns)
 
 
 if __name__ == "__main__":
