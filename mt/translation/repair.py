@@ -4,16 +4,19 @@ An example, with ① and ② for the placeholder tokens of words, and ⟦ and �
 
     the source                    The <b>dog</b> gives %s to %d cats.
     the model is given            The ⟦ dog ⟧ gives ① to ② cats.
-    and writes                    Der Hund gibt ② ② Katzen 😀 ① ⟦ ⟧.
+    and writes                    Der Hund ⟦ ⟧ gibt ② ② Katzen ① 😀.
 
 1. Each span takes the first copy of its token. Spare copies go, and so do spans that the model made up.
-                                  Der Hund gibt %d Katzen %s <b> </b>.
+                                  Der Hund <b> </b> gibt %d Katzen %s .
 2. Spans whose order matters fill those places in the order of the source.
-                                  Der Hund gibt <b> Katzen </b> %s %d.
-3. Tags that enclose no word would be taken out here, and count as lost.
-4. Each lost span is put as far into the translation as it was into the source.
+                                  Der Hund <b> </b> gibt %s Katzen %d .
+3. Tags that enclose no word count as lost.
+                                  Der Hund gibt %s Katzen %d .
+4. Each lost span goes as far into the translation as it was into the source. <b> came after one word of five, and
+   </b> after two. Of the four words here, those shares round to one and two.
+                                  Der <b> Hund </b> gibt %s Katzen %d .
 5. `spacing` decides where spaces go.
-                                  Der Hund gibt <b>Katzen</b> %s %d.
+                                  Der <b>Hund</b> gibt %s Katzen %d.
 
 The result can be a poor sentence, as this one is. It is never a broken format string or broken markup.
 """

@@ -105,8 +105,8 @@ def test_spans_that_the_model_repeats_or_invents_are_removed():
 
 
 def test_the_worked_example_of_repair():
-    engine = ScriptedEngine(lambda _: f"Der Hund gibt {S1} {S1} Katzen 😀 {S0} {OPENING} {CLOSING}.")
-    assert engine.translate("The <b>dog</b> gives %s to %d cats.") == "Der Hund gibt <b>Katzen</b> %s %d."
+    engine = ScriptedEngine(lambda _: f"Der Hund {OPENING} {CLOSING} gibt {S1} {S1} Katzen {S0} 😀.")
+    assert engine.translate("The <b>dog</b> gives %s to %d cats.") == "Der <b>Hund</b> gibt %s Katzen %d."
     assert engine.seen == [f"The {OPENING} dog {CLOSING} gives {S0} to {S1} cats."]
 
 
