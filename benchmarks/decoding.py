@@ -21,7 +21,7 @@ from mt.storage.export import export
 from mt.storage.folder import save_weights
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
-from mt.training.plan import architecture
+from mt.training.plan.size import transformer_config
 
 BEAM, LENGTH, ROUNDS = 5, 16, 3  # sources and outputs have LENGTH tokens, with the end mark
 
@@ -31,7 +31,7 @@ def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[i
     description, tokenizer = load_described_tokenizer(run / CONFIG)
     torch.manual_seed(0)
     logging.disable_progress_bar()
-    model = Transformer(architecture(load_settings(preset, [], {}).model, len(tokenizer))).eval()
+    model = Transformer(transformer_config(load_settings(preset, [], {}).model, tokenizer)).eval()
     description, folder = description.model_copy(update={"architecture": model.config}), work / f"random-{preset}"
     save_described_tokenizer(folder / CONFIG, description, tokenizer)
     save_weights(folder, model)

@@ -3,24 +3,32 @@
 The public names are `train`, `Translator`, `evaluate` and `MtError`. Every submodule is private.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mt.errors import MtError
+from mt.version import VERSION
 
 if TYPE_CHECKING:
     from mt.evaluation.evaluate import evaluate
-    from mt.training.run import train
+    from mt.training.train import train
     from mt.translation.translator import Translator
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["MtError", "Translator", "evaluate", "train"]
-
-# Imported on first use: torch takes seconds to load, and `mt --help` must not wait for it.
-_HOMES = {"train": "mt.training.run", "Translator": "mt.translation.translator", "evaluate": "mt.evaluation.evaluate"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mt' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    """Each name is imported on first use, so that `mt --help` does not wait for the libraries behind it."""
+    if name == "train":
+        from mt.training.train import train
+
+        return train
+    if name == "Translator":
+        from mt.translation.translator import Translator
+
+        return Translator
+    if name == "evaluate":
+        from mt.evaluation.evaluate import evaluate
+
+        return evaluate
+    raise AttributeError(f"module 'mt' has no attribute {name!r}")

@@ -4,27 +4,28 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import TracebackType
+from contextvars import ContextVar
 from typing import Self
 
 from tqdm import tqdm
 
 PLAIN_LINE_SECONDS = 15  # how often progress is reported when stderr is not a terminal
-_muted = False
+SHARE_ONLY = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"  # a bar without counts
+
+_muted = ContextVar("muted", default=False)  # each thread has its own
 
 
 @contextmanager
 def muted(wanted: bool = True) -> Iterator[None]:
-    global _muted
-    before, _muted = _muted, _muted or wanted
+    token = _muted.set(wanted or _muted.get())
     try:
         yield
     finally:
-        _muted = before
+        _muted.reset(token)
 
 
 def say(message: str) -> None:
-    if not _muted:
+    if not _muted.get():
         tqdm.write(message, file=sys.stderr)
 
 
@@ -41,16 +42,14 @@ class Progress:
 
     def __init__(self, label: str, total: float | None = None, unit: str = "it", done: float = 0) -> None:
         """With the unit "%", only the share that is done and the ETA are shown."""
-        self.label, self.total, self.unit, self.done = label, total, unit, done
-        self._first = done
-        self._started = self._reported = time.monotonic()
-        self._bar = None
-        if sys.stderr.isatty() and not _muted:
-            share_only = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}" if unit == "%" else None
-            self._bar = tqdm(
-                desc=label, total=total, initial=done, unit=f" {unit}", unit_scale=True, bar_format=share_only,
-                leave=False, delay=1, dynamic_ncols=True, smoothing=0.05,
-            )  # fmt: skip
+        self.label = label
+        self.total = total
+        self.unit = unit
+        self.done = done
+        self._done_before = done
+        self._started = time.monotonic()
+        self._reported = self._started
+        self._bar = self._open_bar() if sys.stderr.isatty() and not _muted.get() else None
 
     def advance(self, amount: float = 1, note: str = "") -> None:
         self.done += amount
@@ -58,19 +57,35 @@ class Progress:
             if note:
                 self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(amount)
-        elif (now := time.monotonic()) - self._reported >= PLAIN_LINE_SECONDS:
-            self._reported = now
-            say(f"{self.label}: {self._position(now)}" + (f", {note}" if note else ""))
-
-    def _position(self, now: float) -> str:
-        if not self.total or self.done <= self._first:
-            return f"{self.done:,.0f} {self.unit}"
-        left = (now - self._started) * max(self.total - self.done, 0) / (self.done - self._first)
-        return f"{self.done / self.total:.0%}, {duration(left)} left"
+        elif time.monotonic() - self._reported >= PLAIN_LINE_SECONDS:
+            self._reported = time.monotonic()
+            line = f"{self.label}: {self._position()}"
+            say(f"{line}, {note}" if note else line)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *_exception: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+    def _open_bar(self) -> tqdm:
+        return tqdm(
+            desc=self.label,
+            total=self.total,
+            initial=self.done,
+            unit=f" {self.unit}",
+            unit_scale=True,
+            bar_format=SHARE_ONLY if self.unit == "%" else None,
+            leave=False,
+            delay=1,
+            dynamic_ncols=True,
+            smoothing=0.05,
+        )
+
+    def _position(self) -> str:
+        done_here = self.done - self._done_before
+        if not self.total or done_here <= 0:
+            return f"{self.done:,.0f} {self.unit}"
+        seconds_left = (time.monotonic() - self._started) * max(self.total - self.done, 0) / done_here
+        return f"{self.done / self.total:.0%}, {duration(seconds_left)} left"

@@ -14,6 +14,7 @@ import torch
 from mt.cli import main
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
+from mt.settings.plan import Plan
 from mt.storage.description import ModelDescription, TokenizerDescription, save_described_tokenizer
 from mt.storage.folder import save_weights
 from mt.storage.reading import CONFIG
@@ -63,6 +64,16 @@ def random_model(seed=0, dropout=0.0, **architecture):
             if not name.startswith("embeddings.matrices"):
                 parameter += 0.2 * torch.randn_like(parameter)
     return model.eval()
+
+
+def plan(**settings):
+    """A whole plan, in which whatever is not given is as plain as it can be."""
+    plainest = {
+        "steps": 100, "batch_tokens": 512, "accumulate": 1, "learning_rate": 0.01, "weight_decay": 0.1, "dropout": 0,
+        "rdrop": 0, "subword_sampling": 0, "both_directions": 0, "validate_every": 100, "valid_pairs": 10,
+        "precision": "fp32", "cuda_graphs": False, "compile": False,
+    }  # fmt: skip
+    return Plan(**plainest | settings)
 
 
 def untrained_model(folder, source_lang="en", target_lang="de", **architecture):

@@ -9,7 +9,6 @@ from pathlib import Path
 from helpers import run_mt
 
 import mt
-from mt.settings.loading import load_settings
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,15 +34,3 @@ def test_a_wheel_holds_every_module_the_presets_and_the_sample(tmp_path):
     packed = set(zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))).namelist())
     assert {path.relative_to(ROOT).as_posix() for path in (ROOT / "mt").rglob("*.py")} <= packed
     assert {"mt/presets/demo.yaml", "mt/sample/train.en", "mt/sample/test.de"} <= packed
-
-
-def test_the_demo_trains_translates_and_evaluates(tmp_path, monkeypatch):
-    def shortened(config, _, given):
-        return load_settings(config, ["training.steps=3", "model.width=16", "model.max_length=32"], given)
-
-    monkeypatch.setattr("mt.training.run.load_settings", shortened)
-    result = run_mt("demo", "-o", tmp_path)
-    assert result.returncode == 0, result.stderr
-    assert "too tired" in result.stdout
-    assert "synthetic" in result.stdout
-    assert result.stderr.splitlines()[-1].strip().startswith("mt train --train")

@@ -8,7 +8,7 @@ import typer
 
 import mt
 from mt.cli import data, demo, evaluate, export, plot, train, translate
-from mt.cli.process import tune_allocator
+from mt.cli.process import tune_allocator, write_utf8
 from mt.errors import MtError
 
 EXAMPLES = """\b
@@ -49,9 +49,7 @@ def _options(
 
 
 def main() -> None:
-    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
-        if hasattr(stream, "reconfigure"):  # output is UTF-8 whatever the locale says
-            stream.reconfigure(encoding="utf-8", errors=errors)
+    write_utf8()
     try:
         app(prog_name="mt")
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
@@ -60,4 +58,5 @@ def main() -> None:
     except MtError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+        cause = f"{error.filename}: {error.strerror}." if error.filename else error
+        sys.exit(f"Error: {cause}")

@@ -1,16 +1,31 @@
 """Process-wide settings. The `mt` command makes them; `import mt` leaves the host program alone."""
 
 import ctypes
+import io
 import os
 import platform
+import sys
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD = -1
+M_MMAP_MAX = -4
+LARGEST_THRESHOLD = 2**31 - 1
 
 
 def tune_allocator() -> None:
     """Make glibc keep freed memory. By default it hands each large tensor back, and faults it in again next step."""
-    if platform.system() != "Linux" or {"MALLOC_MMAP_MAX_", "MALLOC_TRIM_THRESHOLD_"} & os.environ.keys():
+    is_tuned_by_user = "MALLOC_MMAP_MAX_" in os.environ or "MALLOC_TRIM_THRESHOLD_" in os.environ
+    if platform.system() != "Linux" or is_tuned_by_user:
         return
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_MAX, 0)
-        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "mallopt"):
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, LARGEST_THRESHOLD)
+
+
+def write_utf8() -> None:
+    """Output is UTF-8, whatever the locale says."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,6 +1,5 @@
 """`mt train`."""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -48,9 +47,21 @@ def train(
       mt train --train memory.tmx --train more.tsv -s en -t zh -o runs/zh -c small --epochs 30
       mt train --train mine.csv -s en -t de -o runs/mine --init-from Helsinki-NLP/opus-mt-en-de
     """
-    started = time.monotonic()  # before torch is imported, which counts towards --minutes
     mt.train(
-        train, output=output, source_lang=source_lang, target_lang=target_lang, valid=valid, test=test, config=config,
-        overrides=overrides or (), epochs=epochs, steps=steps, minutes=minutes, seed=seed,
-        init_from=init_from, encoding=encoding, columns=columns, device=device, _started=started,
-    )  # fmt: skip
+        train,
+        output=output,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        valid=valid,
+        test=test,
+        config=config,
+        overrides=overrides or (),
+        epochs=epochs,
+        steps=steps,
+        minutes=minutes,
+        seed=seed,
+        init_from=init_from,
+        encoding=encoding,
+        columns=columns,
+        device=device,
+    )

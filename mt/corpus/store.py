@@ -1,6 +1,6 @@
 """A corpus as token ids on disk, read through a memory map."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -9,16 +9,20 @@ from typing import Self
 import numpy as np
 
 from mt.console import Progress
+from mt.text.direction import Direction
+from mt.tokenizers.base import Tokenizer
 
-Encode = Callable[[Sequence[str]], list[list[int]]]
-CHUNK_PAIRS = 10_000
-TOKENS, LENGTHS = "tokens.int32", "lengths.int32"
+SOURCE = 0  # the two sides, as the second index of `starts` and `lengths`
+TARGET = 1
+TOKENS_FILE = "tokens.int32"
+LENGTHS_FILE = "lengths.int32"
+ENCODED_AT_ONCE = 10_000  # pairs
 
 
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """range(start, start + length) for each start and length, end to end."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+    offsets = np.cumsum(lengths, dtype=np.int64) - lengths  # where each range begins in the result
+    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
 
 
 @dataclass(frozen=True)
@@ -30,30 +34,43 @@ class TokenPairs:
     @classmethod
     def adjoining(cls, tokens: np.ndarray, lengths: np.ndarray) -> Self:
         """From tokens that run source, target, source, target."""
-        return cls(
-            tokens, (np.cumsum(lengths, dtype=np.int64) - lengths.ravel()).reshape(-1, 2), lengths.reshape(-1, 2)
-        )
+        starts = np.cumsum(lengths, dtype=np.int64) - lengths.ravel()
+        return cls(tokens, starts.reshape(-1, 2), lengths.reshape(-1, 2))
 
     @classmethod
-    def of(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], eos: int) -> Self:
+    def of(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], eos_id: int) -> Self:
         sentences = list(chain.from_iterable(zip(sources, targets, strict=True)))
         lengths = np.fromiter(map(len, sentences), np.int32)
-        tokens = np.insert(np.fromiter(chain.from_iterable(sentences), np.int32), np.cumsum(lengths), eos)
-        return cls.adjoining(tokens, lengths + 1)
+        unmarked = np.fromiter(chain.from_iterable(sentences), np.int32)
+        return cls.adjoining(np.insert(unmarked, np.cumsum(lengths), eos_id), lengths + 1)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        return cls.adjoining(np.memmap(folder / TOKENS, np.int32, "r"), np.fromfile(folder / LENGTHS, np.int32))
+        tokens = np.memmap(folder / TOKENS_FILE, np.int32, "r")
+        return cls.adjoining(tokens, np.fromfile(folder / LENGTHS_FILE, np.int32))
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    @property
+    def target_tokens(self) -> int:
+        return int(self.lengths[:, TARGET].sum())
 
     def select(self, which: np.ndarray | slice) -> "TokenPairs":
         return TokenPairs(self.tokens, self.starts[which], self.lengths[which])
 
     def loaded(self) -> "TokenPairs":
         """A copy in memory, with the sentences adjoining."""
-        return self.adjoining(np.asarray(self.tokens[spans(self.starts.ravel(), self.lengths.ravel())]), self.lengths)
+        places = ranges(self.starts.ravel(), self.lengths.ravel())
+        return self.adjoining(np.asarray(self.tokens[places]), self.lengths)
+
+    def replace(self, which: Sequence[int], others: "TokenPairs") -> "TokenPairs":
+        """A copy that has `others` in place of the pairs at `which`."""
+        starts = self.starts.copy()
+        lengths = self.lengths.copy()
+        starts[which] = others.starts + len(self.tokens)
+        lengths[which] = others.lengths
+        return TokenPairs(np.concatenate([self.tokens, others.tokens]), starts, lengths)
 
     def sentence(self, pair: int, side: int) -> list[int]:
         """Without the end mark."""
@@ -62,16 +79,18 @@ class TokenPairs:
 
 
 def write_store(
-    folder: Path, pairs: Iterator[tuple[str, str]], count: int, encoders: tuple[Encode, Encode], eos: int
+    folder: Path, pairs: Iterator[tuple[str, str]], count: int, tokenizer: Tokenizer, direction: Direction
 ) -> None:
     with (
-        (folder / TOKENS).open("wb") as tokens,
-        (folder / LENGTHS).open("wb") as lengths,
+        (folder / TOKENS_FILE).open("wb") as tokens,
+        (folder / LENGTHS_FILE).open("wb") as lengths,
         Progress("Tokenizing", count, "pairs") as progress,
     ):
-        while chunk := list(islice(pairs, CHUNK_PAIRS)):
+        for chunk in iter(lambda: list(islice(pairs, ENCODED_AT_ONCE)), []):
             sources, targets = zip(*chunk, strict=True)
-            encoded = TokenPairs.of(encoders[0](sources), encoders[1](targets), eos)
+            source_ids = tokenizer.encode_source(sources, direction)
+            target_ids = tokenizer.encode_target(targets)
+            encoded = TokenPairs.of(source_ids, target_ids, tokenizer.eos_id)
             tokens.write(encoded.tokens.tobytes())
             lengths.write(encoded.lengths.tobytes())
             progress.advance(len(chunk))

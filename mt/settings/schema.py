@@ -1,9 +1,12 @@
-"""Validated settings. A setting that is None is chosen by the automatic plan."""
+"""What a user asks of a training. In `tokenizer`, `model` and `training`, None usually leaves it to the plan."""
 
 import difflib
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from mt.settings.budget import Budget
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -76,6 +79,7 @@ class TrainingSettings(Section):
     minutes: Positive | None = None
     seed: Seed = 1
     init_from: str | None = None
+    """The parent model. None trains from scratch."""
     batch_tokens: Annotated[int, Field(ge=16)] | None = None
     """Target tokens in one update, over all devices."""
     accumulate: Count | None = None
@@ -94,7 +98,7 @@ class TrainingSettings(Section):
     average: Share = 0.1
     """The saved weights are a moving average over about this share of the run. 0 turns it off."""
     stand_ins: Share = 0.05
-    """The share of pairs that get stand-ins, which teach the model to carry placeholders."""
+    """The share of pairs that get placeholder tokens, so that the model learns to carry them."""
     subword_sampling: Share | None = None
     """The chance that a piece is split in two, drawn anew in each epoch."""
     both_directions: Annotated[int, Field(ge=0)] | None = None
@@ -103,7 +107,7 @@ class TrainingSettings(Section):
     valid_pairs: Count | None = None
     """Validation uses at most this many pairs, evenly spread over the validation set."""
     patience: Count | None = None
-    """Stop after this many validations without a better model."""
+    """Stop after this many validations without a better model. None never stops early."""
     save_every: Count | None = None
     """Steps between checkpoints. None saves by the clock."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
@@ -111,9 +115,13 @@ class TrainingSettings(Section):
     compile: bool | None = None
     tensorboard: bool = False
 
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.epochs, self.steps, self.minutes)
+
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
-        if sum(budget is not None for budget in (self.epochs, self.steps, self.minutes)) > 1:
+        if sum(amount is not None for amount in self.budget) > 1:
             raise ValueError("give only one of epochs, steps and minutes")
         return self
 
@@ -135,28 +143,36 @@ class Settings(Section):
 
     def flat(self) -> dict[str, Any]:
         """Every setting under its `section.key` name."""
-        return {f"{name}.{key}": value for name, part in self.model_dump().items() for key, value in part.items()}
+        values = {}
+        for section, fields in self.model_dump().items():
+            for key, value in fields.items():
+                values[f"{section}.{key}"] = value
+        return values
 
-    def filled(self, choices: dict[str, Any]) -> "Settings":
-        """A copy in which the settings that are still None take their value from `choices`."""
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        """A copy with other values for some `section.key` names."""
         tree = self.model_dump()
-        for name, value in choices.items():
+        for name, value in values.items():
             section, key = name.split(".")
-            if tree[section][key] is None:
-                tree[section][key] = value
+            tree[section][key] = value
         return Settings.model_validate(tree)
+
+    def filled(self, choices: Mapping[str, Any]) -> "Settings":
+        """A copy in which the settings that are still None take their value from `choices`."""
+        current = self.flat()
+        return self.changed({name: value for name, value in choices.items() if current[name] is None})
 
 
 def nearest_key(name: str) -> str:
     """The real `section.key` that `name` most resembles."""
-    keys = list(Settings().flat())
-    last = name.rpartition(".")[2]
+    last_part = name.rpartition(".")[2]
 
     def likeness(key: str) -> float:
-        whole = difflib.SequenceMatcher(None, name, key).ratio()
-        return whole + 2 * difflib.SequenceMatcher(None, last, key.partition(".")[2]).ratio()
+        of_whole = difflib.SequenceMatcher(None, name, key).ratio()
+        of_last_part = difflib.SequenceMatcher(None, last_part, key.partition(".")[2]).ratio()
+        return of_whole + 2 * of_last_part  # a user is likelier to mistake the section
 
-    return max(keys, key=likeness)
+    return max(Settings().flat(), key=likeness)
 
 
 def first_problem(error: ValidationError) -> str:

@@ -1,1 +1,1 @@
-"""From clean pairs to a trained model folder."""
+"""From a corpus to a model folder. Read `train.py`, `trainer.py`, `loop.py` and `step.py`, in that order."""

@@ -1,7 +1,7 @@
 """The processes that `torchrun` starts. Without it there is one, and all of this does nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -28,7 +28,7 @@ class Ranks:
     size: int = 1
 
     @property
-    def first(self) -> bool:
+    def is_first(self) -> bool:
         return self.rank == 0
 
     def add_up(self, tensor: Tensor) -> None:
@@ -43,15 +43,17 @@ class Ranks:
         dist.all_reduce(shared, dist.ReduceOp.MAX)
         return shared.tolist()
 
-    def from_first(self, value: T | None) -> T:
+    def from_first(self, value: T) -> T:
+        """The first rank's value, whatever the others give."""
         box = [value]
         if self.size > 1:
             dist.broadcast_object_list(box, device=torch.device("cpu"))
-        return box[0]  # type: ignore[return-value]
+        return box[0]
 
-    def copy_from_first(self, tensors: list[Tensor]) -> None:
-        for tensor in tensors if self.size > 1 else ():
-            dist.broadcast(tensor, 0)
+    def copy_from_first(self, tensors: Iterable[Tensor]) -> None:
+        if self.size > 1:
+            for tensor in tensors:
+                dist.broadcast(tensor, 0)
 
 
 @contextmanager
@@ -60,17 +62,25 @@ def join_ranks(device_name: str) -> Iterator[Ranks]:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "RANK" not in os.environ:
         yield Ranks(device)
         return
+    backend = "gloo"
     if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        if device.index >= torch.cuda.device_count():
-            raise MtError(f"This machine has {torch.cuda.device_count()} GPUs. Start at most that many processes.")
-        torch.cuda.set_device(device)
-    dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=LONGEST_WAIT)
+        device = _take_own_gpu()
+        backend = "cpu:gloo,cuda:nccl"
+    dist.init_process_group(backend, timeout=LONGEST_WAIT)
+    ranks = Ranks(device, dist.get_rank(), dist.get_world_size())
     try:
-        with muted(dist.get_rank() > 0):
-            yield Ranks(device, dist.get_rank(), dist.get_world_size())
+        with muted(not ranks.is_first):
+            yield ranks
     except RuntimeError as error:
-        if not isinstance(error, dist.DistError) and "gloo" not in str(error).lower():
-            raise
-        raise MtError("Another process of this job has stopped. Start the job again to resume it.") from None
+        if isinstance(error, dist.DistError) or "gloo" in str(error).lower():
+            raise MtError("Another process of this job has stopped. Start the job again to resume it.") from None
+        raise
     dist.destroy_process_group()
+
+
+def _take_own_gpu() -> torch.device:
+    device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+    if device.index >= torch.cuda.device_count():
+        raise MtError(f"This machine has {torch.cuda.device_count()} GPUs. Start at most that many processes.")
+    torch.cuda.set_device(device)
+    return device

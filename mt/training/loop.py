@@ -1,174 +1,186 @@
 """The training loop."""
 
-import contextlib
-import signal
-import threading
 import time
-from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
-from types import FrameType
 
 from mt.console import Progress, duration, say
 from mt.errors import MtError
-from mt.settings.schema import TrainingSettings
+from mt.settings.plan import Plan
 from mt.storage.folder import save_weights
-from mt.training.checkpoint import Standing, save_checkpoint
+from mt.training.batches.loader import DataPosition, Loader
+from mt.training.batches.packing import Batch
 from mt.training.distributed import Ranks
-from mt.training.loader import Loader, Place
-from mt.training.metrics import Metrics
-from mt.training.schedule import Clock, learning_rate, share_spent
-from mt.training.step import Stepper
+from mt.training.run.metrics_log import MetricsLog
+from mt.training.run.run import Run
+from mt.training.run.state import TrainingState
+from mt.training.schedule import Clock, learning_rate
+from mt.training.signals import StopSignals, exit_for
+from mt.training.step import TrainStep
 from mt.training.validation import Validator
 
 LOG_STEPS = 10
-SAVE_SECONDS, SAVE_SHARE = 60, 0.02  # save this often, unless that would take more than this share of the time
 DIVERGED_STEPS = 20  # in a row, with a loss that is wild or not finite
-BEAM_COST, EXIT_SECONDS = 4, 2  # beam search against a validation; the samples, the model card and Python's exit
+SAVE_SECONDS = 60  # save this often,
+MOST_SAVING_SHARE = 0.02  # unless that would take more than this share of the time
+
+# What a budget in minutes keeps back for the end of the run.
+VALIDATION_COST = 2  # of a token, against training on it. It is a guess, until a validation has been timed.
+BEAM_COST = 4  # of the test's beam search, against a validation of as much text
+SAFETY_MARGIN = 1.2
+EXIT_SECONDS = 2  # for the samples, the model card and Python's exit
 
 
-@contextlib.contextmanager
-def caught_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM, to stop between two steps. A second Ctrl-C stops at once."""
-    caught: list[int] = []
-
-    def note(number: int, _: FrameType | None) -> None:
-        if number == signal.SIGINT and number in caught and time.monotonic() > first[0] + 1:
-            raise KeyboardInterrupt
-        caught.append(number)
-        first.append(time.monotonic())  # one Ctrl-C can arrive twice: from the terminal, and from a launcher
-
-    first: list[float] = []
-    main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM) if main}
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@dataclass
+@dataclass(kw_only=True)
 class Loop:
-    run: Path
-    settings: TrainingSettings
+    run: Run
+    plan: Plan
     ranks: Ranks
-    stepper: Stepper
+    step: TrainStep
     loader: Loader
     validator: Validator
-    standing: Standing
     clock: Clock
-    test_load: float  # the test set's size, in validation sets
-    metrics: Metrics | None  # on the first rank
 
     def __post_init__(self) -> None:
+        self._metrics: MetricsLog | None = None
         self._validation_seconds: float | None = None
-        self._save_seconds, self._saved_at = 0.0, self.clock.elapsed
-        self._note = ""
+        self._save_seconds = 0.0
+        self._saved_at = self.clock.elapsed
+        self._status = ""  # shown beside the progress bar
+
+    @property
+    def state(self) -> TrainingState:
+        return self.run.state
 
     def train(self) -> None:
         """Run to the end of the budget, or until validation stops improving."""
-        settings, standing, clock = self.settings, self.standing, self.clock
-        assert settings.validate_every
-        if settings.init_from and standing.best is None:
-            self._validate()  # the parent is the model to beat
+        if self.ranks.is_first:
+            self._metrics = MetricsLog(self.run.folder, self.state.step, tensorboard=self.plan.tensorboard)
+        try:
+            if self.plan.init_from and self.state.best is None:
+                self._validate()  # the parent is the model to beat
+            self._train_steps()
+        finally:
+            if self._metrics:
+                self._metrics.close()
+        if not self.state.is_at_end:
+            say(f"Stopping early: no better model in {self.state.validations_since_best} validations.")
+
+    def _train_steps(self) -> None:
+        state = self.state
         with (
-            caught_signals() as caught,
-            contextlib.closing(self.loader.batches(standing.place)) as batches,
-            Progress("Training", 1.0, "%", standing.progress) as bar,
+            StopSignals() as signals,
+            closing(self.loader.batches(state.position)) as batches,
+            Progress("Training", total=1.0, unit="%", done=state.progress) as bar,
         ):
-            began = time.monotonic()
-            while not self._over():
-                batch, place = next(batches)
-                due = clock.elapsed - self._saved_at > max(SAVE_SECONDS, self._save_seconds / SAVE_SHARE)
-                progress, save, stop = self.ranks.largest(self._progress_after(place), due, max(caught, default=0))
-                if stop:
-                    self._stop(int(stop))
-                step = standing.step + 1
-                rate = learning_rate(settings, step, (standing.progress + progress) / 2, standing.restarted)
-                self.stepper(batch, rate, step)
-
-                seconds = time.monotonic() - began
-                clock.note_step(seconds)
-                bar.advance(progress - standing.progress, self._note)
-                standing.step, standing.place, standing.progress = step, place, progress
-                standing.target_tokens += batch.target_tokens
-                standing.seconds += seconds
-                began += seconds
-
-                validate = step % settings.validate_every == 0 or progress >= 1
-                if step % LOG_STEPS == 0 or validate:
-                    self._log(rate)
-                if validate:
-                    self._validate()
-                if validate or (step % settings.save_every == 0 if settings.save_every else save):
+            self.clock.begin_step()
+            while not state.is_at_end and not self._is_out_of_patience():
+                batch, position = next(batches)
+                progress, save_is_due, signal = self.ranks.largest(
+                    self._progress_after(position), self._save_is_due(), signals.caught
+                )
+                if signal:
                     self._save()
-                    began = time.monotonic()
-        if standing.progress < 1:
-            say(f"Stopping early: no better model in {standing.stale} validations.")
+                    say(f"Stopped and saved at step {state.step:,}. Run the same command to resume.")
+                    raise exit_for(int(signal))
 
-    def _over(self) -> bool:
-        patience = self.settings.patience
-        return self.standing.progress >= 1 or (patience is not None and self.standing.stale >= patience)
+                rate = self._take_step(batch, position, progress)
+                bar.advance(progress - bar.done, self._status)
 
-    def _progress_after(self, place: Place) -> float:
-        standing = self.standing
-        if not self.settings.minutes:
-            return min(share_spent(self.settings, standing.step + 1, place.epochs, 0), 1)
+                validation_is_due = state.step % self.plan.validate_every == 0 or state.is_at_end
+                if validation_is_due or state.step % LOG_STEPS == 0:
+                    self._log(rate)
+                if validation_is_due:
+                    self._validate()
+                if validation_is_due or save_is_due:
+                    self._save()
+                    self.clock.begin_step()  # that time was not training
+
+    def _take_step(self, batch: Batch, position: DataPosition, progress: float) -> float:
+        """Returns the learning rate, which is the schedule's half-way through the step."""
+        state = self.state
+        number = state.step + 1
+        rate = learning_rate(self.plan, number, (state.progress + progress) / 2, state.restarted_at)
+        self.step(batch, rate, number)
+        state.step = number
+        state.position = position
+        state.progress = progress
+        state.target_tokens += batch.target_tokens
+        state.seconds += self.clock.end_step()
+        return rate
+
+    def _is_out_of_patience(self) -> bool:
+        return self.plan.patience is not None and self.state.validations_since_best >= self.plan.patience
+
+    def _save_is_due(self) -> bool:
+        """After the step that is about to be taken."""
+        if self.plan.save_every:
+            return (self.state.step + 1) % self.plan.save_every == 0
+        interval = max(SAVE_SECONDS, self._save_seconds / MOST_SAVING_SHARE)
+        return self.clock.elapsed - self._saved_at > interval
+
+    def _progress_after(self, position: DataPosition) -> float:
+        """The share of the budget that will be spent after the next step."""
+        if not self.plan.minutes:
+            return min(self.plan.budget.share_spent(epochs=position.epochs, steps=self.state.step + 1, seconds=0), 1)
+        seconds = 60 * self.plan.minutes
+        deadline = seconds - min(self._closing_seconds(), seconds / 2)
+        return self.clock.progress_after_step(self.state.progress, deadline)
+
+    def _closing_seconds(self) -> float:
+        """What the last validation, the test and saving will take."""
         validation = self._validation_seconds
-        if validation is None:  # until one has been timed, guess from the speed of training
-            validation = 2 * self.validator.tokens * self.clock.step_seconds / (self.settings.batch_tokens or 1)
-        closing = 1.2 * validation * (1 + BEAM_COST * self.test_load) + self._save_seconds + EXIT_SECONDS
-        budget = 60 * self.settings.minutes
-        return self.clock.progress_after_step(standing.progress, budget - min(closing, budget / 2))
+        if validation is None:
+            validation = VALIDATION_COST * self.clock.step_seconds * self.validator.tokens / self.plan.batch_tokens
+        test = validation * BEAM_COST * self.validator.relative_test_size
+        return SAFETY_MARGIN * (validation + test) + self._save_seconds + EXIT_SECONDS
 
     def _log(self, rate: float) -> None:
-        optimizer, standing = self.stepper.optimizer, self.standing
-        total, count = optimizer.recent.tolist()
-        optimizer.recent.zero_()
-        loss = total / count if count else None
-        if self.metrics:
-            self.metrics.add(standing, loss=loss, learning_rate=rate)
-        speed = standing.target_tokens / max(standing.seconds, 1e-9)
+        state = self.state
+        monitor = self.step.update.monitor
+        loss = monitor.take_mean_loss()
+        if self._metrics:
+            self._metrics.add(state, loss=loss, learning_rate=rate)
+        speed = state.target_tokens / max(state.seconds, 1e-9)
         shown = "not finite" if loss is None else f"{loss:.2f}"
-        self._note = f"step {standing.step:,}, epoch {standing.place.epochs:.1f}, loss {shown}, {speed:,.0f} tokens/s"
-        if optimizer.bad_steps >= (DIVERGED_STEPS if standing.progress < 1 else min(standing.step, DIVERGED_STEPS)):
-            raise self._diverged()
+        self._status = f"step {state.step:,}, epoch {state.position.epochs:.1f}, loss {shown}, {speed:,.0f} tokens/s"
 
-    def _diverged(self) -> MtError:
-        best = self.standing.best
-        kept = f"The best model, from step {best.step:,}, is intact in {self.run}." if best else "No model was saved."
-        return MtError(
-            f"Training diverged at step {self.standing.step:,}. {kept} Train in a new folder with a "
-            f"training.learning_rate below {self.settings.learning_rate}."
-        )
+        # A run that is shorter than the limit has diverged if all of its steps were bad.
+        limit = min(state.step, DIVERGED_STEPS) if state.is_at_end else DIVERGED_STEPS
+        if monitor.bad_steps >= limit:
+            raise self._diverged()
 
     def _validate(self) -> None:
-        standing, began, lead = self.standing, time.monotonic(), self.validator.scorer.lead
-        verdict = self.ranks.from_first(self.validator(standing.step) if self.ranks.first else None)
-        if verdict is None:
+        began = time.monotonic()
+        state = self.state
+        result = self.ranks.from_first(self.validator.validate(state.step) if self.ranks.is_first else None)
+        if result is None:
             raise self._diverged()
-        better = standing.best is None or verdict.merit(lead) > standing.best.merit(lead)
-        standing.best, standing.stale = (verdict, 0) if better else (standing.best, standing.stale + 1)
-        if self.metrics:
-            if better:
-                save_weights(self.run, self.validator.saved.transformer)
-            self.metrics.add(standing, valid_loss=verdict.loss, valid_bleu=verdict.bleu, valid_chrf=verdict.chrf)
-        when = f"Step {standing.step:,}, epoch {standing.place.epochs:.1f}" if standing.step else "The parent model"
+        is_best = state.add_validation(result, self.validator.scorer.lead)
+        if is_best and self.ranks.is_first:
+            save_weights(self.run.folder, self.validator.model.transformer)
+        if self._metrics:
+            self._metrics.add(state, valid_loss=result.loss, valid_bleu=result.bleu, valid_chrf=result.chrf)
+        when = f"Step {state.step:,}, epoch {state.position.epochs:.1f}" if state.step else "The parent model"
         say(
-            f"{when}, {duration(self.clock.elapsed)}: validation loss {verdict.loss:.3f}, BLEU {verdict.bleu:.1f}, "
-            f"chrF {verdict.chrf:.1f}{' (best)' if better else ''}"
+            f"{when}, {duration(self.clock.elapsed)}: validation loss {result.loss:.3f}, BLEU {result.bleu:.1f}, "
+            f"chrF {result.chrf:.1f}{' (best)' if is_best else ''}"
         )
         self._validation_seconds = time.monotonic() - began
 
     def _save(self) -> None:
-        self.standing.elapsed = began = self.clock.elapsed
-        if self.ranks.first:
-            save_checkpoint(self.run, self.stepper.optimizer.state(), self.standing)
+        self.state.elapsed = self.clock.elapsed
+        if self.ranks.is_first:
+            self.run.save_checkpoint(self.step.update)
         self._saved_at = self.clock.elapsed
-        self._save_seconds = self._saved_at - began
+        self._save_seconds = self._saved_at - self.state.elapsed
 
-    def _stop(self, number: int) -> None:
-        self._save()
-        say(f"Stopped and saved at step {self.standing.step:,}. Run the same command to resume.")
-        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+    def _diverged(self) -> MtError:
+        best = self.state.best
+        kept = "No model was saved."
+        if best:
+            kept = f"The best model, from step {best.step:,}, is intact in {self.run.folder}."
+        return MtError(
+            f"Training diverged at step {self.state.step:,}. {kept} Train in a new folder with a "
+            f"training.learning_rate below {self.plan.learning_rate}."
+        )

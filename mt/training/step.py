@@ -1,6 +1,6 @@
-"""One update: micro-batches forward and backward, the sum over devices, and the optimizer.
+"""One step: micro-batches forward and backward, the sum over devices, and the update of the weights.
 
-On CUDA, each shape's micro-batch is one graph and the optimizer is another, with the sum over devices between them.
+On CUDA, each shape's micro-batch is one graph and the update is another, with the sum over devices between them.
 """
 
 import gc
@@ -12,130 +12,127 @@ import torch
 from torch import Tensor
 
 from mt.console import say, warn
-from mt.devices import DTYPES, fastest_precision
+from mt.devices import DTYPES
 from mt.errors import MtError
 from mt.fast.accelerate import accelerate
 from mt.fast.attention import attention_kernels
+from mt.fast.chunked_loss import chunked_loss
 from mt.fast.graphs import Graphs
+from mt.fast.replay import Replayer
+from mt.fast.sizes import ceil_divide
 from mt.model.transformer import Transformer
-from mt.settings.schema import TrainingSettings
+from mt.settings.plan import Plan
+from mt.training.batches.packing import Batch, BatchShape, unpack
 from mt.training.distributed import Ranks
-from mt.training.loss import batch_loss
-from mt.training.optimizer import Optimizer
-from mt.training.packing import Batch, Shape, unpack
+from mt.training.loss import Criterion, batch_loss, plain_loss
+from mt.training.update.update import WeightUpdate
+
+Loss = Callable[[Tensor, BatchShape], tuple[Tensor, Tensor]]  # of a micro-batch's rows
 
 
-class Stepper:
-    def __init__(
-        self,
-        model: Transformer,
-        settings: TrainingSettings,
-        ranks: Ranks,
-        *,
-        compiled_shape: Shape | None = None,
-        graphs: Callable[[], Graphs] | None = None,
-    ) -> None:
-        """Only `compiled_shape` is compiled: the other shapes are too rare to repay it."""
-        self._generator = torch.Generator()
-        self.model, self.settings, self.ranks, self.device = (
-            accelerate(model.train(), self._generator),
-            settings,
-            ranks,
-            ranks.device,
-        )
-        name = fastest_precision(self.device) if settings.precision == "auto" else settings.precision
-        self.precision = DTYPES[name]
-        self.optimizer = Optimizer(model, settings, self.precision)
-        self.accumulate = settings.accumulate or 1
-        self._compiled_shape, self._new_graphs = compiled_shape, graphs
-        self._compiled = torch.compile(self._loss, dynamic=False) if compiled_shape else self._loss
-        self._tokens = torch.ones((), device=self.device)
-        self._queued: torch.cuda.Event | None = None
-        self._forget_graphs()
+class TrainStep:
+    def __init__(self, model: Transformer, plan: Plan, ranks: Ranks, *, usual_shape: BatchShape) -> None:
+        """Only `usual_shape` is ever compiled: the other shapes are too rare to repay it."""
+        self.plan = plan
+        self.ranks = ranks
+        self.device = ranks.device
+        self.update = WeightUpdate(model, plan)
+        self._generator = torch.Generator()  # of dropout on a CPU
+        self._model = accelerate(model.train(), self._generator)
+        self._micro_batches = plan.accumulate
+        self._target_tokens = torch.ones((), device=self.device)
+        self._replayer = self._new_replayer()
+        self._compiled: dict[BatchShape, Loss] = {}
+        if plan.compile:
+            self._compiled[usual_shape] = torch.compile(self._plain_loss, dynamic=False)
 
-    def _forget_graphs(self) -> None:
-        self._graphs = self._new_graphs() if self._new_graphs else None
-        self._replays: dict[Shape | None, Callable[[], None]] = {}
-        self._inputs: dict[Shape, Tensor] = {}
+    def __call__(self, batch: Batch, learning_rate: float, number: int) -> None:
+        self._target_tokens.fill_(batch.target_tokens)
+        self.update.learning_rate.fill_(learning_rate)
+        while not self._try_gradients(batch, number):
+            self._start_afresh()
+        self.ranks.add_up(self.update.parameters.sums)
+        self._replayer.run("update", self.update)
+        self._replayer.end_step()
 
-    def __call__(self, batch: Batch, learning_rate: float, step: int) -> None:
-        self._tokens.fill_(batch.target_tokens)
-        self.optimizer.learning_rate.fill_(learning_rate)
-        while not self._try_gradients(batch, step):
-            self.optimizer.sums.zero_()
-            self._forget_graphs()
-            gc.collect()
-            torch.cuda.empty_cache()
-        self.ranks.add_up(self.optimizer.sums)
-        self._run(None, self.optimizer.update)
-        if self.device.type == "cuda":  # stay one step ahead of the GPU, and no more, so that the clock is true
-            if self._queued:
-                self._queued.synchronize()
-            self._queued = torch.cuda.current_stream().record_event()
-
-    def _try_gradients(self, batch: Batch, step: int) -> bool:
-        """False means that something was changed, and the batch must be run again."""
-        share = -(-batch.shape.rows // self.ranks.size)
-        size, end = -(-share // self.accumulate), (self.ranks.rank + 1) * share
+    def _try_gradients(self, batch: Batch, number: int) -> bool:
+        """False means that a fault has been worked around, and the batch must be run again."""
+        own_rows = ceil_divide(batch.shape.rows, self.ranks.size)
+        size = ceil_divide(own_rows, self._micro_batches)
+        first = self.ranks.rank * own_rows
+        end = first + own_rows
         try:
-            for start in range(end - share, end, size):
-                if (rows := batch.rows[start : min(start + size, end)]).any():
-                    # Dropout depends on the step and the rows alone, so a checkpoint needs no random state.
-                    self._seed(int(np.random.SeedSequence([self.settings.seed, step, start]).generate_state(1)[0]))
-                    self._micro_batch(rows, batch.shape, size)
+            for start in range(first, end, size):
+                rows = batch.rows[start : min(start + size, end)]
+                if rows.any():
+                    self._seed_dropout(number, start)
+                    self._run_micro_batch(rows, batch.shape, size)
         except torch.OutOfMemoryError:
-            if size == 1:
-                raise MtError(
-                    "The device has too little memory for this model. Choose a smaller one with -c."
-                ) from None
-            self.accumulate *= 2
-            say(f"Out of memory. Going on with each update in {self.accumulate} smaller parts.")
+            self._halve_micro_batches(size)
             return False
         except Exception as error:  # compilers fail in many ways, and a fault of ours will come again without one
-            if batch.shape != self._compiled_shape:
+            if batch.shape not in self._compiled:
                 raise
-            warn(f"Compiling failed ({str(error).strip().partition(chr(10))[0]}). Training goes on without it.")
-            self._compiled_shape = None
+            cause, _, _ = str(error).strip().partition("\n")
+            warn(f"Compiling failed ({cause}). Training goes on without it.")
+            self._compiled.clear()
             return False
         return True
 
-    def _seed(self, seed: int) -> None:
+    def _seed_dropout(self, number: int, first_row: int) -> None:
+        """Dropout depends on the step and the rows alone, so a checkpoint needs no random state."""
+        seed = int(np.random.SeedSequence([self.plan.seed, number, first_row]).generate_state(1)[0])
         if self.device.type == "cpu":
             self._generator.manual_seed(seed)
         else:
             torch.get_device_module(self.device).manual_seed(seed)
 
-    def _micro_batch(self, rows: np.ndarray, shape: Shape, size: int) -> None:
-        if self.device.type == "cpu" and not self._graphs and shape != self._compiled_shape:
-            self._backward(torch.from_numpy(rows[rows.any(axis=1)]), shape, chunked=True)
+    def _run_micro_batch(self, rows: np.ndarray, shape: BatchShape, size: int) -> None:
+        """A CPU gains by leaving out padding. Graphs and compiled code need the same shapes every time."""
+        if self.device.type == "cpu" and not self.plan.cuda_graphs and shape not in self._compiled:
+            used_rows = torch.from_numpy(rows[rows.any(axis=1)])
+            self._backward(self._chunked_loss, used_rows, shape)
             return
-        if shape not in self._inputs:
-            self._inputs[shape] = torch.empty(size, rows.shape[1], dtype=torch.int32, device=self.device)
-        cuda = self.device.type == "cuda"
-        padded = np.pad(rows, ((0, size - len(rows)), (0, 0))) if len(rows) < size else rows
-        staged = torch.from_numpy(padded).pin_memory() if cuda else torch.from_numpy(padded)
-        self._inputs[shape].copy_(staged, non_blocking=cuda)
-        self._run(shape, partial(self._backward, self._inputs[shape], shape, chunked=False))
+        if len(rows) < size:
+            rows = np.pad(rows, ((0, size - len(rows)), (0, 0)))
+        staged = self._replayer.stage(shape, rows)
+        loss = self._compiled.get(shape, self._plain_loss)
+        self._replayer.run(shape, partial(self._backward, loss, staged, shape))
 
-    def _run(self, key: Shape | None, work: Callable[[], None]) -> None:
-        if self._graphs is None:
-            work()
-        elif key in self._replays:
-            self._replays[key]()
-        else:
-            self._replays[key] = self._graphs.record(work)
+    def _backward(self, loss: Loss, rows: Tensor, shape: BatchShape) -> None:
+        is_mixed = self.plan.precision != "fp32"
+        dtype = DTYPES[self.plan.precision] if is_mixed else None
+        # A graph cannot hold autocast's cache of weights.
+        autocast = torch.autocast(self.device.type, dtype, enabled=is_mixed, cache_enabled=False)
+        with attention_kernels(self.device), autocast:
+            objective, cross_entropy = loss(rows, shape)
+        (objective * (self.update.loss_scale.value / self._target_tokens)).backward()
+        self.update.parameters.loss.add_(cross_entropy / self._target_tokens)
 
-    def _backward(self, rows: Tensor, shape: Shape, *, chunked: bool) -> None:
-        loss = self._compiled if shape == self._compiled_shape else self._loss
-        mixed = self.precision != torch.float32
-        with (
-            attention_kernels(self.device),
-            torch.autocast(self.device.type, self.precision if mixed else None, mixed, False),
-        ):
-            objective, entropy = loss(rows, shape, chunked)
-        (objective * (self.optimizer.loss_scale / self._tokens)).backward()
-        self.optimizer.loss += entropy / self._tokens
+    def _plain_loss(self, rows: Tensor, shape: BatchShape) -> tuple[Tensor, Tensor]:
+        return self._loss(rows, shape, plain_loss)
 
-    def _loss(self, rows: Tensor, shape: Shape, chunked: bool) -> tuple[Tensor, Tensor]:
-        smoothing, rdrop = self.settings.label_smoothing, self.settings.rdrop or 0
-        return batch_loss(self.model, *unpack(rows, shape), smoothing, rdrop, chunked=chunked)
+    def _chunked_loss(self, rows: Tensor, shape: BatchShape) -> tuple[Tensor, Tensor]:
+        return self._loss(rows, shape, chunked_loss)
+
+    def _loss(self, rows: Tensor, shape: BatchShape, criterion: Criterion) -> tuple[Tensor, Tensor]:
+        source, target, labels = unpack(rows, shape)
+        plan = self.plan
+        return batch_loss(
+            self._model, source, target, labels, smoothing=plan.label_smoothing, rdrop=plan.rdrop, criterion=criterion
+        )
+
+    def _halve_micro_batches(self, size: int) -> None:
+        if size == 1:
+            raise MtError("The device has too little memory for this model. Choose a smaller one with -c.") from None
+        self._micro_batches *= 2
+        say(f"Out of memory. Going on with each update in {self._micro_batches} smaller parts.")
+
+    def _start_afresh(self) -> None:
+        self.update.parameters.sums.zero_()
+        self._replayer = self._new_replayer()
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    def _new_replayer(self) -> Replayer:
+        return Replayer(self.device, Graphs() if self.plan.cuda_graphs else None)

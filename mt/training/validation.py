@@ -2,75 +2,68 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import torch
 
 from mt.console import muted
-from mt.corpus.store import TokenPairs
+from mt.corpus.prepare import Corpus
 from mt.engines.torch_engine import TorchEngine
 from mt.evaluation.scores import Scorer, Scores
-from mt.fast.attention import attention_kernels
 from mt.storage.model import Model
-from mt.training.packing import choose_shapes, pack, unpack
+from mt.training.run.state import ValidationResult
 from mt.translation.translator import Translator
 
-BATCH_TOKENS = 1024
+Pairs = Sequence[tuple[str, str]]
 
 
-class Verdict(NamedTuple):
-    step: int
-    loss: float
-    bleu: float
-    chrf: float
-    signatures: dict[str, str]
-
-    def merit(self, lead: str) -> tuple[float, float]:
-        """Higher is better. Below 1, the leading score is noise, and the loss decides."""
-        score = getattr(self, lead)
-        return score if score >= 1 else 0, -self.loss
-
-
-def evenly(pairs: Sequence[tuple[str, str]], count: int) -> list[tuple[str, str]]:
+def evenly_spread(pairs: Pairs, count: int) -> list[tuple[str, str]]:
     count = min(count, len(pairs))
     return [pairs[number * len(pairs) // count] for number in range(count)]
 
 
 class Validator:
-    def __init__(self, saved: Model, pairs: Sequence[tuple[str, str]], scorer: Scorer) -> None:
-        self.saved, self.pairs, self.scorer = saved, pairs, scorer
-        self.device = saved.transformer.embeddings.source.device
-        tokenizer, limit = saved.tokenizer, saved.transformer.config.max_length
-        sources, targets = zip(*pairs, strict=True)
-        sides = tokenizer.encode_source(sources, saved.direction()), tokenizer.encode_target(targets)
-        source_ids, target_ids = ([ids[: limit - 1] for ids in side] for side in sides)
-        encoded = TokenPairs.of(source_ids, target_ids, tokenizer.eos_id)
-        self.batches = pack(encoded, choose_shapes(encoded.lengths, BATCH_TOKENS, limit, 8), tokenizer.decoder_start_id)
-        self.tokens = sum(batch.target_tokens for batch in self.batches)
+    def __init__(self, model: Model, corpus: Corpus, most_pairs: int, scorer: Scorer) -> None:
+        """It follows `model`'s weights as they change."""
+        self.model = model
+        self.scorer = scorer
+        self.pairs = evenly_spread(corpus.valid, most_pairs)
+        self._test = corpus.test or []
+        sources, targets = zip(*self.pairs, strict=True)
+        self._source_ids = self._truncated(model.tokenizer.encode_source(sources, model.direction()))
+        self._target_ids = self._truncated(model.tokenizer.encode_target(targets))
+        self.tokens = sum(len(ids) + 1 for ids in self._target_ids)
+        self.relative_test_size = _source_characters(self._test) / max(_source_characters(self.pairs), 1)
 
-    def translator(self) -> Translator:
-        return Translator(TorchEngine.fastest(self.saved, self.device))
-
-    def __call__(self, step: int) -> Verdict | None:
+    def validate(self, step: int) -> ValidationResult | None:
         """Greedy and without text handling, to be quick. None if the model's output is not finite."""
-        if not math.isfinite(loss := self._loss()):
+        loss = self._loss()
+        if not math.isfinite(loss):
             return None
         with muted():  # a half-trained model draws warnings that the user can do nothing about
-            scores = self.score(self.pairs, beam=1, raw=True)
-        return Verdict(step, loss, scores.bleu, scores.chrf, scores.signatures)
+            scores = self._score(self.pairs, beam=1, raw=True)
+        return ValidationResult(step, loss, scores.bleu, scores.chrf, scores.signatures)
 
-    def score(self, pairs: Sequence[tuple[str, str]], *, beam: int | None = None, raw: bool = False) -> Scores:
+    def score_test(self) -> Scores | None:
+        """As `mt evaluate` would. None if there is no test set."""
+        return self._score(self._test) if self._test else None
+
+    def translator(self) -> Translator:
+        """For the weights as they are now."""
+        return Translator(TorchEngine.fastest(self.model, self.model.transformer.device))
+
+    def _score(self, pairs: Pairs, *, beam: int | None = None, raw: bool = False) -> Scores:
         sources, references = zip(*pairs, strict=True)
-        return self.scorer.score(self.translator().translate(sources, beam=beam, raw=raw), [references])
+        translations = self.translator().translate(sources, beam=beam, raw=raw)
+        return self.scorer.score(translations, [references])
 
-    @torch.no_grad()
     def _loss(self) -> float:
-        """Cross-entropy for each target token, with no smoothing."""
-        model, total = self.saved.transformer, torch.zeros((), device=self.device)
-        with attention_kernels(self.device):
-            for batch in self.batches:
-                source, target, labels = unpack(torch.from_numpy(batch.rows).to(self.device), batch.shape)
-                real = target.pairs > 0
-                logits = model.logits(model(source, target)[real])
-                total += torch.nn.functional.cross_entropy(logits, labels[real], reduction="sum")
-        return float(total) / self.tokens
+        """Cross-entropy for each target token, in full precision and with no smoothing."""
+        scores = TorchEngine(self.model).score(self._source_ids, self._target_ids)
+        total = sum(score * (len(ids) + 1) for score, ids in zip(scores, self._target_ids, strict=True))
+        return -total / self.tokens
+
+    def _truncated(self, sentences: list[list[int]]) -> list[list[int]]:
+        longest = self.model.description.architecture.max_length - 1
+        return [ids[:longest] for ids in sentences]
+
+
+def _source_characters(pairs: Pairs) -> int:
+    return sum(len(source) for source, _ in pairs)

@@ -4,19 +4,19 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from helpers import sample_lines, sample_tokenizer
+from helpers import plan, sample_lines, sample_tokenizer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mt.corpus.store import TokenPairs
-from mt.settings.schema import TrainingSettings
 from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
-from mt.training.augment import SubwordSampler
-from mt.training.loader import Loader, Place
-from mt.training.packing import choose_shapes, pack, unpack
-from mt.training.stand_ins import StandInTeacher
+from mt.training.batches.augmentation import SubwordSampler
+from mt.training.batches.loader import DataPosition, Loader
+from mt.training.batches.packing import choose_shapes, pack, unpack
+from mt.training.batches.placeholders import PlaceholderTeacher
 
 START = 9999
+CPU = torch.device("cpu")
 
 
 def with_lengths(lengths):
@@ -47,7 +47,7 @@ def listed(pairs):
 @given(st.lists(st.tuples(*[st.integers(1, 9) | st.integers(1, 100)] * 2), min_size=1), st.integers(16, 600))
 def test_each_pair_is_packed_once_and_whole(lengths, batch_tokens):
     pairs = with_lengths(lengths)
-    batches = pack(pairs, choose_shapes(pairs.lengths, batch_tokens, 100, 4), START)
+    batches = pack(pairs, choose_shapes(pairs.lengths, batch_tokens, 100, CPU), START)
     assert Counter(read_back(batches)) == Counter(listed(pairs))
 
 
@@ -55,7 +55,7 @@ def test_rows_are_full_and_a_few_long_pairs_leave_them_short():
     random = np.random.default_rng(0)
     source = random.integers(6, 25, 8000)
     pairs = with_lengths([*zip(source, source + random.integers(-3, 4, 8000), strict=True), (200, 180), (90, 250)])
-    batches = pack(pairs, choose_shapes(pairs.lengths, 2048, 256, 4), START)
+    batches = pack(pairs, choose_shapes(pairs.lengths, 2048, 256, CPU), START)
     assert sum(batch.shape.target > 64 for batch in batches) == 1
     assert pairs.lengths[:, 1].sum() / sum(batch.shape.rows * batch.shape.target for batch in batches) > 0.95
 
@@ -67,24 +67,26 @@ def corpus():
 
 
 def loader(corpus, **options):
-    shapes = choose_shapes(corpus.lengths, 512, 256, 4)
-    return Loader(corpus, sample_tokenizer(), shapes, TrainingSettings(**options), 256)
+    shapes = choose_shapes(corpus.lengths, 512, 256, CPU)
+    return Loader(corpus, sample_tokenizer(), shapes, plan(**options), 256)
 
 
 def test_an_epoch_of_several_windows_holds_every_pair_and_can_be_rejoined(corpus, monkeypatch):
-    monkeypatch.setattr("mt.training.loader.WINDOW_TOKENS", 2000)
-    stream, taken = loader(corpus, stand_ins=0).batches(Place()), []
+    monkeypatch.setattr("mt.training.batches.loader.WINDOW_TOKENS", 2000)
+    stream, taken = loader(corpus, stand_ins=0).batches(DataPosition()), []
     while not taken or taken[-1][1].epochs < 1:
         taken.append(next(stream))
     assert taken[-1][1].window > 1
-    assert Counter(read_back([batch for batch, _ in taken], sample_tokenizer().pad)) == Counter(listed(corpus))
+    assert Counter(read_back([batch for batch, _ in taken], sample_tokenizer().decoder_start_id)) == Counter(
+        listed(corpus)
+    )
     for (_, place), (batch, _) in zip(taken, [*taken[1:], next(stream)], strict=True):
         assert np.array_equal(next(loader(corpus, stand_ins=0).batches(place))[0].rows, batch.rows)
 
 
 def test_both_directions_end_after_their_epochs(corpus):
     source, original = loader(corpus, stand_ins=0, both_directions=1), set(listed(corpus))
-    first, second = (set(read_back(source.window(epoch), sample_tokenizer().pad)) for epoch in (0, 1))
+    first, second = (set(read_back(source.window(epoch), sample_tokenizer().decoder_start_id)) for epoch in (0, 1))
     assert 150 < len(first - original) < 250
     assert {pair if pair in original else pair[::-1] for pair in first} == second == original
 
@@ -99,9 +101,9 @@ def test_subword_sampling_changes_the_pieces_but_not_the_text(corpus):
     ]
 
 
-def test_stand_ins_mark_the_same_word_on_both_sides(corpus):
+def test_placeholders_mark_the_same_word_on_both_sides(corpus):
     tokenizer, random = sample_tokenizer(), Random(0)
-    teacher, seen = StandInTeacher(corpus, tokenizer, 0.5, 256), set()
+    teacher, seen = PlaceholderTeacher(corpus, tokenizer, 0.5, 256), set()
     for pair in range(len(corpus)):
         marked = teacher.mark(corpus.sentence(pair, 0), corpus.sentence(pair, 1), random)
         source, target = ([token for token in side if token in tokenizer.placeholder_ids[:-2]] for side in marked)

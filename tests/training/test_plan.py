@@ -5,28 +5,34 @@ from hypothesis import strategies as st
 
 from mt.settings.loading import load_settings
 from mt.training.distributed import Ranks
-from mt.training.plan import Facts, architecture, plan_device, plan_size, plan_training, plan_vocabulary
+from mt.training.plan.device import plan_for_device
+from mt.training.plan.recipe import CorpusStats, plan_recipe
+from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
 
 CPU = Ranks(torch.device("cpu"))
 
 
+class Vocabulary(list):
+    pad_id = 0
+
+
 def plan(pairs, *overrides, config=None, ranks=CPU):
-    facts, settings = Facts(15 * pairs, 1000, 15_000), load_settings(config, overrides, {})
-    settings = plan_vocabulary(settings, pairs, ranks)
-    settings = plan_size(settings, settings.tokenizer.vocab_size, facts, ranks)
-    shape = architecture(settings.model, settings.tokenizer.vocab_size)
-    return plan_device(plan_training(settings, shape, facts, ranks), shape, facts.target_tokens, ranks)
+    corpus, settings = CorpusStats(15 * pairs, 1000, 15_000), load_settings(config, overrides, {})
+    tokenizer = Vocabulary(range(choose_vocab_size(pairs, settings.training.budget, ranks)))
+    settings = plan_size(settings, tokenizer, corpus.target_tokens, ranks)
+    model = transformer_config(settings.model, tokenizer)
+    settings = plan_recipe(settings, model, corpus, ranks)
+    return settings.model_copy(
+        update={"training": plan_for_device(settings.training, model, corpus.target_tokens, ranks)}
+    )
 
 
 @given(st.integers(1, 10**8), st.sampled_from(["seed", "epochs", "steps", "minutes"]), st.integers(1, 10**5))
 def test_any_corpus_and_budget_gets_a_whole_plan(pairs, unit, amount):
-    settings = plan(pairs, f"training.{unit}={amount}")
-    open_keys = {key.partition(".")[2] for key, value in settings.flat().items() if value is None}
+    chosen = plan(pairs, f"training.{unit}={amount}").training.model_dump()
+    open_keys = {key for key, value in chosen.items() if value is None or value == "auto"}
     assert len(open_keys & {"epochs", "steps", "minutes"}) == 2
-    assert open_keys <= {
-        "valid", "test", "encoding", "columns", "window", "epochs", "steps", "minutes", "init_from", "warmup_steps",
-        "patience", "save_every",
-    }  # fmt: skip
+    assert open_keys <= {"epochs", "steps", "minutes", "init_from", "warmup_steps", "patience", "save_every"}
 
 
 def test_more_passes_get_more_regularisation():
@@ -46,4 +52,5 @@ def test_the_plan_keeps_what_a_preset_gives(config):
     planned = plan(30_000, config=config).flat()
     given = {key: value for key, value in load_settings(config, [], {}).flat().items() if value is not None}
     assert "model.width" in given
-    assert given.items() <= planned.items()
+    for_the_machine = {"training.precision", "training.cuda_graphs"}
+    assert {key for key in given if given[key] != planned[key]} <= for_the_machine

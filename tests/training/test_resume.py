@@ -4,7 +4,7 @@ import signal
 import pytest
 from runs import contents, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
-from mt.training.step import Stepper
+from mt.training.step import TrainStep
 
 OPTIONS = [
     "--set", "training.save_every=7", "--set", "training.validate_every=50", "--set", "training.dropout=0.1",
@@ -33,9 +33,9 @@ def finished(unbroken, tmp_path):
 
 @pytest.fixture
 def crashed(corpus, tmp_path, monkeypatch):
-    real = Stepper.__call__
+    real = TrainStep.__call__
     with monkeypatch.context() as patch:
-        patch.setattr(Stepper, "__call__", lambda *given: exit(9) if given[-1] == 66 else real(*given))
+        patch.setattr(TrainStep, "__call__", lambda *given: exit(9) if given[-1] == 66 else real(*given))
         train(corpus, tmp_path / "run", *OPTIONS, *BUDGET, code=9)
     return tmp_path / "run"
 

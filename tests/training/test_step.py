@@ -7,20 +7,21 @@ import numpy as np
 import pytest
 import torch
 from graphs import CpuGraphs
-from helpers import random_model
+from helpers import plan, random_model
 from torch.nn import functional
 
 from mt.corpus.store import TokenPairs
-from mt.fast.graphs import Graphs
+from mt.fast.attention import FusedAttention
+from mt.fast.chunked_loss import chunked_loss
 from mt.model.tokens import Tokens
-from mt.settings.schema import TrainingSettings
 from mt.training import step
+from mt.training.batches.packing import BatchShape, pack, unpack
 from mt.training.distributed import Ranks
-from mt.training.loss import batch_loss
-from mt.training.optimizer import NEWTON_SCHULZ, Optimizer
-from mt.training.packing import Shape, pack, unpack
+from mt.training.loss import batch_loss, plain_loss
 from mt.training.schedule import Clock, learning_rate
-from mt.training.step import Stepper
+from mt.training.step import TrainStep
+from mt.training.update.optimizer import NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS
+from mt.training.update.update import WeightUpdate
 
 CPU = Ranks(torch.device("cpu"))
 
@@ -30,20 +31,22 @@ def random_pairs(count, longest=7):
     return [[random.integers(1, 19, random.integers(1, longest)).tolist() for _ in range(count)] for _ in range(2)]
 
 
-BATCHES = pack(TokenPairs.of(*random_pairs(60, 11), 0), [Shape(6, 8, 8), Shape(3, 16, 16)], 19)
+BATCHES = pack(TokenPairs.of(*random_pairs(60, 11), 0), [BatchShape(6, 8, 8), BatchShape(3, 16, 16)], 19)
 
 
 def gradients(model, loss):
     return torch.autograd.grad(loss, list(model.parameters()))
 
 
-@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize("criterion", [plain_loss, chunked_loss])
 @pytest.mark.parametrize("options", [{}, {"norm": "pre", "window": 1}, {"output_bias": True, "tied": False}])
-def test_packed_equals_one_pair_at_a_time(options, chunked, monkeypatch):
-    monkeypatch.setattr("mt.training.loss.CHUNK_TOKENS", 7)
+def test_packed_equals_one_pair_at_a_time(options, criterion, monkeypatch):
+    monkeypatch.setattr("mt.fast.chunked_loss.CHUNK_TOKENS", 7)
     model, (sources, targets) = random_model(**options).train(), random_pairs(9)
-    (batch,) = pack(TokenPairs.of(sources, targets, 0), [Shape(5, 16, 20)], 19)
-    packed, _ = batch_loss(model, *unpack(torch.from_numpy(batch.rows), batch.shape), 0.1, 0, chunked=chunked)
+    (batch,) = pack(TokenPairs.of(sources, targets, 0), [BatchShape(5, 16, 20)], 19)
+    packed, _ = batch_loss(
+        model, *unpack(torch.from_numpy(batch.rows), batch.shape), smoothing=0.1, rdrop=0, criterion=criterion
+    )
     alone = 0
     for source, target in zip(sources, targets, strict=True):
         logits = model.logits(model(Tokens.padded([[*source, 0]]), Tokens.padded([[19, *target]])))[0]
@@ -52,13 +55,13 @@ def test_packed_equals_one_pair_at_a_time(options, chunked, monkeypatch):
     torch.testing.assert_close(gradients(model, packed), gradients(model, alone), atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("chunked", [False, True])
-def test_rdrop_equals_its_definition(chunked, monkeypatch):
-    monkeypatch.setattr("mt.training.loss.CHUNK_TOKENS", 8)
+@pytest.mark.parametrize("criterion", [plain_loss, chunked_loss])
+def test_rdrop_equals_its_definition(criterion, monkeypatch):
+    monkeypatch.setattr("mt.fast.chunked_loss.CHUNK_TOKENS", 8)
     model = random_model(dropout=0.3, output_bias=True).train()
     source, target, labels = unpack(torch.from_numpy(BATCHES[0].rows), BATCHES[0].shape)
     torch.manual_seed(0)
-    loss, reported = batch_loss(model, source, target, labels, 0.1, 2.5, chunked=chunked)
+    loss, reported = batch_loss(model, source, target, labels, smoothing=0.1, rdrop=2.5, criterion=criterion)
     torch.manual_seed(0)
     twice = (Tokens(*(torch.cat([part, part]) for part in side)) for side in (source, target))
     real = target.pairs > 0
@@ -78,7 +81,7 @@ def plain_muon(parameter, gradient, state, rate, beta):
     state[parameter] = beta * state.get(parameter, 0) + (1 - beta) * gradient
     left, values, right = torch.linalg.svd((1 - beta) * gradient + beta * state[parameter], full_matrices=False)
     values = values / values.norm()
-    for a, b, c in NEWTON_SCHULZ:
+    for a, b, c in [NEWTON_SCHULZ] * NEWTON_SCHULZ_STEPS:
         values = a * values + b * values**3 + c * values**5
     parameter.mul_(1 - rate * 0.1).sub_(left * values @ right, alpha=rate * 0.2 * max(parameter.shape) ** 0.5)
 
@@ -88,7 +91,7 @@ def plain_muon(parameter, gradient, state, rate, beta):
 def test_the_flat_optimizer_equals_plain_ones(name):
     model = random_model()
     plain, average = copy.deepcopy(model), copy.deepcopy(model)
-    optimizer = Optimizer(model, TrainingSettings(optimizer=name, weight_decay=0.1, average=0.9), torch.float32)
+    optimizer = WeightUpdate(model, plan(optimizer=name, average=0.9))
     muon = {p for key, p in plain.named_parameters() if name == "muon" and p.dim() == 2 and "embeddings" not in key}
     tables, vectors = ([p for p in plain.parameters() if p not in muon and p.dim() == dim] for dim in (2, 1))
     groups = [{"params": tables, "weight_decay": 0.1}, {"params": vectors, "weight_decay": 0}]
@@ -101,7 +104,7 @@ def test_the_flat_optimizer_equals_plain_ones(name):
         for ours, theirs in zip(model.parameters(), plain.parameters(), strict=True):
             theirs.grad = ours.grad.normal_(std=0.004 * update**2).clone()
         plain.embeddings.source.grad[19] = 0
-        optimizer.update()
+        optimizer()
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
         adamw.step()
         for parameter in muon:
@@ -109,52 +112,81 @@ def test_the_flat_optimizer_equals_plain_ones(name):
         for mean, parameter in zip(average.parameters(), plain.parameters(), strict=True):
             mean.lerp_(parameter, min(1, 2 / (0.9 * update)))
     torch.testing.assert_close(model.state_dict(), plain.state_dict(), atol=1e-4, rtol=0)
-    torch.testing.assert_close(optimizer.averaged.state_dict(), average.state_dict(), atol=1e-4, rtol=0)
+    torch.testing.assert_close(optimizer.average.model.state_dict(), average.state_dict(), atol=1e-4, rtol=0)
     assert not model.embeddings.source[19].any()
 
 
-def train(ranks=CPU, stepper=None, batches=BATCHES, **settings):
-    settings = TrainingSettings(**{"optimizer": "muon", "weight_decay": 0.1, "precision": "fp32"} | settings)
-    stepper = Stepper(random_model().to(ranks.device), settings, ranks, **stepper or {})
+def train(ranks=CPU, batches=BATCHES, **settings):
+    model = random_model(dropout=settings.get("dropout", 0)).to(ranks.device)
+    train_step = TrainStep(model, plan(**settings), ranks, usual_shape=BATCHES[0].shape)
     for number, batch in enumerate(batches, 1):
-        stepper(batch, 0.001 * number, number)
-    return stepper
+        train_step(batch, 0.001 * number, number)
+    return train_step.update
+
+
+def momentum_gap(first, second):
+    """The momentum is a sum of gradients. In the weights, Adam would blow up the rounding noise in the keys' biases,
+    which is all of their gradient."""
+    ours, theirs = first.optimizer.momentum.cpu(), second.optimizer.momentum.cpu()
+    return (ours - theirs).norm() / theirs.norm()
 
 
 def assert_same_training(first, second, tolerance=2e-3):
-    """By the momentum, a sum of gradients. Adam would blow up the rounding noise in the keys' biases, which is all of
-    their gradient."""
-    ours, theirs = first.optimizer.momentum, second.optimizer.momentum
-    assert (ours - theirs).norm() < tolerance * theirs.norm()
-    torch.testing.assert_close(first.optimizer.recent, second.optimizer.recent, rtol=tolerance, atol=0)
+    assert momentum_gap(first, second) < tolerance
+    assert first.monitor.take_mean_loss() == pytest.approx(second.monitor.take_mean_loss(), rel=tolerance)
 
 
-def test_accumulation_gives_the_same_update():
+def test_without_dropout_accumulation_gives_the_same_update():
     assert_same_training(train(accumulate=4), train())
 
 
+def test_with_dropout_accumulation_changes_the_draws_but_not_their_mean():
+    def mean_gradient(seeds, **settings):
+        updates = [train(batches=BATCHES[:1], dropout=0.1, clip_norm=0, seed=seed, **settings) for seed in seeds]
+        return torch.stack([update.optimizer.momentum for update in updates]).mean(dim=0)
+
+    def gap(seeds):
+        whole = mean_gradient(seeds)
+        return (mean_gradient(seeds, accumulate=3) - whole).norm() / whole.norm()
+
+    assert gap(range(25)) < gap([0]) / 3  # independent noise would shrink by a factor of 5
+
+
 @pytest.mark.parametrize("rdrop", [0, 1])
-def test_replayed_steps_equal_plain_ones(rdrop):
+def test_replayed_steps_equal_plain_ones(rdrop, monkeypatch):
     graphs = CpuGraphs()
-    assert_same_training(train(stepper={"graphs": lambda: graphs}, accumulate=2, rdrop=rdrop), train())
+    monkeypatch.setattr(step, "Graphs", lambda: graphs)
+    assert_same_training(train(cuda_graphs=True, accumulate=2, rdrop=rdrop), train())
     assert graphs.recorded == 3 < graphs.replayed
+
+
+def test_the_parts_that_a_gpu_uses_can_be_replayed(monkeypatch):
+    expected = train()
+    monkeypatch.setattr(step, "Graphs", CpuGraphs)
+    monkeypatch.setattr("mt.fast.accelerate.CpuAttention", FusedAttention)
+    assert_same_training(train(cuda_graphs=True), expected)
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_half_precision_is_close_to_full(precision):
     half = train(precision=precision, batches=BATCHES[:2])
-    assert half.optimizer.updates == 2
-    assert not torch.equal(half.optimizer.weights, train(batches=BATCHES[:2]).optimizer.weights)
+    assert half.updates == 2
+    assert not torch.equal(half.parameters.weights, train(batches=BATCHES[:2]).parameters.weights)
     assert_same_training(half, train(batches=BATCHES[:2]), tolerance=0.15)
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-3), ("auto", 0.05), ("fp16", 0.05)])
-@pytest.mark.parametrize("compiled", [None, BATCHES[0].shape])
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-3), ("bf16", 0.05), ("fp16", 0.05)])
+@pytest.mark.parametrize("compiled", [False, True])
 def test_cuda_graphs_equal_eager_steps(precision, tolerance, compiled):
     cuda = Ranks(torch.device("cuda"))
-    graphed = train(cuda, {"graphs": Graphs, "compiled_shape": compiled}, precision=precision, accumulate=2)
+    graphed = train(cuda, cuda_graphs=True, compile=compiled, precision=precision, accumulate=2)
     assert_same_training(graphed, train(cuda, precision=precision), tolerance)
+
+
+@pytest.mark.cuda
+def test_steps_on_a_gpu_equal_those_on_a_cpu():
+    assert_same_training(train(Ranks(torch.device("cuda")), cuda_graphs=True), train(), tolerance=0.01)
 
 
 def test_running_out_of_memory_shrinks_the_micro_batch_and_keeps_the_update(monkeypatch, capsys):
@@ -177,7 +209,7 @@ def test_training_goes_on_without_a_compiler(monkeypatch, capsys):
         raise RuntimeError("no C compiler")
 
     monkeypatch.setattr(torch, "compile", lambda *_, **__: no_compiler)
-    assert_same_training(train(stepper={"compiled_shape": BATCHES[0].shape}), train())
+    assert_same_training(train(compile=True), train())
     assert "no C compiler" in capsys.readouterr().err
 
 
@@ -186,26 +218,26 @@ def test_the_loss_compiles_as_one_graph(monkeypatch, capsys):
     monkeypatch.setattr(
         torch, "compile", lambda work, **options: real(work, backend="eager", fullgraph=True, **options)
     )
-    assert_same_training(train(stepper={"compiled_shape": BATCHES[0].shape}), train())
+    assert_same_training(train(compile=True), train())
     assert not capsys.readouterr().err
 
 
 @pytest.mark.parametrize("poison", [math.nan, math.inf])
 def test_a_step_that_is_not_finite_changes_nothing(poison):
-    optimizer = train(precision="fp32").optimizer
+    optimizer = train()
     before = {name: tensor.clone() for name, tensor in optimizer.state().items()}
-    optimizer.gradients.normal_()[7] = poison
-    optimizer.update()
+    optimizer.parameters.gradients.normal_()[7] = poison
+    optimizer()
     torch.testing.assert_close(optimizer.state(), before | {"bad_steps": torch.tensor(1.0)}, atol=0, rtol=0)
 
 
 def test_the_schedules():
-    paper = TrainingSettings(learning_rate=(512 * 4000) ** -0.5, schedule="inverse_sqrt", warmup_steps=4000)
+    paper = plan(learning_rate=(512 * 4000) ** -0.5, schedule="inverse_sqrt", warmup_steps=4000)
     for number in (1, 2000, 4000, 90_000):
         assert learning_rate(paper, number, 0.5) == pytest.approx(512**-0.5 * min(number**-0.5, number * 4000**-1.5))
-    linear = TrainingSettings(learning_rate=1)
+    linear = plan(learning_rate=1)
     assert [learning_rate(linear, 9, at) for at in (0.025, 0.05, 0.525, 1)] == pytest.approx([0.5, 1, 0.5, 0])
-    assert learning_rate(linear, 9, 0.5025, restarted=0.5) == pytest.approx(0.1)
+    assert learning_rate(linear, 9, 0.5025, restarted_at=0.5) == pytest.approx(0.1)
 
 
 def test_a_timed_schedule_ends_at_its_deadline_whatever_the_speed(monkeypatch):
@@ -216,6 +248,6 @@ def test_a_timed_schedule_ends_at_its_deadline_whatever_the_speed(monkeypatch):
         history.append(clock.progress_after_step(history[-1], 400))
         seconds = 60 if len(history) == 2 else 0.2 if now[0] < 150 else 0.5  # compiling, and then a slower machine
         now[0] += seconds
-        clock.note_step(seconds)
+        clock.end_step()
     assert 399 <= clock.elapsed <= 400
     assert np.diff(history).max() < 0.01

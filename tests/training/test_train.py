@@ -2,16 +2,18 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from helpers import SAMPLE, run_mt, sample_lines
-from runs import contents, metrics, train, write_corpus
+from runs import MICRO, contents, metrics, train, write_corpus
 
 import mt
 from mt.storage.folder import load_folder
 from mt.training.loop import Loop
-from mt.training.validation import Validator, Verdict
+from mt.training.run.state import ValidationResult
+from mt.training.validation import Validator
 
 
 @pytest.fixture(scope="module")
@@ -83,13 +85,13 @@ def test_a_minutes_budget_decays_the_rate_and_counts_as_spent(corpus, tmp_path):
 
 
 def scripted(monkeypatch, bleus):
-    real, bleus, weights = Validator.__call__, iter(bleus), []
+    real, bleus, weights = Validator.validate, iter(bleus), []
 
     def validate(self, step):
-        weights.append({name: tensor.clone() for name, tensor in self.saved.transformer.state_dict().items()})
+        weights.append({name: tensor.clone() for name, tensor in self.model.transformer.state_dict().items()})
         return real(self, step)._replace(bleu=next(bleus))
 
-    monkeypatch.setattr(Validator, "__call__", validate)
+    monkeypatch.setattr(Validator, "validate", validate)
     return weights
 
 
@@ -103,8 +105,8 @@ def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
 
 
 def test_the_loss_decides_while_bleu_is_noise():
-    lucky, better, best = (Verdict(1, loss, bleu, 0, {}) for loss, bleu in ((7, 0.04), (6, 0.01), (6.5, 3)))
-    assert lucky.merit("bleu") < better.merit("bleu") < best.merit("bleu")
+    lucky, better, best = (ValidationResult(1, loss, bleu, 0, {}) for loss, bleu in ((7, 0.04), (6, 0.01), (6.5, 3)))
+    assert lucky.rank("bleu") < better.rank("bleu") < best.rank("bleu")
 
 
 def test_a_run_that_diverges_stops_with_its_best_model(corpus, tmp_path, monkeypatch):
@@ -176,3 +178,27 @@ def test_a_folder_of_other_files_is_refused(corpus, tmp_path):
     assert "not a run of mt" in train(corpus, tmp_path, "--steps", 1, code=1)
     assert contents(tmp_path) == {tmp_path / "README.md": b"mine"}
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_two_threads_train_as_each_would_alone(corpus, tmp_path):
+    def train_in(name, seed):
+        overrides = [*MICRO[1::2], "training.dropout=0.1"]
+        languages = {"source_lang": "en", "target_lang": "de"}
+        folder = mt.train(corpus, output=tmp_path / name, steps=20, seed=seed, overrides=overrides, **languages)
+        return (folder / "model.safetensors").read_bytes()
+
+    with ThreadPoolExecutor(2) as threads:
+        together = list(threads.map(train_in, "ab", (1, 2)))
+    assert together == [train_in("c", 1), train_in("d", 2)]
+
+
+@pytest.mark.cuda
+def test_a_model_learns_on_a_gpu_and_translates_on_a_cpu(tmp_path):
+    options = ["--steps", 300, "--set", "training.batch_tokens=512", "--set", "training.learning_rate=0.02"]
+    log = train(SAMPLE / "train", tmp_path, *options, "--set", "training.precision=auto", "--device", "auto")
+    assert "CUDA graphs" in log
+    on_gpu, on_cpu = (
+        mt.evaluate(tmp_path, test=SAMPLE / "test", device=name)["systems"][0] for name in ("auto", "cpu")
+    )
+    assert on_cpu["bleu"] > 30
+    assert on_gpu["bleu"] == pytest.approx(on_cpu["bleu"], abs=3)

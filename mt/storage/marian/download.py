@@ -16,11 +16,9 @@ SMALL_FILES = [layout.GENERATION_CONFIG, layout.TOKENIZER_CONFIG, EXPORT_DESCRIP
 WEIGHT_PATTERNS = ("model*.safetensors*", "pytorch_model*.bin*")  # each with its shards and their index
 
 
-class _PatientBar(tqdm):
-    """Shows nothing for files that are in the cache."""
-
+class _NoBar(tqdm):
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"delay": 1, "leave": False})
+        super().__init__(*arguments, **options | {"disable": True})
 
 
 def download_marian(name: str) -> Path:
@@ -32,7 +30,7 @@ def download_marian(name: str) -> Path:
     for pattern in WEIGHT_PATTERNS:
         if _has_weights(folder):
             break
-        _fetch(name, [pattern, CONFIG], commit)  # the library complains if nothing matches
+        _fetch(name, [pattern, CONFIG], commit, bar=None)  # the library complains if nothing matches
     return folder
 
 
@@ -41,10 +39,11 @@ def _has_weights(folder: Path) -> bool:
     return bool(names) and all((folder / name).is_file() for name in names)
 
 
-def _fetch(name: str, patterns: list[str], revision: str | None = None) -> Path:
+def _fetch(name: str, patterns: list[str], revision: str | None = None, bar: type[tqdm] | None = _NoBar) -> Path:
+    """A `bar` of None is the library's own, which would show even for files that are in the cache."""
     absent = f"There is no folder {name}"
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, tqdm_class=_PatientBar))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, tqdm_class=bar))
     except errors.GatedRepoError:
         raise MtError(f"{name} is gated. Accept its terms on the Hub, then run `hf auth login`.") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):

@@ -1,0 +1,131 @@
+"""The loss of `mt.training.loss`, for a CPU.
+
+Each chunk of tokens is projected, scored and differentiated at once. So the logits, which are by far the largest
+tensor of a step, never exist whole. With p = softmax(logits), a smoothing of ε and a vocabulary of V:
+
+    cross-entropy = -log p[label] + ε logits[label] - ε mean(logits)
+    its gradient  = p - (1 - ε) onehot(label) - ε / V
+
+The last term of each is linear in the weights, so it needs only sums, and no pass over the logits.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from mt.model.embeddings import Embeddings
+
+CHUNK_TOKENS = 256  # their logits stay in the processor's cache
+LEAST_PROBABILITY = torch.finfo(torch.float32).tiny  # 0 has no logarithm
+
+
+def chunked_loss(
+    embeddings: Embeddings, states: Tensor, labels: Tensor, is_real: Tensor, smoothing: float, rdrop: float
+) -> tuple[Tensor, Tensor]:
+    weight = embeddings.output
+    bias = embeddings.output_bias
+    return _ChunkedLoss.apply(states[:, is_real], weight, bias, labels[is_real], smoothing, rdrop)
+
+
+class _ChunkedLoss(torch.autograd.Function):
+    """The forward pass has found the gradients already. The backward pass only scales them."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float, rdrop: float
+    ) -> tuple[Tensor, Tensor]:
+        passes = len(states)
+        sums = _Sums(states, weight, bias, smoothing, rdrop)
+        size = CHUNK_TOKENS // passes
+        for start in range(0, len(labels), size):
+            chunk = slice(start, start + size)
+            sums.grad_states[:, chunk] += sums.add_chunk(states[:, chunk], labels[chunk])
+
+        ctx.passes = passes
+        ctx.gradients = (sums.grad_states, sums.grad_weight, sums.grad_bias)
+        objective = (sums.cross_entropy + rdrop * sums.divergence) / passes
+        cross_entropy = sums.cross_entropy / passes
+        ctx.mark_non_differentiable(cross_entropy)
+        return objective, cross_entropy
+
+    @staticmethod
+    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        scale = grad_outputs[0] / ctx.passes
+        grad_states, grad_weight, grad_bias = ctx.gradients
+        if grad_bias is not None:
+            grad_bias = grad_bias * scale
+        return grad_states * scale, grad_weight * scale, grad_bias, None, None, None
+
+
+class _Sums:
+    """The loss and its gradients, summed over the passes and the chunks so far."""
+
+    def __init__(self, states: Tensor, weight: Tensor, bias: Tensor | None, smoothing: float, rdrop: float) -> None:
+        """Begins with the terms that need no logits. `states` is [passes, tokens, d_model]."""
+        self.bias = bias
+        self.smoothing = smoothing
+        self.rdrop = rdrop
+        passes, tokens, _ = states.shape
+        vocab_size = len(weight)
+        uniform = smoothing / vocab_size
+        summed_states = states.sum(dim=(0, 1))
+        self.cross_entropy = -smoothing * (summed_states * weight.mean(dim=0)).sum()
+        self.divergence = torch.zeros(())
+        self.grad_states = (-uniform * weight.sum(dim=0)).expand_as(states).contiguous()
+        self.grad_weight = (-uniform * summed_states).expand_as(weight).contiguous()
+        self.grad_bias = None
+        if bias is not None:
+            self.cross_entropy -= uniform * passes * tokens * bias.sum()
+            self.grad_bias = torch.full_like(bias, -uniform * passes * tokens)
+
+        self.dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else weight.dtype
+        self.weight = weight.to(self.dtype)
+        # Every chunk uses this memory again, as fresh memory of this size is slow.
+        self._logits = self.weight.new_empty(CHUNK_TOKENS, vocab_size)
+        # The softmax may replace the logits, unless R-Drop still needs them, or they are narrower than it.
+        in_place = not rdrop and self.dtype == torch.float32
+        self._probs = self._logits if in_place else torch.empty(CHUNK_TOKENS, vocab_size)
+
+    def add_chunk(self, states: Tensor, labels: Tensor) -> Tensor:
+        """Takes [passes, tokens, d_model] and [tokens], and returns the gradient of those states."""
+        inputs = states.to(self.dtype).flatten(0, 1)
+        logits = torch.mm(inputs, self.weight.T, out=self._logits[: len(inputs)])
+        if self.bias is not None:
+            logits += self.bias
+        grad_logits = self._score(logits, labels.repeat(len(states))[:, None])
+
+        if self.grad_bias is not None:
+            self.grad_bias += grad_logits.sum(dim=0)
+        grad_logits = grad_logits.to(self.dtype)
+        if self.dtype == self.grad_weight.dtype:
+            self.grad_weight.addmm_(grad_logits.T, inputs)
+        else:
+            self.grad_weight += grad_logits.T @ inputs
+        return (grad_logits @ self.weight).view(states.shape)
+
+    def _score(self, logits: Tensor, labels: Tensor) -> Tensor:
+        """Adds to the loss, and returns the gradient of the logits: [passes * tokens, vocabulary]."""
+        self.cross_entropy += self.smoothing * logits.gather(1, labels).float().sum()
+        probs = torch.softmax(logits.float(), dim=-1, out=self._probs[: len(logits)])
+        self.cross_entropy -= probs.gather(1, labels).clamp(min=LEAST_PROBABILITY).log().sum()
+
+        grad_logits = probs
+        if self.rdrop:
+            grad_divergence = self._add_divergence(logits.unflatten(0, (2, -1)), probs.unflatten(0, (2, -1)))
+            grad_logits.add_(grad_divergence.flatten(0, 1), alpha=self.rdrop)
+        return grad_logits.scatter_add_(1, labels, grad_logits.new_full(labels.shape, self.smoothing - 1))
+
+    def _add_divergence(self, logits: Tensor, probs: Tensor) -> Tensor:
+        """Adds KL(p‖q) + KL(q‖p) of the two passes, and returns its gradient. Each tensor is [2, tokens, vocabulary].
+
+        With gap = p's logits - q's logits, the sum is E_p[gap] + E_q[-gap], as the softmaxes' normalisers cancel. Its
+        gradient at p's logits is p (gap - E_p[gap] + 1) - q.
+        """
+        gap = logits.float() - logits.flip(0)
+        expected_gap = (probs * gap).sum(dim=-1, keepdim=True)
+        self.divergence += expected_gap.sum()
+        gradient = gap.sub_(expected_gap - 1)
+        gradient *= probs
+        gradient -= probs.flip(0)
+        return gradient

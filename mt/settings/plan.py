@@ -1,0 +1,32 @@
+"""How a run trains on this machine, with nothing left to choose."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mt.settings.schema import Count, Positive, Share, TrainingSettings, Weight
+
+
+class Plan(TrainingSettings):
+    """The training settings once `mt.training.plan` has filled them in. They have a budget, too.
+
+    A None that remains is a value: no parent model, no early stopping, warming up by share, or saving by the clock.
+    """
+
+    batch_tokens: Count
+    accumulate: Count
+    learning_rate: Positive
+    weight_decay: Weight
+    dropout: Share
+    rdrop: Weight
+    subword_sampling: Share
+    both_directions: Annotated[int, Field(ge=0)]
+    validate_every: Count
+    valid_pairs: Count
+    precision: Literal["fp32", "bf16", "fp16"]
+    compile: bool
+
+    @property
+    def passes(self) -> int:
+        """How often each pair goes through the model in a step."""
+        return 2 if self.rdrop else 1

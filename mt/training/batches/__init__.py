@@ -1,0 +1,1 @@
+"""From a corpus of token ids to the stream of batches that a model trains on."""

@@ -1,0 +1,62 @@
+"""The choices that suit this machine. They are not saved, as the run may resume on another."""
+
+import math
+
+import torch
+
+from mt.devices import fastest_precision
+from mt.model.config import TransformerConfig
+from mt.settings.plan import Plan
+from mt.settings.schema import TrainingSettings
+from mt.storage.weights import count_parameters
+from mt.training.distributed import Ranks
+from mt.training.plan.speed import tokens_per_second
+
+COMPILE_REPAID_SECONDS = 300  # compiling takes about a minute
+
+# What one micro-batch may take.
+MEMORY_BYTES = {"cpu": 2e9, "mps": 4e9}
+CUDA_MEMORY_SHARE = 0.7
+
+# Numbers that the backward pass keeps for each token.
+KEPT_PER_D_MODEL = 16  # in each layer
+KEPT_PER_D_FF = 2  # in each layer
+KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
+BYTES_PER_NUMBER = 4
+
+
+def plan_for_device(training: TrainingSettings, config: TransformerConfig, corpus_tokens: int, ranks: Ranks) -> Plan:
+    """`training` already has the recipe."""
+    is_cuda = ranks.device.type == "cuda"
+    precision = fastest_precision(ranks.device) if training.precision == "auto" else training.precision
+    plainest = {"precision": precision, "cuda_graphs": training.cuda_graphs and is_cuda}
+    plan = Plan.model_validate(training.model_dump() | plainest | {"accumulate": 1, "compile": False})
+
+    accumulate = training.accumulate or choose_accumulate(plan, config, ranks)
+    should_compile = training.compile
+    if should_compile is None:
+        should_compile = is_cuda and _expected_seconds(plan, config, corpus_tokens, ranks) >= COMPILE_REPAID_SECONDS
+    return plan.model_copy(update={"accumulate": accumulate, "compile": should_compile})
+
+
+def choose_accumulate(plan: Plan, config: TransformerConfig, ranks: Ranks) -> int:
+    """The fewest micro-batches that fit the device's memory."""
+    layers = config.encoder_layers + config.decoder_layers
+    numbers = layers * (KEPT_PER_D_MODEL * config.d_model + KEPT_PER_D_FF * config.d_ff)
+    if ranks.device.type != "cpu":  # a CPU's loss is chunked
+        numbers += KEPT_PER_PIECE * config.vocab_size
+    needed = plan.passes * BYTES_PER_NUMBER * numbers * plan.batch_tokens / ranks.size
+    return math.ceil(needed / _memory_bytes(ranks.device))
+
+
+def _memory_bytes(device: torch.device) -> float:
+    if device.type == "cuda":
+        return CUDA_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
+    return MEMORY_BYTES[device.type]
+
+
+def _expected_seconds(plan: Plan, config: TransformerConfig, corpus_tokens: int, ranks: Ranks) -> float:
+    if plan.minutes:
+        return 60 * plan.minutes
+    tokens = plan.budget.amount * (plan.batch_tokens if plan.steps else corpus_tokens)
+    return plan.passes * tokens / tokens_per_second(count_parameters(config), ranks)

@@ -1,0 +1,129 @@
+"""How a model of a given size is trained: for how long, at what rate, and how often it is validated."""
+
+import math
+from typing import NamedTuple
+
+from mt.model.config import TransformerConfig
+from mt.settings.schema import Settings, TrainingSettings
+from mt.storage.weights import count_parameters
+from mt.training.distributed import Ranks
+from mt.training.plan import regularisation
+from mt.training.plan.batch import batch_for_steps, batch_for_tokens
+from mt.training.plan.speed import planned_seconds, tokens_per_second
+
+TRAINING_SHARE = 0.9  # of the time. The rest goes to starting, validating and saving.
+
+# The epochs of a run with no budget. A corpus of Multi30k's size can use 60, and a larger one fewer.
+REFERENCE_CORPUS_TOKENS = 400_000
+REFERENCE_EPOCHS = 60
+EPOCHS_DECLINE = 0.2  # the exponent of the corpus's size
+FEWEST_EPOCHS = 15
+MOST_EPOCHS = 100
+FINE_TUNING_EPOCHS = 10
+
+# The best learning rate that was measured for Muon, and the run that it holds for.
+REFERENCE_RATE = 0.01
+REFERENCE_WIDTH = 128
+REFERENCE_STEPS = 1500
+ADAMW_RATE_SHARE = 0.25
+FINE_TUNING_RATE_SHARE = 0.4
+
+FEWEST_VALID_PAIRS = 100
+MOST_VALID_PAIRS = 2000
+VALID_TOKEN_SHARE = 0.012  # of the tokens that are trained on, so that a short run still validates a few times
+VALIDATION_TIME_SHARE = 0.05
+MOST_VALIDATIONS = 25
+# What a validation takes beside its tokens, which no GPU shortens.
+SCORED_PAIRS_PER_SECOND = 1000
+VALIDATION_START_SECONDS = 0.25
+
+
+class CorpusStats(NamedTuple):
+    target_tokens: int
+    valid_pairs: int
+    valid_tokens: int
+
+
+def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, ranks: Ranks) -> Settings:
+    training = settings.training
+    fine_tuning = bool(training.init_from)
+    speed = tokens_per_second(count_parameters(config), ranks)
+    affordable = TRAINING_SHARE * speed * planned_seconds(training.budget, ranks)
+    tokens = _tokens_to_train(training, corpus.target_tokens, affordable)
+    epochs = tokens / corpus.target_tokens  # how much there is time to overfit, which R-Drop does not lessen
+
+    rdrop = regularisation.choose_rdrop(training, epochs, corpus.target_tokens)
+    if rdrop:  # two passes over everything
+        speed /= 2
+        if not (training.steps or training.epochs):
+            tokens = min(tokens, affordable / 2)
+    epochs_trained = tokens / corpus.target_tokens
+
+    if training.batch_tokens:
+        batch_tokens = training.batch_tokens
+    elif training.steps:
+        batch_tokens = batch_for_steps(training.steps, corpus.target_tokens)
+    else:
+        batch_tokens = batch_for_tokens(tokens, corpus.target_tokens, config.d_model, ranks)
+    steps = max(tokens / batch_tokens, 1)
+    valid_pairs = training.valid_pairs or choose_valid_pairs(tokens, corpus)
+    choices = {
+        "batch_tokens": batch_tokens,
+        "learning_rate": choose_learning_rate(training, config.d_model, steps),
+        "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
+        "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, fine_tuning=fine_tuning),
+        "rdrop": rdrop,
+        "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),
+        "both_directions": regularisation.choose_both_directions(epochs, epochs_trained, fine_tuning=fine_tuning),
+        "valid_pairs": valid_pairs,
+        "validate_every": choose_validate_every(valid_pairs, corpus, speed, batch_tokens, steps),
+    }
+    if not training.budget.is_given:
+        if epochs_trained >= 1:
+            choices["epochs"] = round(epochs_trained)
+        else:
+            choices["steps"] = round(steps)
+    return settings.filled({f"training.{key}": value for key, value in choices.items()})
+
+
+def choose_epochs(corpus_tokens: int, *, fine_tuning: bool) -> float:
+    """As many as the corpus can use."""
+    if fine_tuning:
+        return FINE_TUNING_EPOCHS
+    epochs = REFERENCE_EPOCHS * (REFERENCE_CORPUS_TOKENS / corpus_tokens) ** EPOCHS_DECLINE
+    return min(max(epochs, FEWEST_EPOCHS), MOST_EPOCHS)
+
+
+def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float) -> float:
+    """A wider model adds up more changes in each of its outputs, and a longer run has time for smaller steps."""
+    narrowness = REFERENCE_WIDTH / max(d_model, REFERENCE_WIDTH)
+    shortness = min(1, (REFERENCE_STEPS / steps) ** 0.25)
+    rate = REFERENCE_RATE * narrowness * shortness
+    if training.optimizer == "adamw":
+        rate *= ADAMW_RATE_SHARE
+    if training.init_from:  # a wide parent knows more, and has more to lose
+        rate *= FINE_TUNING_RATE_SHARE * narrowness**1.5
+    return float(f"{rate:.2g}")
+
+
+def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
+    affordable = int(VALID_TOKEN_SHARE * tokens * corpus.valid_pairs / corpus.valid_tokens)
+    return min(max(affordable, FEWEST_VALID_PAIRS), MOST_VALID_PAIRS, corpus.valid_pairs)
+
+
+def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, batch_tokens: int, steps: float) -> int:
+    """As often as a small share of the time allows. Validating a token costs about as much as training on it."""
+    tokens = valid_pairs * corpus.valid_tokens / corpus.valid_pairs
+    seconds = tokens / speed + valid_pairs / SCORED_PAIRS_PER_SECOND + VALIDATION_START_SECONDS
+    steps_between = seconds / VALIDATION_TIME_SHARE * speed / batch_tokens
+    return math.ceil(max(steps_between, steps / MOST_VALIDATIONS))
+
+
+def _tokens_to_train(training: TrainingSettings, corpus_tokens: int, affordable: float) -> float:
+    if training.minutes:
+        return affordable
+    if training.steps:
+        return training.steps * (training.batch_tokens or batch_for_steps(training.steps, corpus_tokens))
+    if training.epochs:
+        return training.epochs * corpus_tokens
+    return min(affordable, corpus_tokens * choose_epochs(corpus_tokens, fine_tuning=bool(training.init_from)))

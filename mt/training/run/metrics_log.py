@@ -1,0 +1,47 @@
+"""`metrics.jsonl`, and the same numbers for TensorBoard."""
+
+import json
+from pathlib import Path
+
+from mt.files.writing import write_atomic
+from mt.training.run.state import TrainingState
+
+METRICS = "metrics.jsonl"
+
+
+class MetricsLog:
+    def __init__(self, folder: Path, step: int, *, tensorboard: bool) -> None:
+        """Rows after `step` are dropped: a resumed run will do those steps again."""
+        self._path = folder / METRICS
+        lines = self._path.read_bytes().splitlines() if step and self._path.is_file() else []
+        write_atomic(self._path, b"".join(line + b"\n" for line in lines if _is_done(line, step)))
+        self._board = None
+        if tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
+
+            self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=step + 1)
+
+    def add(self, state: TrainingState, **values: float | None) -> None:
+        row = {
+            "step": state.step,
+            "epoch": round(state.position.epochs, 4),
+            **values,
+            "target_tokens": state.target_tokens,
+            "seconds": round(state.seconds, 3),
+        }
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(row) + "\n")
+        for name, value in values.items():
+            if self._board and value is not None:
+                self._board.add_scalar(name, value, state.step)
+
+    def close(self) -> None:
+        if self._board:
+            self._board.close()
+
+
+def _is_done(line: bytes, step: int) -> bool:
+    try:
+        return json.loads(line)["step"] <= step
+    except (ValueError, KeyError, TypeError):  # cut short by a crash
+        return False

@@ -1,0 +1,90 @@
+"""A run: what it is, where it stands, and the one place that keeps the two in step with its folder."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from mt.console import say, warn
+from mt.errors import MtError
+from mt.settings.schema import Settings
+from mt.storage.description import ModelDescription, load_described_tokenizer, save_described_tokenizer
+from mt.storage.folder import WEIGHTS, load_folder
+from mt.storage.loading import load_model
+from mt.storage.model import Model
+from mt.storage.reading import CONFIG
+from mt.tokenizers.base import Tokenizer
+from mt.training.run.checkpoint import load_checkpoint, save_checkpoint
+from mt.training.run.manifest import RunManifest
+from mt.training.run.state import TrainingState, ValidationResult
+from mt.training.update.update import WeightUpdate
+
+
+@dataclass
+class Run:
+    folder: Path
+    manifest: RunManifest
+    description: ModelDescription
+    tokenizer: Tokenizer
+    state: TrainingState = field(default_factory=TrainingState)
+
+    @classmethod
+    def create(cls, folder: Path, manifest: RunManifest, description: ModelDescription, tokenizer: Tokenizer) -> Self:
+        manifest.save(folder)
+        save_described_tokenizer(folder / CONFIG, description, tokenizer)
+        return cls(folder, manifest, description, tokenizer)
+
+    @classmethod
+    def open(cls, folder: Path, manifest: RunManifest) -> Self:
+        description, tokenizer = load_described_tokenizer(folder / CONFIG)
+        return cls(folder, manifest, description, tokenizer)
+
+    @property
+    def settings(self) -> Settings:
+        return self.manifest.settings
+
+    @property
+    def best(self) -> ValidationResult:
+        """Only after a validation, with which every run ends."""
+        assert self.state.best is not None
+        return self.state.best
+
+    def restore(self, update: WeightUpdate, parent: Model | None) -> None:
+        """Set `state` and the weights to where training goes on. `parent` spares loading it again."""
+        self.state = self._load_state(update, parent)
+        budget = self.manifest.budget
+        if self.state.budget != budget:
+            if self.state.share_spent(budget) >= 1:
+                raise MtError(
+                    f"{self.folder} has already used more than this budget. Give its own budget, or a larger one."
+                )
+            self.state.change_budget(budget)
+        if self.state.step:
+            say(f"Resuming from step {self.state.step}")
+        if self.manifest.finished:  # it must have a checkpoint to go on from before it stops counting as finished
+            self.save_checkpoint(update)
+            self.manifest.finished = None
+        self.manifest.save(self.folder)
+
+    def save_checkpoint(self, update: WeightUpdate) -> None:
+        save_checkpoint(self.folder, update.state(), self.state)
+
+    def finish(self, elapsed: float) -> None:
+        self.state.elapsed = elapsed
+        self.manifest.finished = self.state
+        self.manifest.save(self.folder)
+
+    def _load_state(self, update: WeightUpdate, parent: Model | None) -> TrainingState:
+        saved = load_checkpoint(self.folder, update.state())
+        finished = self.manifest.finished
+        if finished and (saved is None or saved.step < finished.step):  # its checkpoints were deleted
+            update.start_from(load_folder(self.folder).transformer)
+            return finished
+        if saved:
+            return saved
+
+        if (self.folder / WEIGHTS).exists():
+            warn(f"{self.folder} has no checkpoint to resume from, so training starts again.")
+        if self.settings.training.init_from:
+            parent = parent or load_model(self.settings.training.init_from)
+            update.start_from(parent.transformer)
+        return TrainingState(budget=self.manifest.budget)

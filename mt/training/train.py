@@ -1,0 +1,63 @@
+"""`mt.train`: from arguments to settings, and from there to the trainer."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from mt.errors import MtError, import_extra
+from mt.settings.loading import load_settings
+
+PathLike = str | Path
+
+
+def train(
+    train: PathLike | Sequence[PathLike] | None = None,
+    *,
+    output: PathLike,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    valid: PathLike | None = None,
+    test: PathLike | None = None,
+    config: PathLike | None = None,
+    overrides: Sequence[str] = (),
+    epochs: int | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    init_from: PathLike | None = None,
+    encoding: str | None = None,
+    columns: str | None = None,
+    device: str = "auto",
+) -> Path:
+    """Train a model in the folder `output`, or resume the run that is there, and return that folder.
+
+    The arguments mirror the options of `mt train`. `overrides` holds `section.key=value` texts, as for `--set`.
+    """
+    started = time.monotonic()
+    corpora = [train] if isinstance(train, PathLike) else train
+    given = {
+        "data.train": [str(name) for name in corpora] if corpora else None,
+        "data.valid": valid and str(valid),
+        "data.test": test and str(test),
+        "data.source_lang": source_lang,
+        "data.target_lang": target_lang,
+        "data.encoding": encoding,
+        "data.columns": columns,
+        "training.epochs": epochs,
+        "training.steps": steps,
+        "training.minutes": minutes,
+        "training.seed": seed,
+        "training.init_from": init_from and str(init_from),
+    }
+    asked = load_settings(config, overrides, given)
+    if not asked.data.train:
+        raise MtError("There is nothing to train on. Give --train, as in: --train corpus/train -s en -t de")
+    if not (asked.data.source_lang and asked.data.target_lang):
+        raise MtError("Name the two languages, as in: -s en -t de")
+    if asked.training.tensorboard:
+        import_extra("tensorboard", "tensorboard", "training.tensorboard")
+
+    from mt.training.trainer import train_in_folder  # it imports torch, whose seconds count towards `minutes`
+
+    train_in_folder(Path(output), asked, device, started)
+    return Path(output)

@@ -1,0 +1,91 @@
+"""Muon (Jordan et al., 2024) for the layers' matrices and AdamW for the rest, or AdamW for everything."""
+
+from math import sqrt
+
+import torch
+from torch import Tensor
+
+from mt.settings.plan import Plan
+from mt.training.update.parameters import FlatParameters, Group, Role
+
+# Adam's constants, as in section 5.3 of the paper.
+BETA_1 = 0.9
+BETA_2 = 0.98
+EPSILON = 1e-9
+
+# Beside Muon, AdamW's learning rate is scaled by these.
+EMBEDDING_RATE = 2.0  # a word is seen seldom
+FINE_TUNED_EMBEDDING_RATE = 0.1  # AdamW pushes every word that the new data lacks down at its full rate
+VECTOR_RATE = 0.1  # a post-norm gain acts on all that follows it
+
+# Muon's momentum rises over its first steps, as early gradients go stale quickly.
+FIRST_MOMENTUM = 0.85
+LAST_MOMENTUM = 0.95
+MOMENTUM_STEPS = 10_000
+
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # a, b and c, which take a singular value s to a s + b s³ + c s⁵
+NEWTON_SCHULZ_STEPS = 5  # three cost 5 BLEU in a one-epoch run
+ADAM_STEP_RMS = 0.2  # Muon's steps are scaled to this usual size of Adam's, so that the two share a learning rate
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Bring every singular value of each of [count, rows, columns] near to 1."""
+    is_tall = matrices.size(1) > matrices.size(2)
+    x = matrices.mT if is_tall else matrices  # so that the Gram matrix is the smaller one
+    x = x / (torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True) + 1e-12)
+    a, b, c = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G²
+        x = torch.baddbmm(x, polynomial, x, beta=a)  # a X + (b G + c G²) X
+    return x.mT if is_tall else x
+
+
+class Optimizer:
+    def __init__(self, parameters: FlatParameters, plan: Plan) -> None:
+        self.parameters = parameters
+        self.plan = plan
+        self.momentum = torch.zeros_like(parameters.weights)
+        self.variance = torch.zeros_like(parameters.weights)
+
+    def step(self, learning_rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
+        """`updates` counts this one too. `is_applied` is 1, or else 0, which makes every rate 0."""
+        rate = learning_rate * is_applied
+        groups = self.parameters.groups
+        matrices = slice(0, groups[-1].place.start)  # the vectors come last, and have no weight decay
+        self.parameters.weights[matrices] *= 1 - rate * self.plan.weight_decay
+        beta = FIRST_MOMENTUM + (LAST_MOMENTUM - FIRST_MOMENTUM) * (updates / MOMENTUM_STEPS).clamp(max=1)
+        for group in groups:
+            if group.role is Role.LAYER_MATRIX and self.plan.optimizer == "muon":
+                self._muon(group, rate, beta, is_applied)
+            else:
+                self._adam(group, rate, updates, is_applied)
+
+    def _muon(self, group: Group, rate: Tensor, beta: Tensor, is_applied: Tensor) -> None:
+        gradients = self.parameters.gradients[group.place]
+        momentum = self.momentum[group.place]
+        momentum.lerp_(gradients, (1 - beta) * is_applied)
+        nesterov = gradients.lerp(momentum, beta).view(-1, *group.shape)
+        if self.plan.precision == "bf16":
+            nesterov = nesterov.bfloat16()
+        scale = ADAM_STEP_RMS * sqrt(max(group.shape))  # an orthogonal matrix has an RMS of 1 / √(its longer side)
+        weights = self.parameters.weights[group.place].view(-1, *group.shape)
+        weights.addcmul_(orthogonalise(nesterov), rate, value=-scale)
+
+    def _adam(self, group: Group, rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
+        gradients = self.parameters.gradients[group.place]
+        mean = self.momentum[group.place]
+        variance = self.variance[group.place]
+        mean.lerp_(gradients, (1 - BETA_1) * is_applied)
+        variance.lerp_(gradients.square(), (1 - BETA_2) * is_applied)
+        # Both averages began at 0, which Adam corrects for.
+        step = mean * (rate / (1 - BETA_1**updates))
+        deviation = (variance / (1 - BETA_2**updates)).sqrt_().add_(EPSILON)
+        self.parameters.weights[group.place].addcdiv_(step, deviation, value=-self._rate_factor(group.role))
+
+    def _rate_factor(self, role: Role) -> float:
+        if self.plan.optimizer != "muon":
+            return 1.0
+        if role is Role.VECTOR:
+            return VECTOR_RATE
+        return FINE_TUNED_EMBEDDING_RATE if self.plan.init_from else EMBEDDING_RATE

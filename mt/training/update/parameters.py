@@ -1,0 +1,71 @@
+"""A model's parameters as views of one flat tensor, in which those that are updated alike adjoin.
+
+So an update is a few large operations, and the gradients of several devices are summed in one call.
+"""
+
+from enum import IntEnum
+from itertools import groupby
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from mt.model.transformer import Transformer
+
+
+class Role(IntEnum):
+    """In the order of the flat tensor."""
+
+    LAYER_MATRIX = 0
+    EMBEDDING = 1  # of tokens or of positions
+    VECTOR = 2  # gains and biases
+
+
+class Group(NamedTuple):
+    """Parameters that adjoin, and have one role."""
+
+    role: Role
+    shape: tuple[int, ...]  # of each one, in a group of layer matrices
+    place: slice
+
+
+class FlatParameters:
+    def __init__(self, model: Transformer) -> None:
+        """The model's parameters become views of `weights`, and their gradients views of `gradients`."""
+        parameters = dict(model.named_parameters())
+        self._shapes = {name: parameter.shape for name, parameter in parameters.items()}
+        self._places: dict[str, slice] = {}
+        self.groups: list[Group] = []
+        size = 0
+        for (role, shape), names in groupby(sorted(parameters, key=self._group_key), key=self._group_key):
+            group_start = size
+            for name in names:
+                self._places[name] = slice(size, size + parameters[name].numel())
+                size += parameters[name].numel()
+            self.groups.append(Group(role, shape, slice(group_start, size)))
+
+        self.weights = torch.cat([parameters[name].detach().flatten() for name in self._places])
+        self.sums = self.weights.new_zeros(size + 1)  # what a backward pass adds to: the gradients, and then the loss
+        self.gradients = self.sums[:-1]
+        self.loss = self.sums[-1]
+        self.point_at(self.weights, model)
+        for name, gradient in self.views(self.gradients).items():
+            parameters[name].grad = gradient
+
+    def views(self, flat: Tensor) -> dict[str, Tensor]:
+        """Each parameter's part of a tensor that is laid out like the weights."""
+        return {name: flat[place].view(self._shapes[name]) for name, place in self._places.items()}
+
+    def point_at(self, flat: Tensor, model: Transformer) -> None:
+        """Make a model's parameters views of a flat tensor."""
+        views = self.views(flat)
+        for name, parameter in model.named_parameters():
+            parameter.data = views[name]
+
+    def _group_key(self, name: str) -> tuple[Role, tuple[int, ...]]:
+        shape = tuple(self._shapes[name])
+        if len(shape) == 1:
+            return Role.VECTOR, ()
+        if name.startswith(("encoder.", "decoder.")):
+            return Role.LAYER_MATRIX, shape
+        return Role.EMBEDDING, ()
