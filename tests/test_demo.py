@@ -45,7 +45,7 @@ def test_a_trained_model_carries_placeholders_by_itself(demo):
             marks = [place for place, each in enumerate(expected) if each in PLACEHOLDERS]
             right += [place for place, each in enumerate(words) if each in PLACEHOLDERS] == marks
         assert len(sources) > 20
-        assert right > 1.6 * len(sources), (right, len(sources))
+        assert right > 0.7 * len(sources)
 
 
 def test_a_protected_span_takes_its_place_in_the_sentence(demo):

@@ -16,10 +16,10 @@ from xopen import xopen
 from mt.errors import MtError
 from mt.files import limits
 from mt.files.compression import plain_name
+from mt.files.encodings import LONGEST_CHARACTER
 
 BLOCK = 1 << 18  # bytes that are read at a time
 PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked
-MAX_CHARACTER_BYTES = 4  # in any encoding
 
 
 class _CountingReader(io.RawIOBase):
@@ -155,6 +155,6 @@ def read_document(path: Path) -> bytes:
     content = bytearray()
     for block in Input.of(path).blocks():
         content += block
-        if len(content) > MAX_CHARACTER_BYTES * limits.DOCUMENT:
+        if len(content) > LONGEST_CHARACTER * limits.DOCUMENT:
             raise limits.document_too_large(str(path))
     return bytes(content)

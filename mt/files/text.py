@@ -28,14 +28,14 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 def decode_document(content: bytes, name: str, encoding: str | None = None, declared: str | None = None) -> str:
     """A whole file, with its line ends as they are. `declared` is the encoding that its format says it has."""
-    return join_text(Decoder(name, encoding, declared).text([content]), name)
+    return join_text(Decoder(name, encoding or declared).text([content]), name)
 
 
 def _file_text(path: Path, encoding: str | None) -> Iterator[str]:
     file = Input.of(path)
     decoder = Decoder(file.name, encoding)
     if path.is_file():
-        yield from decoder.text(file.blocks(), reread=file.blocks)
+        yield from decoder.text(file.blocks())
         return
     with path.open("rb") as pipe:
         yield from decoder.text(_arriving_blocks(pipe))

@@ -96,8 +96,8 @@ def text_of(
     `declared` is the encoding that the file claims to have.
     """
     regions = regions_of(languages or options.languages)
-    decoder = Decoder(file.name, options.encoding, declared, regions, report.notify)
-    for piece in decoder.text(file.blocks(report.set_progress), reread=file.blocks):
+    decoder = Decoder(file.name, options.encoding or declared, regions, report.notify)
+    for piece in decoder.text(file.blocks(report.set_progress)):
         report.encoding_by_file[file.name] = decoder.encoding
         yield piece
 

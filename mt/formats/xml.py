@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from lxml import etree
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.files.inputs import read_document
 from mt.files.text import decode_document
 
 Element: TypeAlias = etree._Element
@@ -66,10 +64,6 @@ def declared_encoding(head: bytes) -> str | None:
     if encoding.lower().startswith(("utf-16", "unicode")):  # what reads as ASCII is not in UTF-16, whatever it says
         return None
     return encoding
-
-
-def parse_xml(path: Path) -> Tree:
-    return read_tree(read_document(path), str(path))
 
 
 def read_tree(content: bytes, name: str, encoding: str | None = None) -> Tree:

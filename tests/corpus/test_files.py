@@ -12,7 +12,7 @@ from helpers import run_mt
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.formats.xml import parse_xml
+from mt.formats.xml import read_tree
 
 YES = [("Yes", "Ja")]
 
@@ -125,7 +125,7 @@ LAUGHS = "".join(f'<!ENTITY e{number + 1} "{f"&e{number};" * 10}">' for number i
 def test_xml_past_a_limit(content, write, refusal):
     assert "limit" in refusal(write("c.tmx", content))
     with pytest.raises(MtError, match="limit"):
-        parse_xml(Path("c.tmx"))
+        read_tree(Path("c.tmx").read_bytes(), "c.tmx")
 
 
 def test_json_past_a_limit(write, refusal, monkeypatch):

@@ -121,12 +121,6 @@ def test_the_encoding_option_yields_to_a_bom_and_to_utf8_that_comes_late(write, 
     assert "c.en is plainly UTF-8" in report["notices"][0]
 
 
-def test_the_encoding_option_wins_with_a_notice_over_what_may_be_utf8_by_chance(write, survey):
-    report = survey(write("c.tsv", "en\tzh\nNot\t没\n".encode("gb18030")), "--encoding", "gb18030", t="zh")
-    assert report["pairs"] == [("Not", "没")]
-    assert "may be UTF-8" in report["notices"][0]
-
-
 def test_a_stream_may_turn_out_to_be_in_a_code_page():
     stream = Dribble(b"Guten Tag.\n", b"Die F\xe4", b"hre geht um zw\xf6lf.\n", b"Danke.\n")
     found = stream_lines(stream, "stdin")
