@@ -33,4 +33,4 @@ def test_a_wheel_holds_every_module_the_presets_and_the_sample(tmp_path):
     subprocess.run([sys.executable, "-c", build], cwd=tmp_path, capture_output=True, check=True)
     packed = set(zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))).namelist())
     assert {path.relative_to(ROOT).as_posix() for path in (ROOT / "mt").rglob("*.py")} <= packed
-    assert {"mt/presets/demo.yaml", "mt/sample/train.en", "mt/sample/test.de"} <= packed
+    assert {"mt/evaluation/report.html", "mt/presets/demo.yaml", "mt/sample/train.en", "mt/sample/test.de"} <= packed

@@ -10,15 +10,13 @@ from mt.formats import po, tmx, xliff, xml
 from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport, text_of
 from mt.formats.unit import State, Unit
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import language_named, matching_labels, same_variety
 from mt.text.segment import Segment
 
 # A unit's line, its segments by language label, and its state. It is a bare tuple because there are millions.
 _Entry = tuple[int, dict[str, Segment], State]
 
-_SOURCE = 0
-_TARGET = 1
 _LABEL_SETS_REMEMBERED = 1024  # a real file has a few
 _PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a program is written in
 
@@ -70,9 +68,8 @@ def _po_entry(unit: Unit, direction: Direction) -> _Entry:
     if source_label == _PROGRAM_LANGUAGE:
         source_label = direction.source
     elif not source_label:
-        is_reversed = matching_labels(direction.source, [target_label]) and not matching_labels(
-            direction.target, [target_label]
-        )
+        is_in_source_language = matching_labels(direction.source, [target_label])
+        is_reversed = is_in_source_language and not matching_labels(direction.target, [target_label])
         source_label = direction.target if is_reversed else direction.source
     return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
 
@@ -101,7 +98,7 @@ class _LanguageChooser:
         self._name = name
         self._report = report
         self._codes = _codes_asked_for(options)
-        if not all(self._codes) or self._codes[_SOURCE] == self._codes[_TARGET]:
+        if not all(self._codes) or self._codes[SOURCE] == self._codes[TARGET]:
             raise MtError(f"{name} is read by language. Give two different ones with -s and -t.")
         self._seen: dict[str, None] = {}  # every label, in the file's order
         # For each side: the labels that were taken, by their lower case, and those that were not its exact code.
@@ -110,11 +107,11 @@ class _LanguageChooser:
 
     def choose(self, labels: tuple[str, ...]) -> tuple[str | None, str | None]:
         self._seen.update(dict.fromkeys(labels))
-        exact_sources = self._exact_labels(_SOURCE, labels)
-        exact_targets = self._exact_labels(_TARGET, labels)
-        source = self._take(_SOURCE, exact_sources, [label for label in labels if label not in exact_targets])
+        exact_sources = self._exact_labels(SOURCE, labels)
+        exact_targets = self._exact_labels(TARGET, labels)
+        source = self._take(SOURCE, exact_sources, [label for label in labels if label not in exact_targets])
         left = [label for label in labels if label not in exact_sources and label != source]
-        target = self._take(_TARGET, exact_targets, left)
+        target = self._take(TARGET, exact_targets, left)
         self._report.columns = ["+".join(taken.values()) for taken in self._taken]
         return source, target
 
@@ -140,7 +137,7 @@ class _LanguageChooser:
             if not any(same_variety(label, known) for known in varieties):
                 varieties.append(label)
         if len(varieties) > 1:
-            option = "-s" if side == _SOURCE else "-t"
+            option = "-s" if side == SOURCE else "-t"
             columns = list(self._codes)
             columns[side] = "+".join(varieties)
             raise MtError(

@@ -9,11 +9,9 @@ from typing import Self
 import numpy as np
 
 from mt.console import Progress
-from mt.text.direction import Direction
+from mt.text.direction import TARGET, Direction
 from mt.tokenizers.base import Tokenizer
 
-SOURCE = 0  # the two sides, as the second index of `starts` and `lengths`
-TARGET = 1
 TOKENS_FILE = "tokens.int32"
 LENGTHS_FILE = "lengths.int32"
 ENCODED_AT_ONCE = 10_000  # pairs

@@ -80,6 +80,7 @@ class Search:
         self.position = torch.empty(1, dtype=torch.long, device=device)
         self.active = Active.empty(sentences, options.hypotheses, len(self.carried), device)
         self.history = History(steps, sentences, options.hypotheses, device)
+        self._carries = torch.zeros(sentences, dtype=torch.bool, device=device)  # whether a source has a carried token
 
     def start(self, source: Tokens, limits: Sequence[int]) -> None:
         """A search that has dropped no sentence can start again, on another batch of the same shape."""

@@ -10,7 +10,7 @@ from mt.console import say
 from mt.errors import MtError
 from mt.evaluation import warnings
 from mt.evaluation.report import render_report
-from mt.evaluation.request import Request, check_lengths_for_ter
+from mt.evaluation.request import EvaluationRequest, check_lengths_for_ter
 from mt.evaluation.scores import Scorer, signatures_of
 from mt.evaluation.significance import RESAMPLES, SEED
 from mt.evaluation.systems import ScoredSystem, System, score_systems
@@ -49,7 +49,7 @@ def evaluate(
     `model`, `hyp` and `ref` each take one path or several. The systems are the models and then the `hyp` files,
     and each is compared with the first. The references are the target side of `test` and the `ref` files.
     """
-    request = Request(
+    request = EvaluationRequest(
         models=_names(model),
         hyp_files=_names(hyp),
         test=None if test is None else fspath(test),
@@ -100,7 +100,7 @@ def _names(files: Files) -> list[str]:
     return [fspath(file) for file in files]
 
 
-def _load_models(request: Request, asked: Direction, device: str) -> list[Translator]:
+def _load_models(request: EvaluationRequest, asked: Direction, device: str) -> list[Translator]:
     Translator.check_options({"beam": request.beam})
     translators = []
     for name in request.models:
@@ -123,7 +123,7 @@ def _shared_direction(names: Sequence[str], translators: Sequence[Translator]) -
     return Direction(sources[0] if sources else "", targets[0] if targets else "")
 
 
-def _translate(request: Request, translators: Sequence[Translator], test_set: TestSet) -> list[System]:
+def _translate(request: EvaluationRequest, translators: Sequence[Translator], test_set: TestSet) -> list[System]:
     systems = []
     for name, translator in zip(request.models, translators, strict=True):
         translations = translator.translate(test_set.sources, beam=request.beam, raw=request.raw)
@@ -135,7 +135,7 @@ def _translate(request: Request, translators: Sequence[Translator], test_set: Te
 
 
 def _result(
-    request: Request, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
+    request: EvaluationRequest, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
 ) -> dict[str, Any]:
     text_handling = "raw" if request.raw else "on"
     return {

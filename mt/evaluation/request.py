@@ -16,7 +16,7 @@ MODEL_SUFFIXES = {".json", ".jsonl", ".safetensors", ".bin", ".model", ".spm", "
 
 
 @dataclass(frozen=True)
-class Request:
+class EvaluationRequest:
     """The arguments of `mt.evaluate` that must agree with one another."""
 
     models: list[str]

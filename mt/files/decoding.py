@@ -24,7 +24,7 @@ def _say(kind: str, **facts: str) -> None:
 
 
 @dataclass
-class Decoder:
+class TextDecoder:
     """Decodes one file. `open()` would want the encoding first, and a pipe may not show it for many lines."""
 
     name: str

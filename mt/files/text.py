@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mt.files import limits
-from mt.files.decoding import Decoder
+from mt.files.decoding import TextDecoder
 from mt.files.inputs import BLOCK, Input
 
 CR_LF = re.compile(r"(?<!\r)\r+\n")  # a doubled CR comes from converting a Windows file twice
@@ -18,7 +18,7 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 def stream_lines(stream: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
     """The lines of a pipe, each as soon as it has arrived."""
-    return split_lines(Decoder(name, encoding).text(_arriving_blocks(stream)), name)
+    return split_lines(TextDecoder(name, encoding).text(_arriving_blocks(stream)), name)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -28,12 +28,12 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 def decode_document(content: bytes, name: str, encoding: str | None = None, declared: str | None = None) -> str:
     """A whole file, with its line ends as they are. `declared` is the encoding that its format says it has."""
-    return join_text(Decoder(name, encoding or declared).text([content]), name)
+    return join_text(TextDecoder(name, encoding or declared).text([content]), name)
 
 
 def _file_text(path: Path, encoding: str | None) -> Iterator[str]:
     file = Input.of(path)
-    decoder = Decoder(file.name, encoding)
+    decoder = TextDecoder(file.name, encoding)
     if path.is_file():
         yield from decoder.text(file.blocks())
         return

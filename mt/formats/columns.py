@@ -7,10 +7,9 @@ from mt.errors import MtError
 from mt.files import limits
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
+from mt.text.direction import SOURCE, TARGET
 from mt.text.languages import SOURCE_CODES, TARGET_CODES, is_common_language, language_named, matching_labels
 
-SOURCE = 0
-TARGET = 1
 OTHER_SIDE = {SOURCE: TARGET, TARGET: SOURCE}
 
 # The words that name a column after its side.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mt.errors import MtError
-from mt.files.decoding import Decoder
+from mt.files.decoding import TextDecoder
 from mt.files.encodings import familiar_name
 from mt.files.inputs import Input
 from mt.files.text import split_lines
@@ -96,7 +96,7 @@ def text_of(
     `declared` is the encoding that the file claims to have.
     """
     regions = regions_of(languages or options.languages)
-    decoder = Decoder(file.name, options.encoding or declared, regions, report.notify)
+    decoder = TextDecoder(file.name, options.encoding or declared, regions, report.notify)
     for piece in decoder.text(file.blocks(report.set_progress)):
         report.encoding_by_file[file.name] = decoder.encoding
         yield piece

@@ -25,7 +25,7 @@ OPTIONAL_COLUMN_ROWS = 10  # a column counts if it is filled in more than one ro
 NUMBER_OR_BLANK = re.compile(r"\s*\d*\s*")
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     source: int
     target: int
     header: Row | None
@@ -70,7 +70,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Row | None:
 
 def _find_layout(
     rows: Sequence[Row], name: str, options: ReadOptions, report: ReadReport, separator: str | None
-) -> Layout:
+) -> TableLayout:
     first = _first_row_of_two(rows, name)
     header = find_header(rows, options)
     if header is None and (columns.has_given_names(options) or columns.names_other_languages(first[1], options)):
@@ -85,7 +85,7 @@ def _find_layout(
         names = header[1]
         source, target = columns.named_columns(names, f"{name}, line {header[0]},", options)
         report.columns = [names[source].strip(), names[target].strip()]
-        return Layout(source, target, header, width)
+        return TableLayout(source, target, header, width)
     if options.given_columns:
         numbers = [str(column + 1) for column in range(width)]
         source, target = columns.named_columns(numbers, name, options)
@@ -95,7 +95,7 @@ def _find_layout(
         if _is_tatoeba_into_english(name, options.direction):
             report.notify("tatoeba_order", file=name)
     report.columns = [str(source + 1), str(target + 1)]
-    return Layout(source, target, None, width)
+    return TableLayout(source, target, None, width)
 
 
 def _first_row_of_two(rows: Sequence[Row], name: str) -> Row:

@@ -108,7 +108,7 @@ def _encode(model: Model, direction: Direction, text: str) -> list[int]:
     (source,) = model.tokenizer.encode_source([one_line], direction)
     if not source:
         raise MtError("The text is empty. Give a sentence to translate.")
-    most = min(MOST_TOKENS, model.description.architecture.max_length - 1)  # the end mark takes a place
+    most = min(MOST_TOKENS, model.most_tokens)
     if len(source) > most:
         raise MtError(f"The text has {len(source)} tokens, and a plot takes at most {most}. Give a shorter sentence.")
     return source

@@ -32,6 +32,11 @@ class Model:
             )
         return self.weights
 
+    @property
+    def most_tokens(self) -> int:
+        """The longest sentence that it can hold. The end mark takes one more position."""
+        return self.description.architecture.max_length - 1
+
     def direction(self, source_lang: str | None = None, target_lang: str | None = None) -> Direction:
         """The model's own direction, with the codes that are given in place of its own.
 

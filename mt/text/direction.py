@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+# The two sides of a pair, as indices.
+SOURCE = 0
+TARGET = 1
+
 
 @dataclass(frozen=True)
 class Direction:

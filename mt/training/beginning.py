@@ -6,11 +6,11 @@ import numpy as np
 
 from mt.console import say
 from mt.corpus.prepare import Corpus
-from mt.corpus.store import SOURCE, TokenPairs
+from mt.corpus.store import TokenPairs
 from mt.settings.schema import Settings
 from mt.storage.description import ModelDescription, TokenizerDescription
 from mt.storage.model import Model
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, Direction
 from mt.tokenizers.base import Tokenizer
 from mt.training.data import learn_tokenizer, save_dropped, tokenize
 from mt.training.distributed import Ranks

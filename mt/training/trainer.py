@@ -1,7 +1,6 @@
 """A training from start to finish: open the run, build its parts, loop, and report."""
 
 import threading
-from contextlib import ExitStack
 from pathlib import Path
 
 import torch
@@ -40,36 +39,41 @@ _SEEDING = threading.Lock()  # a model's first weights come from torch's one gen
 def train_in_folder(folder: Path, asked: Settings, device: str, started: float) -> None:
     """`started` is when the command began, by `time.monotonic`."""
     scorer = Scorer(asked.data.target_lang)
-    with ExitStack() as stack:
-        ranks = stack.enter_context(join_ranks(device))
-        if not ranks.is_first:
-            _follow(asked, scorer, ranks, started)
-            return
-        manifest = stack.enter_context(claim(folder))
-        parent = None
-        if manifest:
-            manifest = manifest.continued(asked, folder)
-            corpus = open_corpus(asked)
-            _require_same_data(folder, manifest, corpus)
-            finished = manifest.finished_state()
-            if finished:
-                show_finished(folder, finished.step)
-                ranks.from_first(None)
-                return
-            say("\n".join(corpus.messages))
-            run = Run.open(folder, manifest)
+    with join_ranks(device) as ranks:
+        if ranks.is_first:
+            with claim(folder) as manifest:
+                _lead(folder, manifest, asked, scorer, ranks, started)
         else:
-            settings = asked
-            if asked.training.init_from:
-                parent = load_model(asked.training.init_from)
-                settings = inherit(asked, parent)
-            corpus = open_corpus(asked)
-            say("\n".join(corpus.messages))
-            run = begin_run(folder, asked, settings, corpus, parent, ranks)
-        ranks.from_first(run)
-        loop = _build_loop(run, corpus, parent, scorer, ranks, started)
-        loop.train()
-        _finish(run, corpus, loop)
+            _follow(asked, scorer, ranks, started)
+
+
+def _lead(
+    folder: Path, manifest: RunManifest | None, asked: Settings, scorer: Scorer, ranks: Ranks, started: float
+) -> None:
+    """What the first rank does, or the only one. The settings are checked before the corpus, which is slow to read."""
+    parent = None
+    settings = asked
+    if manifest:
+        manifest = manifest.continued(asked, folder)
+    elif asked.training.init_from:
+        parent = load_model(asked.training.init_from)
+        settings = inherit(asked, parent)
+
+    corpus = open_corpus(asked)
+    if manifest:
+        _require_same_data(folder, manifest, corpus)
+        finished = manifest.finished_state()
+        if finished:
+            show_finished(folder, finished.step)
+            ranks.from_first(None)
+            return
+    say("\n".join(corpus.messages))
+    run = Run.open(folder, manifest) if manifest else begin_run(folder, asked, settings, corpus, parent, ranks)
+    ranks.from_first(run)
+
+    loop = _build_loop(run, corpus, parent, scorer, ranks, started)
+    loop.train()
+    _finish(run, corpus, loop)
 
 
 def _follow(asked: Settings, scorer: Scorer, ranks: Ranks, started: float) -> None:

@@ -61,8 +61,7 @@ class Validator:
         return -total / self.tokens
 
     def _truncated(self, sentences: list[list[int]]) -> list[list[int]]:
-        longest = self.model.description.architecture.max_length - 1
-        return [ids[:longest] for ids in sentences]
+        return [ids[: self.model.most_tokens] for ids in sentences]
 
 
 def _source_characters(pairs: Pairs) -> int:

@@ -10,9 +10,9 @@ from mt.text.segment import Segment
 from mt.translation.assembly import Answer, Candidate, Output, assemble
 from mt.translation.glossary import Glossary, holds_terms
 from mt.translation.notices import Notices
-from mt.translation.preparation import Preparer, Request, encode_sources, most_tokens
+from mt.translation.preparation import Preparer, Request, encode_sources
 
-Progress = Callable[[float], object]  # is told each share of the work as it is done. The shares add up to 1.
+OnProgress = Callable[[float], object]  # is told each share of the work when it is done. They add up to 1.
 Source = tuple[int, ...]  # token ids
 
 GROUP = 512  # sentences in one call of the engine: enough for full batches, and few enough to show progress
@@ -32,13 +32,13 @@ class Pipeline:
     ) -> None:
         self._engine = engine
         self._tokenizer = engine.model.tokenizer
-        self._most_tokens = most_tokens(engine.model)
+        self._most_tokens = engine.model.most_tokens
         self._options = options
         self._notices = notices
         self._preparer = Preparer(engine.model, direction, glossary, options.raw)
         self.direction = direction
 
-    def run(self, sources: Sequence[Segment], progress: Progress) -> list[list[Candidate]]:
+    def run(self, sources: Sequence[Segment], progress: OnProgress) -> list[list[Candidate]]:
         """The best translations of each text, best first."""
         texts = self._preparer.prepare(sources)
         requests = [request for text in texts for request in text.requests]
@@ -64,7 +64,7 @@ class Pipeline:
             checked[index] = answer
         return checked
 
-    def _answer(self, requests: list[Request], progress: Progress) -> list[Answer]:
+    def _answer(self, requests: list[Request], progress: OnProgress) -> list[Answer]:
         texts = [request.masked.text for request in requests]
         directions = [request.direction for request in requests]
         sources = [tuple(ids) for ids in encode_sources(self._tokenizer, texts, directions)]
@@ -77,7 +77,7 @@ class Pipeline:
             answers.append(Answer(request, outputs))
         return answers
 
-    def _search(self, sources: list[Source], progress: Progress) -> dict[Source, list[Output]]:
+    def _search(self, sources: list[Source], progress: OnProgress) -> dict[Source, list[Output]]:
         """Each distinct source is translated once. The longest go first, so that a group has like lengths."""
         distinct = {source for source in sources if 0 < len(source) <= self._most_tokens}
         if not distinct:

@@ -79,14 +79,9 @@ def encode_sources(tokenizer: Tokenizer, texts: Sequence[str], directions: Seque
     return encoded
 
 
-def most_tokens(model: Model) -> int:
-    """The longest sentence that the model can hold. Its end mark takes one more position."""
-    return model.description.architecture.max_length - 1
-
-
 def _usual_source_tokens(model: Model) -> int:
     """The longest source that the model translates well."""
-    limit = most_tokens(model) * 2 // 3  # a translation needs room to be longer than its source
+    limit = model.most_tokens * 2 // 3  # a translation needs room to be longer than its source
     trained_on = model.description.source_length
     if not trained_on:
         return limit
@@ -103,7 +98,7 @@ class Preparer:
         self._raw = raw
         self._masker = Masker(UsualCase(model.tokenizer, direction.source), bool(model.tokenizer.placeholder_ids))
         self._part_tokens = _usual_source_tokens(model)
-        self._uncut_tokens = most_tokens(model) if raw else self._part_tokens
+        self._uncut_tokens = model.most_tokens if raw else self._part_tokens
 
     def prepare(self, sources: Sequence[Segment]) -> list[PreparedText]:
         texts = [self._split(source) for source in sources]

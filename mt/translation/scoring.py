@@ -7,7 +7,7 @@ from mt.engines.engine import Engine
 from mt.errors import MtError
 from mt.text.direction import Direction
 from mt.text.segment import Segment
-from mt.translation.preparation import clean_text, encode_sources, most_tokens, take_tag
+from mt.translation.preparation import clean_text, encode_sources, take_tag
 
 
 def score_pairs(engine: Engine, pairs: Iterable[tuple[str, str]], direction: Direction) -> list[float]:
@@ -25,7 +25,7 @@ def score_pairs(engine: Engine, pairs: Iterable[tuple[str, str]], direction: Dir
         return []
     source_ids = encode_sources(tokenizer, sources, directions)
     target_ids = tokenizer.encode_target(targets)
-    _check_lengths(source_ids, target_ids, most_tokens(engine.model))
+    _check_lengths(source_ids, target_ids, engine.model.most_tokens)
     scores = engine.score(source_ids, target_ids)
     for index, (source, target) in enumerate(zip(sources, targets, strict=True)):
         if not source and not target:

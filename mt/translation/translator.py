@@ -17,7 +17,7 @@ from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen
-from mt.translation.pipeline import Pipeline, Progress
+from mt.translation.pipeline import OnProgress, Pipeline
 from mt.translation.results import Alternative, Result, TranslatedDocument
 from mt.translation.scoring import score_pairs
 
@@ -130,7 +130,7 @@ class Translator:
         target_lang: str | None = None,
         options: Options | None = None,
         glossary: Terms | Glossary | None = None,
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
     ) -> list[Result]:
         """For each text: its translation, the score, and the n best.
 
@@ -153,7 +153,7 @@ class Translator:
         target_lang: str | None = None,
         options: Options | None = None,
         glossary: Terms | Glossary | None = None,
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
     ) -> TranslatedDocument:
         """Fill what a file leaves untranslated. `format` is `po`, `xliff`, `srt`, or a suffix of one of these.
 
@@ -203,7 +203,9 @@ class Translator:
         return Pipeline(self._engine, direction, resolved, glossary, self._notices)
 
 
-def _run(pipeline: Pipeline, sources: Sequence[Segment], progress: Progress | None, unit: str) -> list[list[Candidate]]:
+def _run(
+    pipeline: Pipeline, sources: Sequence[Segment], progress: OnProgress | None, unit: str
+) -> list[list[Candidate]]:
     if progress is not None:
         return pipeline.run(sources, progress)
     with console.Progress("Translating", len(sources), unit) as bar:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from mt.corpus.store import SOURCE, TARGET, TokenPairs
+from mt.corpus.store import TokenPairs
+from mt.text.direction import SOURCE, TARGET
 from mt.text.languages import UNSPACED_SCRIPTS, script_pattern
 from mt.tokenizers.base import SPACE, Tokenizer
 
@@ -21,9 +22,9 @@ LEAST_DICE = 0.3
 RARE_SHARE = 1 / 200  # of the pairs. Words that are rarer all get about the same weight.
 KEY_BASE = 2**32  # a meeting is one number, source word * KEY_BASE + target word, which NumPy counts quickly
 
-UNSPACED = script_pattern(UNSPACED_SCRIPTS)  # in these scripts, each piece counts as a word
-STARTS_WORD = regex.compile(rf"{SPACE}[\p{{L}}\p{{N}}]|[{UNSPACED}]")
-CONTINUES_WORD = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}\p{{N}}]")
+OWN_WORD = script_pattern(UNSPACED_SCRIPTS)  # in these scripts, each piece counts as a word of its own
+STARTS_WORD = regex.compile(rf"{SPACE}[\p{{L}}\p{{N}}]|[{OWN_WORD}]")
+CONTINUES_WORD = regex.compile(rf"(?![{OWN_WORD}])[\p{{L}}\p{{M}}\p{{N}}]")
 
 
 class Entry(NamedTuple):

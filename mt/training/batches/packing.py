@@ -18,9 +18,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mt.corpus.store import SOURCE, TARGET, TokenPairs, ranges
+from mt.corpus.store import TokenPairs, ranges
 from mt.fast.sizes import round_up
 from mt.model.tokens import Tokens
+from mt.text.direction import SOURCE, TARGET
 from mt.training.batches.best_fit import Placement, best_fit
 
 SENTENCES_IN_A_ROW = 4  # of average length. More fill a row better, but attention's cost grows with the row.

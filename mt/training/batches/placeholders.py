@@ -1,6 +1,6 @@
 """Teaching the model to carry placeholder tokens, which take the place of protected spans when it translates.
 
-Where a word and its translation are both found in a pair, one placeholder replaces the two, or two others enclose each:
+Where a word and its translation are found in a pair, one placeholder replaces both, or two others enclose each:
 
     The cat saw my dog.         Die Katze sah meinen Hund.
     The ① saw my ⟦ dog ⟧.       Die ① sah meinen ⟦ Hund ⟧.
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mt.corpus.store import SOURCE, TARGET, TokenPairs
+from mt.corpus.store import TokenPairs
+from mt.text.direction import SOURCE, TARGET
 from mt.tokenizers.base import Tokenizer
 from mt.training.batches.lexicon import Lexicon, Link
 
