@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from mt.corpus.locate import SPLIT_NAMES
 from mt.errors import MtError
+from mt.files.hub import not_in_cache, why_hub_is_unreachable
 from mt.formats.notices import listed
 from mt.formats.parquet import BATCH_ROWS, arrow_records
 from mt.formats.reading import Pair, ReadOptions, ReadReport
@@ -27,7 +27,6 @@ SPEC = re.compile(
 )
 HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 SLICED_SPLIT = re.compile(r"(?P<split>\w[\w.-]*)\[(?P<start>\d*):(?P<stop>\d*)\]")
-HUB_TIMEOUT_SECONDS = 4
 MAX_CAUSE_LENGTH = 400  # the libraries' messages can list every file of a data set
 
 Splits = Any  # a `datasets.DatasetDict`, which keeps its rows on disk and maps them into memory
@@ -145,7 +144,7 @@ def _load(spec: Spec, direction: Direction) -> Splits:
     try:
         if (Path(spec.name) / "dataset_dict.json").is_file():  # written by save_to_disk
             return datasets.load_from_disk(spec.name)
-        obstacle = None if spec.is_local else _why_hub_is_unreachable(spec)
+        obstacle = None if spec.is_local else why_hub_is_unreachable(spec.name, "dataset")
         if obstacle:
             return _load_from_cache(spec, direction, obstacle)
         config = spec.config or _choose_config(spec, direction)
@@ -157,23 +156,6 @@ def _load(spec: Spec, direction: Direction) -> Splits:
         if "scripts are no longer supported" in cause:
             cause += ". Look for a copy of it in Parquet, or download its files"
         raise MtError(f"hf:{spec.name} could not be loaded: {cause.rstrip('.')}.") from None
-
-
-def _why_hub_is_unreachable(spec: Spec) -> str | None:
-    """One request that is not retried. `load_dataset` retries for a minute before it turns to its cache."""
-    from huggingface_hub import HfApi, errors
-
-    hub = HfApi()
-    try:
-        hub.dataset_info(spec.name, revision=spec.revision, timeout=HUB_TIMEOUT_SECONDS, expand=["sha"])
-    except errors.OfflineModeIsEnabled:
-        return "HF_HUB_OFFLINE is set"
-    except (errors.HfHubHTTPError, errors.HFValidationError):  # loading will explain this refusal
-        return None
-    except Exception:  # the exceptions belong to an HTTP client that differs between versions
-        host = urlsplit(hub.endpoint).netloc.rpartition("@")[2]  # without a password, if there is one
-        return f"the Hub at {host} cannot be reached"
-    return None
 
 
 def _load_from_cache(spec: Spec, direction: Direction, obstacle: str) -> Splits:
@@ -190,10 +172,7 @@ def _load_from_cache(spec: Spec, direction: Direction, obstacle: str) -> Splits:
                 repo_id=spec.name, dataset_name=dataset_name, config_name=config, version="auto", hash="auto"
             )
             return builder.as_dataset()
-    raise MtError(
-        f"hf:{spec.name} is not in the local cache, and {obstacle}. "
-        "Check your connection, proxy and HF_ENDPOINT, or give local files instead."
-    )
+    raise not_in_cache(f"hf:{spec.name}", obstacle)
 
 
 def _choose_config(spec: Spec, direction: Direction) -> str | None:

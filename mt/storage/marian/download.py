@@ -1,5 +1,8 @@
-"""Fetching a MarianMT model from the Hugging Face Hub. The Hub's library falls back to its cache by itself."""
+"""Fetching a MarianMT model from the Hugging Face Hub. Offline, it comes from the library's cache."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +10,7 @@ from huggingface_hub import errors, snapshot_download
 from tqdm import tqdm
 
 from mt.errors import MtError
+from mt.files.hub import not_in_cache, why_hub_is_unreachable
 from mt.storage.description import EXPORT_DESCRIPTION
 from mt.storage.marian import layout
 from mt.storage.reading import CONFIG
@@ -17,20 +21,24 @@ WEIGHT_PATTERNS = ("model*.safetensors*", "pytorch_model*.bin*")  # each with it
 
 
 class _NoBar(tqdm):
+    """The library would show a bar even for small files that are in the cache."""
+
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options | {"disable": True})
 
 
 def download_marian(name: str) -> Path:
     """A repository may hold any kind of model, and its weights in up to four formats. Fetch only what is needed."""
-    folder = _fetch(name, [CONFIG])
-    layout.require_marian(folder, name)
-    commit = folder.name  # a snapshot is named after it
-    _fetch(name, SMALL_FILES, commit)
-    for pattern in WEIGHT_PATTERNS:
-        if _has_weights(folder):
-            break
-        _fetch(name, [pattern, CONFIG], commit, bar=None)  # the library complains if nothing matches
+    obstacle = why_hub_is_unreachable(name, "model")
+    fetch = partial(snapshot_download, name, local_files_only=bool(obstacle))
+    with _failures_explained(name, obstacle):
+        folder = Path(fetch(allow_patterns=[CONFIG], tqdm_class=_NoBar))
+        layout.require_marian(folder, name)
+        commit = folder.name  # a snapshot's folder is named after it
+        fetch(revision=commit, allow_patterns=SMALL_FILES, tqdm_class=_NoBar)
+        for pattern in WEIGHT_PATTERNS:
+            if not _has_weights(folder):
+                fetch(revision=commit, allow_patterns=[pattern, CONFIG])  # the library complains if nothing matches
     return folder
 
 
@@ -39,11 +47,13 @@ def _has_weights(folder: Path) -> bool:
     return bool(names) and all((folder / name).is_file() for name in names)
 
 
-def _fetch(name: str, patterns: list[str], revision: str | None = None, bar: type[tqdm] | None = _NoBar) -> Path:
-    """A `bar` of None is the library's own, which would show even for files that are in the cache."""
+@contextmanager
+def _failures_explained(name: str, obstacle: str | None) -> Iterator[None]:
     absent = f"There is no folder {name}"
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, tqdm_class=bar))
+        yield
+    except MtError:
+        raise
     except errors.GatedRepoError:
         raise MtError(f"{name} is gated. Accept its terms on the Hub, then run `hf auth login`.") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
@@ -52,8 +62,7 @@ def _fetch(name: str, patterns: list[str], revision: str | None = None, bar: typ
             "if the model is private."
         ) from None
     except Exception as error:  # a broken download raises the exceptions of an HTTP client that varies
-        cause = " ".join(str(error.__cause__ or error).split()).rstrip(".")
-        raise MtError(
-            f"{absent}. A Hub model of that name is not in the local cache, and downloading it from the Hub failed: "
-            f"{cause}. Check your connection, proxy and HF_ENDPOINT, or give local files instead."
-        ) from None
+        if obstacle:
+            raise not_in_cache(f"{absent}. A Hub model of that name", obstacle) from None
+        cause = " ".join(str(error.__cause__ or error).split())
+        raise MtError(f"{absent}, and downloading it from the Hub failed: {cause}") from None
