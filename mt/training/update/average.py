@@ -15,7 +15,6 @@ class MovingAverage:
         self._share = share
         self.weights = parameters.weights.clone()
         self.model = copy.deepcopy(model).eval().requires_grad_(False)  # the one that is validated and saved
-        self.model.zero_grad()
         parameters.point_at(self.weights, self.model)
 
     def step(self, updates: Tensor, is_applied: Tensor) -> None:
