@@ -12,3 +12,5 @@ training:
   rdrop: 0
   subword_sampling: 0
   both_directions: 0
+  copying: 0
+  joining: 0

@@ -19,6 +19,8 @@ training:
   label_smoothing: 0.1
   rdrop: 0
   clip_norm: 0
+  copying: 0
+  joining: 0
   subword_sampling: 0
   both_directions: 0
 decoding:

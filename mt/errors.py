@@ -1,4 +1,4 @@
-"""The one exception that users see."""
+"""The exception that users see."""
 
 from importlib import import_module
 from types import ModuleType
@@ -6,6 +6,10 @@ from types import ModuleType
 
 class MtError(Exception):
     """A problem that the user can fix. The message says where it is, what caused it and what to do."""
+
+
+class MissingLanguageError(MtError):
+    """Some data lacks the languages or the split that were asked for. Among several directions, it may have others."""
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

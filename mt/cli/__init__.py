@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mt
-from mt.cli import data, demo, evaluate, export, plot, train, translate
+from mt.cli import data, demo, evaluate, export, plot, score, train, translate
 from mt.cli.process import tune_allocator, write_utf8
 from mt.errors import MtError
 
@@ -28,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train.train, translate.translate, evaluate.evaluate, data.data, export.export, demo.demo):
+for command in (train.train, translate.translate, evaluate.evaluate, score.score, data.data, export.export, demo.demo):
     app.command()(command)
 app.add_typer(plot.app, name="plot")
 

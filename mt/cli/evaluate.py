@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from mt.cli import options as shared
 from mt.cli.options import Columns, Device, Encoding, Engine, SourceLang, TargetLang
 
 
 def evaluate(
     model: Annotated[
-        list[str] | None, typer.Argument(metavar="MODEL", help="Model folders, or MarianMT folders or Hub names.")
+        list[str] | None,
+        typer.Argument(metavar="MODEL", help="Model folders, MarianMT folders or Hub names, or ensembles: a+b."),
     ] = None,
     test: Annotated[
         str | None, typer.Option(metavar="DATA", help="The test data, or a sacreBLEU test set such as wmt14.")
@@ -20,8 +22,18 @@ def evaluate(
     ref: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Reference translations. Repeatable.")] = None,
     source_lang: SourceLang = None,
     target_lang: TargetLang = None,
-    beam: Annotated[int | None, typer.Option(metavar="N", help="1 is greedy. Default: the model's, usually 5.")] = None,
-    raw: Annotated[bool, typer.Option("--raw", help="Translate with all text handling off.")] = False,
+    beam: shared.Beam = None,
+    length_penalty: shared.LengthPenalty = None,
+    mbr: shared.Mbr = None,
+    mbr_samples: shared.MbrSamples = None,
+    batch_size: shared.BatchSize = None,
+    glossary: shared.Glossary = None,
+    raw: shared.Raw = False,
+    sample: shared.Sample = False,
+    top_k: shared.TopK = None,
+    top_p: shared.TopP = None,
+    temperature: shared.Temperature = None,
+    seed: shared.Seed = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model's translations.")
     ] = None,
@@ -30,6 +42,7 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, unrounded.")] = False,
     ter: Annotated[bool, typer.Option("--ter", help="Add the translation edit rate. Lower is better.")] = False,
+    chrf_word_order: Annotated[int, typer.Option(metavar="N", help="Word n-grams in chrF. 2 gives chrF++.")] = 0,
     lowercase: Annotated[bool, typer.Option("--lowercase", help="Ignore case.")] = False,
     tokenize: Annotated[
         str | None, typer.Option(metavar="NAME", help="BLEU's tokenizer, such as 13a, intl, zh, char or none.")
@@ -41,7 +54,8 @@ def evaluate(
 ) -> None:
     """Score models or translations with sacreBLEU's BLEU and chrF.
 
-    Each further system, models first and then files, is tested against the first by paired bootstrap.
+    Each further system, models first and then files, is tested against the first by paired bootstrap. A model with
+    several directions is scored in each that the test data has.
 
     \b
     Examples:
@@ -61,7 +75,18 @@ def evaluate(
         source_lang=source_lang,
         target_lang=target_lang,
         beam=beam,
+        length_penalty=length_penalty,
+        mbr=mbr,
+        mbr_samples=mbr_samples,
+        batch_size=batch_size,
+        glossary=glossary,
         raw=raw,
+        sample=sample,
+        top_k=top_k,
+        top_p=top_p,
+        temperature=temperature,
+        seed=seed,
+        chrf_word_order=chrf_word_order,
         engine=engine,
         device=device,
         lowercase=lowercase,

@@ -1,9 +1,10 @@
-"""How `mt translate` writes its results, and its prompt."""
+"""How `mt translate` and `mt score` write their results, and the prompt."""
 
 import io
 import json
+import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from tqdm import tqdm
 
 from mt import console
 from mt.files.compression import open_output
+from mt.translation.corpus_scores import ScoredPair
 from mt.translation.results import Result, TranslatedDocument
 
 Translate = Callable[..., list[Result]]  # Translator.translate_segments, with the user's options
@@ -37,7 +39,11 @@ class Layout:
         record = {"source": result.source, "translation": result.translation, "score": result.score}
         if self.nbest:
             record["nbest"] = [asdict(alternative) for alternative in result.nbest]
-        return json.dumps(record, ensure_ascii=False).translate(_LINE_END_ESCAPES)
+        return _json_line(record)
+
+
+def _json_line(record: Mapping[str, object]) -> str:
+    return json.dumps(record, ensure_ascii=False).translate(_LINE_END_ESCAPES)
 
 
 @contextmanager
@@ -82,6 +88,17 @@ def write_document(document: TranslatedDocument, layout: Layout, path: Path | No
         console.say(f"Texts translated: {len(document.results):,}.")
     else:
         console.say("Nothing in the file needed translating.")
+
+
+def write_scores(pairs: Iterable[ScoredPair], *, as_json: bool) -> None:
+    for pair in pairs:
+        record = pair._asdict()
+        cells = [f"{math.nan if pair.score is None else pair.score:.4f}", str(pair.line), pair.source, pair.target]
+        if pair.alignment is None:
+            del record["alignment"]
+        else:
+            cells.append(pair.alignment)
+        tqdm.write(_json_line(record) if as_json else "\t".join(cells), file=sys.stdout)
 
 
 def interactive(translate: Translate, layout: Layout, out: TextIO) -> None:

@@ -14,10 +14,21 @@ def train(
     train: Annotated[
         list[str] | None, typer.Option(metavar="DATA", help="Parallel text. Repeat it to mix corpora.")
     ] = None,
-    valid: Annotated[str | None, typer.Option(metavar="DATA", help="Default: held out from --train.")] = None,
-    test: Annotated[str | None, typer.Option(metavar="DATA", help="Scored once, at the end.")] = None,
-    source_lang: Annotated[str | None, typer.Option("-s", "--source-lang", metavar="CODE", help="Such as en.")] = None,
-    target_lang: Annotated[str | None, typer.Option("-t", "--target-lang", metavar="CODE", help="Such as de.")] = None,
+    valid: Annotated[
+        list[str] | None, typer.Option(metavar="DATA", help="Repeatable. Default: held out from --train.")
+    ] = None,
+    test: Annotated[list[str] | None, typer.Option(metavar="DATA", help="Scored once, at the end. Repeatable.")] = None,
+    source_lang: Annotated[
+        str | None, typer.Option("-s", "--source-lang", metavar="CODE", help="Such as en, or several: en,es.")
+    ] = None,
+    target_lang: Annotated[
+        str | None, typer.Option("-t", "--target-lang", metavar="CODE", help="Such as de, or several: de,nl.")
+    ] = None,
+    two_way: Annotated[bool, typer.Option("--two-way", help="Learn the reverse directions too.")] = False,
+    mono: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LANG=FILE", help="Text in a target language, to back-translate. Repeatable."),
+    ] = None,
     config: Annotated[
         str | None,
         typer.Option(
@@ -46,14 +57,17 @@ def train(
       mt train --train corpus/train -s en -t de -o runs/de --minutes 10
       mt train --train memory.tmx --train more.tsv -s en -t zh -o runs/zh -c small --epochs 30
       mt train --train mine.csv -s en -t de -o runs/mine --init-from Helsinki-NLP/opus-mt-en-de
+      mt train --train corpora -s es -t quy,aym --two-way --mono quy=news.txt -o runs/andes
     """
     mt.train(
         train,
         output=output,
         source_lang=source_lang,
         target_lang=target_lang,
+        two_way=two_way,
         valid=valid,
         test=test,
+        mono=mono,
         config=config,
         overrides=overrides or (),
         epochs=epochs,

@@ -9,8 +9,9 @@ from typing import Annotated, NamedTuple, TextIO
 
 import typer
 
+from mt.cli import options as shared
 from mt.cli.batches import arriving_batches, full_batches
-from mt.cli.options import Columns, Device, Encoding, Engine, Model, SourceLang, TargetLang
+from mt.cli.options import Columns, Device, Encoding, Engine, Ensemble, SourceLang, TargetLang
 from mt.errors import MtError
 from mt.files.writing import check_output
 
@@ -18,35 +19,27 @@ STANDARD_STREAM = Path("-")
 
 
 def translate(
-    model: Model,
+    model: Ensemble,
     text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]...", help="Default: -i, or else stdin.")] = None,
     source: Annotated[
         Path | None,
         typer.Option("--input", "-i", metavar="FILE", help="Lines of text, or a PO, POT, XLIFF or SRT document."),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
-    beam: Annotated[
-        int | None, typer.Option(metavar="N", help="Beam width; 1 is greedy. Default: the model's, usually 5.")
-    ] = None,
+    beam: shared.Beam = None,
     nbest: Annotated[int | None, typer.Option(metavar="N", help="Give the N best translations, with scores.")] = None,
-    length_penalty: Annotated[
-        float | None, typer.Option(metavar="A", help="Higher favours longer output. Default: the model's, usually 1.")
-    ] = None,
-    batch_size: Annotated[int | None, typer.Option(metavar="N", help="Sentences translated at once.")] = None,
+    length_penalty: shared.LengthPenalty = None,
+    mbr: shared.Mbr = None,
+    mbr_samples: shared.MbrSamples = None,
+    batch_size: shared.BatchSize = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line, with its score.")] = False,
-    glossary: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Terms and their translations, in any corpus format.")
-    ] = None,
-    raw: Annotated[bool, typer.Option("--raw", help="Give each line to the model as it is.")] = False,
-    sample: Annotated[bool, typer.Option("--sample", help="Draw at random instead of searching.")] = False,
-    top_k: Annotated[int | None, typer.Option(metavar="K", help="Sample from the K likeliest tokens.")] = None,
-    top_p: Annotated[
-        float | None, typer.Option(metavar="P", help="Sample from the likeliest tokens that add up to P.")
-    ] = None,
-    temperature: Annotated[
-        float | None, typer.Option(metavar="T", help="Above 1 gives more varied samples. Default: 1.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Seed for sampling. Default: 1.")] = None,
+    glossary: shared.Glossary = None,
+    raw: shared.Raw = False,
+    sample: shared.Sample = False,
+    top_k: shared.TopK = None,
+    top_p: shared.TopP = None,
+    temperature: shared.Temperature = None,
+    seed: shared.Seed = None,
     engine: Engine = "torch",
     device: Device = "auto",
     source_lang: SourceLang = None,
@@ -64,6 +57,7 @@ def translate(
       mt translate runs/de -i news.en -o news.de --glossary terms.csv
       mt translate runs/de -i messages.pot -o de.po
       mt translate runs/de --nbest 3 --json < news.en
+      mt translate runs/a+runs/b -t quy --mbr -i news.es
     """
     from mt import Translator
     from mt.cli.output import Layout, interactive, text_output, write_document, write_lines
@@ -73,6 +67,8 @@ def translate(
         "beam": beam,
         "nbest": nbest,
         "length_penalty": length_penalty,
+        "mbr": mbr,
+        "mbr_samples": mbr_samples,
         "batch_size": batch_size,
         "raw": raw,
         "sample": sample,

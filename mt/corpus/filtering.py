@@ -19,6 +19,7 @@ from mt.errors import MtError
 from mt.formats.notices import Notice, describe_counts
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings
+from mt.text.direction import SOURCE, TARGET
 
 # What becomes of a pair is its fate, in one byte: it is kept, held out for validation, or dropped for a reason.
 KEPT = 0
@@ -34,10 +35,16 @@ MIN_SOURCES_FOR_TWO = 10  # from which a tiny corpus gives up two pairs, and not
 MAX_TRANSLATIONS = 5  # a source with more would fill the validation set
 
 HASH_TYPE = np.dtype("<u8")  # the byte order is fixed, so that every machine holds out the same pairs
+ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # makes one hash of two, and another if they swap places
 
 
-def _hash(text: bytes) -> bytes:
+def hash_of(text: bytes) -> bytes:
     return hashlib.blake2b(text, digest_size=8).digest()
+
+
+def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
+    """As `PairFilter.hashes` has them."""
+    return np.frombuffer(b"".join(hash_of(normalise(text).encode()) for text in texts), HASH_TYPE)
 
 
 def split_row(row: bytes) -> tuple[str, str]:
@@ -67,7 +74,7 @@ class PairFilter:
         self._source_lengths = array("I")
         self._target_lengths = array("I")
         self._source_hashes = bytearray()
-        self._pair_hashes = bytearray()
+        self._target_hashes = bytearray()
         self._file_names: list[str] = []
         self._file_starts: list[int] = []  # the number of each file's first pair
 
@@ -86,6 +93,10 @@ class PairFilter:
     @property
     def target_lengths(self) -> NDArray[np.uint32]:
         return np.frombuffer(self._target_lengths, np.uint32)
+
+    def hashes(self, side: int) -> NDArray[np.uint64]:
+        """Of the source or the target of each pair."""
+        return np.frombuffer(self._source_hashes if side == SOURCE else self._target_hashes, HASH_TYPE)
 
     def add(self, data: str, options: ReadOptions, report: ReadReport) -> int:
         """Read one corpus, report what is wrong with it as a whole, and return its number of pairs."""
@@ -127,14 +138,14 @@ class PairFilter:
         target_length = length(target)
         reason = drop_reason(source, target, source_length, target_length, self._rules)
         encoded_source = source.encode()
-        row = b"%b\t%b\n" % (encoded_source, target.encode())
-        self._spool.write(row)
+        encoded_target = target.encode()
+        self._spool.write(b"%b\t%b\n" % (encoded_source, encoded_target))
         self._fates.append(FATE_OF_REASON[reason] if reason else KEPT)
         self._lines.append(line)
         self._source_lengths.append(source_length)
         self._target_lengths.append(target_length)
-        self._source_hashes += _hash(encoded_source)
-        self._pair_hashes += _hash(row)
+        self._source_hashes += hash_of(encoded_source)
+        self._target_hashes += hash_of(encoded_target)
 
     def _check_alignment(self, first: int) -> Notice | None:
         """Of the pairs from number `first` on."""
@@ -162,22 +173,20 @@ class PairFilter:
         if not self._rules.duplicates:
             return
         kept = self.kept_numbers()
-        hashes = np.frombuffer(self._pair_hashes, HASH_TYPE)[kept]
+        hashes = self.hashes(SOURCE)[kept] * ODD_FACTOR + self.hashes(TARGET)[kept]
         _, firsts = np.unique(hashes, return_index=True)
         repeats = np.delete(kept, firsts)
         self.fates[repeats] = FATE_OF_REASON[DropReason.DUPLICATES]
 
-    def drop_overlap(self, sources: Iterable[str]) -> None:
-        """Drop the pairs that have one of these sources."""
-        if not self._rules.overlap:
-            return
-        hashes = b"".join(_hash(normalise(source).encode()) for source in sources)
-        self._set_fate_by_source(np.frombuffer(hashes, HASH_TYPE), FATE_OF_REASON[DropReason.OVERLAP])
+    def drop_overlap(self, side: int, hashes: NDArray[np.uint64]) -> None:
+        """Drop the pairs that have one of these sentences on that side."""
+        if self._rules.overlap:
+            self._set_fate(side, hashes, FATE_OF_REASON[DropReason.OVERLAP])
 
-    def hold_out(self) -> None:
-        """Set aside all pairs of the sources with the lowest hashes, which depend on nothing but their text."""
+    def hold_out(self, side: int) -> None:
+        """Set aside all pairs of the sentences with the lowest hashes, which depend on nothing but their text."""
         usable = (self.fates == KEPT) & (self.source_lengths > 0) & (self.target_lengths > 0)
-        hashes = np.frombuffer(self._source_hashes, HASH_TYPE)[usable]
+        hashes = self.hashes(side)[usable]
         sources, translation_counts = np.unique(hashes, return_counts=True)  # sorted by hash
         if len(sources) < 2:
             raise MtError("The training data has too few different sentences to hold some out. Add more, or --valid.")
@@ -188,12 +197,11 @@ class PairFilter:
         pairs_so_far = np.cumsum(translation_counts[eligible])
         source_count = int(np.searchsorted(pairs_so_far, wanted_pairs)) + 1
         source_count = min(source_count, len(sources) // 2)
-        self._set_fate_by_source(sources[eligible][:source_count], HELD_OUT)
+        self._set_fate(side, sources[eligible][:source_count], HELD_OUT)
 
-    def _set_fate_by_source(self, hashes: NDArray[np.uint64], fate: int) -> None:
-        """For the pairs that are still kept, and whose source has one of the hashes."""
-        has_source = np.isin(np.frombuffer(self._source_hashes, HASH_TYPE), hashes)
-        self.fates[(self.fates == KEPT) & has_source] = fate
+    def _set_fate(self, side: int, hashes: NDArray[np.uint64], fate: int) -> None:
+        """For the pairs that are still kept, and have one of the hashes on that side."""
+        self.fates[(self.fates == KEPT) & np.isin(self.hashes(side), hashes)] = fate
 
     def kept_numbers(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.fates == KEPT)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mt.corpus.locate import SPLIT_NAMES
-from mt.errors import MtError
+from mt.errors import MissingLanguageError, MtError
 from mt.files.hub import not_in_cache, why_hub_is_unreachable
 from mt.formats.notices import listed
 from mt.formats.parquet import BATCH_ROWS, arrow_records
@@ -188,7 +188,7 @@ def _choose_config(spec: Spec, direction: Direction) -> str | None:
                 return name
     if "default" in names:
         return None
-    raise MtError(
+    raise MissingLanguageError(
         f"hf:{spec.name} has no config for {direction.source} and {direction.target}. "
         f"It has: {listed(names, most=30)}. Name one as hf:{spec.name}:CONFIG."
     )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from mt.corpus.file_formats import is_named_like_a_corpus
-from mt.errors import MtError
+from mt.errors import MissingLanguageError, MtError
 from mt.files.compression import plain_name
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
@@ -36,31 +36,53 @@ def locate(data: str, options: ReadOptions) -> list[Path]:
     if corpora:
         return [path.parent / name for name in corpora[0]]
     if path.is_dir():
-        return [path / name for name in choose_files(_file_names(path), options, data)]
+        return [path / name for name in _choose_in_folder(path, options, data)]
     expected = " and ".join(f"{data}.{code or '?'}" for code in options.languages)
     similar = sorted(name for name in neighbours if name.startswith(prefix))
     hint = f" There is: {listed(similar)}." if similar else ""
-    raise MtError(f"{data} was not found, neither as a file nor as {expected}.{hint}")
+    raise MissingLanguageError(f"{data} was not found, neither as a file nor as {expected}.{hint}")
 
 
 def choose_files(names: Sequence[str], options: ReadOptions, where: str) -> list[str]:
-    """The corpus among the files of a zip or a folder. Of several, the one that is named after the split."""
+    """The corpus among the files of a zip or a folder. Of several, the one named after the languages and the split."""
     names = [name for name in names if _may_be_data(name)]
     corpora = _parallel_corpora(names, options.direction, where)
     if not corpora:
-        corpora = [[name] for name in names if is_named_like_a_corpus(name)]
+        tables = [name for name in names if is_named_like_a_corpus(name)]
+        in_languages = [name for name in tables if is_named_after(name, options.direction)]
+        corpora = [[name] for name in in_languages or tables]
+    languages = " and ".join(options.languages)
     if not corpora:
         contents = f"It has: {listed(sorted(names))}." if names else "It is empty."
-        raise MtError(f"{where} holds no {' and '.join(options.languages)} files, and no table or memory. {contents}")
-    if len(corpora) == 1:
-        return corpora[0]
+        raise MissingLanguageError(f"{where} holds no {languages} files, and no table or memory. {contents}")
     for_split = [files for files in corpora if _is_named_after_split(files[0], options.split)]
-    if len(for_split) != 1:
+    if len(for_split) == 1:
+        return for_split[0]
+    others_have_split = any(_is_named_after_split(name, options.split) for name in names)
+    if not for_split and others_have_split and all(_is_of_a_split(files[0]) for files in corpora):
+        raise MissingLanguageError(f"{where} has {options.split} files, but not for {languages}.")
+    if len(corpora) > 1:
         raise MtError(
             f"{where} holds several corpora: {listed(sorted(files[0] for files in corpora))}. "
             "Give the one that you mean (from a zip, unpack it first). --train can be repeated."
         )
-    return for_split[0]
+    return corpora[0]
+
+
+def is_named_after(name: str, direction: Direction) -> bool:
+    """Whether a path has both languages among its words, as `es-en/train.tsv` and `memory.pt-BR.en.tmx` do."""
+    words = {*re.split(r"[\W_]", name), *re.split(r"[./\\:]", name)}
+    return all(matching_labels(code, words) for code in (direction.source, direction.target))
+
+
+def _choose_in_folder(folder: Path, options: ReadOptions, where: str) -> list[str]:
+    """Among its own files, or else among those of the folders in it, which may each hold a pair of languages."""
+    own = _file_names(folder)
+    try:
+        return choose_files(own, options, where)
+    except MissingLanguageError:
+        nested = [f"{inner.name}/{name}" for inner in folder.iterdir() for name in _file_names(inner)]
+    return choose_files(own + nested, options, where)
 
 
 def _expand_home(name: str) -> Path:
@@ -87,6 +109,10 @@ def _may_be_data(name: str) -> bool:
 def _is_named_after_split(name: str, split: str) -> bool:
     words = re.split(r"[._-]", PurePosixPath(name).name.lower())
     return any(word in SPLIT_NAMES[split] for word in words)
+
+
+def _is_of_a_split(name: str) -> bool:
+    return any(_is_named_after_split(name, split) for split in SPLIT_NAMES)
 
 
 def _stem_and_label(name: str) -> tuple[str, str]:

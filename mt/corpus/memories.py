@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from mt.errors import MtError
+from mt.errors import MissingLanguageError, MtError
 from mt.files.inputs import Input
 from mt.files.text import whole_lines
 from mt.formats import po, tmx, xliff, xml
@@ -149,7 +149,7 @@ class _LanguageChooser:
     def check_both_were_found(self) -> None:
         missing = [code for code, taken in zip(self._codes, self._taken, strict=True) if not taken]
         if self._seen and missing:
-            raise MtError(
+            raise MissingLanguageError(
                 f"{self._name} has no {' or '.join(missing)} text. Its languages are: {listed(list(self._seen))}."
             )
 

@@ -1,226 +1,191 @@
-"""A corpus that has been read, cleaned and split, kept in a folder for training."""
+"""Reading, cleaning and splitting the data of a training."""
 
 import hashlib
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+
+import numpy as np
 
 from mt.corpus import huggingface
-from mt.corpus.cleaning import normalise
-from mt.corpus.filtering import HELD_OUT, KEPT, REASON_OF_FATE, PairFilter, load_origins, split_row
+from mt.corpus.corpus import (
+    DROPPED_FILE,
+    INDEX_FILE,
+    ORIGINS_FILE,
+    PAIRS_FILE,
+    Corpora,
+    Corpus,
+    Pairs,
+    dropped_line,
+)
+from mt.corpus.filtering import HELD_OUT, KEPT, REASON_OF_FATE, PairFilter, hashes_of, split_row
+from mt.corpus.monolingual import monolingual_files, prepare_text
 from mt.corpus.reader import local_files, pairs_of
 from mt.corpus.summary import SourceSummary
+from mt.corpus.survey import SPLITS, survey
 from mt.errors import MtError
 from mt.files.compression import open_output
-from mt.files.writing import write_atomic
-from mt.formats.notices import count_pairs, describe_counts
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 3  # raise it when the same input would be read, cleaned or stored differently
-FACTS_FILE = "corpus.json"
-PAIRS_FILE = "train.tsv"
-ORIGINS_FILE = "origins.npz"
-DROPPED_FILE = "dropped.jsonl"
+VERSION = 4  # raise it when the same input would be read, cleaned or stored differently
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
-
-Pairs = list[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Corpus:
-    folder: Path
-    size: int
-    """Training pairs."""
-    valid: Pairs
-    test: Pairs | None
-    """Decoded, and not cleaned."""
-    held_out: bool
-    """Whether the validation set was taken from the training data."""
-    digest: str
-    """Of the cleaned training and validation pairs, whatever files they came from."""
-    sources: list[SourceSummary]
-    dropped: dict[str, int]
-    """Training pairs, by reason."""
-
-    @classmethod
-    def open(cls, folder: Path) -> "Corpus":
-        facts = json.loads((folder / FACTS_FILE).read_bytes())
-        facts["valid"] = [tuple(pair) for pair in facts["valid"]]
-        if facts["test"] is not None:
-            facts["test"] = [tuple(pair) for pair in facts["test"]]
-        facts["sources"] = [SourceSummary.from_json(source) for source in facts["sources"]]
-        return cls(folder, **facts)
-
-    def save(self) -> None:
-        """Write the file that `open` reads."""
-        facts = asdict(self)
-        del facts["folder"]
-        write_atomic(self.folder / FACTS_FILE, json.dumps(facts))
-
-    @property
-    def dropped_file(self) -> Path:
-        return self.folder / DROPPED_FILE
-
-    @property
-    def messages(self) -> list[str]:
-        """The summary, notices and warnings."""
-        lines = self._source_lines("test") + self._source_lines("valid")
-        left_out = self._count_read("valid") - len(self.valid)
-        if left_out > 0:
-            lines.append(f"Validation leaves out {count_pairs(left_out)} with an empty side.")
-        lines += self._source_lines("train")
-        dropped = sum(self.dropped.values())
-        if dropped:
-            reasons = describe_counts(self.dropped)
-            lines.append(f"Dropped {dropped:,} of {self._count_read('train'):,} pairs ({reasons}). See {DROPPED_FILE}.")
-        origin = " that were held out" if self.held_out else ""
-        lines.append(f"Training on {count_pairs(self.size)}, and validating on {len(self.valid):,}{origin}.")
-        return lines
-
-    def _source_lines(self, split: str) -> list[str]:
-        lines = []
-        for source in self.sources:
-            if source.split == split:
-                lines += source.lines()
-        return lines
-
-    def _count_read(self, split: str) -> int:
-        return sum(source.pair_count for source in self.sources if source.split == split)
-
-    def pairs(self) -> Iterator[tuple[str, str]]:
-        with (self.folder / PAIRS_FILE).open("rb") as rows:
-            yield from map(split_row, rows)
-
-    def dropped_lines(self, numbers: Sequence[int], reason: str) -> Iterator[str]:
-        """Further lines for the file of dropped pairs, for those at the given positions in `pairs()`."""
-        origins = load_origins(self.folder / ORIGINS_FILE, numbers)
-        origin_of = dict(zip(map(int, numbers), origins, strict=True))
-        last = max(origin_of, default=-1)
-        with (self.folder / PAIRS_FILE).open("rb") as rows:
-            for number, row in enumerate(islice(rows, last + 1)):
-                if number in origin_of:
-                    pair = Pair(*split_row(row), *origin_of[number])
-                    yield _dropped_line(reason, pair).decode()
 
 
 def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
-    """A key that changes when the prepared corpus would. None if an input can be read only once."""
-    key = hashlib.sha256(json.dumps([VERSION, data.model_dump(), cleaning.model_dump()]).encode())
-    for name, split in _named_sources(data):
-        files = local_files(name, data, split)
-        if not files:
-            cached = huggingface.cached_files(name, Direction(data.source_lang, data.target_lang))
-            key.update(json.dumps(cached).encode())
-        for path in files:
-            if not path.is_file():
-                return None
-            key.update(json.dumps(path.name).encode())
-            with path.open("rb") as file:
-                key.update(hashlib.file_digest(file, "sha256").digest())
+    """A key that changes when the prepared corpora would. None if an input can be read only once."""
+    key = hashlib.sha256(json.dumps([VERSION, data.model_dump(exclude={"weights"}), cleaning.model_dump()]).encode())
+    files = [path for paths in monolingual_files(data).values() for path in paths]
+    for pair in survey(data):
+        for split in SPLITS:
+            for name in pair.names(split):
+                local = local_files(name, pair, split)
+                files += local
+                if not local:
+                    key.update(json.dumps(huggingface.cached_files(name, _direction_of(pair))).encode())
+    for path in files:
+        if not path.is_file():
+            return None
+        key.update(json.dumps(path.name).encode())
+        with path.open("rb") as file:
+            key.update(hashlib.file_digest(file, "sha256").digest())
     return key.hexdigest()
 
 
-def _named_sources(data: DataSettings) -> Iterator[tuple[str, str]]:
-    """Each DATA argument and its split."""
-    for name in data.train:
-        yield name, "train"
-    if data.valid:
-        yield data.valid, "valid"
-    if data.test:
-        yield data.test, "test"
-
-
-def prepare_corpus(data: DataSettings, cleaning: CleaningSettings, folder: Path) -> Corpus:
-    """Read, clean and split the data. The folder can be opened only once all of it has been written."""
+def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path) -> Corpora:
+    """The folder can be opened only once all of it has been written."""
     if not data.train:
         raise MtError("There is no training data. Give it with --train.")
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / FACTS_FILE).unlink(missing_ok=True)
-    with open_output(folder / DROPPED_FILE) as dropped_file, tempfile.TemporaryFile(dir=folder) as spool:
-        reader = _SplitReader(data, folder, dropped_file)
-        test = reader.read_test()  # the small sets come first, so that a fault in one is reported at once
-        valid = reader.read_validation()
-        held_out = not valid
+    (folder / INDEX_FILE).unlink(missing_ok=True)
+    mono_files = monolingual_files(data)
+    with ExitStack() as stack:
+        drafts = [_Draft(pair, cleaning, folder / str(number), stack) for number, pair in enumerate(survey(data))]
+        # Any sentence may be a source or a target somewhere, unless there is just one direction.
+        sides = (SOURCE,) if len(data.directions) == 1 else (SOURCE, TARGET)
+        _keep_apart(drafts, sides)
+        _hold_out(drafts)
+        _keep_apart(drafts, sides)
+        parallel = [draft.write() for draft in drafts]
 
-        train = PairFilter(spool, cleaning)
-        reader.read_into(train, data.train, "train")
-        train.drop_duplicates()
-        train.drop_overlap(source for source, _ in valid + (test or []))
-        train.refuse_if_empty(" and ".join(data.train))
-        if held_out:
-            train.hold_out()
+    held_out = hashes_of(text for corpus in parallel for pair in corpus.valid + (corpus.test or []) for text in pair)
+    monolingual = []
+    for number, (language, files) in enumerate(mono_files.items(), len(parallel)):
+        monolingual.append(prepare_text(language, files, data.encoding, held_out, folder / str(number)))
 
+    found = [corpus.direction for corpus in parallel]
+    directions = [direction for direction in data.directions if direction in found or direction.reverse in found]
+    corpora = Corpora(parallel, monolingual, directions)
+    corpora.save(folder)
+    return corpora
+
+
+def _keep_apart(drafts: list["_Draft"], sides: tuple[int, ...]) -> None:
+    """Drop the training pairs that share a sentence with any pair of validation or test."""
+    held_out = np.concatenate([draft.held_out_hashes(side) for draft in drafts for side in sides])
+    for draft in drafts:
+        for side in sides:
+            draft.train.drop_overlap(side, held_out)
+        draft.train.refuse_if_empty(" and ".join(draft.data.train))
+
+
+def _hold_out(drafts: list["_Draft"]) -> None:
+    """By the language that most corpora share, so that a text in several languages gives up the same sentences."""
+    uses = Counter(code for draft in drafts for code in (draft.data.source_lang, draft.data.target_lang))
+    for draft in drafts:
+        if not draft.given_valid:
+            draft.train.hold_out(TARGET if uses[draft.data.target_lang] > uses[draft.data.source_lang] else SOURCE)
+
+
+class _Draft:
+    """A corpus that has been read, and whose training pairs may still be dropped or held out.
+
+    It sums up each source, and writes down each pair that is skipped or dropped.
+    """
+
+    def __init__(self, data: DataSettings, cleaning: CleaningSettings, folder: Path, stack: ExitStack) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data = data
+        self._folder = folder
+        self._dropped_file = stack.enter_context(open_output(folder / DROPPED_FILE))
+        self._sources: list[SourceSummary] = []
+        self._test = self._read_test()  # the small sets come first, so that a fault in one is reported at once
+        self.given_valid = self._read_validation()
+        spool = stack.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115 (the stack closes it)
+        self.train = PairFilter(spool, cleaning)
+        self._read_into(self.train, data.train, "train")
+        self.train.drop_duplicates()
+
+    def held_out_hashes(self, side: int) -> np.ndarray:
+        """Of one side of the validation and test pairs, so far."""
+        given = hashes_of(pair[side] for pair in self.given_valid + self._test)
+        return np.concatenate([given, self.train.hashes(side)[self.train.fates == HELD_OUT]])
+
+    def write(self) -> Corpus:
+        valid = list(self.given_valid)
         digest = hashlib.sha256()
-        with open_output(folder / PAIRS_FILE) as pairs_file:
-            for fate, row in reader.surviving_rows(train):
+        with open_output(self._folder / PAIRS_FILE) as pairs_file:
+            for fate, row in self._surviving_rows(self.train):
                 if fate == KEPT:
                     pairs_file.write(row)
                     digest.update(row)
                 else:
                     valid.append(split_row(row))
-    train.save_origins(folder / ORIGINS_FILE)
-    valid = [pair for pair in valid if all(pair)]  # with the rule `empty` off, such a pair may have been held out
-    digest.update(json.dumps(valid).encode())
-    corpus = Corpus(
-        folder=folder,
-        size=len(train.kept_numbers()),
-        valid=valid,
-        test=test,
-        held_out=held_out,
-        digest=digest.hexdigest(),
-        sources=reader.sources,
-        dropped=train.dropped_counts(),
-    )
-    corpus.save()
-    return corpus
+        self.train.save_origins(self._folder / ORIGINS_FILE)
+        valid = [pair for pair in valid if all(pair)]  # with the rule `empty` off, such a pair may have been held out
+        digest.update(json.dumps(valid).encode())
+        corpus = Corpus(
+            folder=self._folder,
+            direction=_direction_of(self.data),
+            sizes=self._sizes(),
+            valid=valid,
+            test=self._test or None,
+            held_out=not self.given_valid,
+            digest=digest.hexdigest(),
+            sources=self._sources,
+            dropped=self.train.dropped_counts(),
+        )
+        corpus.save()
+        return corpus
 
+    def _sizes(self) -> list[int]:
+        ends = np.cumsum([source.pair_count for source in self._sources if source.split == "train"])
+        return np.diff(np.searchsorted(self.train.kept_numbers(), ends), prepend=0).tolist()
 
-class _SplitReader:
-    """Reads the splits of one corpus. It sums up each source, and writes down each pair that is skipped or dropped."""
+    def _read_test(self) -> Pairs:
+        options = ReadOptions.from_settings(self.data, "test")
+        test: Pairs = []
+        for name in self.data.names("test"):
+            report = ReadReport(on_skip=self._write_dropped)
+            pairs = [(pair.source, pair.target) for pair in pairs_of(name, options, report)]
+            self._sources.append(SourceSummary.of(name, "test", len(pairs), report))
+            test += pairs
+        return test
 
-    def __init__(self, data: DataSettings, folder: Path, dropped_file: IO[bytes]) -> None:
-        self._data = data
-        self._folder = folder
-        self._dropped_file = dropped_file
-        self.sources: list[SourceSummary] = []
-
-    def read_test(self) -> Pairs | None:
-        name = self._data.test
-        if not name:
-            return None
-        options = ReadOptions.from_settings(self._data, "test")
-        report = ReadReport(on_skip=self._write_dropped)
-        pairs = [(pair.source, pair.target) for pair in pairs_of(name, options, report)]
-        self.sources.append(SourceSummary.of(name, "test", len(pairs), report))
-        return pairs
-
-    def read_validation(self) -> Pairs:
+    def _read_validation(self) -> Pairs:
         """There are no pairs if they have to be held out of the training data."""
-        names = _validation_names(self._data)
+        names = _validation_names(self.data)
         if not names:
             return []
         with tempfile.TemporaryFile(dir=self._folder) as spool:
             valid = PairFilter(spool, VALID_RULES)
-            self.read_into(valid, names, "valid")
-            pairs = [split_row(row) for _, row in self.surviving_rows(valid)]
+            self._read_into(valid, names, "valid")
+            pairs = [split_row(row) for _, row in self._surviving_rows(valid)]
         if not pairs:
             raise MtError(f"Every pair of the validation set {names[0]} has an empty side.")
         return pairs
 
-    def read_into(self, pair_filter: PairFilter, names: Iterable[str], split: str) -> None:
-        options = ReadOptions.from_settings(self._data, split)
+    def _read_into(self, pair_filter: PairFilter, names: Iterable[str], split: str) -> None:
+        options = ReadOptions.from_settings(self.data, split)
         for name in names:
             report = ReadReport(on_skip=self._write_dropped)
             pair_count = pair_filter.add(name, options, report)
-            self.sources.append(SourceSummary.of(name, split, pair_count, report))
+            self._sources.append(SourceSummary.of(name, split, pair_count, report))
 
-    def surviving_rows(self, pair_filter: PairFilter) -> Iterator[tuple[int, bytes]]:
+    def _surviving_rows(self, pair_filter: PairFilter) -> Iterator[tuple[int, bytes]]:
         """The fate and the row of each pair that is kept or held out."""
         for number, (fate, row) in enumerate(pair_filter.rows()):
             if fate in (KEPT, HELD_OUT):
@@ -230,30 +195,22 @@ class _SplitReader:
                 self._write_dropped(REASON_OF_FATE[fate], pair)
 
     def _write_dropped(self, reason: str, pair: Pair) -> None:
-        self._dropped_file.write(_dropped_line(reason, pair))
+        self._dropped_file.write(dropped_line(reason, pair))
+
+
+def _direction_of(data: DataSettings) -> Direction:
+    return Direction(data.source_lang, data.target_lang)
 
 
 def _validation_names(data: DataSettings) -> list[str]:
     """--valid, or else the validation splits of the Hugging Face data sets that are trained on."""
     if data.valid:
-        return [data.valid]
+        return data.names("valid")
     names = []
     for name in data.train:
         if not name.startswith(huggingface.PREFIX):
             continue
-        own = huggingface.own_validation(name, Direction(data.source_lang, data.target_lang))
+        own = huggingface.own_validation(name, _direction_of(data))
         if own and own not in names:
             names.append(own)
     return names
-
-
-def _dropped_line(reason: str, pair: Pair) -> bytes:
-    record = {
-        "reason": reason,
-        "file": pair.file,
-        "line": pair.line,
-        "source": normalise(pair.source),
-        "target": normalise(pair.target),
-    }
-    text = json.dumps(record, ensure_ascii=False)
-    return text.encode(errors="backslashreplace") + b"\n"  # a file's name need not be valid UTF-8

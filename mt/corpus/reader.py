@@ -1,6 +1,6 @@
 """A DATA argument to pairs, in any format. The text is decoded, and not yet cleaned."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def read_pairs(data: str, settings: DataSettings, split: str = "train") -> Itera
         console.say(f"{data}: some entries are skipped ({describe_counts(report.skipped)}).")
 
 
-def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Generator[Pair, None, None]:
     """At least one pair, or an error. What else was found is left in `report`."""
     pair = None
     with ExitStack() as stack:

@@ -43,6 +43,12 @@ class TokenPairs:
         return cls.adjoining(np.insert(unmarked, np.cumsum(lengths), eos_id), lengths + 1)
 
     @classmethod
+    def concatenated(cls, parts: Sequence["TokenPairs"]) -> Self:
+        loaded = [part.loaded() for part in parts]
+        tokens = np.concatenate([part.tokens for part in loaded])
+        return cls.adjoining(tokens, np.concatenate([part.lengths for part in loaded]))
+
+    @classmethod
     def open(cls, folder: Path) -> Self:
         tokens = np.memmap(folder / TOKENS_FILE, np.int32, "r")
         return cls.adjoining(tokens, np.fromfile(folder / LENGTHS_FILE, np.int32))
@@ -62,13 +68,17 @@ class TokenPairs:
         places = ranges(self.starts.ravel(), self.lengths.ravel())
         return self.adjoining(np.asarray(self.tokens[places]), self.lengths)
 
-    def replace(self, which: Sequence[int], others: "TokenPairs") -> "TokenPairs":
+    def replace(self, which: np.ndarray, others: "TokenPairs") -> "TokenPairs":
         """A copy that has `others` in place of the pairs at `which`."""
         starts = self.starts.copy()
         lengths = self.lengths.copy()
         starts[which] = others.starts + len(self.tokens)
         lengths[which] = others.lengths
         return TokenPairs(np.concatenate([self.tokens, others.tokens]), starts, lengths)
+
+    def side(self, side: int) -> np.ndarray:
+        """The tokens of all sources or all targets, end to end."""
+        return np.asarray(self.tokens[ranges(self.starts[:, side], self.lengths[:, side])])
 
     def sentence(self, pair: int, side: int) -> list[int]:
         """Without the end mark."""

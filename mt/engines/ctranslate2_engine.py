@@ -36,6 +36,8 @@ LEAST_COST = 1e-12  # a certain translation has a cost of 0, which has no logari
 class CTranslate2Engine:
     """Until `search` returns them, the ids of its hypotheses include the end mark, if they got that far."""
 
+    can_sample = False
+
     def __init__(self, model: Model, device: str) -> None:
         self.model = model
         tokenizer = model.tokenizer
@@ -75,7 +77,7 @@ class CTranslate2Engine:
     def _check(self, options: DecodingOptions) -> None:
         if options.sample:
             raise MtError(
-                "--engine ctranslate2 has no --sample, as its draws cannot be repeated sentence by sentence. "
+                "--engine ctranslate2 has no --sample or --mbr, as its draws cannot be repeated sentence by sentence. "
                 "Use --engine torch, on the model that was exported."
             )
         if options.hypotheses > self._widest_beam:

@@ -14,6 +14,7 @@ class Engine(Protocol):
     """Several threads may call one engine at once."""
 
     model: Model
+    can_sample: bool
 
     def search(
         self, sources: Sentences, options: DecodingOptions, keys: Sequence[int] | None = None

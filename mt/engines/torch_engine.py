@@ -2,15 +2,18 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
 
 import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from mt.decoding.beam import Beam
 from mt.decoding.cached_decoder import CachedDecoder
+from mt.decoding.ensemble import EnsembleDecoder, mean_distribution
 from mt.decoding.hypothesis import Hypothesis, output_limit
 from mt.decoding.interfaces import Strategy
 from mt.decoding.sampling import Sampling
@@ -24,6 +27,7 @@ from mt.fast.attention import attention_kernels
 from mt.fast.graphs import Graphs
 from mt.fast.sizes import ceil_power_of_two, floor_power_of_two, round_up
 from mt.model.tokens import Tokens
+from mt.model.transformer import Transformer
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 
@@ -42,11 +46,14 @@ KERNEL_ALIGNMENT = 8  # fused attention is fastest on a multiple of this many ke
 
 
 class TorchEngine:
+    can_sample = True
+
     def __init__(self, model: Model, graphs: Graphs | None = None) -> None:
         """Runs on the device that the weights are on, and in their precision."""
         self.model = model
-        self._transformer = accelerate(model.transformer)
-        self._device = model.transformer.device
+        self._members = [accelerate(member) for member in model.members]
+        self._max_length = model.description.architecture.max_length
+        self._device = self._members[0].device
         self._limits = CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS
         self._recorded = RecordedSearches(graphs) if graphs else None
         tokenizer = model.tokenizer
@@ -61,10 +68,9 @@ class TorchEngine:
     def fastest(cls, model: Model, device: torch.device) -> Self:
         """On CUDA, it has a half-precision copy of the weights and uses graphs. `model` is left as it is."""
         if device.type == "cuda":
-            weights = copy.deepcopy(model.transformer).to(device, DTYPES[fastest_precision(device)])
-            return cls(replace(model, weights=weights), Graphs())
-        if device.type != model.transformer.device.type:
-            model = replace(model, weights=copy.deepcopy(model.transformer).to(device))
+            return cls(_copied_to(model, device, DTYPES[fastest_precision(device)]), Graphs())
+        if device.type != model.members[0].device.type:
+            model = _copied_to(model, device, torch.float32)
         return cls(model)
 
     @torch.inference_mode()
@@ -90,23 +96,34 @@ class TorchEngine:
     @torch.inference_mode()
     def score(self, sources: Sentences, targets: Sentences) -> list[float]:
         scores = [math.nan] * len(sources)
-        lengths = [max(len(source), len(target)) + 1 for source, target in zip(sources, targets, strict=True)]
-        for indices in longest_first(lengths, lambda longest: self._limits.scored_tokens // longest):
-            with attention_kernels(self._device):
-                found = self._score_batch([sources[i] for i in indices], [targets[i] for i in indices])
-            for index, score in zip(indices, found, strict=True):
+        for indices, labels, log_probs in self._predictions(sources, targets):
+            is_real = labels.is_real
+            of_labels = torch.zeros(is_real.shape, device=self._device)  # [sentences, length]
+            of_labels[is_real] = log_probs.gather(1, labels.ids[is_real][:, None])[:, 0]
+            for index, score in zip(indices, (of_labels.sum(dim=1) / is_real.sum(dim=1)).tolist(), strict=True):
                 scores[index] = score
         return scores
 
-    def _score_batch(self, sources: Sentences, targets: Sentences) -> list[float]:
-        labels = self._with_end_marks(targets)
-        decoder_input = Tokens.padded([[self._constraints.start_id, *target] for target in targets], self._device)
-        states = self._transformer(self._with_end_marks(sources), decoder_input)
-        is_real = labels.is_real
-        logits = self._transformer.logits(states[is_real]).float()
-        log_probs = torch.zeros(is_real.shape, device=self._device)  # [sentences, length]
-        log_probs[is_real] = -torch.nn.functional.cross_entropy(logits, labels.ids[is_real], reduction="none")
-        return (log_probs.sum(dim=1) / is_real.sum(dim=1)).tolist()
+    @torch.inference_mode()
+    def cross_entropy(self, sources: Sentences, targets: Sentences, sharpnesses: Sequence[float]) -> list[float]:
+        """For a target token on average, with the logits multiplied by each sharpness in turn."""
+        totals = torch.zeros(len(sharpnesses), dtype=torch.float64)
+        for _, labels, log_probs in self._predictions(sources, targets):
+            ids = labels.ids[labels.is_real]
+            sums = [cross_entropy(sharpness * log_probs, ids, reduction="sum") for sharpness in sharpnesses]
+            totals += torch.stack(sums).cpu()
+        return (totals / sum(len(target) + 1 for target in targets)).tolist()
+
+    def _predictions(self, sources: Sentences, targets: Sentences) -> Iterator[tuple[list[int], Tokens, Tensor]]:
+        """For each batch: which pairs it has, their labels, and the log-probabilities [real labels, vocabulary]."""
+        lengths = [max(len(source), len(target)) + 1 for source, target in zip(sources, targets, strict=True)]
+        for indices in longest_first(lengths, lambda longest: self._limits.scored_tokens // longest):
+            source = self._with_end_marks([sources[index] for index in indices])
+            labels = self._with_end_marks([targets[index] for index in indices])
+            written = Tokens.padded([[self._constraints.start_id, *targets[index]] for index in indices], self._device)
+            with attention_kernels(self._device):
+                logits = [member.logits(member(source, written)[labels.is_real]) for member in self._members]
+            yield indices, labels, mean_distribution([each.float().log_softmax(dim=-1) for each in logits])
 
     def _run_search(self, sources: Sentences, options: DecodingOptions, keys: list[int]) -> list[list[Hypothesis]]:
         """Sentences leave the batch as they finish."""
@@ -130,22 +147,23 @@ class TorchEngine:
         length = max(SHORTEST_RECORDED, ceil_power_of_two(max(map(len, sources)) + 1))
         source = self._with_end_marks([*sources, *[[]] * spare_rows], length)
         limits = [self._output_limit(len(ids)) for ids in sources] + [1] * spare_rows
-        steps = min(round_up(self._output_limit(length), KERNEL_ALIGNMENT), self._transformer.config.max_length)
+        steps = min(round_up(self._output_limit(length), KERNEL_ALIGNMENT), self._max_length)
         new_search = partial(self._new_search, source, Beam(self._constraints.eos_id), options, steps, static=True)
         return recorded.run((source.ids.shape, options), new_search, source, limits)[: len(sources)]
 
     def _new_search(
         self, source: Tokens, strategy: Strategy, options: DecodingOptions, steps: int, *, static: bool
     ) -> Search:
-        decoder = CachedDecoder(self._transformer, source.ids.shape, options.hypotheses, steps, static=static)
+        shape = source.ids.shape
+        decoders = [CachedDecoder(member, shape, options.hypotheses, steps, static=static) for member in self._members]
+        decoder = EnsembleDecoder(decoders)
         return Search(
             decoder, strategy, self._constraints, options, sentences=len(source.ids), steps=steps, device=self._device
         )
 
     def _search_batch_size(self, options: DecodingOptions, longest: int) -> int:
-        config = self._transformer.config
         beam = options.hypotheses
-        slot_bytes = 2 * config.decoder_layers * config.d_model * self._transformer.dtype.itemsize + MASK_BYTES * beam
+        slot_bytes = sum(_cached_bytes(member) + MASK_BYTES * beam for member in self._members)
         sentence_bytes = slot_bytes * beam * self._output_limit(longest)
         fitting = self._limits.cache_bytes // sentence_bytes
         if options.batch_size:
@@ -154,7 +172,17 @@ class TorchEngine:
         return floor_power_of_two(size) if self._recorded else size  # fewer shapes to record
 
     def _output_limit(self, source_length: int) -> int:
-        return output_limit(source_length, self._transformer.config.max_length)
+        return output_limit(source_length, self._max_length)
 
     def _with_end_marks(self, sentences: Sentences, length: int = 0) -> Tokens:
         return Tokens.padded([[*ids, self._constraints.eos_id] for ids in sentences], self._device, length)
+
+
+def _copied_to(model: Model, device: torch.device, dtype: torch.dtype) -> Model:
+    members = tuple(copy.deepcopy(member).to(device, dtype) for member in model.members)
+    return replace(model, weights=members if len(members) > 1 else members[0])
+
+
+def _cached_bytes(transformer: Transformer) -> int:
+    """Of one token's keys and values."""
+    return 2 * transformer.config.decoder_layers * transformer.config.d_model * transformer.dtype.itemsize

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from mt.console import say
 from mt.errors import MtError
@@ -14,14 +15,25 @@ from mt.evaluation.request import EvaluationRequest, check_lengths_for_ter
 from mt.evaluation.scores import Scorer, signatures_of
 from mt.evaluation.significance import RESAMPLES, SEED
 from mt.evaluation.systems import ScoredSystem, System, score_systems
-from mt.evaluation.test_sets import TestSet, read_test_set
+from mt.evaluation.test_sets import TestSet, directions_tested, read_test_set
 from mt.files.writing import write_atomic
+from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
-from mt.text.languages import base_language
-from mt.translation.translator import Translator
+from mt.translation.glossary import Glossary, load_glossary
+from mt.translation.translator import Terms, Translator
 
 File = str | PathLike[str]
 Files = File | Sequence[File] | None
+
+
+class _Task(NamedTuple):
+    """One direction, ready to be translated and scored."""
+
+    direction: Direction
+    test_set: TestSet
+    from_files: list[System]
+    scorer: Scorer
+    glossary: Glossary | None
 
 
 def evaluate(
@@ -33,12 +45,23 @@ def evaluate(
     source_lang: str | None = None,
     target_lang: str | None = None,
     beam: int | None = None,
+    length_penalty: float | None = None,
+    mbr: bool | None = None,
+    mbr_samples: int | None = None,
+    batch_size: int | None = None,
+    glossary: Terms | None = None,
     raw: bool = False,
+    sample: bool = False,
+    top_k: int | None = None,
+    top_p: float | None = None,
+    temperature: float | None = None,
+    seed: int | None = None,
     engine: str = "torch",
     device: str = "auto",
     lowercase: bool = False,
     tokenize: str | None = None,
     ter: bool = False,
+    chrf_word_order: int = 0,
     output: File | None = None,
     report: File | None = None,
     encoding: str | None = None,
@@ -48,14 +71,30 @@ def evaluate(
 
     `model`, `hyp` and `ref` each take one path or several. The systems are the models and then the `hyp` files,
     and each is compared with the first. The references are the target side of `test` and the `ref` files.
+
+    Where the models and `test` share several directions, `directions` has such a result for each, beside their `means`.
     """
+    options = {
+        "beam": beam,
+        "length_penalty": length_penalty,
+        "mbr": mbr,
+        "mbr_samples": mbr_samples,
+        "batch_size": batch_size,
+        "raw": raw,
+        "sample": sample,
+        "top_k": top_k,
+        "top_p": top_p,
+        "temperature": temperature,
+        "seed": seed,
+    }
     request = EvaluationRequest(
         models=_names(model),
         hyp_files=_names(hyp),
         test=None if test is None else fspath(test),
         ref_files=[Path(name) for name in _names(ref)],
-        beam=beam,
-        raw=raw,
+        options=options,
+        glossary=glossary,
+        chrf_word_order=chrf_word_order,
         engine=engine,
         output=None if output is None else Path(output),
         report=None if report is None else Path(report),
@@ -65,31 +104,53 @@ def evaluate(
     # Whatever can go wrong is found here, before the first sentence is translated.
     asked = Direction(source_lang or "", target_lang or "")
     translators = _load_models(request, asked, device)
-    direction = _shared_direction(request.models, translators) if translators else asked
-    test_set = read_test_set(request.test, request.ref_files, direction, encoding, columns)
-    from_files = [System(name, test_set.read_aligned(Path(name), encoding)) for name in request.hyp_files]
-    scorer = Scorer(warnings.scoring_language(test_set, tokenize), tokenize=tokenize, lowercase=lowercase)
-    if ter:
-        check_lengths_for_ter(from_files, test_set, scorer)
-    request.check_outputs(test_set)
-    if scorer.notice:
-        say(scorer.notice)
-    warnings.warn_if_tokenized(test_set, scorer)
-    warnings.warn_if_too_few(test_set, systems=len(translators) + len(from_files))
+    reading = DataSettings(encoding=encoding, columns=columns)
+    tasks = []
+    for direction in _directions(request, translators, reading) if translators else [asked]:
+        test_set = read_test_set(request.test, request.ref_files, direction, reading)
+        from_files = [System(name, test_set.read_aligned(Path(name), encoding)) for name in request.hyp_files]
+        language = warnings.scoring_language(test_set, tokenize)
+        scorer = Scorer(language, tokenize=tokenize, lowercase=lowercase, chrf_word_order=chrf_word_order)
+        if ter:
+            check_lengths_for_ter(from_files, test_set, scorer)
+        terms = None if glossary is None else load_glossary(glossary, reading.for_direction(test_set.direction))
+        request.check_outputs(test_set)
+        if scorer.notice:
+            say(scorer.notice)
+        warnings.warn_if_tokenized(test_set, scorer)
+        warnings.warn_if_too_few(test_set, systems=len(translators) + len(from_files))
+        tasks.append(_Task(direction, test_set, from_files, scorer, terms))
 
-    systems = _translate(request, translators, test_set) + from_files
+    results = [_score(request, translators, task, ter=ter) for task in tasks]
+    if len(results) == 1:
+        return results[0]
+    return {"directions": {result["direction"]: result for result in results}, "means": _means(results)}
+
+
+def _score(request: EvaluationRequest, translators: Sequence[Translator], task: _Task, *, ter: bool) -> dict[str, Any]:
+    test_set = task.test_set
+    systems = _translate(request, translators, task) + task.from_files
     if request.output is not None:
         write_atomic(request.output, "\n".join(systems[0].translations) + "\n")
     for system in systems:
         warnings.warn_if_accents_differ(system.name, system.translations, test_set.references[0])
 
-    metrics = scorer.metrics(ter=ter)
+    metrics = task.scorer.metrics(ter=ter)
     scored = score_systems(systems, test_set, metrics)
     result = _result(request, test_set, scored, signatures_of(metrics))
     if request.report is not None:
-        write_atomic(request.report, render_report(result, test_set, scored, scorer))
+        write_atomic(request.report, render_report(result, test_set, scored, task.scorer))
         say(f"Wrote {request.report}")
     return result
+
+
+def _means(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For each system, each metric's mean over the directions."""
+    means = []
+    for entries in zip(*(result["systems"] for result in results), strict=True):
+        scores = {key: fmean(entry[key] for entry in entries) for key in results[0]["signatures"]}
+        means.append({"name": entries[0]["name"], **scores})
+    return means
 
 
 def _names(files: Files) -> list[str]:
@@ -101,7 +162,6 @@ def _names(files: Files) -> list[str]:
 
 
 def _load_models(request: EvaluationRequest, asked: Direction, device: str) -> list[Translator]:
-    Translator.check_options({"beam": request.beam})
     translators = []
     for name in request.models:
         translator = Translator.load(
@@ -111,37 +171,53 @@ def _load_models(request: EvaluationRequest, asked: Direction, device: str) -> l
     return translators
 
 
-def _shared_direction(names: Sequence[str], translators: Sequence[Translator]) -> Direction:
-    """The languages of the models, which must agree. Some MarianMT folders do not name theirs."""
-    directions = [Direction(translator.source_lang, translator.target_lang) for translator in translators]
-    sources = [direction.source for direction in directions if direction.source]
-    targets = [direction.target for direction in directions if direction.target]
-    for codes in (sources, targets):
-        if len(set(map(base_language, codes))) > 1:
-            listed = ", ".join(f"{name} is {direction}" for name, direction in zip(names, directions, strict=True))
-            raise MtError(f"The models have different languages: {listed}. To compare them anyway, give -s and -t.")
-    return Direction(sources[0] if sources else "", targets[0] if targets else "")
+def _directions(
+    request: EvaluationRequest, translators: Sequence[Translator], reading: DataSettings
+) -> list[Direction]:
+    """Those that all models have, and if that leaves a choice, the test data too."""
+    own = [[Direction(*languages) for languages in translator.directions] for translator in translators]
+    shared = own[0]
+    for directions in own[1:]:
+        # Some MarianMT folders do not name their languages.
+        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
+        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
+        shared = list(dict.fromkeys(filled))
+    if not shared:
+        each = (f"{name} is {' and '.join(map(str, its))}" for name, its in zip(request.models, own, strict=True))
+        raise MtError(f"The models have different languages: {', '.join(each)}. Compare models of one direction.")
+    if len(shared) > 1 and request.test:
+        shared = directions_tested(request.test, shared, reading)
+    if len(shared) > 1:
+        request.check_suits_several(shared)
+    return shared
 
 
-def _translate(request: EvaluationRequest, translators: Sequence[Translator], test_set: TestSet) -> list[System]:
+def _translate(request: EvaluationRequest, translators: Sequence[Translator], task: _Task) -> list[System]:
     systems = []
     for name, translator in zip(request.models, translators, strict=True):
-        translations = translator.translate(test_set.sources, beam=request.beam, raw=request.raw)
+        results = translator.translate_segments(
+            task.test_set.sources,
+            source_lang=translator.source_lang or task.direction.source,
+            target_lang=translator.target_lang or task.direction.target,
+            options=request.options,
+            glossary=task.glossary,
+        )
         # A source from a table's cell may have several lines, but a saved translation must stay on one.
-        lines = [re.sub(r"[\r\n]+", " ", text) for text in translations]
-        beam = translator.beam_width({"beam": request.beam})
-        systems.append(System(name, lines, beam))
+        lines = [re.sub(r"[\r\n]+", " ", result.translation) for result in results]
+        beam = translator.beam_width(request.options)
+        systems.append(System(name, lines, beam, translator.describe_search(request.options)))
     return systems
 
 
 def _result(
     request: EvaluationRequest, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
 ) -> dict[str, Any]:
-    text_handling = "raw" if request.raw else "on"
+    text_handling = "raw" if request.options["raw"] else "on"
     return {
         "systems": [system.as_json(baseline=systems[0]) for system in systems],
         "signatures": signatures,
         "test": test_set.name,
+        "direction": str(test_set.direction),
         "sentences": len(test_set),
         "text_handling": text_handling if request.models else None,
         "engine": request.engine if request.models else None,

@@ -16,7 +16,6 @@ from portalocker import LockException
 from mt.console import say
 from mt.errors import MtError
 from mt.text.direction import Direction
-from mt.text.languages import base_language
 
 TIMEOUT_SECONDS = 8  # of silence from the server
 # A missing or cut-off file, an XML error and a broken archive.
@@ -27,16 +26,15 @@ def is_named_set(name: str) -> bool:
     return name in sacrebleu.get_available_testsets()
 
 
+def named_set_directions(name: str) -> list[Direction]:
+    pairs = [pair.partition("-") for pair in sacrebleu.get_langpairs_for_testset(name)]
+    return [Direction(source, target) for source, _, target in pairs]
+
+
 def named_set_direction(name: str, wanted: Direction) -> Direction:
     """The set's own codes for these languages. An empty code matches any, as long as one pair is left."""
-    offered = []
-    matches = []
-    for pair in sacrebleu.get_langpairs_for_testset(name):
-        source, _, target = pair.partition("-")
-        direction = Direction(source, target)
-        offered.append(direction)
-        if _fits(wanted.source, source) and _fits(wanted.target, target):
-            matches.append(direction)
+    offered = named_set_directions(name)
+    matches = [direction for direction in offered if wanted.may_be(direction)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -65,10 +63,6 @@ def named_set_files(name: str, direction: Direction) -> tuple[Path, list[Path]]:
     if not references:
         raise MtError(f"The test set {name} has no reference translation for {direction}.")
     return Path(source), [Path(file) for file in references]
-
-
-def _fits(wanted: str, offered: str) -> bool:
-    return not wanted or base_language(wanted) == base_language(offered)
 
 
 def _listed(directions: list[Direction]) -> str:

@@ -10,7 +10,7 @@ import jinja2
 import regex
 
 from mt.evaluation.examples import ExamplePicker
-from mt.evaluation.scores import LABELS, Scorer
+from mt.evaluation.scores import Scorer, label_of
 from mt.evaluation.systems import ScoredSystem
 from mt.evaluation.table import footnotes, score_rows
 from mt.evaluation.test_sets import TestSet, sample_text
@@ -61,7 +61,7 @@ def render_report(result: dict[str, Any], test_set: TestSet, systems: Sequence[S
         score_rows=score_rows(result),
         footnotes=footnotes(result),
         system_names=[system.name for system in systems],
-        lead_metric=LABELS[scorer.lead],
+        lead_metric=label_of(scorer.lead, result["signatures"][scorer.lead]),
         length_unit=length_unit,
         by_length=by_length,
         highest_score=max(max(group.scores) for group in by_length),

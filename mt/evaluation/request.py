@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from mt.corpus.reader import local_files
 from mt.errors import MtError
 from mt.evaluation.scores import Scorer
 from mt.evaluation.systems import System
 from mt.evaluation.test_sets import TestSet
 from mt.files.writing import check_output
+from mt.settings.decoding import flag_of
+from mt.settings.schema import DataSettings
+from mt.text.direction import Direction
+from mt.translation.translator import Terms, Translator
 
 MOST_TER_WORDS = 500  # in a line; TER's search then takes seconds, and soon after, minutes
+MOST_WORD_ORDER = 4  # as BLEU has
 # What a model folder is made of. Translations and reports that a user keeps there have other endings.
 MODEL_SUFFIXES = {".json", ".jsonl", ".safetensors", ".bin", ".model", ".spm", ".yaml", ".md"}
 
@@ -23,8 +30,10 @@ class EvaluationRequest:
     hyp_files: list[str]
     test: str | None
     ref_files: list[Path]
-    beam: int | None
-    raw: bool
+    options: dict[str, Any]
+    """How to translate, as `Translator.translate_segments` takes it."""
+    glossary: Terms | None
+    chrf_word_order: int
     engine: str
     output: Path | None
     report: Path | None
@@ -42,11 +51,31 @@ class EvaluationRequest:
             self._refuse_model_options()
         if self.output is not None and len(self.models) > 1:
             raise MtError("-o holds the translations of one model. Evaluate each alone, then compare them with --hyp.")
+        if not 0 <= self.chrf_word_order <= MOST_WORD_ORDER:
+            raise MtError(f"--chrf-word-order takes 0 to {MOST_WORD_ORDER}. chrF++ has 2.")
+        Translator.check_options(self.options)
+
+    def check_suits_several(self, directions: Sequence[Direction]) -> None:
+        is_given = {
+            "--hyp": self.hyp_files,
+            "--ref": self.ref_files,
+            "--glossary": self.glossary,
+            "-o": self.output,
+            "--report": self.report,
+        }
+        for option, given in is_given.items():
+            if given:
+                raise MtError(
+                    f"{option} is for one direction, and {self.test} has {', '.join(map(str, directions))}. "
+                    "Choose one with -s and -t."
+                )
 
     def check_outputs(self, test_set: TestSet) -> None:
         """Each output can be written, and replaces neither an input nor the other output."""
         inputs = [*test_set.files, *map(Path, self.hyp_files)]
-        for model in self.models:
+        if isinstance(self.glossary, str | Path):
+            inputs += local_files(str(self.glossary), DataSettings().for_direction(test_set.direction))
+        for model in {*self.models, *"+".join(self.models).split("+")}:  # also each model of an ensemble
             inputs += [file for file in Path(model).glob("*") if file.suffix in MODEL_SUFFIXES]
         for path in (self.output, self.report):
             if path is not None:
@@ -56,8 +85,8 @@ class EvaluationRequest:
 
     def _refuse_model_options(self) -> None:
         is_given = {
-            "--beam": self.beam is not None,
-            "--raw": self.raw,
+            **{flag_of(name): value is not None and value is not False for name, value in self.options.items()},
+            "--glossary": self.glossary is not None,
             "--engine": self.engine != "torch",
             "-o": self.output is not None,
         }

@@ -1,6 +1,7 @@
 """sacreBLEU's metrics, set up for a target language."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,12 +42,14 @@ class Scores:
 class Scorer:
     """BLEU and chrF. Building one is quick and finds any problem, so build it before long work."""
 
-    def __init__(self, target_lang: str, *, tokenize: str | None = None, lowercase: bool = False) -> None:
+    def __init__(
+        self, target_lang: str, *, tokenize: str | None = None, lowercase: bool = False, chrf_word_order: int = 0
+    ) -> None:
         self.tokenize = tokenize or default_tokenizer(target_lang)
         _require_tokenizer(self.tokenize)
         # `force`, and leaving out the language, keep sacreBLEU from logging advice at every validation.
         self.bleu = BLEU(tokenize=self.tokenize, lowercase=lowercase, force=True)
-        self.chrf = CHRF(lowercase=lowercase)
+        self.chrf = CHRF(lowercase=lowercase, word_order=chrf_word_order)
         # Without its Asian support, TER would take a Chinese or Japanese sentence for one word.
         is_asian = script_of(target_lang) in CJK_SCRIPTS
         self.ter = TER(normalized=is_asian, asian_support=is_asian)
@@ -86,6 +89,12 @@ class Scorer:
 def signatures_of(metrics: Mapping[str, Metric]) -> dict[str, str]:
     """A metric has its signature only once it has scored, because that counts the references."""
     return {key: str(metric.get_signature()) for key, metric in metrics.items()}
+
+
+def label_of(key: str, signature: str) -> str:
+    """A metric's usual name. chrF has a + for each order of word n-grams."""
+    word_order = re.search(r"\|nw:(\d+)", signature)
+    return LABELS[key] + "+" * int(word_order[1] if word_order else 0)
 
 
 def default_tokenizer(target_lang: str) -> str:

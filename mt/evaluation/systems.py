@@ -18,6 +18,7 @@ class System:
     name: str
     translations: list[str]
     beam: int | None = None  # None for a file
+    decoding: str | None = None  # in words
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class ScoredSystem:
     name: str
     translations: list[str]
     beam: int | None
+    decoding: str | None
     measurements: dict[str, Measurement]  # by the metric's key, the leading metric first
 
     def sentence_chrf(self, sentence: int) -> float:
@@ -51,6 +53,7 @@ class ScoredSystem:
             "p_values": None if self is baseline else p_values,
             "length_ratio": self.length_ratio(),
             "beam": self.beam,
+            "decoding": self.decoding,
         }
 
 
@@ -61,5 +64,5 @@ def score_systems(systems: Sequence[System], test_set: TestSet, metrics: Mapping
             measurements = {}
             for key, metric in metrics.items():
                 measurements[key] = Measurement(metric, system.translations, test_set.references, progress)
-            scored.append(ScoredSystem(system.name, system.translations, system.beam, measurements))
+            scored.append(ScoredSystem(system.name, system.translations, system.beam, system.decoding, measurements))
     return scored

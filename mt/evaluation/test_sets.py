@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mt.corpus.reader import local_files, read_pairs
+from mt.corpus.survey import directions_in
 from mt.errors import MtError
-from mt.evaluation.named_sets import is_named_set, named_set_direction, named_set_files
+from mt.evaluation.named_sets import is_named_set, named_set_direction, named_set_directions, named_set_files
 from mt.files.text import read_lines
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
@@ -47,13 +48,10 @@ class TestSet:
         self.files.append(path)
 
 
-def read_test_set(
-    test: str | None, references: Sequence[Path], direction: Direction, encoding: str | None, columns: str | None
-) -> TestSet:
+def read_test_set(test: str | None, references: Sequence[Path], direction: Direction, reading: DataSettings) -> TestSet:
     """The set that `test` names, with `references` as further references, or else those alone."""
-    settings = DataSettings(
-        source_lang=direction.source, target_lang=direction.target, encoding=encoding, columns=columns
-    )
+    settings = reading.for_direction(direction)
+    encoding = reading.encoding
     if test is None:
         test_set = _read_references(str(references[0]), references[0], direction, encoding)
         references = references[1:]
@@ -66,6 +64,15 @@ def read_test_set(
     for path in references:
         test_set.add_references(path, encoding)
     return test_set
+
+
+def directions_tested(test: str, candidates: Sequence[Direction], reading: DataSettings) -> list[Direction]:
+    """Those of the candidates that the test data has. There is at least one."""
+    if not is_named_set(test) or any(_is_local(test, reading.for_direction(each)) for each in candidates):
+        return directions_in(test, reading, "test", candidates)
+    offered = named_set_directions(test)
+    found = [direction for direction in candidates if any(map(direction.may_be, offered))]
+    return found or [candidates[0]]  # reading it will say what the set has
 
 
 def sample_text(lines: Sequence[str]) -> str:

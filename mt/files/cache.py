@@ -55,7 +55,8 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _sizes(folder: Path) -> bytes:
-    sizes = [(path.name, path.stat().st_size) for path in sorted(folder.iterdir()) if path.name != SIZES]
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != SIZES)
+    sizes = [(path.relative_to(folder).as_posix(), path.stat().st_size) for path in files]
     return repr(sizes).encode()
 
 

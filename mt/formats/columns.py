@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mt.errors import MtError
+from mt.errors import MissingLanguageError, MtError
 from mt.files import limits
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
@@ -43,7 +43,9 @@ def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tup
     present = listed([name for name in names if name.strip()])
     for wanted, found in zip(given or options.languages, candidates, strict=True):
         if not found:
-            raise MtError(f"{where} has no column for {wanted or 'the text'}. Its columns are: {present}. {advice}")
+            raise MissingLanguageError(
+                f"{where} has no column for {wanted or 'the text'}. Its columns are: {present}. {advice}"
+            )
         if len(found) > 1:
             raise MtError(
                 f"{where} has several columns for {wanted}: {listed([names[column] for column in found])}. "

@@ -68,6 +68,7 @@ def plot_attention(
     check_picture(output)
     loaded = load_model(model)
     direction = loaded.direction(target_lang=target_lang)
+    loaded.require_target(direction)
     attention = _attend(loaded, direction, text, choose_device(device))
     say(f"Translation: {attention.translation}")
     kinds = list(TITLES) if kind == "all" else [kind]

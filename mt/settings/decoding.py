@@ -8,6 +8,8 @@ from mt.errors import MtError
 from mt.settings.schema import BeamWidth, Count, DecodingSettings, Positive, Seed
 
 SAMPLING_OPTIONS = ("top_k", "top_p", "temperature", "seed")
+BEAM_OPTIONS = ("beam", "length_penalty")
+MBR_SAMPLING = {"top_k": 10, "temperature": 0.7}  # likely samples, and still varied
 
 
 class DecodingOptions(DecodingSettings):
@@ -33,23 +35,46 @@ class DecodingOptions(DecodingSettings):
             return cls(**given)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise MtError(f"{_flag(str(problem['loc'][0]))} {problem['input']}: {problem['msg']}.") from None
+            raise MtError(f"{flag_of(str(problem['loc'][0]))} {problem['input']}: {problem['msg']}.") from None
 
     def with_defaults(self, defaults: DecodingSettings) -> Self:
-        """A copy in which a model's own settings stand for those that were left out."""
-        return self.model_copy(update=defaults.model_dump(exclude=self.model_fields_set))
+        """A copy in which a model's own settings stand for those that were left out.
+
+        An option of another search turns the model's MBR off.
+        """
+        given = self.model_fields_set
+        values = defaults.model_dump(exclude=given)
+        if "mbr" not in given and (self.sample or given.intersection(BEAM_OPTIONS)):
+            values["mbr"] = False
+        return self.model_copy(update=values)
+
+    def for_mbr_samples(self, count: int) -> Self:
+        """The options that draw so many of the samples that MBR chooses from."""
+        values = {name: value for name, value in MBR_SAMPLING.items() if name not in self.model_fields_set}
+        return self.model_copy(update={"mbr": False, "sample": True, "nbest": count, **values})
 
     @property
     def hypotheses(self) -> int:
         """How many translations of each sentence grow side by side."""
         return self.nbest if self.sample else max(self.beam, self.nbest)
 
+    @property
+    def summary(self) -> str:
+        given = [name for name in SAMPLING_OPTIONS if name in self.model_fields_set]
+        search = "sampling" if self.sample else super().summary
+        return ", ".join([search, *(f"{name.replace('_', '-')} {getattr(self, name)}" for name in given)])
+
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
         given = self.model_fields_set
         for name in SAMPLING_OPTIONS:
-            if name in given and not self.sample:
-                raise MtError(f"{_flag(name)} only applies to sampling. Add --sample.")
+            if name in given and not (self.sample or self.mbr):
+                raise MtError(f"{flag_of(name)} only applies to sampling. Add --sample or --mbr.")
+        if "mbr_samples" in given and not self.mbr:
+            raise MtError("--mbr-samples only applies to MBR. Add --mbr.")
+        for name in (*BEAM_OPTIONS, "sample"):
+            if self.mbr and name in given and getattr(self, name) is not False:
+                raise MtError(f"--mbr is a search of its own, and takes no {flag_of(name)}. Give only one of the two.")
         if "beam" not in given:
             return self
         if self.sample and self.beam > 1:
@@ -59,5 +84,5 @@ class DecodingOptions(DecodingSettings):
         return self
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")

@@ -10,7 +10,8 @@ from mt.settings.schema import Count, Positive, Share, TrainingSettings, Weight
 class Plan(TrainingSettings):
     """The training settings once `mt.training.plan` has filled them in. They have a budget, too.
 
-    A None that remains is a value: no parent model, no early stopping, warming up by share, or saving by the clock.
+    A None that remains is a value: no parent model, no early stopping, warming up by share, validating by steps
+    alone, or saving by the clock.
     """
 
     batch_tokens: Count
@@ -19,10 +20,14 @@ class Plan(TrainingSettings):
     weight_decay: Weight
     dropout: Share
     rdrop: Weight
+    copying: Share
+    joining: Share
     subword_sampling: Share
     both_directions: Annotated[int, Field(ge=0)]
     validate_every: Count
     valid_pairs: Count
+    tuning_pairs: Annotated[int, Field(ge=0)]
+    synthetic_pairs: Annotated[int, Field(ge=0)]
     precision: Literal["fp32", "bf16", "fp16"]
     compile: bool
 

@@ -1,12 +1,14 @@
 """What a user asks of a training. In `tokenizer`, `model` and `training`, None usually leaves it to the plan."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from mt.settings.budget import Budget
+from mt.text.direction import Direction, directions_between
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -18,6 +20,8 @@ Norm = Literal["post", "pre"]
 Positions = Literal["sinusoidal", "learned"]
 
 MOST_POSITIONS = 4096  # far more than any sentence needs
+MOST_WEIGHT = 1000  # an epoch lists each repeat of a pair in memory
+WEIGHT_ENTRY = re.compile(r".+=\s*(?P<weight>[0-9]*\.?[0-9]+)")
 
 
 class Section(BaseModel):
@@ -27,19 +31,74 @@ class Section(BaseModel):
 class DataSettings(Section):
     train: list[str] = []
     """The corpora to train on."""
-    valid: str | None = None
+    valid: str | list[str] | None = None
     """Held out from the training data when not given."""
-    test: str | None = None
+    test: str | list[str] | None = None
     """Scored once, after training."""
     source_lang: str = ""
+    """One code, or several with commas between them. So is `target_lang`."""
     target_lang: str = ""
+    two_way: bool = False
+    """Train the reverse of each direction too."""
+    mono: list[str] = []
+    """Text in one language, each as LANG=FILE."""
+    weights: list[str] = []
+    """How many times as often as usual to see a corpus or a direction, each as DATA=WEIGHT or es-en=WEIGHT."""
     encoding: str | None = None
     columns: str | None = None
 
-    @field_validator("train", mode="before")
+    @field_validator("train", "mono", "weights", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+    @field_validator("source_lang", "target_lang", mode="before")
+    @classmethod
+    def _with_commas(cls, value: Any) -> Any:
+        return ",".join(value) if isinstance(value, list) else value
+
+    @field_validator("mono")
+    @classmethod
+    def _name_their_languages(cls, entries: list[str]) -> list[str]:
+        for entry in entries:
+            language, _, file = entry.partition("=")
+            if not (language and file):
+                raise ValueError("Write the language, = and the file, as in de=news.txt")
+        return entries
+
+    @field_validator("weights")
+    @classmethod
+    def _end_in_numbers(cls, entries: list[str]) -> list[str]:
+        for entry in entries:
+            found = WEIGHT_ENTRY.fullmatch(entry)
+            if not found or not 0 < float(found["weight"]) <= MOST_WEIGHT:
+                raise ValueError(f"Write a corpus or a direction, = and a number above 0 and up to {MOST_WEIGHT}")
+        return entries
+
+    @property
+    def directions(self) -> list[Direction]:
+        """All that are asked for. The data may lack some of them."""
+        return directions_between(_codes(self.source_lang), _codes(self.target_lang), two_way=self.two_way)
+
+    @property
+    def weight_by_name(self) -> dict[str, float]:
+        entries = [entry.rpartition("=") for entry in self.weights]
+        return {name.strip(): float(weight) for name, _, weight in entries}
+
+    def for_direction(self, direction: Direction) -> Self:
+        """The settings with which one direction is read."""
+        return self.model_copy(update={"source_lang": direction.source, "target_lang": direction.target})
+
+    def names(self, split: str) -> list[str]:
+        """The DATA arguments of `train`, `valid` or `test`."""
+        given: str | list[str] | None = getattr(self, split)
+        if not given:
+            return []
+        return [given] if isinstance(given, str) else given
+
+
+def _codes(text: str) -> list[str]:
+    return list(dict.fromkeys(code.strip() for code in text.split(",") if code.strip()))
 
 
 class CleaningSettings(Section):
@@ -99,13 +158,23 @@ class TrainingSettings(Section):
     """The saved weights are a moving average over about this share of the run. 0 turns it off."""
     stand_ins: Share = 0.05
     """The share of pairs that get placeholder tokens, so that the model learns to carry them."""
+    copying: Share | None = None
+    """The share of pairs that get the same name, number or rare word on both sides."""
+    joining: Share | None = None
+    """The chance that a pair is joined to the one before it, which makes sentences longer than the corpus has."""
     subword_sampling: Share | None = None
     """The chance that a piece is split in two, drawn anew in each epoch."""
     both_directions: Annotated[int, Field(ge=0)] | None = None
     """For this many epochs at the start, half of the pairs are reversed."""
     validate_every: Count | None = None
+    validations: Count | None = None
+    """Validate at least this many times, however fast the machine turns out to be."""
     valid_pairs: Count | None = None
     """Validation uses at most this many pairs, evenly spread over the validation set."""
+    tuning_pairs: Annotated[int, Field(ge=0)] | None = None
+    """The validation pairs on which the `decoding` settings are chosen at the end. 0 leaves them as they are."""
+    synthetic_pairs: Annotated[int, Field(ge=0)] | None = None
+    """How many lines of `data.mono` each round of back-translation translates."""
     patience: Count | None = None
     """Stop after this many validations without a better model. None never stops early."""
     save_every: Count | None = None
@@ -131,6 +200,16 @@ class DecodingSettings(Section):
     length_penalty: Weight = 1.0
     length_norm: Literal["power", "gnmt"] = "power"
     """Hypotheses are ranked by log-probability over length^penalty, or over ((5 + length) / 6)^penalty."""
+    mbr: bool = False
+    """In place of beam search, draw samples and take the one that agrees most with the others."""
+    mbr_samples: Annotated[int, Field(ge=2, le=256)] = 32
+
+    @property
+    def summary(self) -> str:
+        if self.mbr:
+            return f"MBR of {self.mbr_samples} samples"
+        penalty = "" if self.length_penalty == 1 else f", length penalty {self.length_penalty:g}"
+        return f"beam {self.beam}{penalty}"
 
 
 class Settings(Section):

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from mt.errors import MtError
 from mt.files.writing import write_atomic
 from mt.model.config import TransformerConfig
 from mt.settings.schema import Count, DecodingSettings, Section, first_problem
 from mt.storage.reading import damaged, read_json, read_tokenizer, whole_file
-from mt.text.direction import Direction
+from mt.text.direction import Direction, only_language
 from mt.tokenizers.base import Kind, Tokenizer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 EXPORT_DESCRIPTION = "mt.json"  # its file in an export, where the other library has taken the name config.json
 
 
@@ -40,7 +40,10 @@ class TokenizerDescription(Section):
 class ModelDescription(Section):
     format_version: int = FORMAT_VERSION
     source_lang: str
+    """Empty if it is not known, or if there are several. So is `target_lang`."""
     target_lang: str
+    directions: list[Direction] = Field(default_factory=list)
+    """All that it was trained to translate. Format 1 and MarianMT do not list them."""
     architecture: TransformerConfig
     tokenizer: TokenizerDescription
     decoding: DecodingSettings = DecodingSettings()
@@ -50,6 +53,13 @@ class ModelDescription(Section):
     @property
     def direction(self) -> Direction:
         return Direction(self.source_lang, self.target_lang)
+
+    def with_directions(self, directions: list[Direction]) -> Self:
+        languages = {
+            "source_lang": only_language(direction.source for direction in directions),
+            "target_lang": only_language(direction.target for direction in directions),
+        }
+        return self.model_copy(update={"directions": directions, **languages})
 
 
 def save_described_tokenizer(path: Path, description: ModelDescription, tokenizer: Tokenizer) -> None:
@@ -83,6 +93,6 @@ def load_description(path: Path) -> ModelDescription:
     if version > FORMAT_VERSION:
         raise MtError(f"{path.parent} has format version {version}, from a newer mt. Upgrade mt to open it.")
     try:
-        return ModelDescription.model_validate(fields)
+        return ModelDescription.model_validate(fields | {"format_version": FORMAT_VERSION})  # 2 only adds fields
     except ValidationError as error:
         raise damaged(path, first_problem(error)) from None

@@ -13,9 +13,10 @@ from mt.errors import MtError, import_extra
 from mt.files.writing import PARTIAL_SUFFIX, flush_to_disk
 from mt.storage.description import EXPORT_DESCRIPTION, TokenizerDescription, save_described_tokenizer
 from mt.storage.loading import load_model
+from mt.storage.locating import locate
 from mt.storage.marian.export import write_marian
 from mt.storage.model import Model
-from mt.storage.reading import CONFIG
+from mt.storage.reading import CONFIG, MODEL_CARD
 from mt.tokenizers.marian import MarianTokenizer
 
 QUANTIZATIONS = {"ctranslate2": ("int8", "float16", "none"), "transformers": ("float16", "none")}
@@ -30,9 +31,21 @@ def export(name: str | Path, to: str, output: Path, quantize: str = "none") -> N
     with _new_folder(output) as folder:
         write(model, folder, quantize)
         _write_tokenizer_and_description(model, folder)
-    tag = model.tokenizer.tag_for(model.direction())
-    if tag:
-        console.say(f"Outside mt, start each source with the token {tag}.")
+        card = locate(name) / MODEL_CARD
+        if card.is_file():
+            shutil.copyfile(card, folder / MODEL_CARD)
+    _explain_use(model)
+
+
+def _explain_use(model: Model) -> None:
+    directions = model.description.directions or [model.direction()]
+    tags = list(dict.fromkeys(filter(None, map(model.tokenizer.tag_for, directions))))
+    if len(tags) == 1:
+        console.say(f"Outside mt, start each source with the token {tags[0]}.")
+    elif tags:
+        console.say(f"Outside mt, start each source with the token of its target language: {' '.join(tags)}")
+    if model.description.decoding.mbr:
+        console.say("The model validated best with MBR, which only mt's torch engine has. Others use beam search.")
 
 
 def _writer(to: str, quantize: str) -> Callable[[Model, Path, str], None]:

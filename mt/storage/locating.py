@@ -22,14 +22,14 @@ def locate(name: str | Path) -> Path:
         return path
     if path.exists():
         raise MtError(f"{path} is a file. Give the model's folder, such as {path.parent}.")
-    if isinstance(name, str) and _is_hub_name(name):
+    if isinstance(name, str) and is_hub_name(name):
         from mt.storage.marian.download import download_marian  # the Hub's library is slow to import
 
         return download_marian(name)
     raise _no_such_folder(path)
 
 
-def _is_hub_name(name: str) -> bool:
+def is_hub_name(name: str) -> bool:
     """Next to a folder `runs`, runs/dee is a slip of the hand, and no business of the Hub's."""
     if not HUB_NAME.fullmatch(name):
         return False

@@ -1,13 +1,14 @@
 """A model that has been loaded."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mt.errors import MtError
 from mt.storage.description import ModelDescription
-from mt.text.direction import Direction
-from mt.text.languages import matching_labels
+from mt.text.direction import Direction, only_language
+from mt.text.languages import base_language, language_named, matching_labels
 from mt.tokenizers.base import Tokenizer
 
 if TYPE_CHECKING:
@@ -20,8 +21,8 @@ class Model:
 
     description: ModelDescription
     tokenizer: Tokenizer
-    weights: "Transformer | Path"
-    """A path is the folder of a CTranslate2 export, whose weights only CTranslate2 can read."""
+    weights: "Transformer | tuple[Transformer, ...] | Path"
+    """Several are an ensemble. A path is the folder of a CTranslate2 export, which only CTranslate2 can read."""
 
     @property
     def transformer(self) -> "Transformer":
@@ -30,7 +31,17 @@ class Model:
                 f"{self.weights} is a CTranslate2 model. Translate or evaluate it with --engine ctranslate2. "
                 "For anything else, give the model that it was exported from."
             )
+        if isinstance(self.weights, tuple):
+            raise MtError(
+                "An ensemble can translate, score and be evaluated, with the torch engine. "
+                "For anything else, give one of its models."
+            )
         return self.weights
+
+    @property
+    def members(self) -> "tuple[Transformer, ...]":
+        """The models of an ensemble, or the only one."""
+        return self.weights if isinstance(self.weights, tuple) else (self.transformer,)
 
     @property
     def most_tokens(self) -> int:
@@ -38,10 +49,16 @@ class Model:
         return self.description.architecture.max_length - 1
 
     def direction(self, source_lang: str | None = None, target_lang: str | None = None) -> Direction:
-        """The model's own direction, with the codes that are given in place of its own.
+        """The codes that are given, and for a side without one, the model's language if that leaves no choice.
 
-        A model with tags refuses a target language that it has no tag for.
+        A model refuses a direction that it knows it lacks.
         """
+        if self.description.directions:
+            fitting = self.directions_for(source_lang, target_lang)
+            return Direction(
+                source_lang or only_language(direction.source for direction in fitting),
+                target_lang or only_language(direction.target for direction in fitting),
+            )
         own = self.description.direction
         direction = Direction(source_lang or own.source, target_lang or own.target)
         lacks_tag = self.tokenizer.tags and not self.tokenizer.tag_for(direction)
@@ -49,3 +66,39 @@ class Model:
             labels = ", ".join(sorted(self.tokenizer.tags))
             raise MtError(f"The model has no tag for the target language '{target_lang}'. Give -t one of: {labels}.")
         return direction
+
+    def require_target(self, direction: Direction) -> None:
+        """A model of ours that writes several languages would guess, and may mix them."""
+        if self.description.directions and not direction.target:
+            targets = dict.fromkeys(each.target for each in self.directions_for(direction.source, None))
+            raise MtError(
+                f"The model writes several languages. Choose one with -t: {', '.join(targets)}. "
+                f"Or start each line with a tag such as >>{next(iter(targets))}<<."
+            )
+
+    def directions_for(self, source_lang: str | None, target_lang: str | None) -> list[Direction]:
+        """Those of a model that lists its directions which have these languages. There is at least one."""
+        directions = self.description.directions
+        sources = _standing_for(source_lang, {direction.source for direction in directions})
+        targets = _standing_for(target_lang, {direction.target for direction in directions})
+        fitting = [each for each in directions if each.source in sources and each.target in targets]
+        if not fitting:
+            asked = [f"{word} {code}" for word, code in (("from", source_lang), ("into", target_lang)) if code]
+            raise MtError(
+                f"The model does not translate {' '.join(asked)}. Its directions are: "
+                f"{', '.join(map(str, directions))}. Choose one with -s and -t."
+            )
+        return fitting
+
+
+def _standing_for(code: str | None, own_codes: set[str]) -> Collection[str]:
+    """Which of a side's codes a given one may mean. The only language of a side may be given in any variety.
+
+    It may also be given any name, if the model's own code, such as `src`, does not name a language.
+    """
+    if not code:
+        return own_codes
+    only = only_language(own_codes)
+    if only and (language_named(only) is None or base_language(only) == base_language(code)):
+        return own_codes
+    return matching_labels(code, own_codes)

@@ -11,6 +11,7 @@ from mt.tokenizers.joint import JointTokenizer
 from mt.tokenizers.marian import MarianTokenizer
 
 CONFIG = "config.json"  # every kind of model folder has one, which tells its kind
+MODEL_CARD = "README.md"
 LFS_POINTER = b"version https://git-lfs"
 TOKENIZERS: dict[Kind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {
     "joint": JointTokenizer,

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import regex
 
+from mt.errors import MtError
 from mt.text.characters import UNPRINTABLE
 from mt.text.direction import Direction
 from mt.text.languages import matching_labels, script_of
@@ -19,6 +20,7 @@ EOS = "</s>"
 UNK = "<unk>"
 PAD = "<pad>"
 SPECIAL_PIECES = (EOS, UNK, PAD)
+SYNTHETIC = "<synthetic>"  # marks a source that a model wrote, by back-translation
 BYTE_PIECE = regex.compile(r"<0x([0-9A-F]{2})>")
 TAG = regex.compile(r">>([^<>\s]+)<<")  # a first token such as >>deu<< tells a model which language to write
 
@@ -28,13 +30,7 @@ class Tokenizer(ABC):
 
     kind: ClassVar[Kind]
 
-    def __init__(
-        self,
-        files: Mapping[str, bytes],
-        pieces: Sequence[str],
-        decoder_start_id: int | None,
-        tags: Mapping[str, str] | None = None,
-    ) -> None:
+    def __init__(self, files: Mapping[str, bytes], pieces: Sequence[str], decoder_start_id: int | None) -> None:
         """The decoder starts from padding, as OPUS-MT's does, unless `decoder_start_id` is given."""
         self.files = files  # what a model folder stores, by file name
         self.pieces = tuple(pieces)
@@ -43,7 +39,8 @@ class Tokenizer(ABC):
         self.unk_id = self.ids[UNK]
         self.pad_id = self.ids[PAD]
         self.decoder_start_id = self.pad_id if decoder_start_id is None else decoder_start_id
-        self.tags = tags or {}  # the piece for each label of a target language
+        # The piece for each label of a target language.
+        self.tags = {match[1]: match[0] for match in map(TAG.fullmatch, pieces) if match}
         # Empty for a vocabulary that mt did not make.
         self.placeholder_ids = tuple(self.ids[SPACE + mark] for mark in PLACEHOLDERS if SPACE + mark in self.ids)
 
@@ -71,6 +68,19 @@ class Tokenizer(ABC):
     @abstractmethod
     def encode_target(self, texts: Sequence[str]) -> list[list[int]]:
         """The ids of text in a target language."""
+
+    def with_markers(self, markers: Sequence[str]) -> Self:
+        """A tokenizer that also has these tags or marks, which no text is cut into. Padding stays the last piece."""
+        new = [marker for marker in dict.fromkeys(markers) if marker not in self.ids]
+        if not new:
+            return self
+        place = len(self) - 1 if self.pieces[-1] == PAD else len(self)
+        pieces = [*self.pieces[:place], *new, *self.pieces[place:]]
+        return self._with_pieces(pieces, pieces.index(self.pieces[self.decoder_start_id]))
+
+    @abstractmethod
+    def _with_pieces(self, pieces: Sequence[str], decoder_start_id: int) -> Self:
+        """This tokenizer, with a vocabulary that has more markers."""
 
     def decode(self, ids: Sequence[int]) -> str:
         """One line of text. Bytes that make no character are left out."""
@@ -101,13 +111,26 @@ class Tokenizer(ABC):
         return tuple(map(_spell, self.pieces))
 
     @cached_property
+    def marker_ids(self) -> tuple[int, ...]:
+        """The pieces that stand before a source, and are no part of its text."""
+        return tuple(self.ids[piece] for piece in (*self.tags.values(), SYNTHETIC) if piece in self.ids)
+
+    @cached_property
     def banned_ids(self) -> tuple[int, ...]:
-        """What a search must not choose: padding, the unknown piece, line ends and other controls."""
-        banned = [self.pad_id, self.unk_id]
+        """What a search must not choose: padding, the unknown piece, markers, line ends and other controls."""
+        banned = [self.pad_id, self.unk_id, *self.marker_ids]
         for number, spelling in enumerate(self.spellings):
             if UNPRINTABLE.search(spelling.decode(errors="ignore")):
                 banned.append(number)
         return tuple(banned)
+
+
+def tag_of(language: str) -> str:
+    """A code of the user's own may have characters that a tag cannot."""
+    label = regex.sub(r"[<>\s]", "_", language)
+    if label != language:
+        raise MtError(f"'{language}' cannot be the code of one of several languages. Give one such as {label}.")
+    return f">>{label}<<"
 
 
 def _spell(piece: str) -> bytes:

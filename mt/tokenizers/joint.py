@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
@@ -11,6 +12,7 @@ from mt.text.placeholders import PLACEHOLDERS
 from mt.tokenizers.base import PAD, SPACE, SPECIAL_PIECES, Tokenizer
 
 FILE = "tokenizer.model"
+MARKERS_FILE = "markers.txt"  # the pieces that follow those of SentencePiece, one on each line
 NEVER_LEARNT = "\U0010ffff"  # a noncharacter, which is always spelt in bytes
 
 RESERVED_PIECES = 256 + len(PLACEHOLDERS) + len(SPECIAL_PIECES)  # the bytes come first
@@ -29,7 +31,13 @@ class JointTokenizer(Tokenizer):
     def __init__(self, files: Mapping[str, bytes], decoder_start_id: int | None = None) -> None:
         self._processor = read_sentencepiece(files, FILE)
         pieces = self._processor.id_to_piece(list(range(len(self._processor))))
-        super().__init__({FILE: files[FILE]}, [*pieces, PAD], decoder_start_id)
+        markers = files.get(MARKERS_FILE, b"").decode().split()
+        own_files = {name: files[name] for name in (FILE, MARKERS_FILE) if name in files}
+        super().__init__(own_files, [*pieces, *markers, PAD], decoder_start_id)
+
+    def _with_pieces(self, pieces: Sequence[str], decoder_start_id: int) -> Self:
+        markers = "".join(f"{piece}\n" for piece in pieces[len(self._processor) : -1])
+        return type(self)({**self.files, MARKERS_FILE: markers.encode()}, decoder_start_id)
 
     def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._processor.encode(list(texts))

@@ -7,7 +7,7 @@ from typing import Self
 from sentencepiece import SentencePieceProcessor
 
 from mt.tokenizers import joint
-from mt.tokenizers.base import SPECIAL_PIECES, TAG, Tokenizer
+from mt.tokenizers.base import SPECIAL_PIECES, Tokenizer
 from mt.tokenizers.joint import JointTokenizer, read_sentencepiece
 
 SOURCE = "source.spm"
@@ -21,8 +21,7 @@ class MarianTokenizer(Tokenizer):
 
     def __init__(self, files: Mapping[str, bytes], decoder_start_id: int | None = None) -> None:
         pieces = _read_pieces(files[VOCABULARY])
-        tags = {match[1]: match[0] for match in map(TAG.fullmatch, pieces) if match}
-        super().__init__({name: files[name] for name in FILES}, pieces, decoder_start_id, tags)
+        super().__init__({name: files[name] for name in FILES}, pieces, decoder_start_id)
         self._source = read_sentencepiece(files, SOURCE)
         self._target = read_sentencepiece(files, TARGET)
         self._original = self._exported_tokenizer()
@@ -32,9 +31,11 @@ class MarianTokenizer(Tokenizer):
         """The same tokenizer, in MarianMT's files."""
         files = tokenizer.files
         if joint.FILE in files:
-            vocabulary = json.dumps(tokenizer.ids, indent=0).encode()
-            files = {SOURCE: files[joint.FILE], TARGET: files[joint.FILE], VOCABULARY: vocabulary}
+            files = {SOURCE: files[joint.FILE], TARGET: files[joint.FILE], VOCABULARY: _vocabulary(tokenizer.pieces)}
         return cls(files, tokenizer.decoder_start_id)
+
+    def _with_pieces(self, pieces: Sequence[str], decoder_start_id: int) -> Self:
+        return type(self)({**self.files, VOCABULARY: _vocabulary(pieces)}, decoder_start_id)
 
     def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
         return self._encode(self._source, texts)
@@ -54,8 +55,13 @@ class MarianTokenizer(Tokenizer):
         """Our own, if these files are an export of it. Unlike MarianMT's, it tells a literal ▁ from a space."""
         if not self.placeholder_ids or self.files[SOURCE] != self.files[TARGET]:
             return None
-        original = JointTokenizer({joint.FILE: self.files[SOURCE]})
+        markers = [self.pieces[number] for number in sorted(self.marker_ids)]
+        original = JointTokenizer({joint.FILE: self.files[SOURCE]}).with_markers(markers)
         return original if original.pieces == self.pieces else None
+
+
+def _vocabulary(pieces: Sequence[str]) -> bytes:
+    return json.dumps({piece: number for number, piece in enumerate(pieces)}, indent=0).encode()
 
 
 def _read_pieces(content: bytes) -> list[str]:

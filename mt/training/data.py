@@ -3,14 +3,17 @@
 import hashlib
 import shutil
 import uuid
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mt.console import say
-from mt.corpus.prepare import Corpus, fingerprint, prepare_corpus
+from mt.corpus.corpus import DROPPED_FILE, Corpora
+from mt.corpus.prepare import fingerprint, prepare_corpora
 from mt.corpus.store import TokenPairs, write_store
 from mt.errors import MtError
 from mt.files.cache import cached_folder
@@ -25,54 +28,74 @@ CACHE_VERSION = 1  # raise it when the same inputs would give another tokenizer 
 # What the tokenizer is learnt from. More text takes longer, and hardly changes the pieces.
 TOKENIZER_PAIRS = 300_000
 TOKENIZER_BYTES = 24_000_000
+TOKENIZER_LINES_PER_PAIR = 2  # of monolingual text, which would otherwise leave the other language few pieces
 
 
-def open_corpus(settings: Settings) -> Corpus:
+class Tokenized(NamedTuple):
+    pairs: TokenPairs
+    """Those that the model can hold."""
+    too_long: np.ndarray
+    """The numbers of the others."""
+
+
+def open_corpora(settings: Settings) -> Corpora:
     key = fingerprint(settings.data, settings.cleaning) or uuid.uuid4()  # what came through a pipe is never found again
-    folder = cached_folder("corpus", key, partial(prepare_corpus, settings.data, settings.cleaning))
-    return Corpus.open(folder)
+    folder = cached_folder("corpus", key, partial(prepare_corpora, settings.data, settings.cleaning))
+    return Corpora.open(folder)
 
 
-def learn_tokenizer(corpus: Corpus, vocab_size: int) -> Tokenizer:
+def learn_tokenizer(corpora: Corpora, vocab_size: int) -> Tokenizer:
     def build(folder: Path) -> None:
         say("Learning the tokenizer.")
-        tokenizer = joint.train_tokenizer(_tokenizer_text(corpus), vocab_size)
+        tokenizer = joint.train_tokenizer(_tokenizer_text(corpora), vocab_size)
         (folder / joint.FILE).write_bytes(tokenizer.files[joint.FILE])
 
-    folder = cached_folder("tokenizer", (CACHE_VERSION, corpus.digest, vocab_size), build)
+    folder = cached_folder("tokenizer", (CACHE_VERSION, corpora.digest, vocab_size), build)
     return joint.JointTokenizer({joint.FILE: (folder / joint.FILE).read_bytes()})
 
 
-def _tokenizer_text(corpus: Corpus) -> list[str]:
-    """Both sides of pairs that are spread evenly over the corpus."""
-    pairs = list(islice(corpus.pairs(), 0, None, corpus.size // TOKENIZER_PAIRS + 1))
-    size = sum(len(source.encode()) + len(target.encode()) for source, target in pairs)
-    sentences: list[str] = []
-    for pair in pairs[:: size // TOKENIZER_BYTES + 1]:
-        sentences += pair
+def _tokenizer_text(corpora: Corpora) -> list[str]:
+    """Each corpus and each monolingual text has the same room, so that a small language gets its share of pieces."""
+    count = len(corpora.parallel) + len(corpora.monolingual)
+    sentences = []
+    for corpus in corpora.parallel:
+        sentences += _spread(corpus.pairs(), corpus.size, TOKENIZER_PAIRS // count, TOKENIZER_BYTES // count)
+    for text in corpora.monolingual:
+        most_lines = min(TOKENIZER_PAIRS // count, TOKENIZER_LINES_PER_PAIR * corpora.size)
+        sentences += _spread(zip(text.lines()), text.size, most_lines, TOKENIZER_BYTES // count)
     return sentences
 
 
-def tokenize(
-    corpus: Corpus, tokenizer: Tokenizer, direction: Direction, max_length: int
-) -> tuple[TokenPairs, list[int]]:
-    """The pairs that the model can hold, and the numbers of those that are too long for it."""
+def _spread(rows: Iterator[tuple[str, ...]], count: int, most_rows: int, most_bytes: int) -> list[str]:
+    """The sentences of rows that are spread evenly over all."""
+    chosen = list(islice(rows, 0, None, count // most_rows + 1))
+    size = sum(len(sentence.encode()) for row in chosen for sentence in row)
+    return [sentence for row in chosen[:: size // most_bytes + 1] for sentence in row]
+
+
+def tokenize(corpora: Corpora, direction: Direction, tokenizer: Tokenizer, max_length: int) -> Tokenized:
+    corpus = corpora.of(direction)
 
     def build(folder: Path) -> None:
-        write_store(folder, corpus.pairs(), corpus.size, tokenizer, direction)
+        write_store(folder, corpora.pairs(direction), corpus.size, tokenizer, direction)
 
     files = [hashlib.sha256(tokenizer.files[name]).hexdigest() for name in sorted(tokenizer.files)]
-    key = (CACHE_VERSION, corpus.digest, files, tokenizer.tag_for(direction))
+    key = (CACHE_VERSION, corpus.digest, direction == corpus.direction, files, tokenizer.tag_for(direction))
     pairs = TokenPairs.open(cached_folder("tokens", key, build))
     is_too_long = (pairs.lengths > max_length).any(axis=1)
     if is_too_long.all():
         raise MtError(f"Every pair has over {max_length} tokens. Split the text into sentences, one on each line.")
-    return pairs.select(np.flatnonzero(~is_too_long)), np.flatnonzero(is_too_long).tolist()
+    return Tokenized(pairs.select(np.flatnonzero(~is_too_long)), np.flatnonzero(is_too_long))
 
 
-def save_dropped(folder: Path, corpus: Corpus, too_long: list[int]) -> None:
-    with atomic_path(folder / corpus.dropped_file.name) as copy:
-        shutil.copyfile(corpus.dropped_file, copy)
-        if too_long:
-            with copy.open("a", encoding="utf-8", newline="") as file:
-                file.writelines(corpus.dropped_lines(too_long, "too_many_tokens"))
+def save_dropped(folder: Path, corpora: Corpora, tokenized: Mapping[Direction, Tokenized]) -> int:
+    """Write down every pair that is not trained on. Returns how many of them have too many tokens."""
+    count = 0
+    with atomic_path(folder / DROPPED_FILE) as path, path.open("wb") as file:
+        for corpus in corpora.parallel:
+            with corpus.dropped_file.open("rb") as dropped:
+                shutil.copyfileobj(dropped, file)
+            too_long = tokenized[corpus.direction].too_long.tolist()
+            file.writelines(corpus.dropped_lines(too_long, "too_many_tokens"))
+            count += len(too_long)
+    return count

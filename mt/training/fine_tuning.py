@@ -1,10 +1,20 @@
-"""Starting from a parent model, whose architecture and tokenizer cannot change."""
+"""Starting from a parent model, whose architecture cannot change, and whose tokenizer can only gain markers."""
+
+import torch
 
 from mt.console import warn
 from mt.errors import MtError
+from mt.model.config import TransformerConfig
+from mt.model.transformer import Transformer
 from mt.settings.schema import ModelSettings, Settings
 from mt.storage.model import Model
-from mt.text.languages import base_language
+from mt.storage.weights import build_transformer, stored_weights
+from mt.text.direction import Direction
+from mt.tokenizers.base import Tokenizer
+
+# A new marker lies near the mean of all pieces, so that it is never the likeliest. This share of their spread tells
+# one from another.
+NEW_MARKER_SPREAD = 0.5
 
 
 def inherit(asked: Settings, parent: Model) -> Settings:
@@ -30,15 +40,38 @@ def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int
 
 
 def _warn_of_other_languages(asked: Settings, parent: Model) -> None:
-    ours = parent.direction(asked.data.source_lang, asked.data.target_lang)
-    # A parent with tags writes any language that it has a tag for, and has refused the others.
-    theirs = parent.direction(target_lang=ours.target if parent.tokenizer.tags else None)
-    if _differs(theirs.source, ours.source) or _differs(theirs.target, ours.target):
-        warn(
-            f"{asked.training.init_from} translates {theirs.source} to {theirs.target or ours.target}, "
-            f"but this run is {ours.source} to {ours.target}."
-        )
+    """Unless the run shares a direction with the parent, to which it may be adding others."""
+    theirs = parent.description.directions or [parent.description.direction]
+    ours = asked.data.directions
+    for own in ours:
+        unsettled = Direction(own.source, "") if parent.tokenizer.tag_for(own) else own  # a tag settles the target
+        if any(map(unsettled.may_be, theirs)):
+            return
+    warn(f"{asked.training.init_from} translates {_in_words(theirs)}, but this run is {_in_words(ours)}.")
 
 
-def _differs(theirs: str, ours: str) -> bool:
-    return bool(theirs) and base_language(theirs) != base_language(ours)
+def _in_words(directions: list[Direction]) -> str:
+    return ", ".join(f"{each.source or 'several languages'} to {each.target or 'several'}" for each in directions)
+
+
+def config_with_vocabulary(parent: Model, tokenizer: Tokenizer) -> TransformerConfig:
+    return parent.description.architecture.model_copy(update={"vocab_size": len(tokenizer), "pad_id": tokenizer.pad_id})
+
+
+def with_vocabulary(parent: Model, tokenizer: Tokenizer) -> Transformer:
+    """The parent's weights, for its tokenizer with more markers."""
+    if len(tokenizer) == len(parent.tokenizer):
+        return parent.transformer
+    weights = stored_weights(parent.transformer)
+    is_new = torch.tensor([piece not in parent.tokenizer.ids for piece in tokenizer.pieces])
+    for name, old in weights.items():
+        if name.startswith("embeddings.") or name == "output_bias":
+            grown = old.new_empty(len(tokenizer), *old.shape[1:])
+            grown[~is_new] = old
+            grown[is_new] = old.mean(dim=0) + old.std(dim=0) * _noise(grown[is_new].shape)
+            weights[name] = grown
+    return build_transformer(config_with_vocabulary(parent, tokenizer), weights)
+
+
+def _noise(shape: torch.Size) -> torch.Tensor:
+    return NEW_MARKER_SPREAD * torch.randn(shape, generator=torch.Generator().manual_seed(0))

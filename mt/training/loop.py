@@ -4,29 +4,33 @@ import time
 from contextlib import closing
 from dataclasses import dataclass
 
-from mt.console import Progress, duration, say
+from mt.console import Progress, say
 from mt.errors import MtError
 from mt.settings.plan import Plan
 from mt.storage.folder import save_weights
-from mt.training.batches.loader import DataPosition, Loader
+from mt.training.back_translation import rounds_passed
+from mt.training.batches.loader import DataPosition
 from mt.training.batches.packing import Batch
+from mt.training.closing import closing_cost
 from mt.training.distributed import Ranks
+from mt.training.feed import Feed
+from mt.training.plan.costs import VALIDATION_COST
 from mt.training.run.metrics_log import MetricsLog
 from mt.training.run.run import Run
 from mt.training.run.state import TrainingState
 from mt.training.schedule import Clock, learning_rate
 from mt.training.signals import StopSignals, exit_for
 from mt.training.step import TrainStep
+from mt.training.summary import show_validation
 from mt.training.validation import Validator
 
 LOG_STEPS = 10
 DIVERGED_STEPS = 20  # in a row, with a loss that is wild or not finite
+NEARLY_OVER = 0.3  # of the time between validations. With less than this left, the last one is soon enough.
 SAVE_SECONDS = 60  # save this often,
 MOST_SAVING_SHARE = 0.02  # unless that would take more than this share of the time
 
 # What a budget in minutes keeps back for the end of the run.
-VALIDATION_COST = 2  # of a token, against training on it. It is a guess, until a validation has been timed.
-BEAM_COST = 4  # of the test's beam search, against a validation of as much text
 SAFETY_MARGIN = 1.2
 EXIT_SECONDS = 2  # for the samples, the model card and Python's exit
 
@@ -37,13 +41,14 @@ class Loop:
     plan: Plan
     ranks: Ranks
     step: TrainStep
-    loader: Loader
+    feed: Feed
     validator: Validator
     clock: Clock
 
     def __post_init__(self) -> None:
         self._metrics: MetricsLog | None = None
         self._validation_seconds: float | None = None
+        self._closing_cost = closing_cost(self.validator, self.plan, self.state.best)
         self._save_seconds = 0.0
         self._saved_at = self.clock.elapsed
         self._status = ""  # shown beside the progress bar
@@ -59,35 +64,39 @@ class Loop:
         try:
             if self.plan.init_from and self.state.best is None:
                 self._validate()  # the parent is the model to beat
-            self._train_steps()
+            with StopSignals() as signals:
+                while not self._is_over():
+                    self._train_round(signals)
         finally:
             if self._metrics:
                 self._metrics.close()
         if not self.state.is_at_end:
             say(f"Stopping early: no better model in {self.state.validations_since_best} validations.")
 
-    def _train_steps(self) -> None:
+    def _train_round(self, signals: StopSignals) -> None:
+        """Until the end, or until the next round of back-translation begins."""
         state = self.state
+        loader = self.feed.loader(state, between_chunks=lambda: self._stop_for(*self.ranks.largest(signals.caught)))
         with (
-            StopSignals() as signals,
-            closing(self.loader.batches(state.position)) as batches,
+            closing(loader.batches(state.position)) as batches,
             Progress("Training", total=1.0, unit="%", done=state.progress) as bar,
         ):
             self.clock.begin_step()
-            while not state.is_at_end and not self._is_out_of_patience():
+            round_is_due = False
+            while not (round_is_due or self._is_over()):
                 batch, position = next(batches)
                 progress, save_is_due, signal = self.ranks.largest(
                     self._progress_after(position), self._save_is_due(), signals.caught
                 )
-                if signal:
-                    self._save()
-                    say(f"Stopped and saved at step {state.step:,}. Run the same command to resume.")
-                    raise exit_for(int(signal))
-
+                self._stop_for(signal)
                 rate = self._take_step(batch, position, progress)
                 bar.advance(progress - bar.done, self._status)
 
-                validation_is_due = state.step % self.plan.validate_every == 0 or state.is_at_end
+                round_is_due = self.feed.back_translator.round_is_due(state) and not state.is_at_end
+                if round_is_due:
+                    state.rounds = rounds_passed(state.progress)
+                    state.round_step = state.step
+                validation_is_due = round_is_due or self._validation_is_due()  # a round's maker is the model to beat
                 if validation_is_due or state.step % LOG_STEPS == 0:
                     self._log(rate)
                 if validation_is_due:
@@ -109,8 +118,24 @@ class Loop:
         state.seconds += self.clock.end_step()
         return rate
 
-    def _is_out_of_patience(self) -> bool:
-        return self.plan.patience is not None and self.state.validations_since_best >= self.plan.patience
+    def _is_over(self) -> bool:
+        is_out_of_patience = self.plan.patience is not None and self.state.validations_since_best >= self.plan.patience
+        return self.state.is_at_end or is_out_of_patience
+
+    def _stop_for(self, signal: float) -> None:
+        if signal:
+            self._save()
+            say(f"Stopped and saved at step {self.state.step:,}. Run the same command to resume.")
+            raise exit_for(int(signal))
+
+    def _validation_is_due(self) -> bool:
+        state = self.state
+        is_regular = state.step % self.plan.validate_every == 0
+        if self.plan.validations is None or state.is_at_end:
+            return is_regular or state.is_at_end
+        since_last = state.progress - state.validated_at
+        is_nearly_over = 1 - state.progress < NEARLY_OVER * since_last
+        return (is_regular or since_last >= 1 / self.plan.validations) and not is_nearly_over
 
     def _save_is_due(self) -> bool:
         """After the step that is about to be taken."""
@@ -128,12 +153,11 @@ class Loop:
         return self.clock.progress_after_step(self.state.progress, deadline)
 
     def _closing_seconds(self) -> float:
-        """What the last validation, the test and saving will take."""
+        """What the last validation, tuning, the test and saving will take. At first it is a guess."""
         validation = self._validation_seconds
         if validation is None:
             validation = VALIDATION_COST * self.clock.step_seconds * self.validator.tokens / self.plan.batch_tokens
-        test = validation * BEAM_COST * self.validator.relative_test_size
-        return SAFETY_MARGIN * (validation + test) + self._save_seconds + EXIT_SECONDS
+        return SAFETY_MARGIN * validation * (1 + self._closing_cost) + self._save_seconds + EXIT_SECONDS
 
     def _log(self, rate: float) -> None:
         state = self.state
@@ -156,16 +180,13 @@ class Loop:
         result = self.ranks.from_first(self.validator.validate(state.step) if self.ranks.is_first else None)
         if result is None:
             raise self._diverged()
-        is_best = state.add_validation(result, self.validator.scorer.lead)
+        is_best = state.add_validation(result)
         if is_best and self.ranks.is_first:
             save_weights(self.run.folder, self.validator.model.transformer)
         if self._metrics:
-            self._metrics.add(state, valid_loss=result.loss, valid_bleu=result.bleu, valid_chrf=result.chrf)
-        when = f"Step {state.step:,}, epoch {state.position.epochs:.1f}" if state.step else "The parent model"
-        say(
-            f"{when}, {duration(self.clock.elapsed)}: validation loss {result.loss:.3f}, BLEU {result.bleu:.1f}, "
-            f"chrF {result.chrf:.1f}{' (best)' if is_best else ''}"
-        )
+            self._metrics.add_validation(state, result)
+        show_validation(result, state, self.validator, self.clock.elapsed)
+        self._closing_cost = closing_cost(self.validator, self.plan, state.best)
         self._validation_seconds = time.monotonic() - began
 
     def _save(self) -> None:

@@ -14,10 +14,12 @@ def train(
     train: PathLike | Sequence[PathLike] | None = None,
     *,
     output: PathLike,
-    source_lang: str | None = None,
-    target_lang: str | None = None,
-    valid: PathLike | None = None,
-    test: PathLike | None = None,
+    source_lang: str | Sequence[str] | None = None,
+    target_lang: str | Sequence[str] | None = None,
+    two_way: bool = False,
+    valid: PathLike | Sequence[PathLike] | None = None,
+    test: PathLike | Sequence[PathLike] | None = None,
+    mono: str | Sequence[str] | None = None,
     config: PathLike | None = None,
     overrides: Sequence[str] = (),
     epochs: int | None = None,
@@ -34,13 +36,14 @@ def train(
     The arguments mirror the options of `mt train`. `overrides` holds `section.key=value` texts, as for `--set`.
     """
     started = time.monotonic()
-    corpora = [train] if isinstance(train, PathLike) else train
     given = {
-        "data.train": [str(name) for name in corpora] if corpora else None,
-        "data.valid": valid and str(valid),
-        "data.test": test and str(test),
-        "data.source_lang": source_lang,
-        "data.target_lang": target_lang,
+        "data.train": _one_or_several(train),
+        "data.valid": _one_or_several(valid),
+        "data.test": _one_or_several(test),
+        "data.source_lang": _one_or_several(source_lang),
+        "data.target_lang": _one_or_several(target_lang),
+        "data.two_way": two_way or None,
+        "data.mono": _one_or_several(mono),
         "data.encoding": encoding,
         "data.columns": columns,
         "training.epochs": epochs,
@@ -52,7 +55,7 @@ def train(
     asked = load_settings(config, overrides, given)
     if not asked.data.train:
         raise MtError("There is nothing to train on. Give --train, as in: --train corpus/train -s en -t de")
-    if not (asked.data.source_lang and asked.data.target_lang):
+    if not asked.data.directions:
         raise MtError("Name the two languages, as in: -s en -t de")
     if asked.training.tensorboard:
         import_extra("tensorboard", "tensorboard", "training.tensorboard")
@@ -61,3 +64,10 @@ def train(
 
     train_in_folder(Path(output), asked, device, started)
     return Path(output)
+
+
+def _one_or_several(given: PathLike | Sequence[PathLike] | None) -> str | list[str] | None:
+    if given is None or isinstance(given, PathLike):
+        return None if given is None else str(given)
+    names = [str(name) for name in given]
+    return names[0] if len(names) == 1 else names or None

@@ -6,23 +6,25 @@ from pathlib import Path
 import torch
 
 from mt.console import say
-from mt.corpus.prepare import Corpus
+from mt.corpus.corpus import Corpora
 from mt.errors import MtError
 from mt.evaluation.scores import Scorer
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.settings.schema import Settings
-from mt.storage.folder import load_folder
 from mt.storage.loading import load_model
 from mt.storage.model import Model
-from mt.training.batches.loader import Loader
+from mt.training.back_translation import BackTranslator
 from mt.training.batches.packing import choose_shapes
 from mt.training.beginning import begin_run
-from mt.training.data import open_corpus, tokenize
+from mt.training.closing import close
+from mt.training.data import open_corpora
 from mt.training.distributed import Ranks, join_ranks
+from mt.training.feed import Feed
 from mt.training.fine_tuning import inherit
 from mt.training.loop import Loop
+from mt.training.mixture import Mixture, check_weights
 from mt.training.plan.device import plan_for_device
 from mt.training.run.folder import claim
 from mt.training.run.manifest import RunManifest
@@ -33,22 +35,25 @@ from mt.training.step import TrainStep
 from mt.training.summary import show_finished, show_plan, show_result
 from mt.training.validation import Validator
 
+Scorers = dict[str, Scorer]  # by target language
+
 _SEEDING = threading.Lock()  # a model's first weights come from torch's one generator
 
 
 def train_in_folder(folder: Path, asked: Settings, device: str, started: float) -> None:
     """`started` is when the command began, by `time.monotonic`."""
-    scorer = Scorer(asked.data.target_lang)
+    check_weights(asked.data)
+    scorers = {direction.target: Scorer(direction.target) for direction in asked.data.directions}
     with join_ranks(device) as ranks:
         if ranks.is_first:
             with claim(folder) as manifest:
-                _lead(folder, manifest, asked, scorer, ranks, started)
+                _lead(folder, manifest, asked, scorers, ranks, started)
         else:
-            _follow(asked, scorer, ranks, started)
+            _follow(asked, scorers, ranks, started)
 
 
 def _lead(
-    folder: Path, manifest: RunManifest | None, asked: Settings, scorer: Scorer, ranks: Ranks, started: float
+    folder: Path, manifest: RunManifest | None, asked: Settings, scorers: Scorers, ranks: Ranks, started: float
 ) -> None:
     """What the first rank does, or the only one. The settings are checked before the corpus, which is slow to read."""
     parent = None
@@ -59,65 +64,71 @@ def _lead(
         parent = load_model(asked.training.init_from)
         settings = inherit(asked, parent)
 
-    corpus = open_corpus(asked)
+    corpora = open_corpora(asked)
     if manifest:
-        _require_same_data(folder, manifest, corpus)
+        _require_same_data(folder, manifest, corpora)
         finished = manifest.finished_state()
         if finished:
-            show_finished(folder, finished.step)
+            show_finished(Run.open(folder, manifest), finished.step)
             ranks.from_first(None)
             return
-    say("\n".join(corpus.messages))
-    run = Run.open(folder, manifest) if manifest else begin_run(folder, asked, settings, corpus, parent, ranks)
+    say("\n".join(corpora.messages))
+    run = Run.open(folder, manifest) if manifest else begin_run(folder, asked, settings, corpora, parent, ranks)
     ranks.from_first(run)
 
-    loop = _build_loop(run, corpus, parent, scorer, ranks, started)
+    loop = _build_loop(run, corpora, parent, scorers, ranks, started)
     loop.train()
-    _finish(run, corpus, loop)
+    _finish(run, corpora, loop)
 
 
-def _follow(asked: Settings, scorer: Scorer, ranks: Ranks, started: float) -> None:
+def _follow(asked: Settings, scorers: Scorers, ranks: Ranks, started: float) -> None:
     """What the other ranks do. They never touch the folder, which may be on another machine."""
     run: Run | None = ranks.from_first(None)
     if run is None:  # it had finished already
         return
-    corpus = open_corpus(asked)
-    if corpus.digest != run.manifest.data_digest:
+    corpora = open_corpora(asked)
+    if corpora.digest != run.manifest.data_digest:
         raise MtError("The machines of this job have different data. Give each the same files.")
-    _build_loop(run, corpus, None, scorer, ranks, started).train()
+    _build_loop(run, corpora, None, scorers, ranks, started).train()
 
 
-def _require_same_data(folder: Path, manifest: RunManifest, corpus: Corpus) -> None:
-    if corpus.digest != manifest.data_digest:
+def _require_same_data(folder: Path, manifest: RunManifest, corpora: Corpora) -> None:
+    if corpora.digest != manifest.data_digest:
         raise MtError(
             f"{folder} was trained on other data. To start from its model on this data, give -o a new folder and add "
             f"--init-from {folder}."
         )
 
 
-def _build_loop(run: Run, corpus: Corpus, parent: Model | None, scorer: Scorer, ranks: Ranks, started: float) -> Loop:
+def _build_loop(
+    run: Run, corpora: Corpora, parent: Model | None, scorers: Scorers, ranks: Ranks, started: float
+) -> Loop:
     config = run.description.architecture
-    pairs, _ = tokenize(corpus, run.tokenizer, run.description.direction, config.max_length)
-    plan = plan_for_device(run.settings.training, config, pairs.target_tokens, ranks)
-    shapes = choose_shapes(pairs.lengths, plan.batch_tokens, config.max_length, ranks.device)
+    mixture = Mixture(corpora, run.settings.data, run.tokenizer, config.max_length)
+    plan = plan_for_device(run.settings.training, config, mixture.epoch_tokens, ranks)
+    shapes = choose_shapes(mixture.lengths, plan.batch_tokens, config.max_length, ranks.device)
     step = TrainStep(_new_model(config, plan).to(ranks.device), plan, ranks, usual_shape=shapes[0])
     show_plan(plan, config, ranks)
-    if scorer.notice:
-        say(scorer.notice)
+    for scorer in scorers.values():
+        if scorer.notice:
+            say(scorer.notice)
 
     if ranks.is_first:
         run.restore(step.update, parent)
     run.state = ranks.from_first(run.state)
     ranks.copy_from_first(step.update.state().values())
 
-    averaged = Model(run.description, run.tokenizer, step.update.average.model)
+    description = run.description.with_directions(list(mixture.tokenized))  # it also back-translates
+    averaged = Model(description, run.tokenizer, step.update.average.model)
+    validator = Validator(averaged, corpora, plan.valid_pairs, scorers)
+    back_translator = BackTranslator(corpora, plan.synthetic_pairs, validator.translator, run.folder, ranks)
     return Loop(
         run=run,
         plan=plan,
         ranks=ranks,
         step=step,
-        loader=Loader(pairs, run.tokenizer, shapes, plan, config.max_length),
-        validator=Validator(averaged, corpus, plan.valid_pairs, scorer),
+        feed=Feed(mixture, back_translator, averaged, shapes, plan),
+        validator=validator,
         clock=Clock(started, earlier=run.state.elapsed),
     )
 
@@ -129,11 +140,8 @@ def _new_model(config: TransformerConfig, plan: Plan) -> Transformer:
         return Transformer(config, plan.dropout)
 
 
-def _finish(run: Run, corpus: Corpus, loop: Loop) -> None:
-    validator = loop.validator
-    best = load_folder(run.folder)  # which may not be the last
-    validator.model.transformer.load_state_dict(best.transformer.state_dict())
-    test = validator.score_test()
-    write_model_card(run, corpus, len(validator.pairs), test)
+def _finish(run: Run, corpora: Corpora, loop: Loop) -> None:
+    outcome = close(run, loop.validator, loop.plan)
+    write_model_card(run, corpora, loop.validator, outcome)
     run.finish(loop.clock.elapsed)
-    show_result(run, validator, test)
+    show_result(run, loop.validator, outcome)

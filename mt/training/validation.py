@@ -1,68 +1,115 @@
-"""Scoring the model on held-out pairs."""
+"""Scoring the model on held-out pairs, in each of its directions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
 
 from mt.console import muted
-from mt.corpus.prepare import Corpus
+from mt.corpus.corpus import Corpora, Pairs
 from mt.engines.torch_engine import TorchEngine
 from mt.evaluation.scores import Scorer, Scores
 from mt.storage.model import Model
-from mt.training.run.state import ValidationResult
-from mt.translation.translator import Translator
+from mt.text.direction import Direction
+from mt.training.run.state import DirectionResult, ValidationResult
+from mt.translation.translator import Options, Translator
 
-Pairs = Sequence[tuple[str, str]]
+PairSets = Mapping[Direction, Pairs]
+ScoreSets = Mapping[Direction, Scores]
+
+GREEDY = {"beam": 1, "raw": True}  # and without text handling, to be quick
+SHARPNESSES = (1.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3)  # 1 / temperature. The first gives the plain loss.
+LEAST_TELLING_BLEU = 10  # below it, so few word 4-grams match that BLEU is mostly noise
 
 
-def evenly_spread(pairs: Pairs, count: int) -> list[tuple[str, str]]:
+def evenly_spread(pairs: Sequence[tuple[str, str]], count: int) -> Pairs:
     count = min(count, len(pairs))
     return [pairs[number * len(pairs) // count] for number in range(count)]
 
 
+def mean_scores(scores: ScoreSets) -> Scores:
+    """With the signatures of the first direction."""
+    each = list(scores.values())
+    return Scores(fmean(one.bleu for one in each), fmean(one.chrf for one in each), each[0].signatures)
+
+
+def count_characters(sets: PairSets) -> int:
+    return sum(len(source) for pairs in sets.values() for source, _ in pairs)
+
+
 class Validator:
-    def __init__(self, model: Model, corpus: Corpus, most_pairs: int, scorer: Scorer) -> None:
-        """It follows `model`'s weights as they change."""
+    def __init__(self, model: Model, corpora: Corpora, most_pairs: int, scorers: Mapping[str, Scorer]) -> None:
+        """It follows `model`'s weights as they change. `scorers` has one for each target language."""
         self.model = model
-        self.scorer = scorer
-        self.pairs = evenly_spread(corpus.valid, most_pairs)
-        self._test = corpus.test or []
-        sources, targets = zip(*self.pairs, strict=True)
-        self._source_ids = self._truncated(model.tokenizer.encode_source(sources, model.direction()))
-        self._target_ids = self._truncated(model.tokenizer.encode_target(targets))
-        self.tokens = sum(len(ids) + 1 for ids in self._target_ids)
-        self.relative_test_size = _source_characters(self._test) / max(_source_characters(self.pairs), 1)
+        self._corpora = corpora
+        self._scorers = scorers
+        self.pairs = self.sample(most_pairs)
+        self.test = {direction: test for direction in corpora.directions if (test := corpora.test(direction))}
+        self._ids = {direction: self._encode(direction) for direction in self.pairs}
+        self.tokens = sum(len(ids) + 1 for _, targets in self._ids.values() for ids in targets)
+
+    def sample(self, count: int) -> PairSets:
+        """About so many validation pairs in all, with the same share for each direction."""
+        directions = self._corpora.directions
+        share = math.ceil(count / len(directions))
+        return {direction: evenly_spread(self._corpora.valid(direction), share) for direction in directions}
 
     def validate(self, step: int) -> ValidationResult | None:
-        """Greedy and without text handling, to be quick. None if the model's output is not finite."""
-        loss = self._loss()
-        if not math.isfinite(loss):
+        """None if the model's output is not finite."""
+        engine = TorchEngine(self.model)  # in full precision
+        losses = np.array([engine.cross_entropy(*ids, SHARPNESSES) for ids in self._ids.values()])  # [directions, ...]
+        if not np.isfinite(losses).all():
             return None
         with muted():  # a half-trained model draws warnings that the user can do nothing about
-            scores = self._score(self.pairs, beam=1, raw=True)
-        return ValidationResult(step, loss, scores.bleu, scores.chrf, scores.signatures)
+            scores = self.score(self.pairs, GREEDY)
+        directions = {}
+        for (direction, score), loss in zip(scores.items(), losses[:, 0].tolist(), strict=True):
+            directions[str(direction)] = DirectionResult(loss, score.bleu, score.chrf)
+        mean = mean_scores(scores)
+        calibrated = float(losses.min(axis=1).mean())
+        loss = float(losses[:, 0].mean())
+        return ValidationResult(step, loss, mean.bleu, mean.chrf, mean.signatures, calibrated, directions)
 
-    def score_test(self) -> Scores | None:
-        """As `mt evaluate` would. None if there is no test set."""
-        return self._score(self._test) if self._test else None
+    def score(self, sets: PairSets, options: Options) -> ScoreSets:
+        """As `mt evaluate` would."""
+        translator = self.translator()
+        scores = {}
+        for direction, pairs in sets.items():
+            translations = translate(translator, [source for source, _ in pairs], direction, options)
+            scores[direction] = self._score(translations, pairs, direction)
+        return scores
+
+    def score_copying(self, sets: PairSets) -> ScoreSets:
+        """What leaving the sources untranslated would score."""
+        return {each: self._score([source for source, _ in pairs], pairs, each) for each, pairs in sets.items()}
+
+    def describe(self, bleu: float, chrf: float) -> str:
+        """The two figures, the more telling one first."""
+        leads = {self._scorers[direction.target].lead for direction in self.pairs}
+        if "chrf" in leads or bleu < LEAST_TELLING_BLEU:
+            return f"chrF {chrf:.1f}, BLEU {bleu:.1f}"
+        return f"BLEU {bleu:.1f}, chrF {chrf:.1f}"
 
     def translator(self) -> Translator:
         """For the weights as they are now."""
         return Translator(TorchEngine.fastest(self.model, self.model.transformer.device))
 
-    def _score(self, pairs: Pairs, *, beam: int | None = None, raw: bool = False) -> Scores:
-        sources, references = zip(*pairs, strict=True)
-        translations = self.translator().translate(sources, beam=beam, raw=raw)
-        return self.scorer.score(translations, [references])
+    def _score(self, translations: list[str], pairs: Pairs, direction: Direction) -> Scores:
+        return self._scorers[direction.target].score(translations, [[reference for _, reference in pairs]])
 
-    def _loss(self) -> float:
-        """Cross-entropy for each target token, in full precision and with no smoothing."""
-        scores = TorchEngine(self.model).score(self._source_ids, self._target_ids)
-        total = sum(score * (len(ids) + 1) for score, ids in zip(scores, self._target_ids, strict=True))
-        return -total / self.tokens
-
-    def _truncated(self, sentences: list[list[int]]) -> list[list[int]]:
-        return [ids[: self.model.most_tokens] for ids in sentences]
+    def _encode(self, direction: Direction) -> tuple[list[list[int]], list[list[int]]]:
+        sources, targets = zip(*self.pairs[direction], strict=True)
+        tokenizer = self.model.tokenizer
+        most = self.model.most_tokens
+        return (
+            [ids[:most] for ids in tokenizer.encode_source(sources, direction)],
+            [ids[:most] for ids in tokenizer.encode_target(targets)],
+        )
 
 
-def _source_characters(pairs: Pairs) -> int:
-    return sum(len(source) for source, _ in pairs)
+def translate(translator: Translator, sources: list[str], direction: Direction, options: Options) -> list[str]:
+    results = translator.translate_segments(
+        sources, source_lang=direction.source, target_lang=direction.target, options=options
+    )
+    return [result.translation for result in results]

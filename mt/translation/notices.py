@@ -25,8 +25,15 @@ class Notices:
             "and may be unfinished. Others may too.",
         )
 
+    def engine_has_no_mbr(self) -> None:
+        self._warn_once(
+            "mbr", "The model validated best with MBR, which only the torch engine has. This is beam search."
+        )
+
     def check_direction(self, model: Model, direction: Direction) -> None:
         """Codes that are given are obeyed, as a model's own may be wrong. More often, it is the wrong model."""
+        if model.description.directions:  # it has refused any other
+            return
         own = model.description.direction
         writes_target = model.tokenizer.tag_for(direction) or _may_be(own.target, direction.target)
         if writes_target and _may_be(own.source, direction.source):
@@ -58,7 +65,7 @@ def check_document_languages(named_in_file: Iterable[str], target_lang: str) -> 
 def check_target_is_chosen(model: Model, direction: Direction, name: str) -> None:
     """This is no warning, as the text may well have its tags."""
     tags = model.tokenizer.tags
-    if len(tags) > 1 and not model.tokenizer.tag_for(direction):
+    if len(tags) > 1 and not model.description.directions and not model.tokenizer.tag_for(direction):
         console.say(
             f"{name} writes several languages. Choose one with -t, or start each line with one of its tags: "
             + " ".join(sorted(tags.values()))

@@ -1,6 +1,5 @@
 """Texts in, scored translations out: `preparation` splits and masks, the engine searches, and `assembly` writes."""
 
-import zlib
 from collections.abc import Callable, Sequence
 
 from mt.engines.engine import Engine
@@ -11,9 +10,9 @@ from mt.translation.assembly import Answer, Candidate, Output, assemble
 from mt.translation.glossary import Glossary, holds_terms
 from mt.translation.notices import Notices
 from mt.translation.preparation import Preparer, Request, encode_sources
+from mt.translation.searching import Source, search
 
 OnProgress = Callable[[float], object]  # is told each share of the work when it is done. They add up to 1.
-Source = tuple[int, ...]  # token ids
 
 GROUP = 512  # sentences in one call of the engine: enough for full batches, and few enough to show progress
 _NO_OUTPUT = Output("", 0, 0.0)  # for a sentence that the model cannot be given. Its source is copied.
@@ -46,7 +45,7 @@ class Pipeline:
         candidates = []
         for text in texts:
             own_answers = [next(answers) for _ in text.requests]
-            candidates.append(assemble(text, own_answers, self._options, self.direction.target))
+            candidates.append(assemble(text, own_answers, self._options, text.direction.target))
         return candidates
 
     def _with_all_terms(self, answers: list[Answer]) -> list[Answer]:
@@ -89,14 +88,6 @@ class Pipeline:
         all_tokens = sum(map(len, ordered))
         for start in range(0, len(ordered), group_size):
             group = ordered[start : start + group_size]
-            outputs_of.update(zip(group, self._search_group(group), strict=True))
+            outputs_of.update(zip(group, search(self._engine, group, self._options), strict=True))
             progress(sum(map(len, group)) / all_tokens)
         return outputs_of
-
-    def _search_group(self, group: list[Source]) -> list[list[Output]]:
-        # A sample depends on its sentence and the seed, and not on where in the input the sentence is.
-        keys = [zlib.crc32(str(source).encode()) for source in group]
-        outputs = []
-        for hypotheses in self._engine.search([list(source) for source in group], self._options, keys):
-            outputs.append([Output(self._tokenizer.decode(ids), len(ids), score) for ids, score in hypotheses])
-        return outputs

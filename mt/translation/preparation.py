@@ -57,13 +57,15 @@ def clean_text(text: str) -> str:
     return _CONTROL.sub(" ", _COLOUR.sub("", text))
 
 
-def take_tag(source: Segment, direction: Direction, tokenizer: Tokenizer) -> tuple[Segment, Direction]:
+def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segment, Direction]:
     """The text after its language tag, and the direction that the tag asks for. Without one, both as they are."""
-    label, rest = tokenizer.split_tag(source.text)
+    label, rest = model.tokenizer.split_tag(source.text)
     if label is None or not rest.strip():
+        if not is_blank(source.text):
+            model.require_target(direction)
         return source, direction
     start = len(source.text) - len(rest.lstrip(" "))
-    return source.slice(start, len(source.text)), Direction(direction.source, label)
+    return source.slice(start, len(source.text)), model.direction(direction.source, label)
 
 
 def encode_sources(tokenizer: Tokenizer, texts: Sequence[str], directions: Sequence[Direction]) -> list[list[int]]:
@@ -92,6 +94,7 @@ class Preparer:
     """With `raw`, each line is one sentence, nothing is masked, and only what the model cannot hold is cut."""
 
     def __init__(self, model: Model, direction: Direction, glossary: Glossary | None, raw: bool) -> None:
+        self._model = model
         self._tokenizer = model.tokenizer
         self._direction = direction
         self._glossary = glossary
@@ -113,7 +116,7 @@ class Preparer:
         return Request(request.sentence, request.direction, request.style, masked, terms=[])
 
     def _split(self, source: Segment) -> PreparedText:
-        source, direction = take_tag(source.map_text(clean_text), self._direction, self._tokenizer)
+        source, direction = take_tag(source.map_text(clean_text), self._direction, self._model)
         if is_blank(source.text):
             line_ends = "".join(LINE_END.findall(source.text))
             return PreparedText(source, direction, [], [Segment(line_ends)])
@@ -169,7 +172,7 @@ class Preparer:
             terms = [span.text for span in sentence.spans if span.kind is SpanKind.TERM]
             words = cover(sentence.text, protected, " ").strip()
             all_caps = not self._raw and (text_in_caps or is_all_caps(words))
-            style = Style(self._direction.target, all_caps, words[:1].isupper(), banned)
+            style = Style(text.direction.target, all_caps, words[:1].isupper(), banned)
             masked = self._masker.mask(sentence, all_caps=all_caps, hide_terms=False)
             requests.append(Request(sentence, text.direction, style, masked, terms))
         return requests

@@ -35,6 +35,7 @@ class Translator:
     def __init__(self, engine: Engine, source_lang: str | None = None, target_lang: str | None = None) -> None:
         self._engine = engine
         self._notices = Notices()
+        self._given = (source_lang, target_lang)
         self._direction = self._checked_direction(source_lang, target_lang)
 
     @classmethod
@@ -47,7 +48,10 @@ class Translator:
         source_lang: str | None = None,
         target_lang: str | None = None,
     ) -> Self:
-        """Open a model folder, or a MarianMT folder or Hub name. Language codes replace the model's own."""
+        """Open a model folder, or a MarianMT folder or Hub name, or an ensemble of them: `runs/a+runs/b`.
+
+        Language codes choose among the model's directions, or replace its own codes.
+        """
         started = start_engine(path, engine, device)
         translator = cls(started, source_lang, target_lang)
         check_target_is_chosen(started.model, translator._direction, str(path))
@@ -61,6 +65,15 @@ class Translator:
     def target_lang(self) -> str:
         return self._direction.target
 
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        """Each source and target language that it can translate, within the codes that it was loaded with."""
+        model = self._engine.model
+        if not model.description.directions:
+            return [(self.source_lang, self.target_lang)]
+        source, target = self._given
+        return [(source or each.source, target or each.target) for each in model.directions_for(source, target)]
+
     @staticmethod
     def check_options(options: Options, *, for_document: bool = False) -> None:
         """Raise the error that a call with these options would, without the wait for a model to load."""
@@ -70,7 +83,11 @@ class Translator:
     def beam_width(self, options: Options | None = None) -> int:
         """The beam of a call with these options. Where they name none, the model has its own."""
         resolved = self._resolved(options)
-        return 1 if resolved.sample else resolved.hypotheses
+        return 1 if resolved.sample or resolved.mbr else resolved.hypotheses
+
+    def describe_search(self, options: Options | None = None) -> str:
+        """How a call with these options decodes, such as `beam 5` or `MBR of 32 samples`."""
+        return self._resolved(options).summary
 
     def load_glossary(
         self,
@@ -104,6 +121,10 @@ class Translator:
         top_p: float | None = None,
         temperature: float | None = None,
         seed: int | None = None,
+        mbr: bool | None = None,
+        mbr_samples: int | None = None,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
     ) -> list[str]:
         """One translation for each text, in order. A single string gives a list of one.
 
@@ -119,8 +140,13 @@ class Translator:
             "top_p": top_p,
             "temperature": temperature,
             "seed": seed,
+            "mbr": mbr,
+            "mbr_samples": mbr_samples,
         }
-        return [result.translation for result in self.translate_segments(texts, options=options, glossary=glossary)]
+        results = self.translate_segments(
+            texts, source_lang=source_lang, target_lang=target_lang, options=options, glossary=glossary
+        )
+        return [result.translation for result in results]
 
     def translate_segments(
         self,
@@ -182,10 +208,16 @@ class Translator:
         return direction
 
     def _direction_of_call(self, source_lang: str | None, target_lang: str | None) -> Direction:
-        return self._checked_direction(source_lang or self.source_lang, target_lang or self.target_lang)
+        given_source, given_target = self._given
+        return self._checked_direction(source_lang or given_source, target_lang or given_target)
 
     def _resolved(self, options: Options | None) -> DecodingOptions:
-        return DecodingOptions.checked(**(options or {})).with_defaults(self._engine.model.description.decoding)
+        asked = DecodingOptions.checked(**(options or {}))
+        resolved = asked.with_defaults(self._engine.model.description.decoding)
+        if resolved.mbr and not asked.mbr and not self._engine.can_sample:
+            self._notices.engine_has_no_mbr()
+            return resolved.model_copy(update={"mbr": False})
+        return resolved
 
     def _pipeline(
         self,

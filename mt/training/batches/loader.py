@@ -1,6 +1,6 @@
 """The endless stream of training batches. It depends only on the seed, so a run can rejoin it anywhere."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -8,10 +8,17 @@ import numpy as np
 
 from mt.corpus.store import TokenPairs
 from mt.settings.plan import Plan
+from mt.text.direction import TARGET
 from mt.tokenizers.base import Tokenizer
-from mt.training.batches.augmentation import SubwordSampler, reverse_half
+from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
+from mt.training.batches.copied_words import words_to_copy
+from mt.training.batches.copying import CopyTeacher
+from mt.training.batches.lexicon import Lexicon
 from mt.training.batches.packing import Batch, BatchShape, pack
 from mt.training.batches.placeholders import PlaceholderTeacher
+from mt.training.batches.words import WordFinder
+
+Augmentation = Callable[[TokenPairs, np.random.Generator], TokenPairs]
 
 WINDOW_TOKENS = 1_000_000  # an epoch is packed in windows of about this many target tokens, to bound memory
 
@@ -28,22 +35,35 @@ class DataPosition(NamedTuple):
     epochs: float = 0.0  # how much lies before it
 
 
+class Part(NamedTuple):
+    """Pairs of one direction."""
+
+    pairs: TokenPairs
+    weights: np.ndarray | float = 1.0
+    """How often an epoch has each pair, or every pair. A fraction is a chance."""
+
+    @property
+    def epoch_tokens(self) -> float:
+        """Target tokens in an epoch."""
+        return float(np.sum(self.pairs.lengths[:, TARGET] * self.weights))
+
+
+def count_epoch_tokens(parts: Iterable[Part]) -> int:
+    return max(round(sum(part.epoch_tokens for part in parts)), 1)
+
+
 class Loader:
     def __init__(
-        self, pairs: TokenPairs, tokenizer: Tokenizer, shapes: list[BatchShape], plan: Plan, max_length: int
+        self, parts: list[Part], tokenizer: Tokenizer, shapes: list[BatchShape], plan: Plan, max_length: int
     ) -> None:
-        self._pairs = pairs
+        self._parts = parts
+        self._tokenizer = tokenizer
         self._shapes = shapes
         self._plan = plan
-        self._start_id = tokenizer.decoder_start_id
-        self._windows_in_epoch = pairs.target_tokens // WINDOW_TOKENS + 1
+        self._windows_in_epoch = count_epoch_tokens(parts) // WINDOW_TOKENS + 1
         self._shuffled_epoch: int | None = None
-        self._order = np.arange(0)
-        self._augmentations: list[PlaceholderTeacher | SubwordSampler] = []
-        if plan.stand_ins and tokenizer.placeholder_ids:
-            self._augmentations.append(PlaceholderTeacher(pairs, tokenizer, plan.stand_ins, max_length))
-        if plan.subword_sampling:
-            self._augmentations.append(SubwordSampler(tokenizer, plan.subword_sampling, max_length))
+        self._orders: list[np.ndarray] = []
+        self._augmentations = _augmentations(parts, tokenizer, plan, max_length)
 
     def batches(self, start: DataPosition) -> Generator[tuple[Batch, DataPosition], None, None]:
         """Each batch from `start` on, and the position after it. The next window is packed in the background."""
@@ -62,18 +82,56 @@ class Loader:
                 batches = upcoming.result()
 
     def window(self, number: int) -> list[Batch]:
-        epoch, part = divmod(number, self._windows_in_epoch)
-        pairs = self._pairs.select(self._order_of(epoch)[part :: self._windows_in_epoch])
+        epoch, offset = divmod(number, self._windows_in_epoch)
         random = np.random.default_rng([self._plan.seed, WINDOW_STREAM, number])
-        for augment in self._augmentations:
-            pairs = augment(pairs, random)
+        shares = []
+        for part, order, augmentations in zip(self._parts, self._orders_of(epoch), self._augmentations, strict=True):
+            pairs = part.pairs.select(order[offset :: self._windows_in_epoch])
+            for augment in augmentations if len(pairs) else ():
+                pairs = augment(pairs, random)
+            shares.append(pairs)
+        if len(shares) > 1:
+            pairs = TokenPairs.concatenated(shares)
+            pairs = pairs.select(random.permutation(len(pairs)))
         if epoch < self._plan.both_directions:
-            pairs = reverse_half(pairs, random)
-        batches = pack(pairs, self._shapes, self._start_id)
+            pairs = reverse_half(pairs, self._tokenizer.marker_ids, random)
+        batches = pack(pairs, self._shapes, self._tokenizer.decoder_start_id)
         return [batches[index] for index in random.permutation(len(batches))]
 
-    def _order_of(self, epoch: int) -> np.ndarray:
+    def _orders_of(self, epoch: int) -> list[np.ndarray]:
         if epoch != self._shuffled_epoch:
-            self._order = np.random.default_rng([self._plan.seed, EPOCH_STREAM, epoch]).permutation(len(self._pairs))
+            random = np.random.default_rng([self._plan.seed, EPOCH_STREAM, epoch])
+            self._orders = [_shuffled(part, random) for part in self._parts]
             self._shuffled_epoch = epoch
-        return self._order
+        return self._orders
+
+
+def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:
+    """The number of each pair, as often as its weight says, in a random order."""
+    chances, counts = np.modf(np.broadcast_to(part.weights, len(part.pairs)))
+    if chances.any():
+        counts += random.random(len(counts)) < chances
+    return random.permutation(np.repeat(np.arange(len(counts)), counts.astype(int)))
+
+
+def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_length: int) -> list[list[Augmentation]]:
+    """For each part, in the order in which they apply. Only a vocabulary that mt made has words that it can edit."""
+    edits_words = bool(tokenizer.placeholder_ids and (plan.copying or plan.stand_ins))
+    find_words = WordFinder(tokenizer) if edits_words else None
+    shared: list[Augmentation] = []
+    if plan.joining:
+        shared.append(Joiner(tokenizer, plan.joining, max_length))
+    if plan.subword_sampling:
+        shared.append(SubwordSampler(tokenizer, plan.subword_sampling, max_length))
+
+    augmentations = []
+    for part in parts:
+        own: list[Augmentation] = []
+        lexicon = Lexicon(part.pairs, find_words) if find_words else None
+        if lexicon and plan.copying:
+            words = words_to_copy(lexicon, tokenizer, plan.seed)
+            own.append(CopyTeacher(lexicon, words, tokenizer, plan.copying, max_length))
+        if lexicon and plan.stand_ins:
+            own.append(PlaceholderTeacher(lexicon, tokenizer, plan.stand_ins, max_length))
+        augmentations.append(own + shared)
+    return augmentations

@@ -9,6 +9,7 @@ from mt.storage.weights import count_parameters
 from mt.training.distributed import Ranks
 from mt.training.plan import regularisation
 from mt.training.plan.batch import batch_for_steps, batch_for_tokens
+from mt.training.plan.costs import MBR_COST, TUNING_COST, VALIDATION_COST
 from mt.training.plan.speed import planned_seconds, tokens_per_second
 
 TRAINING_SHARE = 0.9  # of the time. The rest goes to starting, validating and saving.
@@ -29,6 +30,7 @@ ADAMW_RATE_SHARE = 0.25
 FINE_TUNING_RATE_SHARE = 0.4
 
 FEWEST_VALID_PAIRS = 100
+FEWEST_IN_A_DIRECTION = 50
 MOST_VALID_PAIRS = 2000
 VALID_TOKEN_SHARE = 0.012  # of the tokens that are trained on, so that a short run still validates a few times
 VALIDATION_TIME_SHARE = 0.05
@@ -36,12 +38,23 @@ MOST_VALIDATIONS = 25
 # What a validation takes beside its tokens, which no GPU shortens.
 SCORED_PAIRS_PER_SECOND = 1000
 VALIDATION_START_SECONDS = 0.25
+OVERFITTING_VALIDATIONS = 10
+EPOCHS_BETWEEN_VALIDATIONS = 3
+FEWEST_STEPS_BETWEEN_VALIDATIONS = 50
+
+TUNING_TOKEN_SHARE = 0.05  # of the run's cost
+FEWEST_TUNING_PAIRS = 50
+MOST_TUNING_PAIRS = 1000
+SYNTHETIC_TOKEN_SHARE = 0.05  # in each round. A run then sees each synthetic pair a few times.
+FEWEST_SYNTHETIC_PAIRS = 100
 
 
 class CorpusStats(NamedTuple):
     target_tokens: int
     valid_pairs: int
     valid_tokens: int
+    directions: int = 1
+    monolingual_lines: int = 0
 
 
 def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, ranks: Ranks) -> Settings:
@@ -67,17 +80,26 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
         batch_tokens = batch_for_tokens(tokens, corpus.target_tokens, config.d_model, ranks)
     steps = max(tokens / batch_tokens, 1)
     valid_pairs = training.valid_pairs or choose_valid_pairs(tokens, corpus)
+    both_directions = regularisation.choose_both_directions(epochs, epochs_trained, fine_tuning=fine_tuning)
+    if settings.data.two_way or settings.data.mono:  # these learn the reverse already
+        both_directions = 0
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
         "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
         "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, fine_tuning=fine_tuning),
         "rdrop": rdrop,
+        "copying": regularisation.choose_copying(corpus.target_tokens, fine_tuning=fine_tuning),
+        "joining": regularisation.choose_joining(corpus.target_tokens, fine_tuning=fine_tuning),
         "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),
-        "both_directions": regularisation.choose_both_directions(epochs, epochs_trained, fine_tuning=fine_tuning),
+        "both_directions": both_directions,
         "valid_pairs": valid_pairs,
         "validate_every": choose_validate_every(valid_pairs, corpus, speed, batch_tokens, steps),
+        "tuning_pairs": choose_tuning_pairs(tokens, corpus),
+        "synthetic_pairs": choose_synthetic_pairs(tokens, corpus),
     }
+    if not training.validate_every:
+        choices["validations"] = choose_validations(epochs, steps)
     if not training.budget.is_given:
         if epochs_trained >= 1:
             choices["epochs"] = round(epochs_trained)
@@ -108,7 +130,8 @@ def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float)
 
 def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
     affordable = int(VALID_TOKEN_SHARE * tokens * corpus.valid_pairs / corpus.valid_tokens)
-    return min(max(affordable, FEWEST_VALID_PAIRS), MOST_VALID_PAIRS, corpus.valid_pairs)
+    fewest = max(FEWEST_VALID_PAIRS, FEWEST_IN_A_DIRECTION * corpus.directions)
+    return min(max(affordable, fewest), MOST_VALID_PAIRS, corpus.valid_pairs)
 
 
 def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, batch_tokens: int, steps: float) -> int:
@@ -117,6 +140,25 @@ def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, b
     seconds = tokens / speed + valid_pairs / SCORED_PAIRS_PER_SECOND + VALIDATION_START_SECONDS
     steps_between = seconds / VALIDATION_TIME_SHARE * speed / batch_tokens
     return math.ceil(max(steps_between, steps / MOST_VALIDATIONS))
+
+
+def choose_validations(epochs: float, steps: float) -> int:
+    """A run that sees its pairs many times may pass its best, and has to notice when."""
+    wanted = min(epochs / EPOCHS_BETWEEN_VALIDATIONS, steps / FEWEST_STEPS_BETWEEN_VALIDATIONS, OVERFITTING_VALIDATIONS)
+    return max(int(wanted), 1)
+
+
+def choose_tuning_pairs(tokens: float, corpus: CorpusStats) -> int:
+    """None, if the run is too short to pay for enough of them, or the validation set is too small to tell."""
+    pair_cost = VALIDATION_COST * (TUNING_COST + MBR_COST) * corpus.valid_tokens / corpus.valid_pairs
+    affordable = int(TUNING_TOKEN_SHARE * tokens / pair_cost)
+    pairs = min(affordable, corpus.valid_pairs, MOST_TUNING_PAIRS)
+    return pairs if pairs >= FEWEST_TUNING_PAIRS else 0
+
+
+def choose_synthetic_pairs(tokens: float, corpus: CorpusStats) -> int:
+    affordable = int(SYNTHETIC_TOKEN_SHARE * tokens * corpus.valid_pairs / corpus.valid_tokens)
+    return min(max(affordable, FEWEST_SYNTHETIC_PAIRS), corpus.monolingual_lines)
 
 
 def _tokens_to_train(training: TrainingSettings, corpus_tokens: int, affordable: float) -> float:

@@ -19,6 +19,10 @@ HEAVY_DROPOUT = 0.3  # the paper's, for its big model
 WEIGHT_DECAY = 0.1
 SUBWORD_SAMPLING = 0.1
 RDROP_WEIGHT = 2.5
+COPYING = 0.4
+LIGHT_COPYING = 0.05
+JOINING = 0.2
+LIGHT_JOINING = 0.05
 
 
 def choose_dropout(epochs: float, corpus_tokens: int, *, fine_tuning: bool) -> float:
@@ -59,3 +63,12 @@ def choose_both_directions(epochs: float, epochs_trained: float, *, fine_tuning:
     if epochs < BOTH_DIRECTIONS_EPOCHS or fine_tuning:
         return 0
     return int(epochs_trained / 3)
+
+
+def choose_copying(corpus_tokens: int, *, fine_tuning: bool) -> float:
+    """A large corpus has many names and numbers of its own to learn from, as has a parent's."""
+    return LIGHT_COPYING if corpus_tokens > LARGE_CORPUS or fine_tuning else COPYING
+
+
+def choose_joining(corpus_tokens: int, *, fine_tuning: bool) -> float:
+    return LIGHT_JOINING if corpus_tokens > LARGE_CORPUS or fine_tuning else JOINING

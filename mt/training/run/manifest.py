@@ -21,6 +21,7 @@ FREE_SETTINGS = (
     "data.train",
     "data.valid",
     "data.test",
+    "data.mono",
     "data.encoding",
     "data.columns",
     "training.accumulate",
@@ -29,6 +30,14 @@ FREE_SETTINGS = (
     "training.compile",
     "training.tensorboard",
 )
+
+# A run that began without these goes on without them.
+NEW_IN_FORMAT_2 = {
+    "training.copying": 0,
+    "training.joining": 0,
+    "training.tuning_pairs": 0,
+    "training.synthetic_pairs": 0,
+}
 
 
 class RunManifest(BaseModel):
@@ -53,6 +62,9 @@ class RunManifest(BaseModel):
             raise unreadable from None
         if manifest.format_version > FORMAT_VERSION:
             raise unreadable
+        if manifest.format_version == 1:
+            settings = manifest.settings.filled(NEW_IN_FORMAT_2)
+            return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
         return manifest
 
     def save(self, folder: Path) -> None:

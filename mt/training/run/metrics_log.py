@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from mt.files.writing import write_atomic
-from mt.training.run.state import TrainingState
+from mt.training.run.state import TrainingState, ValidationResult
 
 METRICS = "metrics.jsonl"
 
@@ -34,6 +34,19 @@ class MetricsLog:
         for name, value in values.items():
             if self._board and value is not None:
                 self._board.add_scalar(name, value, state.step)
+
+    def add_validation(self, state: TrainingState, result: ValidationResult) -> None:
+        """With several directions, each has its own figures too, under names such as `es-en/valid_chrf`."""
+        values = {
+            "valid_loss": result.loss,
+            "valid_bleu": result.bleu,
+            "valid_chrf": result.chrf,
+            "valid_calibrated_loss": result.calibrated_loss,
+        }
+        if result.directions and len(result.directions) > 1:
+            for direction, own in result.directions.items():
+                values |= {f"{direction}/valid_{name}": value for name, value in own._asdict().items()}
+        self.add(state, **values)
 
     def close(self) -> None:
         if self._board:

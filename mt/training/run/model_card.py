@@ -1,23 +1,37 @@
-"""The README.md of a model folder."""
+"""The README.md of a model folder, which the Hugging Face Hub shows as the model's page."""
 
 from collections.abc import Iterable
+from pathlib import Path, PurePath
+from typing import Any
 
-from mt.corpus.prepare import Corpus
-from mt.evaluation.scores import Scores
+import regex
+import yaml
+
+from mt.corpus import huggingface
+from mt.corpus.corpus import Corpora
 from mt.files.writing import write_atomic
 from mt.model.config import TransformerConfig
 from mt.settings.loading import dump_settings
+from mt.settings.schema import Settings
+from mt.storage.locating import is_hub_name
+from mt.storage.reading import MODEL_CARD
 from mt.storage.weights import count_parameters
+from mt.text.languages import language_named
+from mt.training.closing import Outcome
 from mt.training.run.run import Run
+from mt.training.validation import Validator
 from mt.version import VERSION
 
 CARD = """\
+---
+{metadata}---
+
 # Translation model
 
 {model}
 
 A Transformer trained by mt {version} for {steps:,} steps ({epochs:.1f} epochs). These are the weights that validated \
-best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`
+best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`{tags}
 
 ## Data
 
@@ -25,8 +39,8 @@ best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`
 
 ## Scores
 
-| Set | Pairs | BLEU | chrF |
-|---|---|---|---|
+| Direction | Set | Pairs | BLEU | chrF |
+|---|---|---|---|---|
 {scores}
 
 {signatures}
@@ -35,6 +49,7 @@ best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`
 
 {settings}
 """
+TAG_ADVICE = " Outside mt, start each source with the tag of its target language:\n\n{}"
 
 
 def describe_architecture(config: TransformerConfig) -> str:
@@ -44,27 +59,94 @@ def describe_architecture(config: TransformerConfig) -> str:
     )
 
 
-def write_model_card(run: Run, corpus: Corpus, valid_pairs: int, test: Scores | None) -> None:
-    best = run.best
-    direction = run.description.direction
-    origin = "held out from the training data" if corpus.held_out else "given"
-    scores = [f"| Validation ({origin}), greedy | {valid_pairs:,} | {best.bleu:.2f} | {best.chrf:.2f} |"]
-    if test and corpus.test:
-        beam = run.settings.decoding.beam
-        scores.append(f"| Test, beam {beam} | {len(corpus.test):,} | {test.bleu:.2f} | {test.chrf:.2f} |")
-    languages = f"{direction.source} to {direction.target}"
+def write_model_card(run: Run, corpora: Corpora, validator: Validator, outcome: Outcome) -> None:
+    languages = ", ".join(f"{direction.source} to {direction.target}" for direction in corpora.directions)
+    tags = dict.fromkeys(filter(None, map(run.tokenizer.tag_for, corpora.directions)))
     card = CARD.format(
+        metadata=yaml.safe_dump(_metadata(run.settings, corpora), sort_keys=False),
         model=_verbatim([languages, describe_architecture(run.description.architecture)]),
         version=VERSION,
         steps=run.state.step,
         epochs=run.state.position.epochs,
-        best_step=best.step,
-        data=_verbatim(corpus.messages),
-        scores="\n".join(scores),
-        signatures=_verbatim(f"{name}: {signature}" for name, signature in best.signatures.items()),
-        settings=_verbatim([dump_settings(run.settings)]),
+        best_step=run.best.step,
+        tags=TAG_ADVICE.format(_verbatim([" ".join(tags)])) if tags else "",
+        data=_verbatim(_data_lines(corpora)),
+        scores="\n".join(_score_rows(run, corpora, validator, outcome)),
+        signatures=_verbatim(f"{name}: {signature}" for name, signature in run.best.signatures.items()),
+        settings=_verbatim([dump_settings(_without_paths(run.settings))]),
     )
-    write_atomic(run.folder / "README.md", card)
+    write_atomic(run.folder / MODEL_CARD, card)
+
+
+def _metadata(settings: Settings, corpora: Corpora) -> dict[str, Any]:
+    """The Hub takes only ISO 639 codes as languages, and only its own names as data sets and base models."""
+    codes = [language_named(code) for each in corpora.directions for code in (each.source, each.target)]
+    hub_data = [huggingface.Spec.parse(name).name for name in settings.data.train if _is_hub_data(name)]
+    parent = settings.training.init_from
+    fields = {
+        "language": list(dict.fromkeys(code.partition("-")[0] for code in codes if code)),
+        "pipeline_tag": "translation",
+        "tags": ["translation"],
+        "datasets": list(dict.fromkeys(hub_data)),
+        "base_model": parent if parent and _is_hub_model(parent) else None,
+        "metrics": ["bleu", "chrf"],
+    }
+    return {key: value for key, value in fields.items() if value}
+
+
+def _data_lines(corpora: Corpora) -> list[str]:
+    lines = []
+    for corpus in corpora.parallel:
+        names = ", ".join(map(_bare, corpus.train_names))
+        dropped = sum(corpus.dropped.values())
+        lines.append(f"{corpus.direction}: {corpus.size:,} pairs from {names}. Cleaning dropped {dropped:,} others.")
+    return lines + [f"{text.language}: {text.size:,} lines for back-translation." for text in corpora.monolingual]
+
+
+def _score_rows(run: Run, corpora: Corpora, validator: Validator, outcome: Outcome) -> list[str]:
+    decoding = run.description.decoding.summary
+    rows = []
+    for direction in corpora.directions:
+        origin = "held out from the training data" if corpora.of(direction).held_out else "given"
+        greedy = (run.best.directions or {}).get(str(direction), run.best)
+        sets = [
+            (f"Validation ({origin}), greedy", validator.pairs, greedy),
+            (f"Validation, {decoding} (chosen on it)", outcome.tuning_pairs, outcome.tuned.get(direction)),
+            (f"Test, {decoding}", validator.test, outcome.test.get(direction)),
+        ]
+        name = regex.sub(r"[^\w-]", " ", str(direction))  # a code of the user's own must not act as markup
+        for title, pairs, scores in sets:
+            if scores:
+                rows.append(f"| {name} | {title} | {len(pairs[direction]):,} | {scores.bleu:.2f} | {scores.chrf:.2f} |")
+    return rows
+
+
+def _without_paths(settings: Settings) -> Settings:
+    data = settings.data
+    parent = settings.training.init_from
+    mono = [entry.partition("=") for entry in data.mono]
+    changes: dict[str, Any] = {
+        f"data.{split}": [*map(_bare, data.names(split))] for split in ("train", "valid", "test")
+    }
+    changes["data.mono"] = [f"{language}={_bare(file)}" for language, _, file in mono]
+    changes["data.weights"] = [f"{_bare(name)}={weight:g}" for name, weight in data.weight_by_name.items()]
+    changes["training.init_from"] = parent if not parent or _is_hub_model(parent) else _bare(parent)
+    return settings.changed(changes)
+
+
+def _bare(data: str) -> str:
+    """A DATA argument or a model's name, without the folders that it is in."""
+    if _is_hub_data(data):
+        return data
+    return "::".join(PurePath(name).name or "." for name in data.split("::"))
+
+
+def _is_hub_data(data: str) -> bool:
+    return data.startswith(huggingface.PREFIX) and not huggingface.Spec.parse(data).is_local
+
+
+def _is_hub_model(name: str) -> bool:
+    return is_hub_name(name) and not Path(name).exists()
 
 
 def _verbatim(texts: Iterable[str]) -> str:

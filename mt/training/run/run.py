@@ -6,13 +6,14 @@ from typing import Self
 
 from mt.console import say, warn
 from mt.errors import MtError
-from mt.settings.schema import Settings
+from mt.settings.schema import DecodingSettings, Settings
 from mt.storage.description import ModelDescription, load_described_tokenizer, save_described_tokenizer
 from mt.storage.folder import WEIGHTS, load_folder
 from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.tokenizers.base import Tokenizer
+from mt.training.fine_tuning import with_vocabulary
 from mt.training.run.checkpoint import load_checkpoint, save_checkpoint
 from mt.training.run.manifest import RunManifest
 from mt.training.run.state import TrainingState, ValidationResult
@@ -68,6 +69,11 @@ class Run:
     def save_checkpoint(self, update: WeightUpdate) -> None:
         save_checkpoint(self.folder, update.state(), self.state)
 
+    def save_decoding(self, decoding: DecodingSettings) -> None:
+        """Make these the model's defaults."""
+        self.description = self.description.model_copy(update={"decoding": decoding})
+        save_described_tokenizer(self.folder / CONFIG, self.description, self.tokenizer)
+
     def finish(self, elapsed: float) -> None:
         self.state.elapsed = elapsed
         self.manifest.finished = self.state
@@ -86,5 +92,5 @@ class Run:
             warn(f"{self.folder} has no checkpoint to resume from, so training starts again.")
         if self.settings.training.init_from:
             parent = parent or load_model(self.settings.training.init_from)
-            update.start_from(parent.transformer)
+            update.start_from(with_vocabulary(parent, self.tokenizer))
         return TrainingState(budget=self.manifest.budget)

@@ -7,20 +7,33 @@ from pydantic import BaseModel, ConfigDict, Field
 from mt.settings.budget import Budget
 from mt.training.batches.loader import DataPosition
 
-LEAST_TELLING_SCORE = 1  # below it, BLEU and chrF are noise
+
+class DirectionResult(NamedTuple):
+    loss: float
+    bleu: float
+    chrf: float
 
 
 class ValidationResult(NamedTuple):
+    """Each figure is the mean over the directions. Runs of format 1 lack the last two fields."""
+
     step: int
     loss: float
     bleu: float
     chrf: float
     signatures: dict[str, str]
+    calibrated_loss: float | None = None
+    """At the softmax temperature that suits the model best.
 
-    def rank(self, metric: str) -> tuple[float, float]:
-        """Higher is better. The loss decides while the leading metric is noise."""
-        score = getattr(self, metric)
-        return (score if score >= LEAST_TELLING_SCORE else 0), -self.loss
+    A model that grows too sure of itself has a rising loss while it still translates better, and BLEU on a small set
+    is noisy. This has neither fault.
+    """
+    directions: dict[str, DirectionResult] | None = None
+
+    def beats(self, other: "ValidationResult") -> bool:
+        if self.calibrated_loss is None or other.calibrated_loss is None:
+            return (self.chrf, -self.loss) > (other.chrf, -other.loss)
+        return self.calibrated_loss < other.calibrated_loss
 
 
 class TrainingState(BaseModel):
@@ -41,6 +54,12 @@ class TrainingState(BaseModel):
     """The progress at which the budget last grew."""
     best: ValidationResult | None = None
     validations_since_best: Annotated[int, Field(alias="stale")] = 0
+    validated_at: float = 0.0
+    """The progress at the last validation."""
+    rounds: int = 0
+    """Of back-translation, that have begun."""
+    round_step: int = 0
+    """The step whose weights make the latest round's pairs."""
 
     @property
     def is_at_end(self) -> bool:
@@ -53,11 +72,13 @@ class TrainingState(BaseModel):
         self.budget = budget
         self.progress = self.share_spent(budget)
         self.restarted_at = self.progress
+        self.validated_at = self.progress
         self.validations_since_best = 0
 
-    def add_validation(self, result: ValidationResult, metric: str) -> bool:
+    def add_validation(self, result: ValidationResult) -> bool:
         """Returns whether it is the best so far."""
-        if self.best is not None and result.rank(metric) <= self.best.rank(metric):
+        self.validated_at = self.progress
+        if self.best is not None and not result.beats(self.best):
             self.validations_since_best += 1
             return False
         self.best = result

@@ -1,0 +1,191 @@
+"""The text of a training once it has been read, cleaned and split, kept in a folder."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+
+from mt.corpus.cleaning import normalise
+from mt.corpus.filtering import load_origins, split_row
+from mt.corpus.monolingual import MonolingualText
+from mt.corpus.summary import SourceSummary
+from mt.files.writing import write_atomic
+from mt.formats.notices import count_pairs, describe_counts
+from mt.formats.reading import Pair
+from mt.text.direction import Direction
+
+FACTS_FILE = "corpus.json"
+INDEX_FILE = "corpora.json"
+PAIRS_FILE = "train.tsv"
+ORIGINS_FILE = "origins.npz"
+DROPPED_FILE = "dropped.jsonl"
+
+Pairs = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The pairs of two languages."""
+
+    folder: Path
+    direction: Direction
+    """As it is stored. It serves the reverse direction too."""
+    sizes: list[int]
+    """The training pairs that are left of each DATA argument, in the order of `pairs()`."""
+    valid: Pairs
+    test: Pairs | None
+    """Decoded, and not cleaned."""
+    held_out: bool
+    """Whether the validation set was taken from the training data."""
+    digest: str
+    """Of the cleaned training and validation pairs, whatever files they came from."""
+    sources: list[SourceSummary]
+    dropped: dict[str, int]
+    """Training pairs, by reason."""
+
+    @classmethod
+    def open(cls, folder: Path) -> "Corpus":
+        facts = json.loads((folder / FACTS_FILE).read_bytes())
+        facts["direction"] = Direction(**facts["direction"])
+        facts["valid"] = [tuple(pair) for pair in facts["valid"]]
+        if facts["test"] is not None:
+            facts["test"] = [tuple(pair) for pair in facts["test"]]
+        facts["sources"] = [SourceSummary.from_json(source) for source in facts["sources"]]
+        return cls(folder, **facts)
+
+    def save(self) -> None:
+        """Write the file that `open` reads."""
+        facts = asdict(self)
+        del facts["folder"]
+        write_atomic(self.folder / FACTS_FILE, json.dumps(facts))
+
+    @property
+    def size(self) -> int:
+        return sum(self.sizes)
+
+    @property
+    def train_names(self) -> list[str]:
+        return [source.data for source in self.sources if source.split == "train"]
+
+    @property
+    def dropped_file(self) -> Path:
+        return self.folder / DROPPED_FILE
+
+    @property
+    def messages(self) -> list[str]:
+        """The summary, notices and warnings."""
+        lines = self._source_lines("test") + self._source_lines("valid")
+        left_out = self._count_read("valid") - len(self.valid)
+        if left_out > 0:
+            lines.append(f"Validation leaves out {count_pairs(left_out)} with an empty side.")
+        lines += self._source_lines("train")
+        dropped = sum(self.dropped.values())
+        if dropped:
+            reasons = describe_counts(self.dropped)
+            lines.append(f"Dropped {dropped:,} of {self._count_read('train'):,} pairs ({reasons}). See {DROPPED_FILE}.")
+        origin = " that were held out" if self.held_out else ""
+        lines.append(f"Training on {count_pairs(self.size)}, and validating on {len(self.valid):,}{origin}.")
+        return lines
+
+    def _source_lines(self, split: str) -> list[str]:
+        lines = []
+        for source in self.sources:
+            if source.split == split:
+                lines += source.lines()
+        return lines
+
+    def _count_read(self, split: str) -> int:
+        return sum(source.pair_count for source in self.sources if source.split == split)
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        with (self.folder / PAIRS_FILE).open("rb") as rows:
+            yield from map(split_row, rows)
+
+    def dropped_lines(self, numbers: Sequence[int], reason: str) -> Iterator[bytes]:
+        """Further lines for the file of dropped pairs, for those at the given positions in `pairs()`."""
+        origins = load_origins(self.folder / ORIGINS_FILE, numbers)
+        origin_of = dict(zip(map(int, numbers), origins, strict=True))
+        for number, (source, target) in enumerate(islice(self.pairs(), max(origin_of, default=-1) + 1)):
+            if number in origin_of:
+                yield dropped_line(reason, Pair(source, target, *origin_of[number]))
+
+
+@dataclass(frozen=True)
+class Corpora:
+    """A corpus for each pair of languages, and text in single languages."""
+
+    parallel: list[Corpus]
+    monolingual: list[MonolingualText]
+    directions: list[Direction]
+    """Those that were asked for and have data."""
+
+    @classmethod
+    def open(cls, folder: Path) -> "Corpora":
+        index = json.loads((folder / INDEX_FILE).read_bytes())
+        return cls(
+            parallel=[Corpus.open(folder / name) for name in index["parallel"]],
+            monolingual=[MonolingualText.open(folder / name) for name in index["monolingual"]],
+            directions=[Direction(**direction) for direction in index["directions"]],
+        )
+
+    def save(self, folder: Path) -> None:
+        index = {
+            "parallel": [corpus.folder.name for corpus in self.parallel],
+            "monolingual": [text.folder.name for text in self.monolingual],
+            "directions": [asdict(direction) for direction in self.directions],
+        }
+        write_atomic(folder / INDEX_FILE, json.dumps(index))
+
+    @property
+    def size(self) -> int:
+        """Training pairs."""
+        return sum(corpus.size for corpus in self.parallel)
+
+    @property
+    def digest(self) -> str:
+        """That of a single corpus is its own, as runs of format 1 have it."""
+        digests = [corpus.digest for corpus in self.parallel] + [text.digest for text in self.monolingual]
+        return digests[0] if len(digests) == 1 else hashlib.sha256(" ".join(digests).encode()).hexdigest()
+
+    @property
+    def messages(self) -> list[str]:
+        lines = []
+        for corpus in self.parallel:
+            if len(self.parallel) == 1:
+                lines += corpus.messages
+            else:
+                lines += [str(corpus.direction), *(f"  {line}" for line in corpus.messages)]
+        return lines + [text.message for text in self.monolingual]
+
+    def of(self, direction: Direction) -> Corpus:
+        return next(corpus for corpus in self.parallel if corpus.direction in (direction, direction.reverse))
+
+    def pairs(self, direction: Direction) -> Iterator[tuple[str, str]]:
+        pairs = self.of(direction).pairs()
+        return pairs if self._is_stored(direction) else ((target, source) for source, target in pairs)
+
+    def valid(self, direction: Direction) -> Pairs:
+        return self._turned(self.of(direction).valid, direction)
+
+    def test(self, direction: Direction) -> Pairs:
+        return self._turned(self.of(direction).test or [], direction)
+
+    def _turned(self, pairs: Pairs, direction: Direction) -> Pairs:
+        return pairs if self._is_stored(direction) else [(target, source) for source, target in pairs]
+
+    def _is_stored(self, direction: Direction) -> bool:
+        return self.of(direction).direction == direction
+
+
+def dropped_line(reason: str, pair: Pair) -> bytes:
+    record = {
+        "reason": reason,
+        "file": pair.file,
+        "line": pair.line,
+        "source": normalise(pair.source),
+        "target": normalise(pair.target),
+    }
+    text = json.dumps(record, ensure_ascii=False)
+    return text.encode(errors="backslashreplace") + b"\n"  # a file's name need not be valid UTF-8

@@ -1,0 +1,128 @@
+"""Text in one language, for back-translation."""
+
+import hashlib
+import json
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from itertools import compress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from mt.corpus.cleaning import MAX_LENGTH, length, normalise
+from mt.corpus.filtering import HASH_TYPE, hash_of
+from mt.errors import MtError
+from mt.files.inputs import open_input
+from mt.files.writing import write_atomic
+from mt.formats.notices import describe_counts, listed
+from mt.formats.reading import ReadOptions, ReadReport, lines_of
+from mt.settings.schema import DataSettings
+from mt.text.direction import Direction
+from mt.text.languages import matching_labels
+
+FACTS_FILE = "text.json"
+LINES_FILE = "lines.txt"
+
+
+@dataclass(frozen=True)
+class MonolingualText:
+    folder: Path
+    language: str
+    size: int
+    """Lines."""
+    digest: str
+    message: str
+    """What was read, and what was dropped."""
+
+    @classmethod
+    def open(cls, folder: Path) -> "MonolingualText":
+        return cls(folder, **json.loads((folder / FACTS_FILE).read_bytes()))
+
+    def save(self) -> None:
+        facts = asdict(self)
+        del facts["folder"]
+        write_atomic(self.folder / FACTS_FILE, json.dumps(facts))
+
+    def lines(self) -> Iterator[str]:
+        with (self.folder / LINES_FILE).open("rb") as rows:
+            yield from (row[:-1].decode() for row in rows)
+
+
+def monolingual_files(data: DataSettings) -> dict[str, list[Path]]:
+    """The files of `--mono`, by the target language that they are in."""
+    targets = list(dict.fromkeys(direction.target for direction in data.directions))
+    files: dict[str, list[Path]] = {}
+    for entry in data.mono:
+        code, _, name = entry.partition("=")
+        languages = matching_labels(code.strip(), targets)
+        if len(languages) != 1:
+            raise MtError(
+                f"--mono {entry}: text helps a model to write its language, and this one writes {listed(targets)}. "
+                "Give text in a target language, or add --two-way."
+            )
+        path = Path(name).expanduser()
+        if not path.exists() or path.is_dir():
+            raise MtError(f"--mono {entry}: {path} is not a file. Give a text file with a sentence on each line.")
+        files.setdefault(languages[0], []).append(path)
+    return files
+
+
+def prepare_text(
+    language: str, files: Sequence[Path], encoding: str | None, held_out: np.ndarray, folder: Path
+) -> MonolingualText:
+    """`held_out` has the hashes of the sentences that the model is validated and tested on."""
+    folder.mkdir(parents=True, exist_ok=True)
+    report = ReadReport()
+    hashes = bytearray()
+    lengths = array("I")
+    with TemporaryFile(dir=folder) as spool:
+        for line in _read_lines(language, files, encoding, report):
+            row = line.encode()
+            spool.write(row + b"\n")
+            hashes += hash_of(row)
+            lengths.append(length(line))
+        is_kept, dropped = _judge(np.frombuffer(hashes, HASH_TYPE), np.frombuffer(lengths, np.uint32), held_out)
+        spool.seek(0)
+        with (folder / LINES_FILE).open("w+b") as kept:
+            kept.writelines(compress(spool, is_kept))
+            kept.seek(0)
+            digest = hashlib.file_digest(kept, "sha256").hexdigest()
+
+    names = " and ".join(map(str, files))
+    size = int(is_kept.sum())
+    reasons = f" ({describe_counts(dropped)})" if any(dropped.values()) else ""
+    if not size:
+        raise MtError(f"{names} has no lines to translate{reasons}. Give --mono other text in {language}.")
+    others = f"; others are dropped{reasons}" if reasons else ""
+    summary = f"Text in {language}: {size:,} lines in {names} ({', '.join(report.encodings)}){others}."
+    text = MonolingualText(folder, language, size, digest, "\n".join([*map(str, report.notices), summary]))
+    text.save()
+    return text
+
+
+def _read_lines(language: str, files: Sequence[Path], encoding: str | None, report: ReadReport) -> Iterator[str]:
+    options = ReadOptions(Direction(language, language), encoding=encoding)
+    for path in files:
+        with ExitStack() as stack:
+            yield from map(normalise, lines_of(open_input(path, stack), options, report, [language]))
+
+
+def _judge(hashes: np.ndarray, lengths: np.ndarray, held_out: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
+    """Which lines are kept, and how many break each rule."""
+    is_repeat = np.ones(len(hashes), bool)
+    is_repeat[np.unique(hashes, return_index=True)[1]] = False
+    rules = {
+        "empty": lengths == 0,
+        "too_long": lengths > MAX_LENGTH,
+        "overlap": np.isin(hashes, held_out),
+        "duplicates": is_repeat,
+    }
+    is_kept = np.ones(len(hashes), bool)
+    dropped = {}
+    for reason, breaks_it in rules.items():
+        dropped[reason] = int((is_kept & breaks_it).sum())
+        is_kept &= ~breaks_it
+    return is_kept, dropped

@@ -1,0 +1,8 @@
+"""What the work beside training costs, for as much text."""
+
+VALIDATION_COST = 2  # against training
+
+# Against a validation.
+BEAM_COST = 3
+MBR_COST = 9
+TUNING_COST = 3 * BEAM_COST  # the length penalties that are usually tried
