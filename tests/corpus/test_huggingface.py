@@ -11,7 +11,7 @@ import datasets
 import huggingface_hub.constants
 import pytest
 
-from mt.corpus.prepare import fingerprint, prepare_corpus
+from mt.corpus.prepare import fingerprint, prepare_corpora
 from mt.settings.schema import CleaningSettings, DataSettings
 
 
@@ -45,7 +45,7 @@ def test_configs_splits_and_either_order(dataset, survey, refusal, pairs):
 
 def test_training_takes_the_sets_own_splits(dataset, write, pairs):
     data = DataSettings(train=[dataset], test=dataset, source_lang="en", target_lang="de")
-    corpus = prepare_corpus(data, CleaningSettings(), Path("prepared"))
+    (corpus,) = prepare_corpora(data, CleaningSettings(), Path("prepared")).parallel
     assert (list(corpus.pairs()), corpus.valid, corpus.test) == (pairs[:2], pairs[2:3], pairs[3:])
     assert not corpus.held_out
     key = fingerprint(data, CleaningSettings())
@@ -56,7 +56,7 @@ def test_training_takes_the_sets_own_splits(dataset, write, pairs):
 def test_flat_columns_without_a_validation_split(write, pairs):
     write("flat/train.jsonl", "\n".join(json.dumps({"de": de, "en": en}) for en, de in pairs))
     data = DataSettings(train=["hf:flat"], source_lang="en", target_lang="de")
-    corpus = prepare_corpus(data, CleaningSettings(), Path("prepared"))
+    (corpus,) = prepare_corpora(data, CleaningSettings(), Path("prepared")).parallel
     assert corpus.held_out and sorted([*corpus.pairs(), *corpus.valid]) == sorted(pairs)
 
 

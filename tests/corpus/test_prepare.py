@@ -10,7 +10,8 @@ import pytest
 from helpers import run_mt
 
 from mt.corpus.cleaning import DropReason
-from mt.corpus.prepare import Corpus, fingerprint, prepare_corpus
+from mt.corpus.corpus import Corpora, Corpus
+from mt.corpus.prepare import fingerprint, prepare_corpora
 from mt.errors import MtError
 from mt.settings.schema import CleaningSettings, DataSettings
 
@@ -24,7 +25,8 @@ def settings(*train, **others):
 
 
 def prepare(*train, rules=None, folder="prepared", **others):
-    return prepare_corpus(settings(*train, **others), rules or CleaningSettings(), Path(folder))
+    (corpus,) = prepare_corpora(settings(*train, **others), rules or CleaningSettings(), Path(folder)).parallel
+    return corpus
 
 
 def numbered(count):
@@ -62,7 +64,7 @@ def test_a_pair_that_is_dropped_later_keeps_its_file_and_line(write):
     write("a.tsv", tsv([FAULTY["empty"], *numbered(2)]))
     write("b.tsv", tsv(numbered(4)))
     prepare("a.tsv", "b.tsv", valid=write("valid.tsv", "Yes\tJa"))
-    corpus = Corpus.open(Path("prepared").rename("moved"))
+    (corpus,) = Corpora.open(Path("prepared").rename("moved")).parallel
     rows = [json.loads(line) for line in corpus.dropped_lines([1, 2], "too_long")]
     assert [(row["file"], row["line"], row["target"]) for row in rows] == [
         ("a.tsv", 3, "Satz 1"),
@@ -78,7 +80,7 @@ def test_every_rule_has_its_setting():
 def test_a_prepared_corpus_keeps_facts_and_puts_them_into_words(write):
     prepare(write("c.tsv", tsv([*numbered(3), ("a", "b", "c")])), valid=write("v.tsv", "en\tde\nYes\tJa\nNo\t\n"))
     assert "header, so" not in Path("prepared/corpus.json").read_text()
-    messages = Corpus.open(Path("prepared")).messages
+    messages = Corpora.open(Path("prepared")).messages
     assert messages[:2] == [
         "Validation data: 2 pairs in v.tsv (TSV, UTF-8).",
         "Validation leaves out 1 pair with an empty side.",

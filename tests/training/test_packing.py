@@ -1,5 +1,4 @@
 from collections import Counter
-from random import Random
 
 import numpy as np
 import pytest
@@ -9,11 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mt.corpus.store import TokenPairs
-from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
-from mt.training.batches.augmentation import SubwordSampler
-from mt.training.batches.loader import DataPosition, Loader
+from mt.training.batches.loader import DataPosition, Loader, Part
 from mt.training.batches.packing import choose_shapes, pack, unpack
-from mt.training.batches.placeholders import PlaceholderTeacher
 
 START = 9999
 CPU = torch.device("cpu")
@@ -68,7 +64,7 @@ def corpus():
 
 def loader(corpus, **options):
     shapes = choose_shapes(corpus.lengths, 512, 256, CPU)
-    return Loader(corpus, sample_tokenizer(), shapes, plan(**options), 256)
+    return Loader([Part(corpus)], sample_tokenizer(), shapes, plan(**options), 256)
 
 
 def test_an_epoch_of_several_windows_holds_every_pair_and_can_be_rejoined(corpus, monkeypatch):
@@ -91,26 +87,25 @@ def test_both_directions_end_after_their_epochs(corpus):
     assert {pair if pair in original else pair[::-1] for pair in first} == second == original
 
 
-def test_subword_sampling_changes_the_pieces_but_not_the_text(corpus):
-    tokenizer, longest = sample_tokenizer(), int(corpus.lengths.max())
-    sampled = SubwordSampler(tokenizer, 0.3, longest)(corpus, np.random.default_rng(0))
-    assert sampled.lengths.sum() > 1.1 * corpus.lengths.sum()
-    assert sampled.lengths.max() <= longest
-    assert [tuple(map(tokenizer.decode, pair)) for pair in listed(sampled)] == [
-        tuple(map(tokenizer.decode, pair)) for pair in listed(corpus)
-    ]
+def test_an_epoch_has_each_pair_as_often_as_its_weight_says(corpus):
+    parts = [Part(corpus.select(slice(100)), np.repeat([3, 1], 50)), Part(corpus.select(slice(100, None)), 0.5)]
+    source = Loader(parts, sample_tokenizer(), choose_shapes(corpus.lengths, 512, 256, CPU), plan(stand_ins=0), 256)
+    epochs = [Counter(read_back(source.window(epoch), sample_tokenizer().decoder_start_id)) for epoch in (0, 1)]
+    pairs = listed(corpus)
+    assert len(set(pairs)) == 400
+    for seen in epochs:
+        assert [seen[pair] for pair in pairs[:100]] == [3] * 50 + [1] * 50
+        assert 120 < sum(seen[pair] for pair in pairs[100:]) < 180
+    assert epochs[0] != epochs[1]
 
 
-def test_placeholders_mark_the_same_word_on_both_sides(corpus):
-    tokenizer, random = sample_tokenizer(), Random(0)
-    teacher, seen = PlaceholderTeacher(corpus, tokenizer, 0.5, 256), set()
-    for pair in range(len(corpus)):
-        marked = teacher.mark(corpus.sentence(pair, 0), corpus.sentence(pair, 1), random)
-        source, target = ([token for token in side if token in tokenizer.placeholder_ids[:-2]] for side in marked)
-        assert source == sorted(set(source)) == sorted(target)
-    for _ in range(300):
-        sides = tokenizer.encode_untagged(["The cat saw my dog.", "Die Katze sah meinen Hund."])
-        seen.add(tuple(map(tokenizer.decode, teacher.mark(*sides, random))))
-    first = PLACEHOLDERS[0]
-    assert (f"The {first} saw my dog.", f"Die {first} sah meinen Hund.") in seen
-    assert (f"The cat saw my {OPENING} dog {CLOSING}.", f"Die Katze sah meinen {OPENING} Hund {CLOSING}.") in seen
+def test_every_augmentation_depends_on_the_seed_and_the_window_alone(corpus):
+    options = {"copying": 0.4, "joining": 0.3, "stand_ins": 0.3, "subword_sampling": 0.1, "both_directions": 9}
+
+    def rows(source, window):
+        return [batch.rows.tolist() for batch in source.window(window)]
+
+    from_start = loader(corpus, **options)
+    first, second = rows(from_start, 0), rows(from_start, 1)
+    assert rows(loader(corpus, **options), 1) == second != first
+    assert rows(loader(corpus, seed=2, **options), 1) != second

@@ -1,0 +1,63 @@
+"""Choosing the decoding settings, and what a run says at its end."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from toy_languages import QUICK, mt, write_split
+
+from mt.evaluation.scores import Scores
+from mt.settings.schema import DecodingSettings
+from mt.text.direction import Direction
+from mt.training.tuning import tune_decoding
+
+EN_DE = Direction("en", "de")
+
+
+@pytest.mark.parametrize(
+    ("scores", "chosen"),
+    [
+        ({1.0: (3, 20), 1.5: (3, 21), 2.0: (3, 22), 3.0: (2, 22), "mbr": (2, 23)}, "beam 5, length penalty 2"),
+        ({1.0: (3, 20), 1.5: (3, 19), 0.6: (4, 21), 0.2: (4, 20), "mbr": (2, 23)}, "beam 5, length penalty 0.6"),
+        ({1.0: (3, 20), 1.5: (3, 19), 0.6: (3, 19), "mbr": (2.5, 23)}, "MBR of 32 samples"),
+        ({1.0: (20, 40), 1.5: (20, 40.2), 2.0: (19, 40), "mbr": (18, 41.5)}, "beam 5"),
+        ({1.0: (38, 60), 1.5: (37, 60), 0.6: (37, 60)}, "beam 5"),
+    ],
+)
+def test_only_a_clear_gain_in_both_metrics_together_changes_the_search(scores, chosen):
+    def score(sets, options):
+        return {EN_DE: Scores(*scores["mbr" if options.get("mbr") else options["length_penalty"]], {})}
+
+    trial = tune_decoding(SimpleNamespace(score=score), {EN_DE: [("a", "b")] * 400}, DecodingSettings())
+    assert trial.settings.summary == chosen
+
+
+@pytest.fixture
+def command(tmp_path):
+    write_split(tmp_path, "train", ["en", "de"], 200)
+    write_split(tmp_path, "test", ["en", "de"], 10, seed=1)
+    return ["train", "--train", tmp_path, "--test", tmp_path, "-s", "en", "-t", "de", "-o", tmp_path / "run", *QUICK]
+
+
+def test_the_chosen_search_becomes_the_models_default(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("mt.training.tuning.LEAST_GAIN_ON_ONE_PAIR", -1000)  # so MBR, which is tried last, wins
+    log = mt(*command, "--steps", 10, "--set", "training.tuning_pairs=5").stderr
+
+    def evaluate(*options):
+        result = json.loads(mt("evaluate", tmp_path / "run", "--test", tmp_path, "--json", *options).stdout)
+        return result["systems"][0]
+
+    default = evaluate()
+    assert default == evaluate("--mbr")
+    assert f"Test (MBR of 32 samples): chrF {default['chrf']:.1f}, BLEU {default['bleu']:.1f}" in log
+    assert evaluate("--no-mbr")["beam"] == 5
+    assert evaluate("--beam", 2, "--length-penalty", 1)["decoding"] == "beam 2"
+    fallback = mt("translate", tmp_path / "run", "--engine", "ctranslate2", "one two")
+    assert "This is beam search" in fallback.stderr
+
+
+def test_a_model_that_is_no_better_than_copying_says_so(command):
+    log = mt(*command, "--steps", 2).stderr
+    assert "no better than copying the source (en-de: chrF" in log
+    assert "a larger budget" in log
+    assert "no better than copying" not in mt(*command, "--steps", 120).stderr
