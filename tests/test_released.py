@@ -1,8 +1,10 @@
 """What a release wrote or offered goes on working. Never rewrite a folder in `released/`: add one for a new version."""
 
 import json
+import re
 import shutil
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 from helpers import run_mt
@@ -23,15 +25,33 @@ def test_an_old_model_translates_as_it_did(version):
     assert [row["score"] for row in found] == pytest.approx([row["score"] for row in expected], abs=1e-3)
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_an_old_checkpoint_resumes_to_the_losses_that_its_release_reached(version, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(RELEASED / version, tmp_path / "copy"))
-    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)  # the losses were recorded in fp32
+def resumed_losses():
     result = run_mt("train", "-c", "run/run.yaml", "-o", "run", "--device", "cpu")
     assert result.returncode == 0, result.stderr
     assert "Resuming from step 150\n" in result.stderr
-    resumed = [row["loss"] for row in metrics(Path("run"), "loss") if row["step"] > 150]
-    expected = json.loads(Path("resumed-losses.json").read_bytes())
+    return [row["loss"] for row in metrics(Path("run"), "loss") if row["step"] > 150]
+
+
+@pytest.fixture(params=VERSIONS)
+def _in_a_copy(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED / request.param, tmp_path / "copy"))
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)  # the losses were recorded in fp32
+
+
+@pytest.mark.usefixtures("_in_a_copy")
+def test_an_old_checkpoint_resumes_to_the_losses_that_its_release_reached():
+    """On average, as each release may draw other places for the placeholders."""
+    assert fmean(resumed_losses()) == pytest.approx(
+        fmean(json.loads(Path("resumed-losses.json").read_bytes())), rel=0.02
+    )
+
+
+@pytest.mark.usefixtures("_in_a_copy")
+def test_without_those_draws_it_makes_the_very_same_updates():
+    for path in (Path("run/run.json"), Path("run/run.yaml")):
+        path.write_text(re.sub(r'(stand_ins"?: )0.05', r"\g<1>0", path.read_text()))
+    resumed = resumed_losses()
+    expected = json.loads(Path("resumed-losses-without-placeholders.json").read_bytes())
     assert resumed[0] == pytest.approx(expected[0], rel=1e-3)
     assert resumed == pytest.approx(expected, rel=0.02)  # rounding differences grow with each step
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from mt.decoding.interfaces import Choice
+from mt.fast.vocabulary import top_k
 from mt.settings.decoding import DecodingOptions
 
 
@@ -27,8 +28,7 @@ class Sampling:
         scores.zero_()
 
     def choose(self, scores: Tensor, log_probs: Tensor, position: Tensor, sentences: Tensor) -> Choice:
-        vocab_size = log_probs.size(-1)
-        ranked, ranked_tokens = log_probs.topk(min(self.options.top_k or vocab_size, vocab_size))
+        ranked, ranked_tokens = top_k(log_probs, self.options.top_k or log_probs.size(-1))
         cumulative = self._weights(ranked).cumsum(dim=-1)
         draws = self.draws[position, sentences][:, :, None] * cumulative[:, :, -1:]
         rank = (cumulative < draws).sum(dim=-1, keepdim=True)  # [sentences, beam, 1]

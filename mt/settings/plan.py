@@ -17,6 +17,7 @@ class Plan(TrainingSettings):
     batch_tokens: Count
     accumulate: Count
     learning_rate: Positive
+    embedding_rate: Positive
     weight_decay: Weight
     dropout: Share
     rdrop: Weight

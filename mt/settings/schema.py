@@ -145,6 +145,8 @@ class TrainingSettings(Section):
     """Micro-batches that each device runs for one update."""
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive | None = None
+    embedding_rate: Positive | None = None
+    """Beside Muon, the embeddings learn at this many times the learning rate."""
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: Annotated[int, Field(ge=0)] | None = None
     """None warms up for a share of the budget."""

@@ -13,7 +13,7 @@ from mt.text.direction import SOURCE, Direction, only_language
 from mt.tokenizers.base import SYNTHETIC, Tokenizer, tag_of
 from mt.training.data import learn_tokenizer, save_dropped
 from mt.training.distributed import Ranks
-from mt.training.fine_tuning import config_with_vocabulary
+from mt.training.fine_tuning import config_with_vocabulary, lacks_a_language
 from mt.training.mixture import Mixture, taught_directions, usable_lines
 from mt.training.plan.recipe import CorpusStats, plan_recipe
 from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
@@ -43,7 +43,7 @@ def begin_run(
         config = transformer_config(settings.model, tokenizer)
     if asked.decoding.model_fields_set:  # the user has chosen
         settings = settings.filled({"training.tuning_pairs": 0})
-    settings = plan_recipe(settings, config, _corpus_stats(corpora, mixture, tokenizer), ranks)
+    settings = plan_recipe(settings, config, _corpus_stats(corpora, mixture, tokenizer, parent), ranks)
 
     description = ModelDescription(
         source_lang="",
@@ -77,7 +77,7 @@ def _has_tag(tokenizer: Tokenizer, direction: Direction, directions: list[Direct
     return tag is not None and len(sharing) == 1
 
 
-def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer) -> CorpusStats:
+def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer, parent: Model | None) -> CorpusStats:
     valid = [target for direction in corpora.directions for _, target in corpora.valid(direction)]
     references = tokenizer.encode_target(valid)
     return CorpusStats(
@@ -86,6 +86,7 @@ def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer) -> C
         valid_tokens=sum(len(ids) + 1 for ids in references),
         directions=len(corpora.directions),
         monolingual_lines=sum(usable_lines(corpora).values()),
+        is_new_language=parent is not None and lacks_a_language(parent, corpora.directions),
     )
 
 

@@ -50,6 +50,19 @@ def _warn_of_other_languages(asked: Settings, parent: Model) -> None:
     warn(f"{asked.training.init_from} translates {_in_words(theirs)}, but this run is {_in_words(ours)}.")
 
 
+def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
+    """To read or to write. A parent that does not name its languages is taken to know them all."""
+    theirs = parent.description.directions or [parent.description.direction]
+    for own in directions:
+        reads = any(map(Direction(own.source, "").may_be, theirs))
+        writes = any(map(Direction("", own.target).may_be, theirs))
+        if parent.tokenizer.tags:
+            writes = parent.tokenizer.tag_for(own) is not None
+        if not (reads and writes):
+            return True
+    return False
+
+
 def _in_words(directions: list[Direction]) -> str:
     return ", ".join(f"{each.source or 'several languages'} to {each.target or 'several'}" for each in directions)
 

@@ -7,13 +7,14 @@ from mt.decoding.hypothesis import Hypothesis
 from mt.decoding.mbr import consensus
 from mt.engines.engine import Engine
 from mt.settings.decoding import DecodingOptions
+from mt.text.repetition import loops
 from mt.tokenizers.base import Tokenizer
 from mt.translation.assembly import Output
 
 Source = tuple[int, ...]  # token ids
 
-# A sentence's samples attend to each other's slots, so a few rows of this many are quicker than one row of all.
-SAMPLES_IN_A_ROW = 8
+# The samples of a row share an encoding, but run until the longest ends. This many is the quickest on a CPU.
+SAMPLES_IN_A_ROW = 4
 KEY_RANGE = 2**32
 
 
@@ -31,9 +32,9 @@ def search(engine: Engine, sources: list[Source], options: DecodingOptions) -> l
     row_keys = [key + row * KEY_RANGE for key in keys for row in range(rows)]
     found = engine.search(repeated, options.for_mbr_samples(min(options.mbr_samples, SAMPLES_IN_A_ROW)), row_keys)
     ranked = []
-    for start in range(0, len(found), rows):
+    for source, start in zip(sources, range(0, len(found), rows), strict=True):
         samples = [sample for row in found[start : start + rows] for sample in row]
-        ranked.append(_by_consensus(samples, tokenizer)[: options.nbest])
+        ranked.append(_by_consensus(samples[: options.mbr_samples], source, tokenizer)[: options.nbest])
     return ranked
 
 
@@ -41,13 +42,20 @@ def _outputs(hypotheses: list[Hypothesis], tokenizer: Tokenizer) -> list[Output]
     return [Output(tokenizer.decode(ids), len(ids), score) for ids, score in hypotheses]
 
 
-def _by_consensus(samples: list[Hypothesis], tokenizer: Tokenizer) -> list[Output]:
+def _by_consensus(samples: list[Hypothesis], source: Source, tokenizer: Tokenizer) -> list[Output]:
     """Each distinct text once. As in beam search, those that miss fewer placeholders rank first."""
     outputs = _outputs(samples, tokenizer)
     agreements = consensus([output.text for output in outputs])
     placeholders = set(tokenizer.placeholder_ids)
-    carried = [sum(token in placeholders for token in sample.ids) for sample in samples]
-    order = sorted(range(len(samples)), key=lambda index: (-carried[index], -agreements[index], -outputs[index].score))
+    may_loop = loops(tokenizer.decode(source))
+
+    def rank(index: int) -> tuple[int, bool, float, float]:
+        output = outputs[index]
+        carried = sum(token in placeholders for token in samples[index].ids)
+        is_sound = may_loop or not loops(output.text)  # chrF weighs recall, and so hardly minds a loop
+        return carried, is_sound, agreements[index], output.score
+
+    order = sorted(range(len(samples)), key=rank, reverse=True)
     best_of_text: dict[str, Output] = {}
     for index in order:
         best_of_text.setdefault(outputs[index].text, outputs[index])

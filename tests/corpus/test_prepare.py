@@ -79,7 +79,7 @@ def test_every_rule_has_its_setting():
 
 def test_a_prepared_corpus_keeps_facts_and_puts_them_into_words(write):
     prepare(write("c.tsv", tsv([*numbered(3), ("a", "b", "c")])), valid=write("v.tsv", "en\tde\nYes\tJa\nNo\t\n"))
-    assert "header, so" not in Path("prepared/corpus.json").read_text()
+    assert "header, so" not in Path("prepared/0/corpus.json").read_text()
     messages = Corpora.open(Path("prepared")).messages
     assert messages[:2] == [
         "Validation data: 2 pairs in v.tsv (TSV, UTF-8).",
@@ -131,7 +131,7 @@ def test_nothing_left_to_train_on(write):
         prepare(write("one.tsv", "Yes\tJa\nYes\tJawohl\n"))
     with pytest.raises(MtError, match=r"cleaning\.overlap=false"):
         prepare("one.tsv", valid="one.tsv")
-    assert not list(Path("prepared").iterdir())
+    assert not [path for path in Path("prepared").rglob("*") if path.is_file()]
 
 
 def test_the_digest_follows_the_text_and_the_fingerprint_follows_the_files(write, pairs):

@@ -29,7 +29,7 @@ RECIPE = {
     "tokenizer.vocab_size": 500, "model.heads": 4, "model.feed_forward": 64, "training.batch_tokens": 256,
     "training.learning_rate": 0.01, "training.weight_decay": 0.1, "training.dropout": 0.1, "training.rdrop": 1,
     "training.stand_ins": 0.3, "training.subword_sampling": 0.1, "training.both_directions": 1,
-    "training.validate_every": 15,
+    "training.copying": 0.3, "training.joining": 0.2, "training.validate_every": 15,
 }  # fmt: skip
 
 

@@ -61,11 +61,12 @@ def test_subword_sampling_changes_the_pieces_but_not_the_text(corpus):
 
 def test_words_keep_their_inner_signs_and_equal_ones_have_equal_keys():
     text = "The dog's well-fed cat, the dog and 42 cats saw the cat."
-    pairs = encoded([("Hello.", "x"), (text, "x")])
-    words = WordFinder(sample_tokenizer())(pairs, 0)
+    tokenizer = train_tokenizer([text, "Hello."], 300)
+    pairs = encoded([("Hello.", "x"), (text, "x")], tokenizer)
+    words = WordFinder(tokenizer)(pairs, 0)
     words = words.select(words.pairs == 1)
     ids = pairs.sentence(1, 0)
-    found = [sample_tokenizer().decode(ids[start : start + length]) for _, start, length, _ in zip(*words, strict=True)]
+    found = [tokenizer.decode(ids[start : start + length]) for _, start, length, _ in zip(*words, strict=True)]
     assert found == re.findall(r"[\w'-]+", text)
     assert len(set(words.keys)) == len(set(found)) == len(set(zip(words.keys, found, strict=True)))
 
@@ -131,14 +132,16 @@ def test_without_a_known_word_a_copy_goes_to_the_same_relative_place(lexicon):
 
 def test_across_scripts_no_source_word_is_copied_and_chinese_gets_no_spaces():
     pairs = [(f"Я вижу {animal}.", f"我看见{word}。") for animal, word in [("кошку", "猫"), ("собаку", "狗")] * 100]
-    pairs.append(("Я вижу жирафа.", "我看见长颈鹿。"))
+    pairs.append(("Я вижу жирафа.", "我看见一只很高的长颈鹿在草原上慢慢地走。"))
     tokenizer = train_tokenizer([text for pair in pairs for text in pair], 300)
     corpus = encoded(pairs, tokenizer)
     lexicon = Lexicon(corpus, WordFinder(tokenizer))
     words = words_to_copy(lexicon, tokenizer, 1)
     assert all(word.isascii() for word in words)
     assert any(word.isdigit() for word in words)
-    changed = texts(CopyTeacher(lexicon, ["42"], tokenizer, 0.9, 256)(corpus, random()), tokenizer)
+    changed = texts(
+        CopyTeacher(lexicon, ["42"], tokenizer, 0.9, 256)(encoded(pairs[-1:] * 50, tokenizer), random()), tokenizer
+    )
     assert any(re.search(r"\w42", target) and " 42" in source for source, target in changed)
     assert not any(" 42" in target for _, target in changed)
 

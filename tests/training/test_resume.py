@@ -86,11 +86,12 @@ def test_a_larger_budget_trains_further(corpus, finished, checkpoints):
     if not checkpoints:
         shutil.rmtree(finished / "checkpoints")
     before = metrics(finished, "loss")
+    valid_loss = metrics(finished, "valid_loss")[-1]["valid_loss"]
     assert f"Resuming from step {before[-1]['step']}\n" in train(corpus, finished, *OPTIONS, "--epochs", 14)
     after = metrics(finished, "loss")
     assert after[: len(before)] == before
     assert after[-1]["epoch"] == 14
-    assert after[-1]["loss"] < before[-1]["loss"] - 0.1
+    assert metrics(finished, "valid_loss")[-1]["valid_loss"] < valid_loss - 0.1
 
 
 def test_other_data_or_settings_are_refused(corpus, crashed, tmp_path):

@@ -57,7 +57,8 @@ def test_a_model_learns_and_its_folder_is_all_that_is_needed(learnt, tmp_path):
 
 def test_target_tokens_are_counted_without_padding(corpus, tmp_path):
     train(corpus, tmp_path, "--valid", SAMPLE / "valid", "--epochs", 2, "--set", "training.stand_ins=0",
-          "--set", "training.subword_sampling=0", "--set", "training.both_directions=0")  # fmt: skip
+          "--set", "training.subword_sampling=0", "--set", "training.both_directions=0",
+          "--set", "training.copying=0", "--set", "training.joining=0")  # fmt: skip
     targets = load_folder(tmp_path).tokenizer.encode_target(sample_lines("train.de")[:200])
     last = metrics(tmp_path, "loss")[-1]
     assert (last["epoch"], last["target_tokens"]) == (2, 2 * sum(len(ids) + 1 for ids in targets))
@@ -84,19 +85,19 @@ def test_a_minutes_budget_decays_the_rate_and_counts_as_spent(corpus, tmp_path):
     assert "already finished" in train(corpus, tmp_path, "--minutes", 0.05)
 
 
-def scripted(monkeypatch, bleus):
-    real, bleus, weights = Validator.validate, iter(bleus), []
+def scripted(monkeypatch, losses):
+    real, losses, weights = Validator.validate, iter(losses), []
 
     def validate(self, step):
         weights.append({name: tensor.clone() for name, tensor in self.model.transformer.state_dict().items()})
-        return real(self, step)._replace(bleu=next(bleus))
+        return real(self, step)._replace(calibrated_loss=next(losses))
 
     monkeypatch.setattr(Validator, "validate", validate)
     return weights
 
 
 def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
-    weights = scripted(monkeypatch, [1, 5, 4, 3])
+    weights = scripted(monkeypatch, [5, 1, 2, 3])
     options = ["--steps", 100, "--set", "training.validate_every=2", "--set", "training.patience=2"]
     assert "Stopping early" in train(corpus, tmp_path, *options)
     assert metrics(tmp_path, "valid_bleu")[-1]["step"] == 8
@@ -104,9 +105,12 @@ def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
     assert "already finished" in train(corpus, tmp_path, *options)
 
 
-def test_the_loss_decides_while_bleu_is_noise():
-    lucky, better, best = (ValidationResult(1, loss, bleu, 0, {}) for loss, bleu in ((7, 0.04), (6, 0.01), (6.5, 3)))
-    assert lucky.rank("bleu") < better.rank("bleu") < best.rank("bleu")
+def test_the_calibrated_loss_decides_and_against_a_run_of_format_1_chrf_does():
+    lucky = ValidationResult(1, loss=5.0, bleu=3, chrf=21, signatures={}, calibrated_loss=4.9)
+    too_sure = ValidationResult(2, loss=5.2, bleu=2, chrf=20, signatures={}, calibrated_loss=4.7)
+    assert too_sure.beats(lucky)
+    assert not lucky.beats(too_sure)
+    assert not too_sure.beats(lucky._replace(calibrated_loss=None))
 
 
 def test_a_run_that_diverges_stops_with_its_best_model(corpus, tmp_path, monkeypatch):

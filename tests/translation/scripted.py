@@ -31,6 +31,8 @@ def forgetful(text):
 
 
 class ScriptedEngine:
+    can_sample = True
+
     def __init__(
         self, model=word_for_word, languages=("en", "de"), placeholders=True, max_length=256, source_length=None
     ):

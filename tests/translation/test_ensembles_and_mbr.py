@@ -5,6 +5,7 @@ import json
 import pytest
 import torch
 from helpers import run_mt, untrained_model
+from translation.scripted import ScriptedEngine
 
 import mt
 from mt.decoding.mbr import consensus
@@ -70,15 +71,22 @@ def test_what_cannot_be_an_ensemble_or_use_one_is_refused(models, tmp_path, refu
     assert translate(untrained_model(tmp_path / "en+de", max_length=40)) == translate(models[0])
 
 
-def test_mbr_ranks_the_samples_by_their_agreement(models):
+def test_mbr_ranks_the_samples_by_their_agreement(models, monkeypatch):
+    monkeypatch.setattr("mt.translation.searching.loops", lambda text: False)  # random weights write little else
     translator = mt.Translator.load(models[0], device="cpu")
-    sampling = {"raw": True, "nbest": 8, "top_k": 3, "temperature": 2, "seed": 4}
+    sampling = {"raw": True, "nbest": 4, "top_k": 3, "temperature": 2, "seed": 4}
     (drawn,) = translator.translate_segments("A dog.", options={"sample": True, **sampling})
-    (chosen,) = translator.translate_segments("A dog.", options={"mbr": True, "mbr_samples": 8, **sampling})
+    (chosen,) = translator.translate_segments("A dog.", options={"mbr": True, "mbr_samples": 4, **sampling})
     samples = [sample.translation for sample in drawn.nbest]
     agreement = dict(zip(samples, consensus(samples), strict=True))
-    assert len(agreement) > 4
+    assert len(agreement) == 4
     assert [each.translation for each in chosen.nbest] == sorted(agreement, key=agreement.get, reverse=True)
+
+
+def test_mbr_passes_over_a_loop_unless_the_source_has_one():
+    engine = ScriptedEngine(lambda text: [("ha ha ha ha ha", -0.1)] * 3 + [("ha", -2)])
+    assert engine.translate("Ha.", mbr=True, raw=True) == "ha"
+    assert engine.translate("he he he he", mbr=True, raw=True) == "ha ha ha ha ha"
 
 
 def test_mbr_keeps_spans_and_terms_and_does_not_depend_on_the_batch(models):

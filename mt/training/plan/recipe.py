@@ -28,6 +28,8 @@ REFERENCE_WIDTH = 128
 REFERENCE_STEPS = 1500
 ADAMW_RATE_SHARE = 0.25
 FINE_TUNING_RATE_SHARE = 0.4
+EMBEDDING_RATE = 2.0  # a word is seen seldom
+FINE_TUNED_EMBEDDING_RATE = 0.1  # AdamW pushes every word that the new data lacks down at its full rate
 
 FEWEST_VALID_PAIRS = 100
 FEWEST_IN_A_DIRECTION = 50
@@ -55,6 +57,8 @@ class CorpusStats(NamedTuple):
     valid_tokens: int
     directions: int = 1
     monolingual_lines: int = 0
+    is_new_language: bool = False
+    """Whether it has a language that the parent model lacks."""
 
 
 def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, ranks: Ranks) -> Settings:
@@ -86,6 +90,7 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
+        "embedding_rate": choose_embedding_rate(knows_the_words=fine_tuning and not corpus.is_new_language),
         "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
         "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, fine_tuning=fine_tuning),
         "rdrop": rdrop,
@@ -126,6 +131,10 @@ def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float)
     if training.init_from:  # a wide parent knows more, and has more to lose
         rate *= FINE_TUNING_RATE_SHARE * narrowness**1.5
     return float(f"{rate:.2g}")
+
+
+def choose_embedding_rate(*, knows_the_words: bool) -> float:
+    return FINE_TUNED_EMBEDDING_RATE if knows_the_words else EMBEDDING_RATE
 
 
 def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:

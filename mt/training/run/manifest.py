@@ -31,14 +31,6 @@ FREE_SETTINGS = (
     "training.tensorboard",
 )
 
-# A run that began without these goes on without them.
-NEW_IN_FORMAT_2 = {
-    "training.copying": 0,
-    "training.joining": 0,
-    "training.tuning_pairs": 0,
-    "training.synthetic_pairs": 0,
-}
-
 
 class RunManifest(BaseModel):
     format_version: int = FORMAT_VERSION
@@ -63,7 +55,7 @@ class RunManifest(BaseModel):
         if manifest.format_version > FORMAT_VERSION:
             raise unreadable
         if manifest.format_version == 1:
-            settings = manifest.settings.filled(NEW_IN_FORMAT_2)
+            settings = _from_format_1(manifest.settings)
             return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
         return manifest
 
@@ -109,3 +101,10 @@ class RunManifest(BaseModel):
                 f"{folder} was trained with {key}={planned[key]}, but this command has {shown}. Repeat the first "
                 f"command (or use -c {folder / SETTINGS}) to go on with it, or give -o a new folder."
             )
+
+
+def _from_format_1(settings: Settings) -> Settings:
+    """A run goes on as it began: without what format 2 added, and with the rate that was then fixed."""
+    values = dict.fromkeys(("copying", "joining", "tuning_pairs", "synthetic_pairs"), 0.0)
+    values["embedding_rate"] = 0.1 if settings.training.init_from else 2.0
+    return settings.filled({f"training.{key}": value for key, value in values.items()})

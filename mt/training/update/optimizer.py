@@ -13,10 +13,7 @@ BETA_1 = 0.9
 BETA_2 = 0.98
 EPSILON = 1e-9
 
-# Beside Muon, AdamW's learning rate is scaled by these.
-EMBEDDING_RATE = 2.0  # a word is seen seldom
-FINE_TUNED_EMBEDDING_RATE = 0.1  # AdamW pushes every word that the new data lacks down at its full rate
-VECTOR_RATE = 0.1  # a post-norm gain acts on all that follows it
+VECTOR_RATE = 0.1  # of the learning rate, beside Muon: a post-norm gain acts on all that follows it
 
 # Muon's momentum rises over its first steps, as early gradients go stale quickly.
 FIRST_MOMENTUM = 0.85
@@ -86,6 +83,4 @@ class Optimizer:
     def _rate_factor(self, role: Role) -> float:
         if self.plan.optimizer != "muon":
             return 1.0
-        if role is Role.VECTOR:
-            return VECTOR_RATE
-        return FINE_TUNED_EMBEDDING_RATE if self.plan.init_from else EMBEDDING_RATE
+        return VECTOR_RATE if role is Role.VECTOR else self.plan.embedding_rate
