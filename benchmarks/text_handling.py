@@ -8,6 +8,7 @@ import re
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import sacrebleu
@@ -17,6 +18,13 @@ from mt.corpus.reader import read_pairs
 from mt.settings.schema import DataSettings
 
 WORD = re.compile(r"\w+(?:['-]\w+)*")
+PERSON = re.compile(r"^A (?:young |little )?(?:man|woman|boy|girl)\b")
+COUNT = re.compile(r"\b(?:two|three|four|five|several)\b", re.IGNORECASE)
+NAME_PARTS = [
+    ["Bar", "Chi", "Dru", "El", "Fen", "Gwa", "Har", "Is", "Jo", "Kra", "Mu", "Ny", "Quil", "Shan", "Tho", "Vel", "Zo"],
+    ["", "", "ba", "de", "gi", "ko", "la", "mi", "ran", "sto", "the", "wu"],
+    ["berg", "dor", "ez", "ford", "ika", "kov", "lyn", "mann", "nez", "ra", "sen", "ski", "to", "wick", "xa"],
+]
 PLACEHOLDER_SENTENCES = 200
 GLOSSARY_TERMS = 100
 # What it takes for an English word and a German noun to count as each other's translation.
@@ -153,6 +161,30 @@ def as_word(lines):
     return [line.replace("{name}", "NAME") for line in lines]
 
 
+def names(translate, sources, _references, nouns):
+    """Whether the model itself copies. The words are made in other ways than those that it trains on."""
+    random = Random(0)
+
+    def name():
+        return "".join(random.choice(part) for part in NAME_PARTS)
+
+    tried = {"Names": [], "Numbers": []}  # each a sentence, and the word to be copied
+    for source, found in zip(sources, nouns, strict=True):
+        if found:
+            word = name()
+            tried["Names"].append((replace_word(source, found[0].english, f"{{}} named {word}"), word))
+        if PERSON.match(source):
+            word = name()
+            tried["Names"].append((PERSON.sub(word, source), word))
+        if COUNT.search(source):
+            word = str(random.randint(13, 10 ** random.randint(2, 5)))
+            tried["Numbers"].append((COUNT.sub(word, source, count=1), word))
+    for kind, cases in tried.items():
+        output = translate([source for source, _ in cases], raw=True)
+        copied = sum(word in re.findall(r"\w+", line) for (_, word), line in zip(cases, output, strict=True))
+        print(f"{kind} copied with --raw: {copied} of {len(cases)} ({copied / len(cases):.1%})")
+
+
 def rarest_terms(nouns):
     distinct = set().union(*nouns)
     terms = {}
@@ -185,7 +217,7 @@ def glossary(translate, sources, references, nouns):
 
 
 def main():
-    parts = {part.__name__: part for part in (plain, paragraphs, placeholders, glossary)}
+    parts = {part.__name__: part for part in (plain, paragraphs, placeholders, names, glossary)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("multi30k", type=Path, help="the folder with train.en, train.de, val.en and val.de")

@@ -113,7 +113,7 @@ def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens
     options = settings(
         tokenizer__vocab_size=8000, training__batch_tokens=batch_tokens, training__dropout=0.1, training__rdrop=0,
         training__subword_sampling=0, training__both_directions=0, training__validate_every=10**5,
-        training__save_every=10**5, training__compile=device == "cuda",
+        training__save_every=10**5, training__compile=device == "cuda", training__copying=0, training__joining=0,
     )  # fmt: skip
     command = [
         "-m", "mt", "train", "--train", multi30k / "train", "--valid", multi30k / "val", "-s", "en", "-t", "de",

@@ -41,9 +41,8 @@ def _in_a_copy(request, tmp_path, monkeypatch):
 @pytest.mark.usefixtures("_in_a_copy")
 def test_an_old_checkpoint_resumes_to_the_losses_that_its_release_reached():
     """On average, as each release may draw other places for the placeholders."""
-    assert fmean(resumed_losses()) == pytest.approx(
-        fmean(json.loads(Path("resumed-losses.json").read_bytes())), rel=0.02
-    )
+    expected = json.loads(Path("resumed-losses.json").read_bytes())
+    assert fmean(resumed_losses()) == pytest.approx(fmean(expected), rel=0.02)
 
 
 @pytest.mark.usefixtures("_in_a_copy")

@@ -42,6 +42,21 @@ def test_a_model_is_scored_on_what_translate_gives(model, scores, flags, handlin
     assert f"Text handling: {words}" in run_mt("evaluate", model, "--test", "test", "--beam", 1, *flags).stdout
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--mbr", "--mbr-samples", 4, "--seed", 3],
+        ["--sample", "--top-k", 3, "--top-p", 0.9, "--temperature", 2],
+        ["--length-penalty", 0, "--batch-size", 1],
+        ["--beam", 1, "--glossary", "terms.tsv"],
+    ],
+)
+def test_it_takes_the_decoding_options_of_translate(model, scores, write, options):
+    write("terms.tsv", ["en\tde", "dog\tKöter"])
+    scores(model, "--test", "test", "-o", "hyp", *options)
+    assert Path("hyp").read_bytes().decode() == run_mt("translate", model, "-i", "test.en", *options).stdout
+
+
 def test_models_and_files_are_compared_with_the_first(model):
     other = changed(model, decoding={"beam": 1})
     systems = mt.evaluate([model, other], test=Path("test"), hyp="test.de", ref="test.en")["systems"]

@@ -39,6 +39,16 @@ def test_scores_and_signatures_are_those_of_the_sacrebleu_command(write, scores,
     assert (result["sentences"], result["text_handling"]) == (65, None)
 
 
+def test_word_order_2_is_sacrebleus_chrf_plus_plus(write, scores, german, damage):
+    hypotheses = damage(german, 0.3)
+    write("ref", german), write("hyp", hypotheses)
+    result = scores(*FILES, "--chrf-word-order", 2)
+    metric = CHRF(word_order=2)
+    assert result["systems"][0]["chrf"] == pytest.approx(metric.corpus_score(hypotheses, [german]).score, abs=1e-8)
+    assert result["signatures"]["chrf"] == str(metric.get_signature())
+    assert "chrF++" in run_mt("evaluate", *FILES, "--chrf-word-order", 2).stdout
+
+
 def test_test_data_is_only_decoded(write, scores, german, damage):
     references = [unicodedata.normalize("NFD", line) for line in german] + ["", "Kopie", "Kopie"]
     hypotheses = [*damage(german, 0.2), "etwas", "Kopie", "anders"]
