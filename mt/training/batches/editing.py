@@ -33,8 +33,11 @@ class Places(NamedTuple):
     def draw(self, random: np.random.Generator) -> "Places":
         """One place in each pair, by weight: the first to arrive, after a wait that is shorter for a heavy one."""
         waits = random.exponential(size=len(self.pairs)) / self.weights
-        order = np.lexsort((waits, self.pairs))
-        return self.select(order[np.diff(self.pairs[order], prepend=-1) != 0])
+        shortest = np.full(self.pairs.max(initial=0) + 1, np.inf)
+        np.minimum.at(shortest, self.pairs, waits)
+        firsts = np.flatnonzero(waits == shortest[self.pairs])
+        _, in_order = np.unique(self.pairs[firsts], return_index=True)
+        return self.select(firsts[in_order])
 
     def beside(self, others: "Places") -> "Places":
         """For each of `others`, the place of these that is in its pair. These have one in each pair."""
