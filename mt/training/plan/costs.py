@@ -4,5 +4,5 @@ VALIDATION_COST = 2  # against training
 
 # Against a validation.
 BEAM_COST = 3
-MBR_COST = 9
+MBR_COST = 15
 TUNING_COST = 3 * BEAM_COST  # the length penalties that are usually tried
