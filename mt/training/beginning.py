@@ -30,7 +30,8 @@ def begin_run(
     if parent:
         tokenizer = parent.tokenizer
     else:
-        vocab_size = settings.tokenizer.vocab_size or choose_vocab_size(corpora.size, settings.training.budget, ranks)
+        planned_size = choose_vocab_size(corpora.size, len(corpora.parallel), settings.training.budget, ranks)
+        vocab_size = settings.tokenizer.vocab_size or planned_size
         settings = settings.filled({"tokenizer.vocab_size": vocab_size})
         tokenizer = learn_tokenizer(corpora, vocab_size)
     tokenizer = tokenizer.with_markers(_missing_markers(corpora, tokenizer))

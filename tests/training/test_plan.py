@@ -18,7 +18,7 @@ class Vocabulary(list):
 
 def plan(pairs, *overrides, config=None, ranks=CPU):
     corpus, settings = CorpusStats(15 * pairs, 1000, 15_000), load_settings(config, overrides, {})
-    tokenizer = Vocabulary(range(choose_vocab_size(pairs, settings.training.budget, ranks)))
+    tokenizer = Vocabulary(range(choose_vocab_size(pairs, 1, settings.training.budget, ranks)))
     settings = plan_size(settings, tokenizer, corpus.target_tokens, ranks)
     model = transformer_config(settings.model, tokenizer)
     settings = plan_recipe(settings, model, corpus, ranks)

@@ -7,7 +7,7 @@ LARGE_CORPUS = 4e6
 VERY_LARGE_CORPUS = 20e6
 
 # Epochs from which each measure is taken. That for both directions was measured, and the others are extrapolated.
-REPEATING_EPOCHS = 1.5
+REPEATING_EPOCHS = 8
 MEDIUM_DROPOUT_EPOCHS = 10
 BOTH_DIRECTIONS_EPOCHS = 15
 OVERFITTING_EPOCHS = 30
@@ -19,7 +19,7 @@ HEAVY_DROPOUT = 0.3  # the paper's, for its big model
 WEIGHT_DECAY = 0.1
 SUBWORD_SAMPLING = 0.1
 RDROP_WEIGHT = 2.5
-COPYING = 0.4
+COPYING = 0.65
 LIGHT_COPYING = 0.05
 JOINING = 0.2
 LIGHT_JOINING = 0.05

@@ -38,10 +38,13 @@ class Needs(NamedTuple):
 PRESET_NEEDS = {"base": Needs(8e6, 150e6), "small": Needs(150e3, 8e6)}  # the largest first; `tiny` needs nothing
 
 
-def choose_vocab_size(pairs: int, budget: Budget, ranks: Ranks) -> int:
-    """Each piece must be seen often enough to be learnt, both in the corpus and in the time that there is."""
+def choose_vocab_size(pairs: int, language_pairs: int, budget: Budget, ranks: Ranks) -> int:
+    """Each piece must be seen often enough to be learnt, both in the corpus and in the time that there is.
+
+    Most pieces belong to one language, so what counts is the share of one language pair.
+    """
     affordable_tokens = tokens_per_second(TINY_PARAMETERS, ranks) * planned_seconds(budget, ranks)
-    learnt_pairs = min(pairs, affordable_tokens / TOKENS_TO_LEARN_A_PAIR)
+    learnt_pairs = min(pairs, affordable_tokens / TOKENS_TO_LEARN_A_PAIR) / language_pairs
     size = REFERENCE_VOCAB_SIZE * (learnt_pairs / REFERENCE_PAIRS) ** VOCAB_GROWTH
     return min(max(int(round(size, -3)), SMALLEST_VOCAB_SIZE), LARGEST_VOCAB_SIZE)
 
