@@ -37,8 +37,14 @@ def test_any_corpus_and_budget_gets_a_whole_plan(pairs, unit, amount):
 
 def test_more_passes_get_more_regularisation():
     short, long = (plan(30_000, f"training.epochs={epochs}").training for epochs in (3, 100))
-    assert short.dropout < long.dropout
+    assert short.dropout == 0 < long.dropout
     assert short.rdrop == 0 < long.rdrop
+
+
+def test_the_vocabulary_is_sized_for_one_pair_of_languages():
+    budget = load_settings(None, ["training.epochs=10"], {}).training.budget
+    four_together = choose_vocab_size(32_000, 4, budget, CPU)
+    assert four_together == choose_vocab_size(8000, 1, budget, CPU) < choose_vocab_size(32_000, 1, budget, CPU)
 
 
 def test_the_size_needs_both_data_and_time():

@@ -6,7 +6,7 @@ from mt.settings.schema import TrainingSettings
 LARGE_CORPUS = 4e6
 VERY_LARGE_CORPUS = 20e6
 
-# Epochs from which each measure is taken. That for both directions was measured, and the others are extrapolated.
+# Epochs from which each measure is taken. docs/performance.md says which of them were measured.
 REPEATING_EPOCHS = 8
 MEDIUM_DROPOUT_EPOCHS = 10
 BOTH_DIRECTIONS_EPOCHS = 15
@@ -27,7 +27,7 @@ LIGHT_JOINING = 0.05
 
 def choose_dropout(epochs: float, corpus_tokens: int, *, fine_tuning: bool) -> float:
     if epochs < REPEATING_EPOCHS and not fine_tuning:
-        return 0.0  # what is seen once cannot be overfitted, and dropout slows learning
+        return 0.0  # a few passes do not overfit, and dropout slows learning
     if epochs < MEDIUM_DROPOUT_EPOCHS or corpus_tokens > VERY_LARGE_CORPUS:
         return LIGHT_DROPOUT
     if epochs < OVERFITTING_EPOCHS or corpus_tokens > LARGE_CORPUS:
