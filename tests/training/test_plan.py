@@ -41,6 +41,11 @@ def test_more_passes_get_more_regularisation():
     assert short.rdrop == 0 < long.rdrop
 
 
+def test_a_short_run_is_not_held_back_however_often_it_sees_its_pairs():
+    short = plan(2000, "training.epochs=100").training
+    assert (short.dropout, short.rdrop) == (0.2, 0)
+
+
 def test_the_vocabulary_is_sized_for_one_pair_of_languages():
     budget = load_settings(None, ["training.epochs=10"], {}).training.budget
     four_together = choose_vocab_size(32_000, 4, budget, CPU)

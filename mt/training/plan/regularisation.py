@@ -13,6 +13,10 @@ BOTH_DIRECTIONS_EPOCHS = 15
 OVERFITTING_EPOCHS = 30
 RDROP_EPOCHS = 50
 
+# A run with time for fewer target tokens is still learning at its end. Heavy dropout and R-Drop only hold it back.
+LONG_RUN_TOKENS = 15e6
+SHORT_RUN_MEDIUM_DROPOUT_EPOCHS = 50
+
 LIGHT_DROPOUT = 0.1  # the paper's, for its base model
 MEDIUM_DROPOUT = 0.2
 HEAVY_DROPOUT = 0.3  # the paper's, for its big model
@@ -28,6 +32,8 @@ LIGHT_JOINING = 0.05
 def choose_dropout(epochs: float, corpus_tokens: int, *, fine_tuning: bool) -> float:
     if epochs < REPEATING_EPOCHS and not fine_tuning:
         return 0.0  # a few passes do not overfit, and dropout slows learning
+    if epochs * corpus_tokens < LONG_RUN_TOKENS and not fine_tuning:
+        return LIGHT_DROPOUT if epochs < SHORT_RUN_MEDIUM_DROPOUT_EPOCHS else MEDIUM_DROPOUT
     if epochs < MEDIUM_DROPOUT_EPOCHS or corpus_tokens > VERY_LARGE_CORPUS:
         return LIGHT_DROPOUT
     if epochs < OVERFITTING_EPOCHS or corpus_tokens > LARGE_CORPUS:
@@ -46,7 +52,8 @@ def choose_rdrop(training: TrainingSettings, epochs: float, corpus_tokens: int) 
     """It doubles the cost of a step, so it needs time to spare. Without dropout, its two passes would be the same."""
     if training.rdrop is not None:
         return training.rdrop
-    if epochs < RDROP_EPOCHS or corpus_tokens >= VERY_LARGE_CORPUS or training.dropout == 0:
+    is_long = epochs >= RDROP_EPOCHS and epochs * corpus_tokens >= LONG_RUN_TOKENS
+    if not is_long or corpus_tokens >= VERY_LARGE_CORPUS or training.dropout == 0:
         return 0.0
     return RDROP_WEIGHT
 
