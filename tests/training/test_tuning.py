@@ -17,14 +17,16 @@ EN_DE = Direction("en", "de")
 @pytest.mark.parametrize(
     ("scores", "chosen"),
     [
-        ({1.0: (3, 20), 1.5: (3, 21), 2.0: (3, 22), 3.0: (2, 22), "mbr": (2, 23)}, "beam 5, length penalty 2"),
-        ({1.0: (3, 20), 1.5: (3, 19), 0.6: (4, 21), 0.2: (4, 20), "mbr": (2, 23)}, "beam 5, length penalty 0.6"),
-        ({1.0: (3, 20), 1.5: (3, 19), 0.6: (3, 19), "mbr": (2.5, 23)}, "MBR of 32 samples"),
+        ({1.0: (13, 20), 1.5: (13, 21), 2.0: (13, 22), 3.0: (12, 22), "mbr": (12, 23)}, "beam 5, length penalty 2"),
+        ({1.0: (13, 20), 1.5: (13, 19), 0.6: (14, 21), 0.2: (14, 20), "mbr": (12, 23)}, "beam 5, length penalty 0.6"),
+        ({1.0: (13, 20), 1.5: (13, 19), 0.6: (13, 19), "mbr": (12.5, 23)}, "MBR of 32 samples"),
+        ({1.0: (3, 20), 1.5: (3, 21), 2.0: (3, 22), 3.0: (4, 22), "mbr": (2, 22.1)}, "MBR of 32 samples"),
+        ({1.0: (3, 20), 1.5: (3, 21), 2.0: (3, 22), 3.0: (4, 22), "mbr": (4, 21.9)}, "beam 5, length penalty 2"),
         ({1.0: (20, 40), 1.5: (20, 40.2), 2.0: (19, 40), "mbr": (18, 41.5)}, "beam 5"),
         ({1.0: (38, 60), 1.5: (37, 60), 0.6: (37, 60)}, "beam 5"),
     ],
 )
-def test_only_a_clear_gain_in_both_metrics_together_changes_the_search(scores, chosen):
+def test_a_clear_gain_in_both_metrics_changes_the_search_but_chrf_alone_judges_a_weak_model(scores, chosen):
     def score(sets, options):
         return {EN_DE: Scores(*scores["mbr" if options.get("mbr") else options["length_penalty"]], {})}
 
@@ -41,6 +43,7 @@ def command(tmp_path):
 
 def test_the_chosen_search_becomes_the_models_default(command, tmp_path, monkeypatch):
     monkeypatch.setattr("mt.training.tuning.LEAST_GAIN_ON_ONE_PAIR", -1000)  # so MBR, which is tried last, wins
+    monkeypatch.setattr("mt.training.tuning.LEAST_TELLING_BLEU", 0)
     log = mt(*command, "--steps", 10, "--set", "training.tuning_pairs=5").stderr
 
     def evaluate(*options):

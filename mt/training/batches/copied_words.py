@@ -12,16 +12,18 @@ from mt.text.direction import SOURCE, TARGET
 from mt.tokenizers.base import Tokenizer
 from mt.training.batches.lexicon import Lexicon
 
-WORDS_PER_PAIR = 2
-MOST_WORDS = 20_000
+WORDS_PER_PAIR = 4
+MOST_WORDS = 80_000
 RARE_COUNT = 2  # a word that is seen no more often is hardly known to the model
 SCRIPT_SAMPLE = 200  # pairs
 VOWELS = "aeiou"
 CONSONANTS = "".join(letter for letter in ascii_lowercase if letter not in VOWELS)
 
-NUMBER_WEIGHT = 2
+SCRAPS_CHANCE = 0.8  # for a name, which then has the many short pieces that real ones have
+
+NUMBER_WEIGHT = 2.5
 CODE_WEIGHT = 0.5
-NAME_WEIGHT = 2
+NAME_WEIGHT = 6
 FULL_NAME_WEIGHT = 1
 RARE_WEIGHT = 3
 BLEND_WEIGHT = 2
@@ -33,7 +35,7 @@ def words_to_copy(lexicon: Lexicon, tokenizer: Tokenizer, seed: int) -> list[str
     rare = _rare_words(lexicon, tokenizer) if _share_a_script(lexicon.sample, tokenizer) else []
 
     def name() -> str:
-        return (_blend(rare, random) if rare and random.random() < 0.5 else _syllables(random)).capitalize()
+        return (_scraps(rare, random) if rare and random.random() < SCRAPS_CHANCE else _syllables(random)).capitalize()
 
     weight_of_kind = {
         lambda: _number(random): NUMBER_WEIGHT,
@@ -68,6 +70,15 @@ def _blend(words: list[str], random: Random) -> str:
     first = random.choice(words)
     second = random.choice(words)
     return first[: random.randint(1, len(first))] + second[random.randrange(len(second)) :].lower()
+
+
+def _scraps(words: list[str], random: Random) -> str:
+    """A few letters from each of several words."""
+    scraps = []
+    for word in random.choices(words, k=random.randint(2, 4)):
+        start = random.randrange(max(len(word) - 1, 1))
+        scraps.append(word[start : start + random.randint(2, 4)])
+    return "".join(scraps)
 
 
 def _rare_words(lexicon: Lexicon, tokenizer: Tokenizer) -> list[str]:

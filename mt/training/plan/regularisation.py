@@ -7,8 +7,7 @@ LARGE_CORPUS = 4e6
 VERY_LARGE_CORPUS = 20e6
 
 # Epochs from which each measure is taken. docs/performance.md says which of them were measured.
-REPEATING_EPOCHS = 8
-MEDIUM_DROPOUT_EPOCHS = 10
+REPEATING_EPOCHS = 10
 BOTH_DIRECTIONS_EPOCHS = 15
 OVERFITTING_EPOCHS = 30
 RDROP_EPOCHS = 50
@@ -34,7 +33,7 @@ def choose_dropout(epochs: float, corpus_tokens: int, *, fine_tuning: bool) -> f
         return 0.0  # a few passes do not overfit, and dropout slows learning
     if epochs * corpus_tokens < LONG_RUN_TOKENS and not fine_tuning:
         return LIGHT_DROPOUT if epochs < SHORT_RUN_MEDIUM_DROPOUT_EPOCHS else MEDIUM_DROPOUT
-    if epochs < MEDIUM_DROPOUT_EPOCHS or corpus_tokens > VERY_LARGE_CORPUS:
+    if epochs < REPEATING_EPOCHS or corpus_tokens > VERY_LARGE_CORPUS:
         return LIGHT_DROPOUT
     if epochs < OVERFITTING_EPOCHS or corpus_tokens > LARGE_CORPUS:
         return MEDIUM_DROPOUT
