@@ -1,9 +1,11 @@
 """Where a model runs, and in what precision."""
 
+import re
 from typing import Literal
 
 import torch
 
+from mt.console import warn
 from mt.errors import MtError
 
 Precision = Literal["fp32", "bf16", "fp16"]
@@ -18,13 +20,31 @@ def choose_device(name: str) -> torch.device:
     """`auto` is a CUDA GPU if there is one, and otherwise the CPU."""
     if name not in ("auto", "cpu", "cuda", "mps"):
         raise MtError(f"There is no device '{name}'. Choose auto, cpu, cuda or mps.")
+    obstacle = _why_card_is_unsupported() if name in ("auto", "cuda") and torch.cuda.is_available() else None
+    if obstacle and name == "cuda":
+        raise MtError(f"{obstacle} Use --device cpu, or install a build of torch for that card.")
+    if obstacle:
+        warn(f"{obstacle} The CPU is used instead. To use the card, install a build of torch for it.")
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        name = "cuda" if torch.cuda.is_available() and not obstacle else "cpu"
     if not torch.get_device_module(name).is_available():
         raise MtError(f"torch {torch.__version__} finds no {name} device. Use --device cpu, or check the install.")
     if name == "cuda":
         return torch.device("cuda", torch.cuda.current_device())
     return torch.device(name)
+
+
+def _why_card_is_unsupported() -> str | None:
+    """torch finds a card that it has no kernels for, and fails only on the first of them."""
+    card = torch.cuda.get_device_capability()
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    for kind, major, minor in builds:
+        is_portable = kind == "compute"  # the driver compiles it for any later card
+        if (int(major), int(minor)) <= card and (is_portable or int(major) == card[0]):
+            return None
+    if not builds:  # AMD's cards are named otherwise
+        return None
+    return f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name()}."
 
 
 def device_name(device: torch.device) -> str:

@@ -20,3 +20,9 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         raise MtError(
             f"{purpose} needs the '{extra}' extra. Install it from your clone of mt: pip install '.[{extra}]'"
         ) from None
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """On any device. torch tells it only by the words of a RuntimeError."""
+    words = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(map(str(error).count, words)))

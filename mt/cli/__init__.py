@@ -8,8 +8,9 @@ import typer
 
 import mt
 from mt.cli import data, demo, evaluate, export, plot, score, train, translate
+from mt.cli.command import Command
+from mt.cli.failures import explain
 from mt.cli.process import tune_allocator, write_utf8
-from mt.errors import MtError
 
 EXAMPLES = """\b
 Examples:
@@ -29,7 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (train.train, translate.translate, evaluate.evaluate, score.score, data.data, export.export, demo.demo):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(plot.app, name="plot")
 
 
@@ -51,12 +52,22 @@ def _options(
 def main() -> None:
     write_utf8()
     try:
-        app(prog_name="mt")
+        try:
+            app(prog_name="mt")
+        finally:
+            _flush_results()
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except MtError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}." if error.filename else error
-        sys.exit(f"Error: {cause}")
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            raise
+        sys.exit(f"Error: {message}")
+
+
+def _flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again at its exit, and complain in its own words
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise

@@ -38,6 +38,7 @@ def data(
       mt data memory.tmx -s en -t de -o pairs.jsonl
       mt data phrases.xlsx -s en -t de --columns Text,Übersetzung --json
     """
+    from mt.cli.reports import print_report
     from mt.corpus.report import report_corpus
     from mt.settings.loading import load_settings
     from mt.text.direction import Direction
@@ -53,4 +54,4 @@ def data(
     if as_json:
         print(report.as_json())
     else:
-        print(report.as_text(Direction(source_lang, target_lang)))
+        print_report(report.as_text(Direction(source_lang, target_lang)), output)

@@ -28,6 +28,7 @@ def evaluate(
     mbr_samples: shared.MbrSamples = None,
     batch_size: shared.BatchSize = None,
     glossary: shared.Glossary = None,
+    protect: shared.Protect = None,
     raw: shared.Raw = False,
     sample: shared.Sample = False,
     top_k: shared.TopK = None,
@@ -64,6 +65,7 @@ def evaluate(
       mt evaluate runs/de --test wmt14 --raw -o translations.txt
       mt evaluate --hyp old.de --hyp new.de --ref test.de -t de --ter --json
     """
+    from mt.cli.reports import print_report
     from mt.evaluation.evaluate import evaluate
     from mt.evaluation.table import as_text
 
@@ -80,6 +82,7 @@ def evaluate(
         mbr_samples=mbr_samples,
         batch_size=batch_size,
         glossary=glossary,
+        protect=protect or None,
         raw=raw,
         sample=sample,
         top_k=top_k,
@@ -100,4 +103,4 @@ def evaluate(
     if as_json:
         print(json.dumps(result, ensure_ascii=False, indent=2))
     else:
-        print(as_text(result))
+        print_report(as_text(result), output, report)

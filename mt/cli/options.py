@@ -40,6 +40,9 @@ BatchSize = Annotated[int | None, typer.Option(metavar="N", help="Sentences tran
 Glossary = Annotated[
     str | None, typer.Option(metavar="FILE", help="Terms and their translations, in any corpus format.")
 ]
+Protect = Annotated[
+    list[str] | None, typer.Option(metavar="REGEX", help="Carry over whatever this matches, unchanged. Repeatable.")
+]
 Raw = Annotated[bool, typer.Option("--raw", help="Give each line to the model as it is, with no text handling.")]
 Sample = Annotated[bool, typer.Option("--sample", help="Draw at random instead of searching.")]
 TopK = Annotated[

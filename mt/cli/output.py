@@ -1,20 +1,21 @@
 """How `mt translate` and `mt score` write their results, and the prompt."""
 
-import io
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 from tqdm import tqdm
 
 from mt import console
-from mt.files.compression import open_output
+from mt.cli.review import Review
+from mt.files.outputs import write_output
 from mt.translation.corpus_scores import ScoredPair
+from mt.translation.flags import is_untranslated
 from mt.translation.results import Result, TranslatedDocument
 
 Translate = Callable[..., list[Result]]  # Translator.translate_segments, with the user's options
@@ -37,6 +38,9 @@ class Layout:
 
     def _as_json(self, result: Result) -> str:
         record = {"source": result.source, "translation": result.translation, "score": result.score}
+        record["flags"] = result.flags
+        if result.line is not None:
+            record |= {"id": result.id, "line": result.line}
         if self.nbest:
             record["nbest"] = [asdict(alternative) for alternative in result.nbest]
         return _json_line(record)
@@ -46,48 +50,40 @@ def _json_line(record: Mapping[str, object]) -> str:
     return json.dumps(record, ensure_ascii=False).translate(_LINE_END_ESCAPES)
 
 
-@contextmanager
-def text_output(path: Path | None) -> Iterator[TextIO]:
-    """The file appears only when it is complete. Without a path, this is stdout."""
-    if path is None:
-        yield sys.stdout
-        return
-    with open_output(path) as file, io.TextIOWrapper(file, encoding="utf-8", newline="\n") as text:
-        yield text
-
-
 def write_lines(
-    translate: Translate, batches: Iterable[list[str]], total: int | None, layout: Layout, out: TextIO
+    translate: Translate, batches: Iterable[list[str]], total: int | None, layout: Layout, out: BinaryIO, review: Review
 ) -> None:
     """Each batch is written as soon as it is translated. `total` is the number of lines, if that is known."""
     written = 0
     with console.Progress("Translating", total, "lines") as bar:
         for batch in batches:
-            results = _translate_batch(translate, batch, bar)
-            lines = [layout.format(number, result) for number, result in enumerate(results, written + 1)]
+            lines = []
+            for number, result in enumerate(_translate_batch(translate, batch, bar), written + 1):
+                lines.append(layout.format(number, result) + "\n")
+                review.add(number, result)
             written += len(batch)
-            tqdm.write("\n".join(lines), file=out)  # keeps clear of the bar on a terminal
-            out.flush()
+            with tqdm.external_write_mode():  # keeps clear of the bar on a terminal
+                out.write("".join(lines).encode())
+                out.flush()
 
 
 def _translate_batch(translate: Translate, batch: list[str], bar: console.Progress) -> list[Result]:
     return translate(batch, progress=lambda share: bar.advance(share * len(batch)))
 
 
-def write_document(document: TranslatedDocument, layout: Layout, path: Path | None) -> None:
-    """Without a path, it goes to stdout. With JSON, the scores do."""
-    if path is None:
-        sys.stdout.buffer.write(document.content)
-    else:
-        with open_output(path) as file:
-            file.write(document.content)
-    if layout.json:
-        for number, result in enumerate(document.results, 1):
+def write_document(document: TranslatedDocument, layout: Layout, path: Path, review: Review) -> None:
+    """With JSON, the results go to stdout."""
+    write_output(path, document.content)
+    for number, result in enumerate(document.results, 1):
+        review.add(result.line or number, result)
+        if layout.json:
             print(layout.format(number, result))
-    if document.results:
-        console.say(f"Texts translated: {len(document.results):,}.")
-    else:
+    copies = sum(is_untranslated(result.flags) for result in document.results)
+    if not document.results:
         console.say("Nothing in the file needed translating.")
+        return
+    left = f" Left as in the source, wholly or in part: {copies:,}." if copies else ""
+    console.say(f"Texts translated: {len(document.results) - copies:,}.{left}")
 
 
 def write_scores(pairs: Iterable[ScoredPair], *, as_json: bool) -> None:
@@ -101,7 +97,7 @@ def write_scores(pairs: Iterable[ScoredPair], *, as_json: bool) -> None:
         tqdm.write(_json_line(record) if as_json else "\t".join(cells), file=sys.stdout)
 
 
-def interactive(translate: Translate, layout: Layout, out: TextIO) -> None:
+def interactive(translate: Translate, layout: Layout, out: BinaryIO, review: Review) -> None:
     """Translate each line that is typed, until Ctrl-D or Ctrl-C."""
     with suppress(ImportError):
         import readline  # noqa: F401 (importing it gives `input` editing and a history)
@@ -109,7 +105,7 @@ def interactive(translate: Translate, layout: Layout, out: TextIO) -> None:
     console.say(f"Type a text and press Enter. {end_key} ends.")
     with suppress(EOFError, KeyboardInterrupt):
         while True:
-            write_lines(translate, [[_ask("> ")]], 1, layout, out)
+            write_lines(translate, [[_ask("> ")]], 1, layout, out, review)
     console.say("")
 
 

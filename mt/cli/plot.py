@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from mt.cli.command import Command
 from mt.cli.options import Device, Model
 
 EXAMPLES = """\b
@@ -19,7 +20,7 @@ app = typer.Typer(
 Picture = Annotated[Path, typer.Option("--output", "-o", metavar="FILE.png", help="A PNG, SVG, PDF or JPEG file.")]
 
 
-@app.command()
+@app.command(cls=Command)
 def attention(
     model: Model,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="One sentence in the source language.")],
@@ -54,7 +55,7 @@ def attention(
     )
 
 
-@app.command()
+@app.command(cls=Command)
 def positions(model: Model, output: Picture) -> None:
     """Draw the position encodings, as waves and as a heat map.
 
@@ -67,7 +68,7 @@ def positions(model: Model, output: Picture) -> None:
     plot_positions(model, output)
 
 
-@app.command()
+@app.command(cls=Command)
 def training(
     runs: Annotated[list[Path], typer.Argument(metavar="MODEL", help="Folders that `mt train` wrote.")],
     output: Picture,

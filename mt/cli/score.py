@@ -31,11 +31,14 @@ def score(
     """
     from mt.cli.output import write_scores
     from mt.engines.starting import start_engine
+    from mt.files.outputs import check_outputs
     from mt.settings.schema import DataSettings
+    from mt.storage.locating import model_files
     from mt.translation.corpus_scores import score_corpus
 
     settings = DataSettings(
         source_lang=source_lang or "", target_lang=target_lang or "", encoding=encoding, columns=columns
     )
     started = start_engine(model, engine, device)
+    check_outputs([], model_files(model))
     write_scores(score_corpus(started, data, settings, align=align), as_json=as_json)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NamedTuple, TextIO
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -13,9 +13,7 @@ from mt.cli import options as shared
 from mt.cli.batches import arriving_batches, full_batches
 from mt.cli.options import Columns, Device, Encoding, Engine, Ensemble, SourceLang, TargetLang
 from mt.errors import MtError
-from mt.files.writing import check_output
-
-STANDARD_STREAM = Path("-")
+from mt.files.paths import DASH, STDIN, is_stdout
 
 
 def translate(
@@ -32,8 +30,12 @@ def translate(
     mbr: shared.Mbr = None,
     mbr_samples: shared.MbrSamples = None,
     batch_size: shared.BatchSize = None,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line, with its score.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line, with its score and flags.")] = False,
+    review: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="List the translations to check, the worst first.")
+    ] = None,
     glossary: shared.Glossary = None,
+    protect: shared.Protect = None,
     raw: shared.Raw = False,
     sample: shared.Sample = False,
     top_k: shared.TopK = None,
@@ -49,19 +51,23 @@ def translate(
 ) -> None:
     """Translate text, files and documents.
 
-    Each line in gives one line out. Placeholders, tags, addresses, code and emoji come through unchanged.
+    Each line in gives one line out. Placeholders, tags, addresses, file names and numbers come through, and
+    doubtful translations are flagged.
 
     \b
     Examples:
       mt translate runs/de "A dog runs on the beach."
       mt translate runs/de -i news.en -o news.de --glossary terms.csv
-      mt translate runs/de -i messages.pot -o de.po
+      mt translate runs/de -i messages.pot -o de.po --review check.csv
       mt translate runs/de --nbest 3 --json < news.en
       mt translate runs/a+runs/b -t quy --mbr -i news.es
     """
     from mt import Translator
-    from mt.cli.output import Layout, interactive, text_output, write_document, write_lines
+    from mt.cli.output import Layout, interactive, write_document, write_lines
+    from mt.cli.review import Review
     from mt.files.inputs import read_document
+    from mt.files.outputs import check_outputs, open_output
+    from mt.storage.locating import model_files
 
     options = {
         "beam": beam,
@@ -70,6 +76,7 @@ def translate(
         "mbr": mbr,
         "mbr_samples": mbr_samples,
         "batch_size": batch_size,
+        "protect": protect or None,
         "raw": raw,
         "sample": sample,
         "top_k": top_k,
@@ -80,15 +87,17 @@ def translate(
     layout = Layout(json=as_json, nbest=nbest is not None)
     if text and source:
         raise MtError("Give either TEXT or -i, not both.")
-    if source == STANDARD_STREAM:
+    if source in (DASH, STDIN):
         source = None
-    output = _checked_output(output, source, reads_stdin=not text and not source)
+    output = output or DASH
+    outputs = [output, review]
+    check_outputs(outputs, [*([] if text else [source or STDIN]), *model_files(model)])
     document_format = _document_format(source, output)
     Translator.check_options(options, for_document=bool(document_format))
 
     # The input is read before the model is loaded, so that a missing file is found at once.
     if source and document_format:
-        if (layout.json and not output) or (layout.nbest and not layout.json):
+        if (layout.json and is_stdout(output)) or (layout.nbest and not layout.json):
             raise MtError("A document has no room for scores. Give -o for the document and --json to print them.")
         content = read_document(source)
     else:
@@ -98,46 +107,30 @@ def translate(
     terms = None
     if glossary is not None:
         terms = translator.load_glossary(glossary, encoding=encoding, columns=columns)
-        _check_glossary_is_kept(glossary, output, translator.source_lang, translator.target_lang)
+        check_outputs(outputs, _glossary_files(glossary, translator.source_lang, translator.target_lang))
 
+    to_check = Review(review, "text" if document_format else "line")
     if document_format:
         document = translator.translate_document(
             content, document_format, name=str(source), encoding=encoding, options=options, glossary=terms
         )
-        write_document(document, layout, output)
-        return
-    translate_lines = partial(translator.translate_segments, options=options, glossary=terms)
-    with text_output(output) as out:
-        if lines is None:
-            interactive(translate_lines, layout, out)
-        else:
-            write_lines(translate_lines, lines.batches, lines.total, layout, out)
+        write_document(document, layout, output, to_check)
+    else:
+        translate_lines = partial(translator.translate_segments, options=options, glossary=terms)
+        with open_output(output) as out:
+            if lines is None:
+                interactive(translate_lines, layout, out, to_check)
+            else:
+                write_lines(translate_lines, lines.batches, lines.total, layout, out, to_check)
+    to_check.close()
 
 
-def _checked_output(output: Path | None, source: Path | None, reads_stdin: bool) -> Path | None:
-    """The file to write, or None for stdout."""
-    if output is None or output == STANDARD_STREAM:
-        return None
-    inputs = [source] if source else []
-    if reads_stdin and _is_redirected_to(sys.stdin, output):
-        inputs.append(output)
-    check_output(output, inputs)
-    return None if _is_redirected_to(sys.stdout, output) else output
-
-
-def _is_redirected_to(stream: TextIO, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
-    except OSError:
-        return False
-
-
-def _document_format(source: Path | None, output: Path | None) -> str | None:
+def _document_format(source: Path | None, output: Path) -> str | None:
     """None for plain text."""
     from mt.formats.documents import format_of_file
 
     source_format = format_of_file(source.name) if source else None
-    if output and format_of_file(output.name) not in (source_format, None):
+    if format_of_file(output.name) not in (source_format, None):
         raise MtError(
             f"{output} would not be a {output.suffix} file: the output is always of the same kind as the input. "
             f"Give -i a {output.suffix} file, or choose another name."
@@ -145,12 +138,11 @@ def _document_format(source: Path | None, output: Path | None) -> str | None:
     return source_format.name if source_format else None
 
 
-def _check_glossary_is_kept(glossary: str, output: Path | None, source_lang: str, target_lang: str) -> None:
+def _glossary_files(glossary: str, source_lang: str, target_lang: str) -> list[Path]:
     from mt.corpus.reader import local_files
     from mt.settings.schema import DataSettings
 
-    if output:
-        check_output(output, local_files(glossary, DataSettings(source_lang=source_lang, target_lang=target_lang)))
+    return local_files(glossary, DataSettings(source_lang=source_lang, target_lang=target_lang))
 
 
 class _Lines(NamedTuple):

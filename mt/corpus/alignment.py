@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 LogLengths = NDArray[np.float32]
 
 MIN_PAIRS = 20  # fewer prove nothing
+SHORTEST_SENTENCES = 18  # characters on average. Shorter entries are a dictionary's, whose lengths tell nothing.
 LENGTH_OFFSET = 2  # so that an empty side has a logarithm
 
 # Runs that fit a near neighbour.
@@ -40,6 +42,23 @@ class Drift(NamedTuple):
 def find_drift(source_lengths: NDArray[np.uint32], target_lengths: NDArray[np.uint32]) -> Drift | None:
     if len(source_lengths) < MIN_PAIRS:
         return None
+    is_judged = np.minimum(_running_mean(source_lengths), _running_mean(target_lengths)) >= SHORTEST_SENTENCES
+    judged = np.flatnonzero(is_judged)
+    if len(judged) < MIN_PAIRS:
+        return None
+    drift = _find_drift(source_lengths[judged], target_lengths[judged])
+    if drift is None:
+        return None
+    return Drift(int(judged[drift.start]), int(judged[drift.stop - 1]) + 1, drift.shift)
+
+
+def _running_mean(lengths: NDArray[np.uint32]) -> NDArray[np.float64]:
+    """Over each line and its neighbours."""
+    padded = np.pad(lengths, MIN_PAIRS // 2, mode="reflect")
+    return sliding_window_view(padded, MIN_PAIRS + 1).mean(axis=1)
+
+
+def _find_drift(source_lengths: NDArray[np.uint32], target_lengths: NDArray[np.uint32]) -> Drift | None:
     source = np.log(source_lengths.astype(np.float32) + LENGTH_OFFSET)
     target = np.log(target_lengths.astype(np.float32) + LENGTH_OFFSET)
     target -= np.median(target - source)  # one language is wordier throughout

@@ -8,7 +8,7 @@ import regex
 from mt.formats.notices import Notice
 from mt.formats.reading import Pair
 from mt.text.direction import Direction
-from mt.text.languages import script_of, script_pattern
+from mt.text.languages import script_letter
 
 JUDGED_CHARACTERS = 100  # of each text, so that no long one decides
 SWAP_MARGIN = 0.3  # how much better the two sides together must fit the other way round
@@ -21,8 +21,8 @@ MAX_GARBLED_SHARE = 0.02  # any large corpus has a few such pairs
 def check_swapped_sides(sample: Sequence[Pair], data: str, direction: Direction) -> Notice | None:
     sources = _letters(pair.source for pair in sample)
     targets = _letters(pair.target for pair in sample)
-    source_script = _script_letter(direction.source)
-    target_script = _script_letter(direction.target)
+    source_script = script_letter(direction.source)
+    target_script = script_letter(direction.target)
     if not sources or not targets or source_script is None or target_script is None:
         return None
     as_given = (_share_of(source_script, sources), _share_of(target_script, targets))
@@ -35,17 +35,6 @@ def check_swapped_sides(sample: Sequence[Pair], data: str, direction: Direction)
 def _letters(texts: Iterable[str]) -> str:
     starts = "".join(text[:JUDGED_CHARACTERS] for text in texts)
     return "".join(filter(str.isalpha, starts))
-
-
-def _script_letter(language: str) -> regex.Pattern[str] | None:
-    """A pattern for one letter of the language's script, if that is known."""
-    script = script_of(language)
-    if script is None:
-        return None
-    try:
-        return regex.compile(f"[{script_pattern([script], shared=True)}]")
-    except regex.error:  # Unicode has no script of that name
-        return None
 
 
 def _share_of(letter: regex.Pattern[str], letters: str) -> float:

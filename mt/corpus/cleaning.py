@@ -1,12 +1,12 @@
 """The form that text is given, and the rules that judge a pair on its own."""
 
 import re
-import unicodedata
 from enum import StrEnum
 
 import regex
 
 from mt.settings.schema import CleaningSettings
+from mt.text.characters import in_normal_form
 
 MAX_LENGTH = 1200  # about what a model's default 256 tokens hold
 MAX_RATIO = 4
@@ -36,7 +36,7 @@ def normalise(text: str) -> str:
     """One line in NFC, with single spaces. No-break spaces, joiners and full-width punctuation are kept."""
     if not text.isprintable() or "  " in text:  # most lines are spared the patterns
         text = SPACES.sub(" ", REMOVED.sub("", text))
-    return unicodedata.normalize("NFC", text.strip())
+    return in_normal_form("NFC", text.strip())
 
 
 def length(text: str) -> int:

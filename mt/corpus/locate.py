@@ -9,20 +9,22 @@ from pathlib import Path, PurePosixPath
 from mt.corpus.file_formats import is_named_like_a_corpus
 from mt.errors import MissingLanguageError, MtError
 from mt.files.compression import plain_name
+from mt.files.paths import input_path, refuse_link_loop
 from mt.formats.notices import listed
-from mt.formats.reading import ReadOptions
+from mt.formats.reading import ReadOptions, ReadReport
 from mt.text.direction import Direction
-from mt.text.languages import SOURCE_CODES, TARGET_CODES, matching_labels
+from mt.text.languages import SOURCE_CODES, TARGET_CODES, is_common_language, matching_labels
 
-SPLIT_NAMES = {"train": ("train",), "valid": ("validation", "valid", "dev", "val"), "test": ("test",)}
+SPLIT_NAMES = {"train": ("train",), "valid": ("validation", "valid", "dev", "val"), "test": ("test", "devtest")}
 NOT_DATA_PREFIXES = ("readme", "license", "licence", "copying", "citation", "_", ".")
 
 
-def locate(data: str, options: ReadOptions) -> list[Path]:
+def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
     """One file that holds both languages, or the source's and the target's."""
     if not data.strip():
         raise MtError("The name of the data is empty.")
     path = _expand_home(data)
+    refuse_link_loop(path)
     if path.exists() and not path.is_dir():
         return [path]
     if "::" in data:
@@ -36,21 +38,35 @@ def locate(data: str, options: ReadOptions) -> list[Path]:
     if corpora:
         return [path.parent / name for name in corpora[0]]
     if path.is_dir():
-        return [path / name for name in _choose_in_folder(path, options, data)]
+        return [path / name for name in _choose_in_folder(path, options, data, report)]
     expected = " and ".join(f"{data}.{code or '?'}" for code in options.languages)
     similar = sorted(name for name in neighbours if name.startswith(prefix))
     hint = f" There is: {listed(similar)}." if similar else ""
     raise MissingLanguageError(f"{data} was not found, neither as a file nor as {expected}.{hint}")
 
 
-def choose_files(names: Sequence[str], options: ReadOptions, where: str) -> list[str]:
+def choose_files(names: Sequence[str], options: ReadOptions, where: str, report: ReadReport) -> list[str]:
     """The corpus among the files of a zip or a folder. Of several, the one named after the languages and the split."""
     names = [name for name in names if _may_be_data(name)]
-    corpora = _parallel_corpora(names, options.direction, where)
-    if not corpora:
-        tables = [name for name in names if is_named_like_a_corpus(name)]
-        in_languages = [name for name in tables if is_named_after(name, options.direction)]
-        corpora = [[name] for name in in_languages or tables]
+    parallel = _parallel_corpora(names, options.direction, where)
+    tables = [name for name in names if is_named_like_a_corpus(name)]
+    in_languages = [name for name in tables if is_named_after(name, options.direction)]
+    chosen = _choose_corpus(parallel or [[name] for name in in_languages or tables], names, options, where)
+
+    if parallel:  # beside these, a .txt is more likely another language's, and a .json a description
+        tables = [name for name in tables if not plain_name(name).lower().endswith((".txt", ".json"))]
+    candidates = [name for files in parallel for name in files]
+    candidates += [name for name in tables if name in in_languages or not _is_named_after_other_languages(name)]
+    of_this_split = [
+        name for name in candidates if _is_named_after_split(name, options.split) or not _is_of_a_split(name)
+    ]
+    others = sorted(set(of_this_split) - set(chosen))
+    if others and options.split == "train":
+        report.notify("files_left_out", where=where, chosen=chosen, others=others)
+    return chosen
+
+
+def _choose_corpus(corpora: list[list[str]], names: Sequence[str], options: ReadOptions, where: str) -> list[str]:
     languages = " and ".join(options.languages)
     if not corpora:
         contents = f"It has: {listed(sorted(names))}." if names else "It is empty."
@@ -75,18 +91,22 @@ def is_named_after(name: str, direction: Direction) -> bool:
     return all(matching_labels(code, words) for code in (direction.source, direction.target))
 
 
-def _choose_in_folder(folder: Path, options: ReadOptions, where: str) -> list[str]:
+def _is_named_after_other_languages(name: str) -> bool:
+    return sum(len(word) == 2 and is_common_language(word) for word in re.split(r"[\W_]", plain_name(name))) >= 2
+
+
+def _choose_in_folder(folder: Path, options: ReadOptions, where: str, report: ReadReport) -> list[str]:
     """Among its own files, or else among those of the folders in it, which may each hold a pair of languages."""
     own = _file_names(folder)
     try:
-        return choose_files(own, options, where)
+        return choose_files(own, options, where, report)
     except MissingLanguageError:
         nested = [f"{inner.name}/{name}" for inner in folder.iterdir() for name in _file_names(inner)]
-    return choose_files(own + nested, options, where)
+    return choose_files(own + nested, options, where, report)
 
 
 def _expand_home(name: str) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for a file such as ~$notes.xlsx)
+    return input_path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for a file such as ~$notes.xlsx)
 
 
 def _two_named_files(data: str) -> list[Path]:
@@ -119,6 +139,7 @@ def _stem_and_label(name: str) -> tuple[str, str]:
     """`train` and `de` for `train.de`, `train.de.txt.gz` and `train_de.txt`."""
     name = plain_name(name)
     separators = "."
+    name = re.sub(r"(?i)(?:-(?:src|ref))?(\.[\w-]+)\.sgml?$", r"\1", name)  # WMT's news-ende-ref.de.sgm
     if name.lower().endswith(".txt"):
         name = name[: -len(".txt")]
         separators = "._/"

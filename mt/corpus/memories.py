@@ -30,23 +30,25 @@ def po_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[
     report.format = "PO"
     pieces = text_of(file, options, report, declared=po.declared_encoding(file.head()))
     text = whole_lines(pieces, file.name)
+    report.differs_from_format_1 = po.has_byte_escapes(text)
     entries = (_po_entry(unit, options.direction) for unit in po.read_units(text, file.name))
     return _pairs(entries, file.name, options, report)
 
 
 def _xml_entries(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[_Entry]:
     text = text_of(file, options, report, declared=xml.declared_encoding(file.head()))
+    text = xml.without_controls(text, lambda: report.notify("controls", file=file.name))
     for element in xml.stream_elements(text, file.name, (tmx.UNIT_TAG, *xliff.VERSIONS)):
         tag = xml.local_name(element)
         if tag == tmx.UNIT_TAG:
             report.format = "TMX"
-            yield element.sourceline, tmx.read_variants(element), State.TRANSLATED
+            yield element.sourceline, tmx.read_variants(element), tmx.read_state(element)
             continue
         for unit in xliff.read_units(element):
             report.format = f"XLIFF {xliff.VERSIONS[tag]}"
             yield _xliff_entry(unit, options.direction)
     if not report.format:
-        raise MtError(f"{file.name} is empty of translation units. Of XML, mt reads TMX and XLIFF.")
+        raise MtError(f"{file.name} is empty of translation units. Of XML, mt reads TMX, XLIFF and WMT's test sets.")
 
 
 def _xliff_entry(unit: Unit, direction: Direction) -> _Entry:
@@ -84,6 +86,7 @@ def _pairs(entries: Iterable[_Entry], name: str, options: ReadOptions, report: R
         pair = Pair(source, target, name, line)
         if state is not State.TRANSLATED:
             report.skip(state.value, pair)
+            report.differs_from_format_1 |= state is State.UNREVIEWED
         elif source.strip() and target.strip():
             yield pair
         else:

@@ -27,12 +27,12 @@ from mt.corpus.reader import local_files, pairs_of
 from mt.corpus.summary import SourceSummary
 from mt.corpus.survey import SPLITS, survey
 from mt.errors import MtError
-from mt.files.compression import open_output
+from mt.files.outputs import open_output
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 4  # raise it when the same input would be read, cleaned or stored differently
+VERSION = 5  # raise it when the same input would be read, cleaned or stored differently
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
 
 
@@ -46,7 +46,7 @@ def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
                 local = local_files(name, pair, split)
                 files += local
                 if not local:
-                    key.update(json.dumps(huggingface.cached_files(name, _direction_of(pair))).encode())
+                    key.update(json.dumps(huggingface.cached_files(name, _direction_of(pair), split)).encode())
     for path in files:
         if not path.is_file():
             return None

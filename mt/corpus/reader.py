@@ -12,6 +12,7 @@ from mt.errors import MtError
 from mt.files import limits
 from mt.files.decoding import BOM
 from mt.files.inputs import Input, open_input, open_zip
+from mt.formats import wmt
 from mt.formats.notices import describe_counts
 from mt.formats.parallel import parallel_pairs
 from mt.formats.reading import Pair, ReadOptions, ReadReport
@@ -28,7 +29,7 @@ def local_files(data: str, settings: DataSettings, split: str = "train") -> list
     """The files that reading `data` would open. A data set on the Hub has none."""
     if data.startswith(huggingface.PREFIX):
         return huggingface.local_files(data)
-    return locate(data, ReadOptions.from_settings(settings, split))
+    return locate(data, ReadOptions.from_settings(settings, split), ReadReport())
 
 
 def read_pairs(data: str, settings: DataSettings, split: str = "train") -> Iterator[Pair]:
@@ -67,7 +68,9 @@ def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Generator[P
 def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> Iterator[Pair]:
     if data.startswith(huggingface.PREFIX):
         return huggingface.dataset_pairs(data, options, report)
-    files = _open_files(data, options, stack)
+    files = _open_files(data, options, report, stack)
+    if any(wmt.is_wmt(file.head()) for file in files):
+        return wmt.wmt_pairs(files, options, report)
     if len(files) == 2:
         return parallel_pairs(files[0], files[1], options, report)
     file = files[0]
@@ -77,13 +80,13 @@ def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack:
     return recognise_format(file, head).read(file, options, report)
 
 
-def _open_files(data: str, options: ReadOptions, stack: ExitStack) -> list[Input]:
+def _open_files(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> list[Input]:
     """One file with both languages, or one for each. They may be in a zip."""
-    files = [open_input(path, stack) for path in locate(data, options)]
+    files = [open_input(path, stack) for path in locate(data, options, report)]
     members = _archived_files(files, stack)
     if members is None:
         return files
-    names = choose_files(list(members), options, files[0].name)
+    names = choose_files(list(members), options, files[0].name, report)
     chosen = [members[name] for name in names]
     if _archived_files(chosen, stack) is not None:
         raise _unknown_format(chosen[0])

@@ -12,8 +12,7 @@ from mt import console
 from mt.corpus.filtering import KEPT, REASON_OF_FATE, PairFilter, split_row
 from mt.corpus.reader import local_files
 from mt.errors import MtError
-from mt.files.compression import open_output
-from mt.files.writing import check_output
+from mt.files.outputs import check_outputs, open_output
 from mt.formats.notices import count_pairs, describe_counts
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
@@ -131,10 +130,9 @@ def report_corpus(
 ) -> CorpusReport:
     """Read and clean `data`. The pairs that are kept go to `output`, as JSON Lines."""
     options = ReadOptions.from_settings(settings)
-    if output:
-        check_output(output, local_files(data, settings))
-        if options.direction.source == options.direction.target:
-            raise MtError("-o names each side by its language, so -s and -t must differ.")
+    check_outputs([output], local_files(data, settings))
+    if output and options.direction.source == options.direction.target:
+        raise MtError("-o names each side by its language, so -s and -t must differ.")
     found = ReadReport()
     with tempfile.TemporaryFile() as spool:
         pairs = PairFilter(spool, cleaning)

@@ -20,10 +20,12 @@ class SourceSummary:
     encodings: list[str]
     skipped: dict[str, int]
     notices: list[Notice]
+    differs_from_format_1: bool
 
     @classmethod
     def of(cls, data: str, split: str, pair_count: int, report: ReadReport) -> "SourceSummary":
-        return cls(data, split, pair_count, report.format, report.encodings, dict(report.skipped), report.notices)
+        found = (report.format, report.encodings, dict(report.skipped), report.notices, report.differs_from_format_1)
+        return cls(data, split, pair_count, *found)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "SourceSummary":

@@ -7,6 +7,18 @@ from mt.settings.schema import DecodingSettings
 # Room for a target language that takes more tokens than the source, and for a source of a word or two.
 MOST_LENGTH_RATIO = 3
 LENGTH_SLACK = 10
+STUTTER_PENALTY = 6.0  # on a log-probability: a repeat has to be 400 times as likely as another token
+
+
+class Rules(NamedTuple):
+    """What the text layer asks of a search. By default, nothing."""
+
+    no_stutter: bool = False
+    """Penalise a piece of a word right after itself, unless the source too has such a pair."""
+    no_digits: bool = False
+
+
+PLAIN_SEARCH = Rules()
 
 
 class Hypothesis(NamedTuple):

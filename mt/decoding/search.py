@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from mt.decoding.history import History
-from mt.decoding.hypothesis import Hypothesis, penalised_length
+from mt.decoding.hypothesis import STUTTER_PENALTY, Hypothesis, penalised_length
 from mt.decoding.interfaces import Choice, StepDecoder, Strategy
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
@@ -23,6 +23,8 @@ class Constraints(NamedTuple):
     banned: Sequence[int] = ()
     carried: Sequence[int] = ()
     """Written at most as often as they are in the source. Hypotheses that miss fewer of them rank first."""
+    not_doubled: Tensor | None = None
+    """[vocabulary]: whether a token is penalised right after itself, unless the source too doubles such a token."""
 
 
 class Active(NamedTuple):
@@ -33,6 +35,7 @@ class Active(NamedTuple):
     finished: Tensor  # [rows]: how many hypotheses have ended
     best: Tensor  # [rows]: the best length-normalised score among those
     done: Tensor  # [rows]
+    stutter_penalty: Tensor  # [rows]
     tokens: Tensor  # [rows, beam]: the newest token of each hypothesis
     scores: Tensor  # [rows, beam]: its log-probability so far
     quota: Tensor  # [rows, beam, carried]: how often it may still write each carried token
@@ -45,6 +48,7 @@ class Active(NamedTuple):
             finished=torch.empty(rows, dtype=torch.long, device=device),
             best=torch.empty(rows, device=device),
             done=torch.empty(rows, dtype=torch.bool, device=device),
+            stutter_penalty=torch.empty(rows, device=device),
             tokens=torch.empty(rows, beam, dtype=torch.long, device=device),
             scores=torch.empty(rows, beam, device=device),
             quota=torch.empty(rows, beam, carried, dtype=torch.long, device=device),
@@ -98,6 +102,10 @@ class Search:
         is_carried = (source.ids[:, :, None] == self.carried) & source.is_real[:, :, None]
         active.quota.copy_(is_carried.sum(dim=1, keepdim=True))
         self._carries = is_carried.flatten(1).any(dim=1)
+        if self.constraints.not_doubled is not None:
+            later = source.ids[:, 1:]
+            is_doubled = (later == source.ids[:, :-1]) & source.is_real[:, 1:] & self.constraints.not_doubled[later]
+            active.stutter_penalty.copy_(STUTTER_PENALTY * ~is_doubled.any(dim=1))
 
     def step(self) -> None:
         active = self.active
@@ -142,8 +150,15 @@ class Search:
         log_probs.index_fill_(2, self.banned, -torch.inf)
         within_quota = log_probs[:, :, self.carried].masked_fill(self.active.quota < 1, -torch.inf)
         log_probs.index_copy_(2, self.carried, within_quota)
+        if self.constraints.not_doubled is not None:
+            self._penalise_stutter(log_probs, self.constraints.not_doubled)
         # A translation has at least one token.
         log_probs[:, :, self.constraints.eos_id].masked_fill_(self.position == 0, -torch.inf)
+
+    def _penalise_stutter(self, log_probs: Tensor, not_doubled: Tensor) -> None:
+        newest = self.active.tokens.clamp(max=len(not_doubled) - 1)  # an empty place may have chosen past the end
+        penalty = not_doubled[newest] * self.active.stutter_penalty[:, None]
+        log_probs.scatter_add_(2, newest[:, :, None], -penalty[:, :, None])
 
     def _follow(self, choice: Choice) -> None:
         active = self.active

@@ -2,7 +2,7 @@
 
 CTranslate2 has one length limit and one list of banned tokens for a whole batch, and its bans change the other tokens'
 scores. So each sentence is first searched freely. The few whose translations break a rule are searched again under the
-rules, and then scored by the model alone.
+rules, and then scored by the model alone. It has no penalty for a stutter, so there the doubled piece is banned.
 """
 
 import math
@@ -12,17 +12,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import ctranslate2
 
-from mt.decoding.hypothesis import Hypothesis, output_limit, penalised_length
+from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit, penalised_length
 from mt.engines.engine import Sentences, longest_first
 from mt.errors import MtError
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
+
+Bans = frozenset[tuple[int, ...]]  # sequences of ids
 
 # What one batch may hold.
 BATCH_HYPOTHESES = 320
@@ -48,12 +51,16 @@ class CTranslate2Engine:
         self._translator = _load_translator(model, _choose_device(device))
 
     def search(
-        self, sources: Sentences, options: DecodingOptions, keys: Sequence[int] | None = None
+        self,
+        sources: Sentences,
+        options: DecodingOptions,
+        keys: Sequence[int] | None = None,
+        rules: Rules = PLAIN_SEARCH,
     ) -> list[list[Hypothesis]]:
         self._check(options)
         found = self._search_freely(sources, options)
-        for indices in self._rule_breakers(sources, found):
-            again = self._search_under_rules([sources[index] for index in indices], options)
+        for bans, indices in self._rule_breakers(sources, found, rules):
+            again = self._search_under_rules([sources[index] for index in indices], options, bans)
             for index, hypotheses in zip(indices, again, strict=True):
                 found[index] = hypotheses
         results = []
@@ -96,14 +103,25 @@ class CTranslate2Engine:
                 found[index] = hypotheses[: options.nbest]
         return found
 
-    def _rule_breakers(self, sources: Sentences, found: list[list[Hypothesis]]) -> list[list[int]]:
+    def _rule_breakers(
+        self, sources: Sentences, found: list[list[Hypothesis]], rules: Rules
+    ) -> list[tuple[Bans, list[int]]]:
         """The indices of the sentences to search again, in groups that have the same rules."""
+        digits = frozenset(self.model.tokenizer.digit_ids if rules.no_digits else ())
         groups = defaultdict(list)
         for index, source in enumerate(sources):
-            if not all(self._keeps_rules(hypothesis.ids, source) for hypothesis in found[index]):
-                rules = (self._limit(source), self._placeholders.intersection(source))
-                groups[rules].append(index)
-        return list(groups.values())
+            written = [hypothesis.ids for hypothesis in found[index]]
+            bans: set[tuple[int, ...]] = set()
+            if rules.no_stutter and not self._doubled(source):
+                bans.update(*map(self._doubled, written))
+            if any(digits.intersection(ids) for ids in written):
+                bans.update((digit,) for digit in digits)
+            if bans or not all(self._keeps_rules(ids, source) for ids in written):
+                groups[frozenset(bans), self._limit(source), self._placeholders.intersection(source)].append(index)
+        return [(shared[0], indices) for shared, indices in groups.items()]
+
+    def _doubled(self, ids: Sequence[int]) -> set[tuple[int, ...]]:
+        return {pair for pair in pairwise(ids) if pair[0] == pair[1] and pair[0] in self.model.tokenizer.word_ids}
 
     def _keeps_rules(self, ids: list[int], source: Sequence[int]) -> bool:
         if not 1 < len(ids) <= self._limit(source) or ids[-1] != self._eos_id:
@@ -112,12 +130,12 @@ class CTranslate2Engine:
         carried = sorted(token for token in source if token in self._placeholders)
         return restricted == carried
 
-    def _search_under_rules(self, sources: Sentences, options: DecodingOptions) -> list[list[Hypothesis]]:
+    def _search_under_rules(self, sources: Sentences, options: DecodingOptions, bans: Bans) -> list[list[Hypothesis]]:
         """The sources have one limit and the same placeholders. Hypotheses that miss fewer of those rank first."""
         carried = self._placeholders.intersection(sources[0])
         if carried and options.hypotheses > 1:  # repeats cannot be banned here, and they crowd the beam
             options = options.model_copy(update={"beam": min(2 * options.hypotheses, self._widest_beam)})
-        banned = self._pieces([[token] for token in self._restricted - carried])
+        banned = self._pieces([*bans, *([token] for token in self._restricted - carried)])
         limit = self._limit(sources[0]) - 1  # leaves room for the end mark
         results = self._translate(sources, options, suppress_sequences=banned, max_decoding_length=limit)
 

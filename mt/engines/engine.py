@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from mt.decoding.hypothesis import Hypothesis
+from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 
@@ -17,7 +17,11 @@ class Engine(Protocol):
     can_sample: bool
 
     def search(
-        self, sources: Sentences, options: DecodingOptions, keys: Sequence[int] | None = None
+        self,
+        sources: Sentences,
+        options: DecodingOptions,
+        keys: Sequence[int] | None = None,
+        rules: Rules = PLAIN_SEARCH,
     ) -> list[list[Hypothesis]]:
         """Up to `nbest` hypotheses for each source, best first, each of at least one token.
 

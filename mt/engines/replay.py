@@ -31,6 +31,11 @@ class RecordedSearches:
                 replay_step()
             return search.results()
 
+    def forget(self) -> None:
+        """Let go of the memory that the searches hold."""
+        with self._lock:
+            self._recorded.clear()
+
     def _take_first_step(
         self, key: Hashable, new_search: Callable[[], Search], source: Tokens, limits: Sequence[int]
     ) -> tuple[Search, Work]:

@@ -1,27 +1,27 @@
 """The engine that runs our own Transformer: it sorts sentences into batches, and searches or scores each."""
 
 import copy
-import math
-from collections.abc import Iterator, Sequence
+import gc
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import torch
-from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from mt.console import say
 from mt.decoding.beam import Beam
 from mt.decoding.cached_decoder import CachedDecoder
 from mt.decoding.ensemble import EnsembleDecoder, mean_distribution
-from mt.decoding.hypothesis import Hypothesis, output_limit
+from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit
 from mt.decoding.interfaces import Strategy
 from mt.decoding.sampling import Sampling
 from mt.decoding.search import Constraints, Search
 from mt.devices import DTYPES, fastest_precision
 from mt.engines.engine import Sentences, longest_first
 from mt.engines.replay import RecordedSearches
-from mt.errors import MtError
+from mt.errors import MtError, is_out_of_memory
 from mt.fast.accelerate import accelerate
 from mt.fast.attention import attention_kernels
 from mt.fast.graphs import Graphs
@@ -30,6 +30,8 @@ from mt.model.tokens import Tokens
 from mt.model.transformer import Transformer
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
+
+Result = TypeVar("Result")
 
 
 class BatchLimits(NamedTuple):
@@ -56,13 +58,9 @@ class TorchEngine:
         self._device = self._members[0].device
         self._limits = CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS
         self._recorded = RecordedSearches(graphs) if graphs else None
-        tokenizer = model.tokenizer
-        self._constraints = Constraints(
-            start_id=tokenizer.decoder_start_id,
-            eos_id=tokenizer.eos_id,
-            banned=tokenizer.banned_ids,
-            carried=tokenizer.placeholder_ids,
-        )
+        self._tokenizer = model.tokenizer
+        self._is_word = torch.zeros(len(model.tokenizer), dtype=torch.bool, device=self._device)
+        self._is_word[list(model.tokenizer.word_ids)] = True
 
     @classmethod
     def fastest(cls, model: Model, device: torch.device) -> Self:
@@ -75,64 +73,101 @@ class TorchEngine:
 
     @torch.inference_mode()
     def search(
-        self, sources: Sentences, options: DecodingOptions, keys: Sequence[int] | None = None
+        self,
+        sources: Sentences,
+        options: DecodingOptions,
+        keys: Sequence[int] | None = None,
+        rules: Rules = PLAIN_SEARCH,
     ) -> list[list[Hypothesis]]:
-        keys = range(len(sources)) if keys is None else keys
-        results: list[list[Hypothesis]] = [[] for _ in sources]
-        lengths = [len(source) for source in sources]
-        for indices in longest_first(lengths, partial(self._search_batch_size, options)):
+        own_keys = range(len(sources)) if keys is None else keys
+
+        def search_batch(indices: list[int]) -> list[list[Hypothesis]]:
             batch = [sources[index] for index in indices]
-            with attention_kernels(self._device):
-                if self._recorded and not options.sample:
-                    found = self._replay_search(self._recorded, batch, options)
-                else:
-                    found = self._run_search(batch, options, [keys[index] for index in indices])
-            for index, hypotheses in zip(indices, found, strict=True):
-                results[index] = hypotheses
+            if self._recorded and not options.sample:
+                return self._replay_search(self._recorded, batch, options, rules)
+            return self._run_search(batch, options, rules, [own_keys[index] for index in indices])
+
+        lengths = [len(source) for source in sources]
+        results = self._in_batches(search_batch, lengths, partial(self._search_batch_size, options))
         if not all(results):
             raise MtError("The model's scores are not numbers, so its weights are damaged. Copy or train it again.")
         return results
 
     @torch.inference_mode()
     def score(self, sources: Sentences, targets: Sentences) -> list[float]:
-        scores = [math.nan] * len(sources)
-        for indices, labels, log_probs in self._predictions(sources, targets):
-            is_real = labels.is_real
-            of_labels = torch.zeros(is_real.shape, device=self._device)  # [sentences, length]
-            of_labels[is_real] = log_probs.gather(1, labels.ids[is_real][:, None])[:, 0]
-            for index, score in zip(indices, (of_labels.sum(dim=1) / is_real.sum(dim=1)).tolist(), strict=True):
-                scores[index] = score
-        return scores
+        sums = self._cross_entropies(sources, targets, sharpnesses=[1.0])
+        return [-loss / (len(target) + 1) for (loss,), target in zip(sums, targets, strict=True)]
 
     @torch.inference_mode()
     def cross_entropy(self, sources: Sentences, targets: Sentences, sharpnesses: Sequence[float]) -> list[float]:
         """For a target token on average, with the logits multiplied by each sharpness in turn."""
-        totals = torch.zeros(len(sharpnesses), dtype=torch.float64)
-        for _, labels, log_probs in self._predictions(sources, targets):
-            ids = labels.ids[labels.is_real]
-            sums = [cross_entropy(sharpness * log_probs, ids, reduction="sum") for sharpness in sharpnesses]
-            totals += torch.stack(sums).cpu()
-        return (totals / sum(len(target) + 1 for target in targets)).tolist()
+        sums = torch.tensor(self._cross_entropies(sources, targets, sharpnesses), dtype=torch.float64)
+        return (sums.sum(dim=0) / sum(len(target) + 1 for target in targets)).tolist()
 
-    def _predictions(self, sources: Sentences, targets: Sentences) -> Iterator[tuple[list[int], Tokens, Tensor]]:
-        """For each batch: which pairs it has, their labels, and the log-probabilities [real labels, vocabulary]."""
-        lengths = [max(len(source), len(target)) + 1 for source, target in zip(sources, targets, strict=True)]
-        for indices in longest_first(lengths, lambda longest: self._limits.scored_tokens // longest):
+    def _cross_entropies(
+        self, sources: Sentences, targets: Sentences, sharpnesses: Sequence[float]
+    ) -> list[list[float]]:
+        """For each pair and each sharpness, the sum over the target's tokens."""
+        start_id = self._tokenizer.decoder_start_id
+
+        def score_batch(indices: list[int]) -> list[list[float]]:
             source = self._with_end_marks([sources[index] for index in indices])
             labels = self._with_end_marks([targets[index] for index in indices])
-            written = Tokens.padded([[self._constraints.start_id, *targets[index]] for index in indices], self._device)
-            with attention_kernels(self._device):
-                logits = [member.logits(member(source, written)[labels.is_real]) for member in self._members]
-            yield indices, labels, mean_distribution([each.float().log_softmax(dim=-1) for each in logits])
+            written = Tokens.padded([[start_id, *targets[index]] for index in indices], self._device)
+            is_real = labels.is_real
+            logits = [member.logits(member(source, written)[is_real]) for member in self._members]
+            log_probs = mean_distribution([each.float().log_softmax(dim=-1) for each in logits])
+            losses = [cross_entropy(each * log_probs, labels.ids[is_real], reduction="none") for each in sharpnesses]
+            by_place = log_probs.new_zeros(*is_real.shape, len(sharpnesses))  # [pairs, length, sharpnesses]
+            by_place[is_real] = torch.stack(losses, dim=1)
+            return by_place.sum(dim=1).tolist()
 
-    def _run_search(self, sources: Sentences, options: DecodingOptions, keys: list[int]) -> list[list[Hypothesis]]:
+        lengths = [max(len(source), len(target)) + 1 for source, target in zip(sources, targets, strict=True)]
+        return self._in_batches(score_batch, lengths, lambda longest: self._limits.scored_tokens // longest)
+
+    def _in_batches(
+        self, work: Callable[[list[int]], list[Result]], lengths: Sequence[int], batch_size: Callable[[int], int]
+    ) -> list[Result]:
+        """A result for each index. When memory runs out, the rest is done in batches of half the size."""
+        results: dict[int, Result] = {}
+        most = len(lengths)
+        for batch in longest_first(lengths, batch_size):
+            while batch:
+                part = batch[:most]
+                try:
+                    with attention_kernels(self._device):
+                        results.update(zip(part, work(part), strict=True))
+                    batch = batch[len(part) :]
+                    continue
+                except (MemoryError, RuntimeError) as error:
+                    if not is_out_of_memory(error):
+                        raise
+                most = self._recover_memory(len(part))  # only here is the failed work's memory let go
+        return [results[index] for index in range(len(lengths))]
+
+    def _recover_memory(self, failed_size: int) -> int:
+        """Returns the size of batch to go on with."""
+        if failed_size == 1:
+            raise MtError(
+                "There is too little memory for one sentence. Close other programs, lower --beam, or use --device cpu."
+            )
+        if self._recorded:
+            self._recorded.forget()
+        gc.collect()
+        torch.cuda.empty_cache()
+        say(f"Out of memory. Going on with {failed_size // 2} sentences at a time.")
+        return failed_size // 2
+
+    def _run_search(
+        self, sources: Sentences, options: DecodingOptions, rules: Rules, keys: list[int]
+    ) -> list[list[Hypothesis]]:
         """Sentences leave the batch as they finish."""
         source = self._with_end_marks(sources)
         limits = [self._output_limit(len(ids)) for ids in sources]
         steps = max(limits)
-        eos_id = self._constraints.eos_id
+        eos_id = self._tokenizer.eos_id
         strategy = Sampling(eos_id, options, keys, steps, self._device) if options.sample else Beam(eos_id)
-        search = self._new_search(source, strategy, options, steps, static=False)
+        search = self._new_search(source, strategy, options, rules, steps, static=False)
         search.start(source, limits)
         while not search.is_done():
             search.drop_done()
@@ -140,7 +175,7 @@ class TorchEngine:
         return search.results()
 
     def _replay_search(
-        self, recorded: RecordedSearches, sources: Sentences, options: DecodingOptions
+        self, recorded: RecordedSearches, sources: Sentences, options: DecodingOptions, rules: Rules
     ) -> list[list[Hypothesis]]:
         """The batch is rounded up to one of a few shapes, each of which is recorded once. Spare rows end at once."""
         spare_rows = ceil_power_of_two(len(sources)) - len(sources)
@@ -148,17 +183,26 @@ class TorchEngine:
         source = self._with_end_marks([*sources, *[[]] * spare_rows], length)
         limits = [self._output_limit(len(ids)) for ids in sources] + [1] * spare_rows
         steps = min(round_up(self._output_limit(length), KERNEL_ALIGNMENT), self._max_length)
-        new_search = partial(self._new_search, source, Beam(self._constraints.eos_id), options, steps, static=True)
-        return recorded.run((source.ids.shape, options), new_search, source, limits)[: len(sources)]
+        new_search = partial(self._new_search, source, Beam(self._tokenizer.eos_id), options, rules, steps, static=True)
+        return recorded.run((source.ids.shape, options, rules), new_search, source, limits)[: len(sources)]
 
     def _new_search(
-        self, source: Tokens, strategy: Strategy, options: DecodingOptions, steps: int, *, static: bool
+        self, source: Tokens, strategy: Strategy, options: DecodingOptions, rules: Rules, steps: int, *, static: bool
     ) -> Search:
         shape = source.ids.shape
         decoders = [CachedDecoder(member, shape, options.hypotheses, steps, static=static) for member in self._members]
         decoder = EnsembleDecoder(decoders)
-        return Search(
-            decoder, strategy, self._constraints, options, sentences=len(source.ids), steps=steps, device=self._device
+        constraints = self._constraints(rules)
+        return Search(decoder, strategy, constraints, options, sentences=shape[0], steps=steps, device=self._device)
+
+    def _constraints(self, rules: Rules) -> Constraints:
+        tokenizer = self._tokenizer
+        return Constraints(
+            start_id=tokenizer.decoder_start_id,
+            eos_id=tokenizer.eos_id,
+            banned=tokenizer.banned_ids + (tokenizer.digit_ids if rules.no_digits else ()),
+            carried=tokenizer.placeholder_ids,
+            not_doubled=self._is_word if rules.no_stutter else None,
         )
 
     def _search_batch_size(self, options: DecodingOptions, longest: int) -> int:
@@ -175,7 +219,7 @@ class TorchEngine:
         return output_limit(source_length, self._max_length)
 
     def _with_end_marks(self, sentences: Sentences, length: int = 0) -> Tokens:
-        return Tokens.padded([[*ids, self._constraints.eos_id] for ids in sentences], self._device, length)
+        return Tokens.padded([[*ids, self._tokenizer.eos_id] for ids in sentences], self._device, length)
 
 
 def _copied_to(model: Model, device: torch.device, dtype: torch.dtype) -> Model:

@@ -16,7 +16,8 @@ from mt.evaluation.scores import Scorer, signatures_of
 from mt.evaluation.significance import RESAMPLES, SEED
 from mt.evaluation.systems import ScoredSystem, System, score_systems
 from mt.evaluation.test_sets import TestSet, directions_tested, read_test_set
-from mt.files.writing import write_atomic
+from mt.files.outputs import write_output
+from mt.files.paths import input_path
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.translation.glossary import Glossary, load_glossary
@@ -50,6 +51,7 @@ def evaluate(
     mbr_samples: int | None = None,
     batch_size: int | None = None,
     glossary: Terms | None = None,
+    protect: str | Sequence[str] | None = None,
     raw: bool = False,
     sample: bool = False,
     top_k: int | None = None,
@@ -80,6 +82,7 @@ def evaluate(
         "mbr": mbr,
         "mbr_samples": mbr_samples,
         "batch_size": batch_size,
+        "protect": protect,
         "raw": raw,
         "sample": sample,
         "top_k": top_k,
@@ -91,7 +94,7 @@ def evaluate(
         models=_names(model),
         hyp_files=_names(hyp),
         test=None if test is None else fspath(test),
-        ref_files=[Path(name) for name in _names(ref)],
+        ref_files=[input_path(name) for name in _names(ref)],
         options=options,
         glossary=glossary,
         chrf_word_order=chrf_word_order,
@@ -108,7 +111,9 @@ def evaluate(
     tasks = []
     for direction in _directions(request, translators, reading) if translators else [asked]:
         test_set = read_test_set(request.test, request.ref_files, direction, reading)
-        from_files = [System(name, test_set.read_aligned(Path(name), encoding)) for name in request.hyp_files]
+        from_files = [
+            System(name, test_set.read_translations(input_path(name), encoding)) for name in request.hyp_files
+        ]
         language = warnings.scoring_language(test_set, tokenize)
         scorer = Scorer(language, tokenize=tokenize, lowercase=lowercase, chrf_word_order=chrf_word_order)
         if ter:
@@ -131,7 +136,7 @@ def _score(request: EvaluationRequest, translators: Sequence[Translator], task: 
     test_set = task.test_set
     systems = _translate(request, translators, task) + task.from_files
     if request.output is not None:
-        write_atomic(request.output, "\n".join(systems[0].translations) + "\n")
+        write_output(request.output, "".join(f"{line}\n" for line in systems[0].translations).encode())
     for system in systems:
         warnings.warn_if_accents_differ(system.name, system.translations, test_set.references[0])
 
@@ -139,7 +144,7 @@ def _score(request: EvaluationRequest, translators: Sequence[Translator], task: 
     scored = score_systems(systems, test_set, metrics)
     result = _result(request, test_set, scored, signatures_of(metrics))
     if request.report is not None:
-        write_atomic(request.report, render_report(result, test_set, scored, task.scorer))
+        write_output(request.report, render_report(result, test_set, scored, task.scorer).encode(errors="replace"))
         say(f"Wrote {request.report}")
     return result
 

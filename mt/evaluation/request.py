@@ -10,16 +10,16 @@ from mt.errors import MtError
 from mt.evaluation.scores import Scorer
 from mt.evaluation.systems import System
 from mt.evaluation.test_sets import TestSet
-from mt.files.writing import check_output
+from mt.files.outputs import check_outputs
+from mt.files.paths import input_path
 from mt.settings.decoding import flag_of
 from mt.settings.schema import DataSettings
+from mt.storage.locating import model_files
 from mt.text.direction import Direction
 from mt.translation.translator import Terms, Translator
 
 MOST_TER_WORDS = 500  # in a line; TER's search then takes seconds, and soon after, minutes
 MOST_WORD_ORDER = 4  # as BLEU has
-# What a model folder is made of. Translations and reports that a user keeps there have other endings.
-MODEL_SUFFIXES = {".json", ".jsonl", ".safetensors", ".bin", ".model", ".spm", ".yaml", ".md"}
 
 
 @dataclass(frozen=True)
@@ -72,16 +72,12 @@ class EvaluationRequest:
 
     def check_outputs(self, test_set: TestSet) -> None:
         """Each output can be written, and replaces neither an input nor the other output."""
-        inputs = [*test_set.files, *map(Path, self.hyp_files)]
+        inputs = [*test_set.files, *map(input_path, self.hyp_files)]
         if isinstance(self.glossary, str | Path):
             inputs += local_files(str(self.glossary), DataSettings().for_direction(test_set.direction))
-        for model in {*self.models, *"+".join(self.models).split("+")}:  # also each model of an ensemble
-            inputs += [file for file in Path(model).glob("*") if file.suffix in MODEL_SUFFIXES]
-        for path in (self.output, self.report):
-            if path is not None:
-                check_output(path, inputs)
-        if self.output and self.report and self.output.resolve() == self.report.resolve():
-            raise MtError(f"-o and --report both name {self.report}. Give each its own file.")
+        for model in self.models:
+            inputs += model_files(model)
+        check_outputs([self.output, self.report], inputs)
 
     def _refuse_model_options(self) -> None:
         is_given = {

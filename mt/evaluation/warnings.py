@@ -1,6 +1,5 @@
 """Signs, in the text itself, that a score will not mean what the user thinks."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import regex
@@ -8,6 +7,7 @@ import regex
 from mt.console import say, warn
 from mt.evaluation.scores import STANDARD_TOKENIZER, Scorer, default_tokenizer
 from mt.evaluation.test_sets import TestSet, sample_text
+from mt.text.characters import in_normal_form
 from mt.text.languages import UNSPACED_SCRIPTS, main_language_of, script_of, script_pattern, uses_spaces
 
 # The scripts that the standard tokenizer does not serve. Korean has spaces, but joins its particles to words.
@@ -73,4 +73,4 @@ def _language_by_script(text: str) -> str | None:
 
 
 def _count_not_nfc(lines: Sequence[str]) -> int:
-    return sum(not unicodedata.is_normalized("NFC", line) for line in lines)
+    return sum(in_normal_form("NFC", line) != line for line in lines)

@@ -6,7 +6,9 @@ import os
 import shutil
 import tempfile
 import time
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +18,8 @@ from mt.console import warn
 from mt.files.writing import PARTIAL_SUFFIX
 
 UNUSED_SECONDS = 30 * 24 * 3600  # after which a folder is deleted
-SIZES = "sizes.txt"  # lists a folder's files, so that one that is missing or cut short is noticed
+CONTENTS = "contents.txt"  # lists a folder's files with their checksums, so that any damage is noticed
+BLOCK = 1 << 20  # bytes
 
 
 def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Path:
@@ -51,29 +54,45 @@ def _writable_root(home: Path) -> Path:
 
 
 def _is_whole(folder: Path) -> bool:
-    return (folder / SIZES).is_file() and (folder / SIZES).read_bytes() == _sizes(folder)
+    try:
+        return (folder / CONTENTS).read_bytes() == _contents(folder)
+    except OSError:
+        return False
 
 
-def _sizes(folder: Path) -> bytes:
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != SIZES)
-    sizes = [(path.relative_to(folder).as_posix(), path.stat().st_size) for path in files]
-    return repr(sizes).encode()
+def _contents(folder: Path) -> bytes:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CONTENTS)
+    return repr([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files]).encode()
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _rebuild(folder: Path, build: Callable[[Path], object]) -> None:
     partial = folder.with_suffix(PARTIAL_SUFFIX)
     shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_file():
+        folder.unlink()
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     try:
         build(partial)
-        (partial / SIZES).write_bytes(_sizes(partial))
+        (partial / CONTENTS).write_bytes(_contents(partial))
         partial.rename(folder)
+    except OSError as error:
+        error.filename = error.filename or f"the cache in {folder.parent} (see MT_CACHE_DIR)"
+        raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
 def _delete_unused(root: Path) -> None:
-    for sizes in list(root.glob(f"*/{SIZES}")):
-        if time.time() - sizes.parent.stat().st_mtime > UNUSED_SECONDS:
-            shutil.rmtree(sizes.parent, ignore_errors=True)
+    for folder in list(root.iterdir()):
+        with suppress(OSError):  # another process may be deleting it too
+            if folder.is_dir() and time.time() - folder.stat().st_mtime > UNUSED_SECONDS:
+                shutil.rmtree(folder)

@@ -17,6 +17,7 @@ from mt.errors import MtError
 from mt.files import limits
 from mt.files.compression import plain_name
 from mt.files.encodings import LONGEST_CHARACTER
+from mt.files.paths import refuse_link_loop
 
 BLOCK = 1 << 18  # bytes that are read at a time
 PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked
@@ -52,6 +53,7 @@ class Input:
 
     @classmethod
     def of(cls, path: Path) -> "Input":
+        refuse_link_loop(path)
         if path.is_dir():
             raise MtError(f"{path} is a folder. Give the name of a file.")
         if not path.exists():

@@ -100,3 +100,10 @@ def whole_lines(pieces: Iterable[str], name: str) -> str:
     """All the pieces as one text, with an LF after each line."""
     lines = split_lines([join_text(pieces, name)], name)
     return "".join(line + "\n" for line in lines)
+
+
+def line_end_of(text: str) -> str:
+    """The one that most of its lines have."""
+    both = text.count("\r\n")
+    counts = {"\n": text.count("\n") - both, "\r\n": both, "\r": len(re.findall(r"\r(?![\r\n])", text))}
+    return max(counts, key=counts.__getitem__)

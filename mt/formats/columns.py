@@ -8,7 +8,7 @@ from mt.files import limits
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
 from mt.text.direction import SOURCE, TARGET
-from mt.text.languages import SOURCE_CODES, TARGET_CODES, is_common_language, language_named, matching_labels
+from mt.text.languages import SOURCE_CODES, TARGET_CODES, is_common_language, language_named, matching_labels, names_of
 
 OTHER_SIDE = {SOURCE: TARGET, TARGET: SOURCE}
 
@@ -75,6 +75,22 @@ def is_header(cells: Sequence[str], options: ReadOptions) -> bool:
 
 def names_both_languages(cells: Sequence[str], options: ReadOptions) -> bool:
     return all(_columns_in_language(cells, code) for code in options.languages)
+
+
+def usual_labels(options: ReadOptions) -> set[str]:
+    """The commonest ways in which a header writes the two languages."""
+    names = {name for code in options.languages if code for name in names_of(code)}
+    return {spelling(name) for name in names for spelling in (str, str.lower, str.upper, str.title)}
+
+
+def is_header_of_another_pair(cells: tuple[str, str], names: Sequence[str]) -> bool:
+    """Whether one cell is among a header's names, and the other names a language in the same way."""
+    known = [cell for cell in cells if cell in names]
+    others = [cell for cell in cells if cell not in names]
+    if len(known) != 1 or not is_common_language(others[0]):
+        return False
+    are_codes = {len(cell) <= len("de-CH") for cell in cells}
+    return len(are_codes) == 1 and language_named(others[0]) != language_named(known[0])
 
 
 def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:

@@ -5,11 +5,10 @@ from typing import NamedTuple, Protocol
 
 from mt.errors import MtError
 from mt.files.compression import plain_name
-from mt.formats.po import PoDocument
+from mt.formats.po_document import PoDocument
 from mt.formats.srt import SrtDocument
-from mt.formats.unit import Unit
-from mt.formats.xliff import XliffDocument
-from mt.text.segment import Segment
+from mt.formats.unit import Translation, Unit
+from mt.formats.xliff_document import XliffDocument
 
 
 class Document(Protocol):
@@ -18,8 +17,8 @@ class Document(Protocol):
     target_langs: set[str]
     """The target languages that the file names."""
 
-    def write(self, translations: Sequence[Segment], target_lang: str) -> bytes:
-        """The whole file, with a translation for each of `units`. Each holds all of its source's codes, in order."""
+    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
+        """The whole file, with a translation for each of `units`. Each holds its source's codes."""
         ...
 
 

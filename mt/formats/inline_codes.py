@@ -76,22 +76,39 @@ def _words_and_separators(parent: Element) -> str:
     return "".join(parts)
 
 
-def read_segment(element: Element) -> Segment:
-    """The content of a `<source>` or `<target>`, with a span for each code."""
-    return _SegmentReader(element).segment
+class InlineCodes:
+    """The content of a `<source>` or `<target>` as a `segment`, with a span for each code, and the way back to XML."""
 
-
-class _SegmentReader:
-    """`elements` has the element that each code stands for, by the code's number."""
-
-    def __init__(self, parent: Element) -> None:
-        self.elements: list[Element] = []
+    def __init__(self, parent: Element, kept_ranges: set[str | None] | None = None) -> None:
+        """`kept_ranges` has the ids of the open ranges that are not to be translated. Reading updates it."""
+        self._kept_ranges = set() if kept_ranges is None else kept_ranges
+        self._originals: list[Element | str] = []  # what each code stands for, by its number
         self._spans: list[Span] = []
         self._parts: list[str] = []
         self._length = 0  # of the parts so far
         self._unended: dict[str | None, int] = {}  # the number of each start's code, by the id that its end names
         self._read(parent)
         self.segment = Segment("".join(self._parts), tuple(self._spans))
+
+    def write(self, translation: Segment, target: Element) -> None:
+        """Make `translation` the content of `target`. Each of its codes becomes what it stood for."""
+        first, *others = [_NOT_XML.sub("", text) for text in translation.texts_between_codes()]
+        del target[:]
+        target.text = first
+        parent = target
+        for span, following in zip(translation.spans, others, strict=True):
+            assert span.code is not None
+            original = self._originals[span.code]
+            if isinstance(original, str):
+                _append_text(parent, original)
+            elif _role(original) is not _Role.WRAPPER:
+                parent.append(deepcopy(original))
+                parent[-1].tail = None
+            elif span.kind is SpanKind.OPEN:
+                parent = etree.SubElement(parent, original.tag, original.attrib)
+            else:
+                parent = parent.getparent()
+            _append_text(parent, following)
 
     def _read(self, parent: Element) -> None:
         self._add_text(parent.text or "")
@@ -105,7 +122,10 @@ class _SegmentReader:
         if role is _Role.START:
             self._unended[_pair_id(child)] = number
             self._add_code(child, SpanKind.OPEN, number)
+            if child.get("translate") == "no":
+                self._kept_ranges.add(_pair_id(child))
         elif role is _Role.END:
+            self._kept_ranges.discard(_pair_id(child))
             self._add_code(child, SpanKind.CLOSE, self._unended.pop(_pair_id(child), number))
         elif role is _Role.WRAPPER:
             self._add_code(child, SpanKind.OPEN, number)
@@ -115,16 +135,22 @@ class _SegmentReader:
             self._add_code(child, SpanKind.WORD, number)
 
     def _add_text(self, text: str) -> None:
-        self._parts.append(text)
-        self._length += len(text)
+        if text and self._kept_ranges:
+            self._add_code(text, SpanKind.WORD, len(self._spans))
+        else:
+            self._append(text)
 
-    def _add_code(self, element: Element, kind: SpanKind, pair: int) -> None:
+    def _add_code(self, original: Element | str, kind: SpanKind, pair: int) -> None:
         """`pair` is the code's own number or, for one that closes, the number of the code that opened."""
         label = _LABELS[kind].format(pair)
         end = self._length + len(label)
-        self._spans.append(Span(self._length, end, label, kind, pair_name=f"code {pair}", code=len(self.elements)))
-        self.elements.append(element)
-        self._add_text(label)
+        self._spans.append(Span(self._length, end, label, kind, pair_name=f"code {pair}", code=len(self._originals)))
+        self._originals.append(original)
+        self._append(label)
+
+    def _append(self, text: str) -> None:
+        self._parts.append(text)
+        self._length += len(text)
 
 
 def _pair_id(element: Element) -> str | None:
@@ -132,22 +158,9 @@ def _pair_id(element: Element) -> str | None:
     return element.get("rid") or element.get("startRef") or element.get("id")
 
 
-def write_segment(translation: Segment, source: Element, target: Element) -> None:
-    """Make `translation` the content of `target`. Each of its codes becomes the element that it was in `source`."""
-    originals = _SegmentReader(source).elements
-    first, *others = [_NOT_XML.sub("", text) for text in translation.texts_between_codes()]
-    del target[:]
-    target.text = first
-    parent = target
-    for span, following in zip(translation.spans, others, strict=True):
-        assert span.code is not None
-        original = originals[span.code]
-        if _role(original) is not _Role.WRAPPER:
-            parent.append(deepcopy(original))
-            parent[-1].tail = following
-        elif span.kind is SpanKind.OPEN:
-            parent = etree.SubElement(parent, original.tag, original.attrib)
-            parent.text = following
-        else:
-            parent.tail = following
-            parent = parent.getparent()
+def _append_text(parent: Element, text: str) -> None:
+    last = next(parent.iterchildren(reversed=True), None)
+    if last is None:
+        parent.text = (parent.text or "") + text
+    else:
+        last.tail = (last.tail or "") + text

@@ -8,7 +8,7 @@ from mt.files.decoding import ENCODING_NOTICES
 
 MAX_SHOWN_NAME = 60  # characters
 SHORTENED_NAME = 40
-SEPARATOR_ADVICE = "A separator in the text must be removed, or its cell put in quotes."
+ROWS_ARE_SKIPPED = "Such rows are skipped. "
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -44,6 +44,13 @@ def _sheets_left_out(file: str, sheets: list[str]) -> str:
     return f"{file}: sheets without a header for the two languages are left out: {listed(sheets)}."
 
 
+def _files_left_out(where: str, chosen: list[str], others: list[str]) -> str:
+    return (
+        f"of {where}, only {' and '.join(chosen)} is read, and not {listed(others)}. "
+        "If those are wanted too, give each by its own name (from a zip, unpack it first)."
+    )
+
+
 def _drift(file: str, line: int, last_line: int | None, shift: int | None) -> str:
     extent = "to the end" if last_line is None else f"until near line {last_line}"
     cause = "Lines may be missing or out of order."
@@ -60,13 +67,38 @@ Wording = dict[str, str | Callable[..., str]]
 NOTICES: Wording = {
     **ENCODING_NOTICES,
     "quoted_export": "{file} is a spreadsheet's export, so the quotes around its cells are removed.",
+    "controls": "{file} has control characters that XML does not allow. They are left out.",
     "no_header": _no_header,
     "sheets_left_out": _sheets_left_out,
 }
 WARNINGS: Wording = {
     "extra_cells": (
-        "{file}, line {line}, has {cells} cells where the table has {width}. Such rows are skipped. " + SEPARATOR_ADVICE
+        "{file}, line {line}, has {cells} cells where the table has {width}. "
+        + ROWS_ARE_SKIPPED
+        + "A separator in the text must be removed, or its cell put in quotes. A further column needs a name."
     ),
+    "stray_quote": (
+        "{file}, line {line}, has a quote that runs over whole rows, and would make one cell of them. "
+        + ROWS_ARE_SKIPPED
+        + 'Put each cell that starts with a quote in quotes, and double its own ("").'
+    ),
+    "uneven_rows": (
+        "{file} has rows of {widths[0]} and of {widths[1]} cells, and no header to tell a further column from a tab in "
+        "the text. If it is the latter, those pairs are wrong: add a header, and they are skipped."
+    ),
+    "above_header": (
+        "{file} has its header on line {header_line}, so the rows above it are skipped, from line {line}. "
+        "If they are pairs, move the header to the top."
+    ),
+    "late_header": (
+        "{file}, line {line}, is a header with its columns in another order than the rows above it were read in. "
+        "If it is meant for those too, move it to the top."
+    ),
+    "other_header": (
+        "{file}, line {line}, looks like a header for other languages ({names[0]}, {names[1]}), but the rows below it "
+        "are read like those above. If it is one, split the file there."
+    ),
+    "files_left_out": _files_left_out,
     "tatoeba_order": "{file} is named like a Tatoeba export, which has English first. If it is, give --columns 2,1.",
     "swapped_files": "by their names, the files in {files} look swapped. The {source} file comes first.",
     "swapped_sides": (

@@ -1,16 +1,18 @@
-"""gettext's plural rules, such as `nplurals=2; plural=n != 1;`: which form of a translation serves which number."""
+"""Which form of a translation serves which number: gettext's rules, such as `plural=n != 1`, and CLDR's categories."""
 
 import gettext
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from mt import console
-from mt.text.languages import base_language
+from mt.text.languages import CACHED_LABELS, base_language
 
 _RULE = re.compile(r"(?:nplurals\s*=\s*(?P<count>[1-9]\d?)\s*;\s*)?plural\s*=\s*(?P<expression>[^;]+)")
 _NUMBERS_TRIED = 200  # rules look at a number's last two digits, so these show all that a rule does
+_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _TYPICAL_PLURAL = 5  # some languages have a form of their own for 2, or for 2 to 4
 
 
@@ -63,3 +65,17 @@ def usual_plural_forms(language: str) -> str:
                 return get_plural(code).plural_forms
     console.warn(f"The plural rule of the language '{language}' is not known, so English's is used. Check the header.")
     return get_plural("en").plural_forms
+
+
+@lru_cache(maxsize=CACHED_LABELS)
+def plural_categories(language: str, *, ordinal: bool = False) -> dict[str, set[int]]:
+    """The language's categories in their usual order, each with the small numbers that it serves. Empty if unknown."""
+    from babel import Locale, UnknownLocaleError
+
+    for code in (language.replace("-", "_"), base_language(language)):
+        with suppress(ValueError, UnknownLocaleError):
+            locale = Locale.parse(code)
+            rule = locale.ordinal_form if ordinal else locale.plural_form
+            names = [name for name in _CATEGORIES if name in rule.tags or name == "other"]
+            return {name: {number for number in range(_NUMBERS_TRIED) if rule(number) == name} for name in names}
+    return {}

@@ -11,7 +11,7 @@ from mt.errors import MtError
 from mt.files import limits
 from mt.formats import columns
 from mt.formats.columns import count_filled
-from mt.formats.notices import SEPARATOR_ADVICE
+from mt.formats.notices import ROWS_ARE_SKIPPED, Notice
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.text.direction import Direction
 from mt.text.languages import base_language, matching_labels
@@ -32,6 +32,11 @@ class TableLayout(NamedTuple):
     width: int
     """A row with more cells than this has a separator in its text."""
 
+    def pair(self, cells: Sequence[str], file: str, line: int) -> Pair:
+        source = cells[self.source] if self.source < len(cells) else ""
+        target = cells[self.target] if self.target < len(cells) else ""
+        return Pair(source, target, file, line)
+
 
 def table_pairs(
     rows: Iterable[Row], name: str, options: ReadOptions, report: ReadReport, separator: str | None = None
@@ -41,19 +46,69 @@ def table_pairs(
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
         return
-    source, target, header, width = _find_layout(sample, name, options, report, separator)
-    header_line, header_cells = header or (0, None)
-    needed = max(source, target) + 1
+    layout = _find_layout(sample, name, options, report, separator)
+    first_header_line, first_names = layout.header or (0, ())
+    labels = columns.usual_labels(options)  # a row with none of these is spared the test for a header
+    if first_names:
+        labels |= {first_names[layout.source], first_names[layout.target]}
     for line, cells in chain(sample, filled):
-        if line <= header_line or cells == header_cells:  # joined files repeat their header
+        pair = layout.pair(cells, name, line)
+        if line < first_header_line:
+            _skip_title(pair, first_header_line, report)
+        elif layout.header and cells == layout.header[1]:  # joined files repeat their header
             continue
-        if len(cells) < needed:
-            cells = [*cells, *[""] * needed]
-        pair = Pair(cells[source], cells[target], name, line)
-        if separator and len(cells) > width and _used_width(cells) > width:
-            _skip_wide_row(pair, _used_width(cells), width, options, report)
+        elif not labels.isdisjoint(cells) and _is_later_header(cells, pair, layout, options, report):
+            layout = _layout_below((line, cells), layout, name, options, report)
+        elif separator and len(cells) > layout.width and _used_width(cells) > layout.width:
+            _skip_faulty("extra_cells", pair, options, report, cells=_used_width(cells), width=layout.width)
+        elif separator and _swallowed_rows(cells, separator):
+            _skip_faulty("stray_quote", pair, options, report)
         else:
             yield pair
+
+
+def _skip_title(pair: Pair, header_line: int, report: ReadReport) -> None:
+    """A title fills one cell. A row that fills both columns may be a pair, above a header that was sorted down."""
+    if pair.source.strip() and pair.target.strip():
+        if not report.skipped["above_header"]:
+            report.notify("above_header", file=pair.file, line=pair.line, header_line=header_line)
+        report.skip("above_header", pair)
+
+
+def _is_later_header(
+    cells: Sequence[str], pair: Pair, layout: TableLayout, options: ReadOptions, report: ReadReport
+) -> bool:
+    """One for other languages gets only a warning, as `es,is` may as well be an entry."""
+    if options.given_columns and not columns.has_given_names(options):
+        return False
+    names = layout.header[1] if layout.header else ()
+    if columns.names_both_languages(cells, options) and columns.is_header(cells, options):
+        return True
+    if names and {names[layout.source], names[layout.target]} <= set(cells):
+        return True
+    if names and columns.is_header_of_another_pair((pair.source, pair.target), names):
+        report.notify("other_header", file=pair.file, line=pair.line, names=[pair.source, pair.target])
+    return False
+
+
+def _layout_below(header: Row, above: TableLayout, name: str, options: ReadOptions, report: ReadReport) -> TableLayout:
+    line, names = header
+    source, target = columns.named_columns(names, f"{name}, line {line},", options)
+    if above.header is None and (source, target) != (above.source, above.target):
+        report.notify("late_header", file=name, line=line)
+    report.differs_from_format_1 = True
+    return TableLayout(source, target, header, len(names) if above.header else max(len(names), above.width))
+
+
+def _swallowed_rows(cells: Sequence[str], separator: str) -> bool:
+    """Whether a quotation that runs over several rows was taken for one cell: each of its lines is a whole row."""
+    for cell in cells:
+        if "\n" in cell and separator in cell:
+            lines = cell.strip("\n").split("\n")[:-1]
+            as_separator = re.compile(rf"(?<!\d){re.escape(separator)}(?! )|{re.escape(separator)}(?![ \d])")
+            if lines and all(as_separator.search(line) for line in lines if line):
+                return True
+    return False
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> Row | None:
@@ -78,8 +133,10 @@ def _find_layout(
     first_line = (header or first)[0]
     body = [cells for line, cells in rows if line >= first_line]
     width = len(header[1]) if header else _commonest_width(body)
-    if separator in (None, "\t"):  # between commas, wider rows are far likelier to lack quotes
-        width = max(width, _width_with_optional_columns(body))
+    if separator is None:
+        width = max(map(len, body))
+    elif separator == "\t":  # between commas, wider rows are far likelier to lack quotes
+        width = _width_with_unnamed_columns(body, width, header is not None, name, report)
 
     if header:
         names = header[1]
@@ -121,17 +178,28 @@ def _commonest_width(body: Sequence[Sequence[str]]) -> int:
     return widths.most_common(1)[0][0]
 
 
-def _width_with_optional_columns(body: Sequence[Sequence[str]]) -> int:
-    """The width of the widest row, once the few that may be faulty are set aside."""
-    widths = sorted(map(_used_width, body), reverse=True)
-    set_aside = max(len(widths) // OPTIONAL_COLUMN_ROWS, 1)
-    return max(widths[set_aside:], default=0)
+def _width_with_unnamed_columns(
+    body: Sequence[Sequence[str]], width: int, has_header: bool, name: str, report: ReadReport
+) -> int:
+    """A further column that nearly all rows fill is one. If only some do, they may as well have a tab in their text."""
+    widths = sorted(map(_used_width, body[1:] if has_header else body), reverse=True)
+    set_aside = max(len(widths) // OPTIONAL_COLUMN_ROWS, 1)  # the few that may be faulty
+    widest = max(widths[set_aside:], default=0)
+    narrowest = max(min(widths[: len(widths) - len(widths) // OPTIONAL_COLUMN_ROWS], default=0), 2)
+    if widest <= narrowest:
+        return max(width, widest)
+    if has_header:
+        report.differs_from_format_1 |= widest > width
+        return width
+    report.notify("uneven_rows", file=name, widths=[narrowest, widest])
+    return max(width, widest)
 
 
 def _first_text_columns(body: Sequence[Sequence[str]], width: int) -> tuple[int, int]:
     """Columns of nothing but numbers are ids, and are passed over."""
     found = []
-    for column in range(width):
+    filled = {column for cells in body for column, cell in enumerate(cells[:width]) if cell}
+    for column in sorted(filled):
         texts = (cells[column] for cells in body if column < len(cells))
         if not all(NUMBER_OR_BLANK.fullmatch(text) for text in texts):
             found.append(column)
@@ -148,11 +216,11 @@ def _is_tatoeba_into_english(name: str, direction: Direction) -> bool:
     return bool(matching_labels(direction.source, [stem]))
 
 
-def _skip_wide_row(pair: Pair, cells: int, width: int, options: ReadOptions, report: ReadReport) -> None:
+def _skip_faulty(reason: str, pair: Pair, options: ReadOptions, report: ReadReport, **facts: int) -> None:
+    notice = Notice(reason, {"file": pair.file, "line": pair.line, **facts})
     if options.split == "test":  # leaving a sentence out would change the score
-        raise MtError(
-            f"{pair.file}, line {pair.line}, has {cells} cells where the table has {width}. {SEPARATOR_ADVICE}"
-        )
-    if not report.skipped["extra_cells"]:
-        report.notify("extra_cells", file=pair.file, line=pair.line, cells=cells, width=width)
-    report.skip("extra_cells", pair)
+        raise MtError(notice.text.replace(ROWS_ARE_SKIPPED, ""))
+    if not report.skipped[reason]:
+        report.notices.append(notice)
+    report.differs_from_format_1 |= reason == "stray_quote"
+    report.skip(reason, pair)

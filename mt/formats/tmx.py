@@ -1,10 +1,12 @@
 """TMX translation memories. A `<tu>` has no source and target of its own, but a variant for each of its languages."""
 
 from mt.formats.inline_codes import read_words
+from mt.formats.unit import State
 from mt.formats.xml import XML_LANG, Element, first_child
 from mt.text.segment import Segment
 
 UNIT_TAG = "tu"
+_MACHINE = "MT!"  # the author that translation tools give to machine output
 
 
 def read_variants(unit: Element) -> dict[str, Segment]:
@@ -15,3 +17,8 @@ def read_variants(unit: Element) -> dict[str, Segment]:
         if label not in variants:
             variants[label] = read_words(first_child(variant, "seg"))
     return variants
+
+
+def read_state(unit: Element) -> State:
+    last_author = unit.get("changeid") or unit.get("creationid")
+    return State.UNREVIEWED if last_author == _MACHINE else State.TRANSLATED

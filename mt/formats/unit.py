@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from mt.text.segment import Segment
+from mt.text.segment import Conventions, Segment
 
 
 class State(StrEnum):
@@ -12,6 +12,7 @@ class State(StrEnum):
     TRANSLATED = "translated"
     UNTRANSLATED = "untranslated"
     FUZZY = "fuzzy"  # still to be reviewed
+    UNREVIEWED = "unreviewed"  # a machine wrote it, and nobody has confirmed it
     OBSOLETE = "obsolete"
 
 
@@ -25,3 +26,12 @@ class Unit(NamedTuple):
     source_lang: str = ""
     """As the file labels it. Empty where the file does not say."""
     target_lang: str = ""
+    conventions: Conventions = Conventions()
+
+
+class Translation(NamedTuple):
+    """What a document is given for one of its units."""
+
+    segment: Segment
+    flags: list[str]
+    """Reasons to check it."""

@@ -1,14 +1,13 @@
 """XML, read so that nothing is fetched and no entity grows without bound."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from lxml import etree
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.files.text import decode_document
 
 Element: TypeAlias = etree._Element
 Tree: TypeAlias = etree._ElementTree
@@ -27,6 +26,11 @@ _SAFE_PARSING: dict[str, Any] = {
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)["']""")
 _LATE_DECLARATION = re.compile(r"\A(\s+)(<\?xml [^>]*>)")
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_FORBIDDEN_OR_REFERENCE = re.compile(
+    _FORBIDDEN.pattern + r"|&#(?:x0{0,4}(?P<hex>[0-9A-Fa-f]{1,4})|0{0,4}(?P<decimal>[0-9]{1,5}));"
+)
+_LONGEST_REFERENCE = len("&#x0000FFFF;")
 # The end of libxml2's messages: advice for programmers, or the position once more.
 _MESSAGE_TAIL = re.compile(r",? (use|try|see) (XML_PARSE_HUGE|xmlCtxt).*|, line \d+, column \d+$", re.DOTALL)
 _MESSAGE_OF_LIMIT = re.compile("depth|amplification|limit|too long|huge|loop", re.IGNORECASE)
@@ -66,9 +70,8 @@ def declared_encoding(head: bytes) -> str | None:
     return encoding
 
 
-def read_tree(content: bytes, name: str, encoding: str | None = None) -> Tree:
+def read_tree(text: str, name: str) -> Tree:
     """The whole document, with its comments and CDATA sections."""
-    text = decode_document(content, name, encoding, declared_encoding(content))
     if not text.strip():
         raise MtError(f"{name} is empty.")
     if text.count("<") > limits.XML_TAGS:
@@ -80,7 +83,7 @@ def read_tree(content: bytes, name: str, encoding: str | None = None) -> Tree:
         raise _malformed(name, error) from None
 
 
-def write_tree(tree: Tree) -> bytes:
+def write_tree(tree: Tree, line_end: str) -> bytes:
     """The document in UTF-8. Each node outside the root gets a line of its own, which lxml would not give it."""
     root = tree.getroot()
     nodes_before = list(root.itersiblings(preceding=True))  # the nearest first
@@ -89,7 +92,28 @@ def write_tree(tree: Tree) -> bytes:
         lines.append(tree.docinfo.doctype)
     for node in [*reversed(nodes_before), root, *root.itersiblings()]:
         lines.append(etree.tostring(node, encoding="unicode"))
-    return ("\n".join(lines) + "\n").encode()
+    return ("\n".join(lines) + "\n").replace("\n", line_end).encode()
+
+
+def without_controls(pieces: Iterable[str], on_found: Callable[[], object]) -> Iterator[str]:
+    """The text without the characters that XML forbids, which tools write all the same, plain or as references."""
+
+    def replace(found: re.Match[str]) -> str:
+        character = found[0]
+        if character.startswith("&"):
+            character = chr(int(found["hex"], 16) if found["hex"] else int(found["decimal"]))
+        if not _FORBIDDEN.match(character):
+            return found[0]
+        on_found()
+        return " " if character in "\v\f" else ""
+
+    held = ""  # what may be the start of a reference
+    for piece in pieces:
+        text = held + piece
+        cut = text.rfind("&", -_LONGEST_REFERENCE)
+        held = "" if cut < 0 else text[cut:]
+        yield _FORBIDDEN_OR_REFERENCE.sub(replace, text[: len(text) - len(held)])
+    yield _FORBIDDEN_OR_REFERENCE.sub(replace, held)
 
 
 def stream_elements(pieces: Iterable[str], name: str, tags: Sequence[str]) -> Iterator[Element]:

@@ -13,7 +13,9 @@ from matplotlib.font_manager import fontManager
 
 from mt.console import say, warn
 from mt.errors import MtError
-from mt.files.writing import check_output, write_atomic
+from mt.files.compression import plain_name
+from mt.files.outputs import check_outputs, write_output
+from mt.files.paths import is_stdout
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 DPI = 130
@@ -51,7 +53,7 @@ MISSING_SHOWN = 8  # characters; enough to tell their script by
 def check_picture(output: Path) -> None:
     if _format_of(output) not in FORMATS:
         raise MtError(f"{output} is not the name of a picture. End it in .png, .svg, .pdf or .jpg.")
-    check_output(output)
+    check_outputs([output])
 
 
 @contextmanager
@@ -68,12 +70,13 @@ def picture(output: Path, size: tuple[float, float] | None = None) -> Iterator[F
         yield figure
         figure.savefig(content, format=_format_of(output), bbox_inches="tight")
     _report_warnings(caught)
-    write_atomic(output, content.getvalue())
+    write_output(output, content.getvalue())
     say(f"Wrote {output}")
 
 
 def _format_of(output: Path) -> str:
-    return output.suffix.removeprefix(".").lower()
+    suffix = Path(plain_name(output.name)).suffix.removeprefix(".").lower()
+    return "png" if not suffix and is_stdout(output) else suffix
 
 
 def _installed_families() -> list[str]:

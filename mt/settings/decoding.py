@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError, model_validator
+import regex
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from mt.errors import MtError
 from mt.settings.schema import BeamWidth, Count, DecodingSettings, Positive, Seed
@@ -20,6 +21,8 @@ class DecodingOptions(DecodingSettings):
     """Sentences that are searched at once. None leaves it to the engine."""
     raw: bool = False
     """Give each line to the model as it is."""
+    protect: tuple[str, ...] = ()
+    """Regular expressions for text that is to be carried over as it is."""
     sample: bool = False
     """Draw `nbest` translations at random, in place of beam search."""
     top_k: Count | None = None
@@ -64,9 +67,26 @@ class DecodingOptions(DecodingSettings):
         search = "sampling" if self.sample else super().summary
         return ", ".join([search, *(f"{name.replace('_', '-')} {getattr(self, name)}" for name in given)])
 
+    @field_validator("protect", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("protect")
+    @classmethod
+    def _are_patterns(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                regex.compile(pattern)
+            except (regex.error, OverflowError, RecursionError) as error:
+                raise MtError(f"--protect {pattern!r} is not a regular expression: {error}.") from None
+        return patterns
+
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
         given = self.model_fields_set
+        if self.raw and self.protect:
+            raise MtError("--raw turns off all text handling, --protect included. Give only one of the two.")
         for name in SAMPLING_OPTIONS:
             if name in given and not (self.sample or self.mbr):
                 raise MtError(f"{flag_of(name)} only applies to sampling. Add --sample or --mbr.")

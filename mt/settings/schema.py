@@ -10,16 +10,22 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from mt.settings.budget import Budget
 from mt.text.direction import Direction, directions_between
 
-Count = Annotated[int, Field(ge=1)]
+LARGEST = 10**9  # of any number. No setting needs more, and products of several stay finite.
+
+Count = Annotated[int, Field(ge=1, le=LARGEST)]
+CountOrZero = Annotated[int, Field(ge=0, le=LARGEST)]
+Layers = Annotated[int, Field(ge=1, le=1000)]
+Width = Annotated[int, Field(ge=1, le=2**17)]
 Share = Annotated[float, Field(ge=0, lt=1)]
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0, le=LARGEST)]
+Weight = Annotated[float, Field(ge=0, le=LARGEST)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 BeamWidth = Annotated[int, Field(ge=1, le=256)]
 Norm = Literal["post", "pre"]
 Positions = Literal["sinusoidal", "learned"]
 
 MOST_POSITIONS = 4096  # far more than any sentence needs
+MOST_LENGTH_PENALTY = 10  # a longest sentence's length to this power is still a float32
 MOST_WEIGHT = 1000  # an epoch lists each repeat of a pair in memory
 WEIGHT_ENTRY = re.compile(r".+=\s*(?P<weight>[0-9]*\.?[0-9]+)")
 
@@ -119,11 +125,11 @@ class TokenizerSettings(Section):
 
 
 class ModelSettings(Section):
-    encoder_layers: Count | None = None
-    decoder_layers: Count | None = None
-    width: Count | None = None
+    encoder_layers: Layers | None = None
+    decoder_layers: Layers | None = None
+    width: Width | None = None
     heads: Count | None = None
-    feed_forward: Count | None = None
+    feed_forward: Width | None = None
     norm: Norm = "post"
     positions: Positions = "sinusoidal"
     window: Count | None = None
@@ -139,7 +145,7 @@ class TrainingSettings(Section):
     seed: Seed = 1
     init_from: str | None = None
     """The parent model. None trains from scratch."""
-    batch_tokens: Annotated[int, Field(ge=16)] | None = None
+    batch_tokens: Annotated[int, Field(ge=16, le=10**7)] | None = None
     """Target tokens in one update, over all devices."""
     accumulate: Count | None = None
     """Micro-batches that each device runs for one update."""
@@ -148,7 +154,7 @@ class TrainingSettings(Section):
     embedding_rate: Positive | None = None
     """Beside Muon, the embeddings learn at this many times the learning rate."""
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
-    warmup_steps: Annotated[int, Field(ge=0)] | None = None
+    warmup_steps: CountOrZero | None = None
     """None warms up for a share of the budget."""
     weight_decay: Weight | None = None
     dropout: Share | None = None
@@ -166,16 +172,16 @@ class TrainingSettings(Section):
     """The chance that a pair is joined to the one before it, which makes sentences longer than the corpus has."""
     subword_sampling: Share | None = None
     """The chance that a piece is split in two, drawn anew in each epoch."""
-    both_directions: Annotated[int, Field(ge=0)] | None = None
+    both_directions: CountOrZero | None = None
     """For this many epochs at the start, half of the pairs are reversed."""
     validate_every: Count | None = None
     validations: Count | None = None
     """Validate at least this many times, however fast the machine turns out to be."""
     valid_pairs: Count | None = None
     """Validation uses at most this many pairs, evenly spread over the validation set."""
-    tuning_pairs: Annotated[int, Field(ge=0)] | None = None
+    tuning_pairs: CountOrZero | None = None
     """The validation pairs on which the `decoding` settings are chosen at the end. 0 leaves them as they are."""
-    synthetic_pairs: Annotated[int, Field(ge=0)] | None = None
+    synthetic_pairs: CountOrZero | None = None
     """How many lines of `data.mono` each round of back-translation translates."""
     patience: Count | None = None
     """Stop after this many validations without a better model. None never stops early."""
@@ -199,7 +205,7 @@ class TrainingSettings(Section):
 
 class DecodingSettings(Section):
     beam: BeamWidth = 5
-    length_penalty: Weight = 1.0
+    length_penalty: Annotated[float, Field(ge=0, le=MOST_LENGTH_PENALTY)] = 1.0
     length_norm: Literal["power", "gnmt"] = "power"
     """Hypotheses are ranked by log-probability over length^penalty, or over ((5 + length) / 6)^penalty."""
     mbr: bool = False

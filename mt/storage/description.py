@@ -49,6 +49,8 @@ class ModelDescription(Section):
     decoding: DecodingSettings = DecodingSettings()
     source_length: Count | None = None
     """Nearly all training sources had at most this many tokens. None when that is not known."""
+    source_characters: str | None = None
+    """Those of the training sources, less the forms of a sign that they hardly used. None when that is not known."""
 
     @property
     def direction(self) -> Direction:

@@ -1,15 +1,23 @@
 """Finding the folder that a model's name stands for, on this disk or on the Hugging Face Hub."""
 
 import difflib
+import os
 from pathlib import Path
 
 import regex
 
 from mt.errors import MtError
+from mt.files.paths import refuse_link_loop
 from mt.storage.reading import CONFIG
 
 HUB_NAME = regex.compile(r"[A-Za-z0-9][\w.-]*/\w[\w.-]*", flags=regex.ASCII)
 PUBLISHER = "Helsinki-NLP/"
+# What any kind of model folder is made of. A user may keep translations and reports beside these.
+MODEL_FILES = (
+    *("*.safetensors", "*.bin", "*.index.json", "checkpoints/*"),
+    *("*.model", "*.spm", "*vocab*.json", "markers.txt", "special_tokens_map.json"),
+    *("*config.json", "mt.json", "run.json", "run.yaml", "metrics.jsonl", "dropped.jsonl", "README.md"),
+)
 
 
 def locate(name: str | Path) -> Path:
@@ -18,6 +26,7 @@ def locate(name: str | Path) -> Path:
     path = Path(name)
     if str(name).startswith(("~/", "~\\")):
         path = path.expanduser()
+    refuse_link_loop(path)
     if path.is_dir():
         return path
     if path.exists():
@@ -27,6 +36,12 @@ def locate(name: str | Path) -> Path:
 
         return download_marian(name)
     raise _no_such_folder(path)
+
+
+def model_files(name: str) -> list[Path]:
+    """Those of a local model, or of each model of an ensemble, which no output may replace."""
+    folders = [Path(os.path.expanduser(each)) for each in {name, *name.split("+")} if each]  # noqa: PTH111 (never raises)
+    return [file for folder in folders if folder.is_dir() for pattern in MODEL_FILES for file in folder.glob(pattern)]
 
 
 def is_hub_name(name: str) -> bool:

@@ -1,5 +1,8 @@
 """What the text layer knows about characters: words, blanks, capitals and spacing."""
 
+import unicodedata
+from typing import Literal
+
 import regex
 
 from mt.text.languages import CJK_SCRIPTS, UNSPACED_SCRIPTS, base_language, script_of, script_pattern
@@ -11,6 +14,10 @@ LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # of a word in a script th
 INVISIBLE = r"\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800"
 # Controls other than tab, and whatever some reader takes for a line end. No translation holds one.
 UNPRINTABLE = regex.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
+CONTROL = rf"(?!\r?\n){UNPRINTABLE.pattern}"  # the same, without line ends
+COLOUR = r"\x1b\[[\d;]*+m"  # in text that a program wrote for a terminal
+DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+NOTES = "♩♪♫♬"
 # A word in a script that has spaces, or one character in a script that has none.
 WORD = regex.compile(rf"{LETTER}+(?:['’-]{LETTER}+)*|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*", regex.V1)
 
@@ -20,6 +27,18 @@ _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
 _ALL_CAPS_SHARE = 0.9  # of a text's letters. The others are in scripts that have no case.
 _DOTLESS_I_LANGUAGES = ("tr", "az")
+_LONGEST_MARK_RUN = 100  # Unicode allows a normaliser to stop at 30
+_AFTER_LONG_MARK_RUN = regex.compile(rf"(\p{{M}}{{{_LONGEST_MARK_RUN}}})")
+_GREEK_WORD = regex.compile(r"\p{Greek}[\p{Greek}\p{M}]++")  # of two letters or more: Ή ("or") keeps its accent
+_GREEK_ACCENT = regex.compile("[\u0300\u0301\u0313\u0314\u0342]")
+_GREEK_HIATUS = regex.compile("([ΑΕΟ]\u0301[ΙΥ]|Υ\u0301Ι)(?!\u0308)")  # only the accent kept these from a diphthong
+
+
+def in_normal_form(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """`unicodedata.normalize`, which by itself takes quadratic time to sort a long run of combining marks."""
+    if len(text) <= 10 * _LONGEST_MARK_RUN:
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, part) for part in _AFTER_LONG_MARK_RUN.split(text))
 
 
 def is_blank(text: str) -> bool:
@@ -67,10 +86,19 @@ def is_all_caps(text: str) -> bool:
 
 
 def upper(text: str, language: str) -> str:
+    return _GREEK_WORD.sub(lambda word: _without_greek_accents(word[0]), _capitals(text, language))
+
+
+def _capitals(text: str, language: str) -> str:
     text = text.replace("ß", "ẞ")  # SS would lose the difference between Maße and Masse
     if base_language(language) in _DOTLESS_I_LANGUAGES:
         text = text.replace("i", "İ")
     return text.upper()
+
+
+def _without_greek_accents(capitals: str) -> str:
+    marked = _GREEK_HIATUS.sub("\\1\u0308", in_normal_form("NFD", capitals))
+    return in_normal_form("NFC", _GREEK_ACCENT.sub("", marked))
 
 
 def lower(text: str, language: str) -> str:
@@ -81,4 +109,4 @@ def lower(text: str, language: str) -> str:
 
 def capitalise(text: str, language: str) -> str:
     """Begin the first word with a capital."""
-    return regex.sub(r"\w", lambda first: upper(first[0], language).title(), text, count=1)
+    return regex.sub(r"\w", lambda first: _capitals(first[0], language).title(), text, count=1)

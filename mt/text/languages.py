@@ -1,11 +1,13 @@
 """What a language code means. Any code is accepted; an unknown one simply has no known properties."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import IntEnum
 from functools import cache, lru_cache
 from typing import Any
 
 import langcodes
+import regex
 
 # The scripts that are written without spaces between words: each ISO 15924 code, with the Unicode scripts that it uses.
 CJK_SCRIPTS = {
@@ -31,6 +33,7 @@ TARGET_CODES = ("tgt", "trg", "target")
 
 LONGEST_LABEL = 40  # anything longer is a cell of text, and not worth looking up
 CACHED_LABELS = 4096  # labels come from users' files, so their caches need a bound
+OPUS_CODES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant"}  # OPUS's own, for varieties that ISO 639 lacks
 NORWEGIAN = {"no", "nb"}  # files use the codes of Norwegian and of Bokmål interchangeably
 
 
@@ -54,6 +57,17 @@ def script_pattern(scripts: Iterable[str], *, shared: bool = False) -> str:
         for name in UNICODE_SCRIPTS.get(script, (script,)):
             classes.append(rf"\p{{{prefix}{name}}}")
     return "".join(dict.fromkeys(classes))
+
+
+def script_letter(language: str) -> regex.Pattern[str] | None:
+    """A pattern for one letter of the language's script, if that is known."""
+    script = script_of(language)
+    if script is None:
+        return None
+    try:
+        return regex.compile(f"[{script_pattern([script], shared=True)}]")
+    except regex.error:  # Unicode has no script of that name
+        return None
 
 
 def base_language(code: str) -> str:
@@ -95,6 +109,17 @@ def language_named(label: str) -> str | None:
     return language.prefer_macrolanguage().to_tag()
 
 
+def names_of(code: str) -> set[str]:
+    """The code, its language's other codes, and its name in English and in itself."""
+    language = _parse(base_language(code))
+    if language is None:
+        return {code}
+    names = {code, language.to_tag(), language.display_name(), language.autonym()}
+    with suppress(LookupError):
+        names.add(language.to_alpha3())
+    return names
+
+
 def is_common_language(label: str) -> bool:
     """Whether the label names a language that has a two-letter code. Rarer codes are often plain words."""
     tag = language_named(label)
@@ -111,6 +136,11 @@ def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
     if best == Match.NONE:
         return []
     return [label for label in labels if _match(code, label) == best]
+
+
+def names_other_language(label: str, code: str) -> bool:
+    """Whether a file's label would be wrong for text in the language `code`. Any is right for an unknown language."""
+    return bool(code) and base_language(language_named(label) or label) != base_language(code)
 
 
 def same_variety(first: str, second: str) -> bool:
@@ -149,7 +179,7 @@ def _parse(code: str) -> langcodes.Language | None:
     if code.lower() in SOURCE_CODES + TARGET_CODES:
         return None
     try:
-        language = langcodes.Language.get(code.replace("_", "-"))
+        language = langcodes.Language.get(OPUS_CODES.get(code, code).replace("_", "-"))
     except ValueError:
         return None
     if not language.language or not language.is_valid():

@@ -19,6 +19,8 @@ class SpanKind(Enum):
     OPEN = auto()
     CLOSE = auto()
     BREAK = auto()  # no sentence runs across it
+    MARK = auto()  # invisible, and never shown to the model: it sets the direction of writing
+    LITERAL = auto()  # a word that is carried over as it is, such as a file's name
     TERM = auto()  # from a glossary
 
 
@@ -32,6 +34,8 @@ class Span(NamedTuple):
     """What an opening tag has in common with the tag that closes it."""
     code: int | None = None
     """For markup of the file itself, such as XLIFF's `<ph>`: the number by which the format writes it back."""
+    ordered: bool = False
+    """It means something else in another order, as a tag or an unnumbered placeholder does."""
 
     def moved(self, by: int) -> "Span":
         return self._replace(start=self.start + by, end=self.end + by)
@@ -70,6 +74,15 @@ class Segment(NamedTuple):
         return "".join(self.texts_between_codes())
 
 
+class Conventions(NamedTuple):
+    """What a file's format says of one of its texts."""
+
+    is_message: bool = False
+    """It is a program's. It may be hard-wrapped, have a menu key or columns, and need its control characters."""
+    dialects: tuple[str, ...] = ()
+    """The languages of its format directives, by gettext's names."""
+
+
 def join_segments(segments: Iterable[Segment]) -> Segment:
     texts = []
     spans = []
@@ -80,6 +93,10 @@ def join_segments(segments: Iterable[Segment]) -> Segment:
         texts.append(segment.text)
         length += len(segment.text)
     return Segment("".join(texts), tuple(spans))
+
+
+def in_order(some: Sequence[Span], others: Sequence[Span]) -> list[Span]:
+    return sorted([*some, *others], key=lambda span: span.start)
 
 
 def spans_between(spans: Sequence[Span], start: int, end: int) -> list[Span]:

@@ -9,7 +9,7 @@ import sentencex
 
 from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
 from mt.text.languages import base_language
-from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between
+from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between, texts_between
 from mt.text.spans import partners
 
 
@@ -27,6 +27,9 @@ class Sentence(NamedTuple):
     def slice(self, start: int, end: int) -> "Sentence":
         return Sentence(self.segment.slice(start, end), spans_between(self.spans, start, end), self.unfinished)
 
+    def texts_between_spans(self) -> list[str]:
+        return texts_between(self.text, self.spans)
+
 
 class Gap(NamedTuple):
     """The space between two sentences, which follows the target script."""
@@ -38,12 +41,17 @@ Piece = Sentence | Gap | Segment  # a Segment is copied as it is
 
 LINE_END = regex.compile(r"\r?\n")
 _FIELD_END = regex.compile(r"\r?\n|\t|\|")
-_LIST_MARKER = regex.compile(r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(\d{1,3}\)|[a-z]\)|\[[ xX]\]) +)+")
-_MARKUP = (SpanKind.OPEN, SpanKind.CLOSE, SpanKind.SYMBOL)  # spans that play no part in the grammar
+_FIELD_OR_COLUMN_END = regex.compile(rf"{_FIELD_END.pattern}|(?<=\S) {{3,}}+(?=\S)")
+_LIST_MARKER = regex.compile(
+    r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(\d{1,3}\)|[a-z]\)|\[[ xX]\]) +|[-–—•](?=[\p{Lu}¿¡]))+"
+)
+_MARKUP = (SpanKind.OPEN, SpanKind.CLOSE, SpanKind.SYMBOL, SpanKind.MARK)  # spans that play no part in the grammar
+_ALL_IN_BRACKETS = regex.compile(r"\([^()]*+\)|\[[^\[\]]*+\]|（[^（）]*+）")
 _INVISIBLE = regex.compile(f"[{INVISIBLE}]")
 _PAIRED_SIGNS = ('"“”„«»', "()", "（）", "「」")
 _QUOTE_OR_BRACKET = regex.compile(r"[\"'\p{Pi}\p{Pf}\p{Ps}\p{Pe}](?<!\w['’](?=\w))")  # but no apostrophe
 _CLOSING_SIGNS = regex.compile(r"(?:[\"'\p{Pi}\p{Pf}\p{Pe}](?<![。！？][“‘])|[ \u00a0\u202f]»(?!\w))*")
+_ONE_PLAIN_SENTENCE = regex.compile(r"[\p{L}\d ,'-]*+[.!?]?")  # spares the commonest text the splitter
 _AFTER_QUOTATION = ",，、とっ"  # these go on with the sentence around a quotation
 _GERMAN_ORDINAL = regex.compile(r"(?ir)\b(?:[aiu]m|vom|zu[mr]|beim|de[mnrs]|die|das|[ms]?ein\w*|ihr\w*) \d{1,3}\.$")
 # Full stops that sentencex takes for an end: titles, initials in scripts without case, "5 a.m. ET" and "well... no".
@@ -73,10 +81,11 @@ def split_lines(text: str) -> list[Piece]:
     return pieces
 
 
-def split_sentences(segment: Segment, spans: list[Span], language: str) -> list[Piece]:
-    """First into fields, at line ends, tabs, bars and block tags, and then each field into sentences."""
+def split_sentences(segment: Segment, spans: list[Span], language: str, *, has_columns: bool = False) -> list[Piece]:
+    """First into fields, at line ends, tabs, bars, block tags and columns, and then each field into sentences."""
     breaks = [(span.start, span.end) for span in spans if span.kind is SpanKind.BREAK]
-    for match in _FIELD_END.finditer(cover(segment.text, spans)):
+    field_end = _FIELD_OR_COLUMN_END if has_columns else _FIELD_END
+    for match in field_end.finditer(cover(segment.text, spans)):
         breaks.append(match.span())
     whole = Sentence(segment, spans)
     pieces: list[Piece] = []
@@ -115,6 +124,8 @@ def _cut(sentence: Sentence, ends: list[int]) -> Iterator[Sentence | Gap]:
 
 def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
     """Where each sentence but the last ends, with its closing quotes and tags."""
+    if _ONE_PLAIN_SENTENCE.fullmatch(field.text):
+        return
     # For the splitter, markup is blank, and any other span is a word in capitals.
     words = [span for span in field.spans if span.kind not in _MARKUP]
     prose = cover(cover(field.text, field.spans, " "), words, "Z")
@@ -179,6 +190,9 @@ def _extent_of_words(sentence: Sentence) -> tuple[int, int]:
     if _is_unmatched(visible[start], visible):  # left by a cut inside a quotation
         start += 1 + _indent(visible[start + 1 :])
     if _is_unmatched(visible[end - 1], visible):
+        end = len(visible[: end - 1].rstrip())
+    if _ALL_IN_BRACKETS.fullmatch(visible, start, end):
+        start += 1 + _indent(visible[start + 1 :])
         end = len(visible[: end - 1].rstrip())
     return start, end
 

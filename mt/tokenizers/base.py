@@ -115,14 +115,28 @@ class Tokenizer(ABC):
         """The pieces that stand before a source, and are no part of its text."""
         return tuple(self.ids[piece] for piece in (*self.tags.values(), SYNTHETIC) if piece in self.ids)
 
+    def has_piece(self, character: str) -> bool:
+        """Whether a source can hold it, other than in bytes or as unknown."""
+        (ids,) = self.encode_untagged([character])
+        return self.unk_id not in ids and not any(BYTE_PIECE.fullmatch(self.pieces[number]) for number in ids)
+
+    @cached_property
+    def word_ids(self) -> frozenset[int]:
+        """The pieces with a letter. Others, such as digits, dots and parts of characters, may well be doubled."""
+        return frozenset(self._ids_spelt_with(r"\p{L}"))
+
+    @cached_property
+    def digit_ids(self) -> tuple[int, ...]:
+        return self._ids_spelt_with(r"\d")
+
+    def _ids_spelt_with(self, pattern: str) -> tuple[int, ...]:
+        search = regex.compile(pattern).search
+        return tuple(number for number, text in enumerate(self.spellings) if search(text.decode(errors="ignore")))
+
     @cached_property
     def banned_ids(self) -> tuple[int, ...]:
         """What a search must not choose: padding, the unknown piece, markers, line ends and other controls."""
-        banned = [self.pad_id, self.unk_id, *self.marker_ids]
-        for number, spelling in enumerate(self.spellings):
-            if UNPRINTABLE.search(spelling.decode(errors="ignore")):
-                banned.append(number)
-        return tuple(banned)
+        return self.pad_id, self.unk_id, *self.marker_ids, *self._ids_spelt_with(UNPRINTABLE.pattern)
 
 
 def tag_of(language: str) -> str:

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 from sentencepiece import SentencePieceProcessor
 
+from mt.text.typography import PLAIN_FORMS
 from mt.tokenizers import joint
 from mt.tokenizers.base import SPECIAL_PIECES, Tokenizer
 from mt.tokenizers.joint import JointTokenizer, read_sentencepiece
@@ -46,10 +48,26 @@ class MarianTokenizer(Tokenizer):
     def _encode(self, processor: SentencePieceProcessor, texts: Sequence[str]) -> list[list[int]]:
         if self._original is not None:
             return self._original.encode_untagged(texts)
+        plain_forms = self._plain_forms[processor is self._target]
         encoded = []
-        for pieces in processor.encode(list(texts), out_type=str):
+        for pieces in processor.encode([text.translate(plain_forms) for text in texts], out_type=str):
             encoded.append([self.ids.get(piece, self.unk_id) for piece in pieces])
         return encoded
+
+    @cached_property
+    def _plain_forms(self) -> list[dict[int, str]]:
+        """For each side, the punctuation that it would make <unk>. OPUS-MT was trained on text with these replaced."""
+        tables = []
+        for processor in (self._source, self._target):
+            pieces = processor.encode(list(PLAIN_FORMS), out_type=str)
+            unknown = [sign for sign, own in zip(PLAIN_FORMS, pieces, strict=True) if not set(own) <= self.ids.keys()]
+            tables.append({ord(sign): PLAIN_FORMS[sign] for sign in unknown})
+        return tables
+
+    def share_without_id(self) -> float:
+        """Of the source's pieces."""
+        pieces = self._source.id_to_piece(list(range(len(self._source))))
+        return sum(piece not in self.ids for piece in pieces) / len(pieces)
 
     def _exported_tokenizer(self) -> JointTokenizer | None:
         """Our own, if these files are an export of it. Unlike MarianMT's, it tells a literal ▁ from a space."""

@@ -23,7 +23,7 @@ from mt.text.direction import Direction
 from mt.tokenizers import joint
 from mt.tokenizers.base import Tokenizer
 
-CACHE_VERSION = 1  # raise it when the same inputs would give another tokenizer or store
+CACHE_VERSION = 2  # raise it when the same inputs would give another tokenizer or store
 
 # What the tokenizer is learnt from. More text takes longer, and hardly changes the pieces.
 TOKENIZER_PAIRS = 300_000

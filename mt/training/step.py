@@ -13,7 +13,7 @@ from torch import Tensor
 
 from mt.console import say, warn
 from mt.devices import DTYPES
-from mt.errors import MtError
+from mt.errors import MtError, is_out_of_memory
 from mt.fast.accelerate import accelerate
 from mt.fast.attention import attention_kernels
 from mt.fast.chunked_loss import chunked_loss
@@ -67,10 +67,10 @@ class TrainStep:
                 if rows.any():
                     self._seed_dropout(number, start)
                     self._run_micro_batch(rows, batch.shape, size)
-        except torch.OutOfMemoryError:
-            self._halve_micro_batches(size)
-            return False
         except Exception as error:  # compilers fail in many ways, and a fault of ours will come again without one
+            if is_out_of_memory(error):
+                self._halve_micro_batches(size)
+                return False
             if batch.shape not in self._compiled:
                 raise
             cause, _, _ = str(error).strip().partition("\n")

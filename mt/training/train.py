@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mt.errors import MtError, import_extra
+from mt.files.outputs import check_output_folder
+from mt.files.paths import refuse_odd_bytes
 from mt.settings.loading import load_settings
 
 PathLike = str | Path
@@ -52,6 +54,9 @@ def train(
         "training.seed": seed,
         "training.init_from": init_from and str(init_from),
     }
+    for name in (output, *overrides, *given.values()):  # a run keeps them in its files
+        refuse_odd_bytes(" ".join(name) if isinstance(name, list) else str(name))
+    check_output_folder(Path(output))
     asked = load_settings(config, overrides, given)
     if not asked.data.train:
         raise MtError("There is nothing to train on. Give --train, as in: --train corpus/train -s en -t de")

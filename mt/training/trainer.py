@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from mt.console import say
+from mt.console import say, warn
 from mt.corpus.corpus import Corpora
 from mt.errors import MtError
 from mt.evaluation.scores import Scorer
@@ -13,6 +13,7 @@ from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.settings.schema import Settings
+from mt.storage.description import FORMAT_VERSION
 from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.training.back_translation import BackTranslator
@@ -69,7 +70,9 @@ def _lead(
         _require_same_data(folder, manifest, corpora)
         finished = manifest.finished_state()
         if finished:
-            show_finished(Run.open(folder, manifest), finished.step)
+            run = Run.open(folder, manifest)
+            run.load_finished_model()  # to tell at once if it is lost or damaged
+            show_finished(run, finished.step)
             ranks.from_first(None)
             return
     say("\n".join(corpora.messages))
@@ -93,6 +96,10 @@ def _follow(asked: Settings, scorers: Scorers, ranks: Ranks, started: float) -> 
 
 
 def _require_same_data(folder: Path, manifest: RunManifest, corpora: Corpora) -> None:
+    if corpora.digest != manifest.data_digest and manifest.digest_format == 1 and corpora.differs_from_format_1:
+        warn(f"The mt that began {folder} misread some rows of this data. The run goes on with them read rightly.")
+        manifest.data_digest = corpora.digest
+        manifest.digest_format = FORMAT_VERSION
     if corpora.digest != manifest.data_digest:
         raise MtError(
             f"{folder} was trained on other data. To start from its model on this data, give -o a new folder and add "

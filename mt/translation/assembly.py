@@ -1,41 +1,33 @@
 """The last stage of a translation: from what the model wrote for each sentence to ranked translations of the text."""
 
-import heapq
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from mt.settings.decoding import DecodingOptions
-from mt.text.characters import is_blank, sentence_gap
-from mt.text.segment import Segment, Span, join_segments
+from mt.text.characters import has_letters, is_blank, sentence_gap
+from mt.text.literals import literal_spans
+from mt.text.repetition import repeats_itself, without_loops
+from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments
 from mt.text.sentences import Gap, Piece, Sentence
 from mt.text.spans import keeps_order, protected_spans
+from mt.text.syntax import icu
+from mt.text.wrapping import wrap
+from mt.translation.choices import write_choice
+from mt.translation.combinations import Answer, Output, best_combinations, nth_samples
+from mt.translation.flags import Flag, check_sentence, one_of_each, spans_put_back
+from mt.translation.menu_keys import restore_menu_key
 from mt.translation.preparation import MARKUP_SIGNS, PreparedText, Request
-from mt.translation.repair import repair
+from mt.translation.repair import Repaired, own_words, repair
 
 _ADDRESS_SIGNS = "@[]/"  # with these, the model's words could still form an address or a link
 _COMMA_FOR_STOP = {".": ",", "。": "，"}
 _COMMAS = ",，、"
+_STOPS = ".。!?！？…"
 
-
-class Output(NamedTuple):
-    """One of the model's translations of a sentence."""
-
-    text: str
-    tokens: int
-    """Without the end mark."""
-    score: float
-
-
-class Answer(NamedTuple):
-    request: Request
-    outputs: list[Output]
-    """Best first, and at least one."""
-
-    @property
-    def weight(self) -> int:
-        """How much the sentence counts in its text: the length of its best translation, with the end mark."""
-        return self.outputs[0].tokens + 1
+Answers = Mapping[PreparedText, list[Answer]]  # one for each sentence of each text
+_Written = list[tuple[Request, Output]]  # one output for each sentence of a text
 
 
 class Candidate(NamedTuple):
@@ -43,80 +35,63 @@ class Candidate(NamedTuple):
 
     segment: Segment
     score: float
+    flags: list[str]
 
 
-class _Choice(NamedTuple):
-    """One output for each sentence so far."""
-
-    loss: float
-    """The log-probability that it gives up, against the best output of each."""
-    ranks: dict[int, int]
-    """By sentence, for those that do not take their best."""
-
-
-def assemble(text: PreparedText, answers: list[Answer], options: DecodingOptions, language: str) -> list[Candidate]:
-    """Up to `nbest` translations of the text, from an answer for each of its sentences."""
-    choose = _samples if options.sample else _best_combinations
-    total_weight = max(sum(answer.weight for answer in answers), 1)
+def assemble(whole: PreparedText, answers: Answers, options: DecodingOptions) -> list[Candidate]:
+    """Up to `nbest` translations of a text."""
+    texts = list(whole.with_branches())
+    all_answers = [answer for text in texts for answer in answers[text]]
+    total_weight = max(sum(answer.weight for answer in all_answers), 1)
+    choose = nth_samples if options.sample else best_combinations
     candidates = []
-    for outputs in choose(answers, options.nbest):
-        chosen = list(zip(answers, outputs, strict=True))
-        score = sum(output.score * answer.weight for answer, output in chosen) / total_weight
-        written = [(answer.request, output.text) for answer, output in chosen]
-        segment = _write_raw(text, written, language) if options.raw else _write(text, written, language)
-        candidates.append(Candidate(segment, score))
+    for outputs in choose(all_answers, options.nbest):
+        score = sum(output.score * answer.weight for answer, output in zip(all_answers, outputs, strict=True))
+        remaining = iter(outputs)
+        translations: dict[PreparedText, Segment] = {}
+        reasons: list[str] = []
+        for text in texts:
+            written = [(answer.request, next(remaining)) for answer in answers[text]]
+            translation = _write_raw(text, written) if options.raw else _write(text, written, reasons)
+            translations[text] = _in_form_of_source(translation, text, translations)
+            reasons += _reasons(text, written)
+        candidates.append(Candidate(translations[whole], score / total_weight, one_of_each(reasons)))
     return candidates
 
 
-def _samples(answers: list[Answer], count: int) -> list[list[Output]]:
-    """The nth sample of a text is made of the nth sample of each sentence."""
-    samples = []
-    for draw in range(count):
-        samples.append([answer.outputs[min(draw, len(answer.outputs) - 1)] for answer in answers])
-    return samples
+def _write_raw(text: PreparedText, written: _Written) -> Segment:
+    sentences = [_or_source(Segment(_or_input(output.text, request)), request) for request, output in written]
+    return _join(text.pieces, sentences, text.direction.target)
 
 
-def _best_combinations(answers: list[Answer], count: int) -> list[list[Output]]:
-    """The best ways to pick one output for each sentence, found by a beam search over the sentences."""
-    best = [_Choice(0.0, {})]
-    for index, answer in enumerate(answers):
-        choices = list(best)
-        loss = 0.0
-        for rank, output in enumerate(answer.outputs[1:], 1):
-            # The engine ranks with a length penalty, so a later output can score higher. Its order is kept.
-            loss = max(loss, (answer.outputs[0].score - output.score) * answer.weight)
-            for choice in best:
-                choices.append(_Choice(choice.loss + loss, {**choice.ranks, index: rank}))
-        best = heapq.nsmallest(count, choices, key=lambda choice: choice.loss)
-    combinations = []
-    for choice in best:
-        combinations.append([answer.outputs[choice.ranks.get(index, 0)] for index, answer in enumerate(answers)])
-    return combinations
+def _write(text: PreparedText, written: _Written, reasons: list[str]) -> Segment:
+    """The model's words can still join with a span to form another. Each further try leaves it less freedom.
 
-
-def _write_raw(text: PreparedText, written: list[tuple[Request, str]], language: str) -> Segment:
-    sentences = [_or_source(Segment(_or_input(output, request)), request) for request, output in written]
-    return _join(text.pieces, sentences, language)
-
-
-def _write(text: PreparedText, written: list[tuple[Request, str]], language: str) -> Segment:
-    """The model's words can still join with a span to form another. Each further try leaves it less freedom."""
+    What had to be done about the model's faults is added to `reasons`.
+    """
     for cautious in (False, True):
-        sentences = [_repaired(request, output, cautious) for request, output in written]
-        translation = _join(text.pieces, sentences, language)
+        repairs = [_repaired(request, output.text, text.is_message, cautious) for request, output in written]
+        translation = _join(text.pieces, [each.segment for each in repairs], text.direction.target)
         if _is_intact(translation, text):
+            put_back = [span for each in repairs for span in each.put_back]
+            reasons += [spans_put_back(put_back)] if put_back else []
             return translation
+    reasons.append(Flag.COPY.because("the text was left untranslated, as its markup would have been broken"))
     return text.source
 
 
-def _repaired(request: Request, output: str, cautious: bool) -> Segment:
+def _repaired(request: Request, output: str, is_message: bool, cautious: bool) -> Repaired:
     output = _or_input(output, request)
-    if request.sentence.unfinished:
-        output = _left_open(output, request.sentence.text[-1])
+    if not repeats_itself(request.sentence.text):
+        output = without_loops(output)
+    source_end = request.sentence.text[-1]
+    if request.sentence.unfinished or (is_message and source_end not in _STOPS):
+        output = _left_open(output, source_end)
     style = request.style
     if cautious:
-        style = replace(style, cautious=True, banned=MARKUP_SIGNS + _ADDRESS_SIGNS)
-    return _or_source(repair(output, request.masked.spans, request.terms, style), request)
+        style = replace(style, cautious=True, banned=style.banned + MARKUP_SIGNS + _ADDRESS_SIGNS)
+    repaired = repair(output, request.masked.spans, request.terms, style)
+    return repaired._replace(segment=_or_source(repaired.segment, request))
 
 
 def _or_input(output: str, request: Request) -> str:
@@ -129,7 +104,7 @@ def _or_source(translation: Segment, request: Request) -> Segment:
 
 
 def _left_open(output: str, source_end: str) -> str:
-    """A model ends the first part of a long sentence with a full stop, though the sentence goes on."""
+    """A model puts a full stop even after a label, or after the first part of a long sentence."""
     stop = output[-1:]
     if stop not in _COMMA_FOR_STOP or source_end in _COMMA_FOR_STOP:
         return output
@@ -157,7 +132,7 @@ def _join(pieces: list[Piece], sentences: list[Segment], language: str) -> Segme
 
 def _is_intact(translation: Segment, text: PreparedText) -> bool:
     """Whether it holds the spans of its source and no others, with those that have an order in that order."""
-    spans = protected_spans(translation)
+    spans = protected_spans(translation, text.dialects)
     if not spans and not text.spans:
         return True
     if [span.code for span in translation.spans] != [span.code for span in text.source.spans]:
@@ -167,11 +142,53 @@ def _is_intact(translation: Segment, text: PreparedText) -> bool:
     if wanted - held:
         return False
     added = set(held - wanted)
-    terms = " ".join(term for request in text.requests for term in request.terms).lower()
-    if not all(extra.lower() in terms for extra in added):  # a target term may itself look like a span
+    terms = [span.text for request in text.requests for span in request.sentence.spans if span.kind is SpanKind.TERM]
+    all_terms = " ".join(terms).lower()
+    if not all(extra.lower() in all_terms for extra in added):  # a target term may itself look like a span
         return False
-    return _in_order(spans, added) == _in_order(text.spans, added)
+    return _ordered_texts(spans, added) == _ordered_texts(text.spans, added)
 
 
-def _in_order(spans: list[Span], ignored: set[str]) -> list[str]:
+def _ordered_texts(spans: list[Span], ignored: set[str]) -> list[str]:
     return [span.text for span in spans if keeps_order(span) and span.text not in ignored]
+
+
+def _in_form_of_source(translation: Segment, text: PreparedText, branches: Mapping[PreparedText, Segment]) -> Segment:
+    """With its line breaks and its menu key again, and with its choices translated."""
+    if text.paragraphs:
+        translation = wrap(translation, _kept_whole(translation, text), text.paragraphs)
+    if text.menu_key:
+        translation = restore_menu_key(translation, _kept_whole(translation, text), text.menu_key)
+    if not text.choices:
+        return translation
+    parts = []
+    position = 0
+    for span in protected_spans(translation, text.dialects):
+        if span.text in text.choices:
+            source, frame, own = text.choices[span.text]
+            choice = write_choice(source, frame, [branches[branch] for branch in own], text.direction.target)
+            parts += [translation.slice(position, span.start), choice]
+            position = span.end
+    return join_segments([*parts, translation.slice(position, len(translation.text))])
+
+
+def _kept_whole(translation: Segment, text: PreparedText) -> list[Span]:
+    """The markup of a translation, and the literals that it has from its source."""
+    spans = protected_spans(translation, text.dialects)
+    places = []
+    for literal in {span.text for span in text.literals}:
+        start = translation.text.find(literal)
+        while start >= 0:
+            places.append((start, start + len(literal)))
+            start = translation.text.find(literal, start + len(literal))
+    return in_order(spans, literal_spans(translation.text, places, spans))
+
+
+def _reasons(text: PreparedText, written: _Written) -> Iterator[str]:
+    for request, output in written:
+        words = own_words(_or_input(output.text, request), request.masked.spans, request.terms)
+        yield from check_sentence(request.prose, words, output.score, text.direction)
+    if any(icu.HEADER.search(span.text) and span.text not in text.choices for span in text.spans):
+        yield Flag.COPY.because("a malformed ICU message was left untranslated")
+    if not written and has_letters(cover(text.source.text, in_order(text.spans, text.literals))):
+        yield Flag.COPY.because("the model does not know these letters")

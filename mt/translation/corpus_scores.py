@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from mt import console
 from mt.corpus.cleaning import normalise
-from mt.corpus.reader import read_pairs
+from mt.corpus.reader import local_files, read_pairs
 from mt.corpus.survey import directions_in
 from mt.engines.engine import Engine
 from mt.errors import MtError
+from mt.files.outputs import check_outputs
 from mt.formats.notices import count_pairs
 from mt.formats.reading import Pair
 from mt.settings.schema import DataSettings
@@ -32,6 +33,7 @@ class ScoredPair(NamedTuple):
 def score_corpus(engine: Engine, data: str, settings: DataSettings, *, align: bool) -> Iterator[ScoredPair]:
     """In the corpus's order, and in bounded memory. Nothing is cleaned away."""
     direction = _direction(engine, data, settings)
+    check_outputs([], local_files(data, settings.for_direction(direction)))
     pairs = read_pairs(data, settings.for_direction(direction))
     too_long = 0
     with console.Progress("Scoring", None, "pairs") as progress:

@@ -1,6 +1,5 @@
 """Terms that must be translated in a given way."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import regex
 from mt.corpus.reader import read_pairs
 from mt.errors import MtError
 from mt.settings.schema import DataSettings
-from mt.text.characters import LETTER, UNPRINTABLE, is_blank, starts_with_letter
+from mt.text.characters import LETTER, UNPRINTABLE, in_normal_form, is_blank, starts_with_letter
 from mt.text.placeholders import PLACEHOLDERS
 from mt.text.segment import Span, SpanKind
 
@@ -71,7 +70,7 @@ class Glossary:
 
 def _fold(word: str) -> str:
     """What is left of a word without its case. The four i's of Turkish and English count as one."""
-    folded = unicodedata.normalize("NFKC", word).casefold()
+    folded = in_normal_form("NFKC", word).casefold()
     return folded.replace("i\u0307", "i").replace("ı", "i").replace("’", "'")
 
 
@@ -86,6 +85,9 @@ def _longest_first(term: Span) -> tuple[int, int]:
 
 def load_glossary(terms: str | Path | Mapping[str, str], settings: DataSettings) -> Glossary:
     if isinstance(terms, Mapping):
+        for source, target in terms.items():
+            if not isinstance(source, str) or not isinstance(target, str):
+                raise MtError(f"The glossary has {source!r} for {target!r}. Give each term as a string.")
         return Glossary(terms.items())
     glossary = Glossary((pair.source, pair.target) for pair in read_pairs(str(terms), settings))
     if not glossary:

@@ -1,6 +1,5 @@
 """Hiding a sentence's protected spans behind placeholder tokens, which the model carries over to its translation."""
 
-import html
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -13,11 +12,20 @@ from mt.text.placeholders import CLOSING, OPENING, WORD_PLACEHOLDERS
 from mt.text.segment import Segment, Span, SpanKind, cover, spans_between, texts_between
 from mt.text.sentences import Sentence
 from mt.text.spans import keeps_order, partners
+from mt.text.syntax.escapes import character_of
+from mt.translation.alphabet import Alphabet
 from mt.translation.casing import UsualCase
 
-_NOUNS = (SpanKind.WORD, SpanKind.ADDRESS, SpanKind.SYMBOL)
+_NOUNS = (SpanKind.WORD, SpanKind.ADDRESS, SpanKind.SYMBOL, SpanKind.LITERAL)
 _TAGS = (SpanKind.OPEN, SpanKind.CLOSE)
 _JOINER = regex.compile(r" *|[-/:._x×+]")  # nouns with only this between them travel as one
+# What stays around a span, each opening with its closing. Java doubles its apostrophes.
+_ENCLOSURES = [
+    ("''", "''"),
+    ("« ", " »"),
+    ("«\u00a0", "\u00a0»"),
+    *zip("([<\"'“‘„«»`（「", ")]>\"'”’“»«'）」", strict=True),
+]
 _TOUCHING_START = regex.compile(r" |[^ ]*")
 _TOUCHING_END = regex.compile(r"(?r)(?: |[^ ]*)$")
 _CODE_LETTERS = "XQZYW"  # rare in text, so that a model takes X1 for a name and copies it
@@ -48,21 +56,30 @@ class MaskedSentence:
 
 
 class Masker:
-    def __init__(self, usual_case: UsualCase, knows_placeholders: bool) -> None:
-        """A model that mt did not train does not know the placeholder tokens."""
+    def __init__(self, usual_case: UsualCase, alphabet: Alphabet | None, *, knows_placeholders: bool) -> None:
+        """Without an alphabet, typography is left alone. A model that mt did not train has no placeholder tokens."""
+        self._alphabet = alphabet
         self._usual_case = usual_case
         self._knows_placeholders = knows_placeholders
 
     def mask(self, sentence: Sentence, *, all_caps: bool, hide_terms: bool) -> MaskedSentence:
         """A sentence in capitals is shown in its usual case. With `hide_terms`, glossary terms are masked too."""
         hidden = [span for span in sentence.spans if hide_terms or span.kind is not SpanKind.TERM]
-        spans = _merge_neighbours(sentence.text, hidden)
+        spans = _merge_neighbours(sentence.text, hidden) if hidden else []
         between = [_normalise_keeping_edges(text) for text in texts_between(sentence.text, spans)]
-        shown = self._in_usual_case(between, spans) if all_caps else between
+        shown = self._in_familiar_form(between)
+        if all_caps:
+            shown = self._in_usual_case(shown, spans)
         if not spans:
             return MaskedSentence(shown[0].strip(), [])
         masked = _masked_spans(sentence, spans, self._placeholders(sentence.text, spans), between)
         return MaskedSentence(_model_input(shown, masked), masked)
+
+    def _in_familiar_form(self, between: list[str]) -> list[str]:
+        """All at once, as a quotation may run across spans. Normalised text has no line end."""
+        if self._alphabet is None:
+            return between
+        return self._alphabet.familiar_form("\n".join(between)).split("\n")
 
     def _in_usual_case(self, between: list[str], spans: list[Span]) -> list[str]:
         """The first word gets a capital, unless a span other than an opening tag comes before it."""
@@ -87,7 +104,9 @@ class Masker:
         placeholders = []
         for span in spans:
             if span.kind is SpanKind.CHARACTER:
-                placeholders.append(html.unescape(span.text))
+                placeholders.append(character_of(span.text))
+            elif span.kind is SpanKind.MARK:
+                placeholders.append("")
             elif span.kind in _TAGS:
                 placeholders.append(for_tags.get(span.kind, ""))
             else:
@@ -145,20 +164,34 @@ def _model_input(between: list[str], spans: list[MaskedSpan]) -> str:
 
 
 def _merge_neighbours(text: str, spans: list[Span]) -> list[Span]:
-    """Join neighbours that act as one, such as `<b>{name}</b>` or `<b><i>`. A model carries fewer tokens better."""
+    """Join what acts as one, such as `<b>{name}</b>`, `<b><i>` or `(%s)`. A model carries fewer tokens better."""
     opened_at = {tag.start: other.start for tag, other in partners(spans).items()}
     merged: list[Span] = []
-    for span in spans:
-        while merged:
-            joining = _joining(text, merged[-2:], span, opened_at.get(span.start))
+    next_starts = [*(span.start for span in spans[1:]), len(text)]
+    for span, next_start in zip(spans, next_starts, strict=True):
+        while True:
+            span = _with_enclosures(text, span, merged[-1].end if merged else 0, next_start)
+            joining = _joining(text, merged[-2:], span, opened_at.get(span.start)) if merged else None
             if joining is None:
                 break
             taken, kind = joining
-            start = merged[-taken].start
+            ordered = any(map(keeps_order, [*merged[-taken:], span]))
+            span = Span(merged[-taken].start, span.end, "", kind, ordered=ordered)
             del merged[-taken:]
-            span = Span(start, span.end, text[start : span.end], kind)
         merged.append(span)
-    return merged
+    return [span if span.kind is SpanKind.TERM else span._replace(text=text[span.start : span.end]) for span in merged]
+
+
+def _with_enclosures(text: str, span: Span, earliest: int, latest: int) -> Span:
+    """A noun with the brackets and quotes around it, as far as they lie between `earliest` and `latest`."""
+    while span.kind in _NOUNS:
+        for opening, closing in _ENCLOSURES:
+            if text.endswith(opening, earliest, span.start) and text.startswith(closing, span.end, latest):
+                span = span._replace(start=span.start - len(opening), end=span.end + len(closing), kind=SpanKind.WORD)
+                break
+        else:
+            break
+    return span
 
 
 def _joining(text: str, previous: list[Span], span: Span, opened_at: int | None) -> tuple[int, SpanKind] | None:
@@ -170,6 +203,8 @@ def _joining(text: str, previous: list[Span], span: Span, opened_at: int | None)
         return 1, SpanKind.ADDRESS if has_address else SpanKind.WORD
     if gap.strip():
         return None
+    if span.kind is SpanKind.MARK and last.kind in _NOUNS and previous[0].kind is SpanKind.MARK:  # an isolated value
+        return (2, SpanKind.WORD) if previous[0].end == last.start else None
     if span.kind is SpanKind.CLOSE and last.start == opened_at:  # <b></b>
         return 1, SpanKind.SYMBOL
     if span.kind is SpanKind.CLOSE and last.kind in _NOUNS and previous[0].start == opened_at:  # <b>{name}</b>

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
+from mt.decoding.hypothesis import Rules
 from mt.engines.engine import Engine
 from mt.settings.decoding import DecodingOptions
 from mt.text.direction import Direction
-from mt.text.segment import Segment
-from mt.translation.assembly import Answer, Candidate, Output, assemble
+from mt.text.numbers import DIGIT, changed_numbers
+from mt.translation.assembly import Candidate, assemble
+from mt.translation.combinations import Answer, Output
 from mt.translation.glossary import Glossary, holds_terms
 from mt.translation.notices import Notices
-from mt.translation.preparation import Preparer, Request, encode_sources
-from mt.translation.searching import Source, search
+from mt.translation.preparation import Preparer, Request, Source, encode_sources
+from mt.translation.repair import own_words
+from mt.translation.searching import Ids, search
 
 OnProgress = Callable[[float], object]  # is told each share of the work when it is done. They add up to 1.
 
@@ -34,29 +37,32 @@ class Pipeline:
         self._most_tokens = engine.model.most_tokens
         self._options = options
         self._notices = notices
-        self._preparer = Preparer(engine.model, direction, glossary, options.raw)
+        self._preparer = Preparer(engine.model, direction, glossary, options)
         self.direction = direction
 
-    def run(self, sources: Sequence[Segment], progress: OnProgress) -> list[list[Candidate]]:
+    def run(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
         """The best translations of each text, best first."""
-        texts = self._preparer.prepare(sources)
-        requests = [request for text in texts for request in text.requests]
-        answers = iter(self._with_all_terms(self._answer(requests, progress)))
-        candidates = []
-        for text in texts:
-            own_answers = [next(answers) for _ in text.requests]
-            candidates.append(assemble(text, own_answers, self._options, text.direction.target))
-        return candidates
+        wholes = self._preparer.prepare(sources)
+        texts = [text for whole in wholes for text in whole.with_branches()]
+        answers = self._answer([request for text in texts for request in text.requests], progress)
+        if not self._options.raw:
+            answers = self._insist(answers, _has_terms, self._preparer.with_terms_hidden)
+            answers = self._insist(answers, _has_numbers, self._preparer.with_numbers_hidden)
+        remaining = iter(answers)
+        answers_of = {text: [next(remaining) for _ in text.requests] for text in texts}
+        return [assemble(whole, answers_of, self._options) for whole in wholes]
 
-    def _with_all_terms(self, answers: list[Answer]) -> list[Answer]:
-        """A model that sees the real word gets the grammar around it right, so a term is hidden only if it must be."""
+    def _insist(
+        self, answers: list[Answer], is_good: Callable[[Request, str], bool], hide: Callable[[Request], Request]
+    ) -> list[Answer]:
+        """A model that sees the real word gets the grammar around it right, so one is hidden only if it must be."""
         checked = []
         retries: dict[int, Request] = {}
         for index, (request, outputs) in enumerate(answers):
-            good = [output for output in outputs if holds_terms(output.text, request.terms)]
+            good = [output for output in outputs if is_good(request, output.text)]
             needed = outputs if self._options.sample else outputs[:1]
             if any(output not in good for output in needed):
-                retries[index] = self._preparer.with_terms_hidden(request)
+                retries[index] = hide(request)
             checked.append(Answer(request, good))
         second_answers = self._answer(list(retries.values()), progress=lambda share: None)
         for index, answer in zip(retries, second_answers, strict=True):
@@ -67,7 +73,7 @@ class Pipeline:
         texts = [request.masked.text for request in requests]
         directions = [request.direction for request in requests]
         sources = [tuple(ids) for ids in encode_sources(self._tokenizer, texts, directions)]
-        outputs_of = self._search(sources, progress)
+        outputs_of = self._search(sources, self._rules(requests), progress)
         answers = []
         for request, source in zip(requests, sources, strict=True):
             outputs = outputs_of.get(source) or [_NO_OUTPUT]
@@ -76,7 +82,14 @@ class Pipeline:
             answers.append(Answer(request, outputs))
         return answers
 
-    def _search(self, sources: list[Source], progress: OnProgress) -> dict[Source, list[Output]]:
+    def _rules(self, requests: list[Request]) -> Rules:
+        """Where the numbers are hidden, the model has to spell out any other. But the code X1 needs its digit."""
+        hides_numbers = all(request.style.hides_numbers for request in requests)
+        return Rules(
+            no_stutter=not self._options.raw, no_digits=hides_numbers and bool(self._tokenizer.placeholder_ids)
+        )
+
+    def _search(self, sources: list[Ids], rules: Rules, progress: OnProgress) -> dict[Ids, list[Output]]:
         """Each distinct source is translated once. The longest go first, so that a group has like lengths."""
         distinct = {source for source in sources if 0 < len(source) <= self._most_tokens}
         if not distinct:
@@ -84,10 +97,21 @@ class Pipeline:
             return {}
         ordered = sorted(distinct, key=lambda source: (-len(source), source))
         group_size = max(GROUP, self._options.batch_size or 0)
-        outputs_of: dict[Source, list[Output]] = {}
+        outputs_of: dict[Ids, list[Output]] = {}
         all_tokens = sum(map(len, ordered))
         for start in range(0, len(ordered), group_size):
             group = ordered[start : start + group_size]
-            outputs_of.update(zip(group, search(self._engine, group, self._options), strict=True))
+            outputs_of.update(zip(group, search(self._engine, group, self._options, rules), strict=True))
             progress(sum(map(len, group)) / all_tokens)
         return outputs_of
+
+
+def _has_terms(request: Request, output: str) -> bool:
+    return holds_terms(output, request.terms)
+
+
+def _has_numbers(request: Request, output: str) -> bool:
+    """In a sentence without digits, the model may write some for a number that is spelt out."""
+    if not DIGIT.search(request.sentence.text) or not DIGIT.search(request.prose):
+        return True
+    return not any(changed_numbers(request.prose, own_words(output, request.masked.spans, request.terms)))

@@ -1,30 +1,43 @@
 """The first stage of a translation: from a text to the masked sentences that the model is given."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import regex
 
 from mt.errors import MtError
+from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
-from mt.text.characters import UNPRINTABLE, is_all_caps, is_blank
+from mt.text.characters import COLOUR, CONTROL, is_all_caps, is_blank
 from mt.text.direction import Direction
+from mt.text.literals import find_literals, literal_spans, matches_of
+from mt.text.numbers import words_with_numbers
 from mt.text.placeholders import WORD_PLACEHOLDERS
-from mt.text.segment import Segment, Span, SpanKind, cover
+from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
 from mt.text.sentences import LINE_END, Piece, Sentence, shorten, split_lines, split_sentences
 from mt.text.spans import protected_spans
+from mt.text.syntax import icu
+from mt.text.syntax.directives import DIALECTS, Dialect
+from mt.text.wrapping import Paragraph, unwrap
 from mt.tokenizers.base import Tokenizer
+from mt.translation.alphabet import Alphabet
 from mt.translation.casing import UsualCase
 from mt.translation.glossary import Glossary
 from mt.translation.masking import MaskedSentence, Masker
+from mt.translation.menu_keys import MenuKey, take_menu_key
 from mt.translation.repair import Style
 
 MARKUP_SIGNS = "%{}<>&`$\\"
 _FEWEST_SOURCE_TOKENS = 32  # no sentence this short is cut, however short the training data was
-_CONTROL = regex.compile(rf"(?!\r?\n){UNPRINTABLE.pattern}")
-_COLOUR = regex.compile(r"\x1b\[[\d;]*m")  # in text that a program wrote for a terminal
+_CONTROL = regex.compile(CONTROL)
+_COLOUR = regex.compile(COLOUR)
 _SURROGATE = regex.compile(r"\p{Cs}")
+
+
+class Source(NamedTuple):
+    segment: Segment
+    conventions: Conventions = Conventions()
 
 
 @dataclass(frozen=True)
@@ -38,23 +51,58 @@ class Request:
     terms: list[str]
     """The glossary's targets that the model has to choose by itself, as it is shown their sources."""
 
+    @property
+    def prose(self) -> str:
+        """The sentence's own words: without spans and terms."""
+        return " ".join(self.sentence.texts_between_spans())
 
-@dataclass
+
+class PreparedChoice(NamedTuple):
+    source: Segment
+    frame: icu.Choice
+    branches: list["PreparedText"]
+
+
+@dataclass(eq=False)  # each is told from the others by its identity
 class PreparedText:
     source: Segment
+    """Without its menu key, and with each paragraph on one line."""
     direction: Direction
     """A text that starts with a tag such as >>deu<< has that target, for each of its sentences."""
-    spans: list[Span]
     pieces: list[Piece]
+    spans: list[Span] = field(default_factory=list)
+    """Its markup."""
+    literals: list[Span] = field(default_factory=list)
+    dialects: tuple[Dialect, ...] = ()
+    is_message: bool = False
+    menu_key: MenuKey | None = None
+    paragraphs: list[Paragraph] = field(default_factory=list)
+    """Empty unless it was wrapped."""
+    choices: dict[str, PreparedChoice] = field(default_factory=dict)
+    """By the text of the span that each is."""
     requests: list[Request] = field(default_factory=list)
     """One for each sentence among the pieces."""
+
+    def with_branches(self) -> Iterator["PreparedText"]:
+        """The branches of its choices at any depth, each before the text that holds it, and then itself."""
+        for choice in self.choices.values():
+            for branch in choice.branches:
+                yield from branch.with_branches()
+        yield self
+
+
+def require_text(text: object, name: str) -> str:
+    """`name` says which of the caller's values this is."""
+    if not isinstance(text, str):
+        raise MtError(f"{name} is {repr(text)[:60]}, which is no text. Give a string, and '' for one that is missing.")
+    if not text.isascii() and _SURROGATE.search(text):
+        raise MtError(f"{text[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
+    return text
 
 
 def clean_text(text: str) -> str:
     """Without terminal colours, and with spaces for all controls but tabs and line ends."""
-    if _SURROGATE.search(text):
-        raise MtError(f"{text[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
-    return _CONTROL.sub(" ", _COLOUR.sub("", text))
+    return text if text.isprintable() else _CONTROL.sub(" ", _COLOUR.sub("", text))
 
 
 def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segment, Direction]:
@@ -93,100 +141,154 @@ def _usual_source_tokens(model: Model) -> int:
 class Preparer:
     """With `raw`, each line is one sentence, nothing is masked, and only what the model cannot hold is cut."""
 
-    def __init__(self, model: Model, direction: Direction, glossary: Glossary | None, raw: bool) -> None:
+    def __init__(self, model: Model, direction: Direction, glossary: Glossary | None, options: DecodingOptions) -> None:
         self._model = model
         self._tokenizer = model.tokenizer
         self._direction = direction
         self._glossary = glossary
-        self._raw = raw
-        self._masker = Masker(UsualCase(model.tokenizer, direction.source), bool(model.tokenizer.placeholder_ids))
+        self._raw = options.raw
+        self._patterns = [regex.compile(pattern) for pattern in options.protect]
+        self._alphabet = Alphabet(model, direction.source)
+        self._masker = Masker(
+            UsualCase(model.tokenizer, direction.source),
+            None if self._raw else self._alphabet,
+            knows_placeholders=bool(model.tokenizer.placeholder_ids),
+        )
         self._part_tokens = _usual_source_tokens(model)
-        self._uncut_tokens = model.most_tokens if raw else self._part_tokens
+        self._uncut_tokens = model.most_tokens if self._raw else self._part_tokens
 
-    def prepare(self, sources: Sequence[Segment]) -> list[PreparedText]:
+    def prepare(self, sources: Sequence[Source]) -> list[PreparedText]:
         texts = [self._split(source) for source in sources]
-        self._cut_long_sentences(texts)
-        for text in texts:
+        all_texts = [each for text in texts for each in text.with_branches()]
+        for text in all_texts:
             text.requests = self._requests(text)
+        self._cut_long_sentences(all_texts)
         return texts
 
     def with_terms_hidden(self, request: Request) -> Request:
         """The same sentence, with placeholder tokens for the glossary's terms too."""
         masked = self._masker.mask(request.sentence, all_caps=request.style.all_caps, hide_terms=True)
-        return Request(request.sentence, request.direction, request.style, masked, terms=[])
+        return replace(request, masked=masked, terms=[])
 
-    def _split(self, source: Segment) -> PreparedText:
-        source, direction = take_tag(source.map_text(clean_text), self._direction, self._model)
-        if is_blank(source.text):
-            line_ends = "".join(LINE_END.findall(source.text))
-            return PreparedText(source, direction, [], [Segment(line_ends)])
+    def with_numbers_hidden(self, request: Request) -> Request:
+        """The same sentence, with placeholder tokens for its numbers, and for the terms that a new try might lose."""
+        sentence = request.sentence
+        places = words_with_numbers(cover(sentence.text, sentence.spans))
+        numbers = literal_spans(sentence.text, places, sentence.spans)
+        sentence = sentence._replace(spans=in_order(sentence.spans, numbers))
+        style = replace(request.style, hides_numbers=True)
+        return self.with_terms_hidden(replace(request, sentence=sentence, style=style))
+
+    def _split(self, source: Source) -> PreparedText:
+        segment, conventions = source
+        if not conventions.is_message:
+            segment = segment.map_text(clean_text)
+        segment, direction = take_tag(segment, self._direction, self._model)
+        if is_blank(segment.text):
+            return PreparedText(segment, direction, [Segment("".join(LINE_END.findall(segment.text)))])
         if self._raw:
-            return PreparedText(source, direction, [], split_lines(source.text))
-        spans = protected_spans(source)
-        terms = self._glossary.find(source.text, spans) if self._glossary else []
-        in_order = sorted(spans + terms, key=lambda span: span.start)
-        return PreparedText(source, direction, spans, split_sentences(source, in_order, direction.source))
+            return PreparedText(segment, direction, split_lines(segment.text))
+        names = (*conventions.dialects, "icu") if icu.HEADER.search(segment.text) else conventions.dialects
+        dialects = tuple(DIALECTS[name] for name in names if name in DIALECTS)
+        return self._split_text(segment, direction, dialects, conventions.is_message)
+
+    def _split_text(
+        self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], is_message: bool
+    ) -> PreparedText:
+        spans = protected_spans(segment, dialects)
+        kept = self._with_user_literals(segment, spans)
+        plain, menu_key = take_menu_key(segment, kept, self._alphabet.is_one_piece, is_message=is_message)
+        paragraphs: list[Paragraph] = []
+        if is_message and "\n" in plain.text:
+            plain, paragraphs = unwrap(plain, self._with_user_literals(plain, protected_spans(plain, dialects)))
+        if plain is not segment:
+            spans = protected_spans(plain, dialects)
+
+        literals = find_literals(plain.text, spans, self._patterns)
+        protected = in_order(spans, literals)
+        if self._glossary:
+            protected = in_order(protected, self._glossary.find(plain.text, protected))
+        unreadable = self._alphabet.unreadable_words(cover(plain.text, protected, " "))
+        protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
+
+        pieces = split_sentences(plain, protected, direction.source, has_columns=is_message)
+        text = PreparedText(plain, direction, pieces, spans, literals, dialects, is_message, menu_key, paragraphs)
+        if DIALECTS["icu"] in dialects:
+            self._add_choices(text)
+        return text
+
+    def _with_user_literals(self, segment: Segment, spans: list[Span]) -> list[Span]:
+        return in_order(spans, literal_spans(segment.text, matches_of(self._patterns, segment.text), spans))
+
+    def _add_choices(self, text: PreparedText) -> None:
+        for span in text.spans:
+            source = text.source.slice(span.start, span.end)
+            frame = icu.parse_choice(cover(source.text, source.spans))
+            if frame and span.text not in text.choices:
+                parts = [source.slice(branch.start, branch.end) for branch in frame.branches]
+                branches = [self._split_text(part, text.direction, text.dialects, is_message=True) for part in parts]
+                text.choices[span.text] = PreparedChoice(source, frame, branches)
 
     def _cut_long_sentences(self, texts: list[PreparedText]) -> None:
-        sentences = []
-        directions = []
+        requests = [request for text in texts for request in text.requests]
+        fitting = iter(self._fit(requests, self._uncut_tokens))
         for text in texts:
-            for sentence in _sentences(text):
-                sentences.append(sentence)
-                directions.append(text.direction)
-        lengths = iter(self._lengths(sentences, directions))
-        for text in texts:
+            fits = [next(fitting) for _ in text.requests]
+            if all(fits):
+                continue
+            too_long = {
+                id(request.sentence): request for request, fit in zip(text.requests, fits, strict=True) if not fit
+            }
             pieces: list[Piece] = []
             for piece in text.pieces:
-                if isinstance(piece, Sentence) and next(lengths) > self._uncut_tokens:
-                    pieces += self._cut(piece, text.direction)
-                else:
-                    pieces.append(piece)
+                pieces += self._cut(too_long[id(piece)]) if id(piece) in too_long else [piece]
             text.pieces = pieces
+            text.requests = self._requests(text)
 
-    def _cut(self, sentence: Sentence, direction: Direction) -> list[Piece]:
+    def _cut(self, whole: Request) -> list[Piece]:
         def fits(part: Sentence) -> bool:
-            return self._lengths([part], [direction])[0] <= self._part_tokens
+            masked = self._masker.mask(part, all_caps=whole.style.all_caps, hide_terms=False)
+            return self._fit([replace(whole, sentence=part, masked=masked)], self._part_tokens)[0]
 
-        return shorten(sentence, fits, self._raw)
+        return shorten(whole.sentence, fits, self._raw)
 
-    def _lengths(self, sentences: list[Sentence], directions: list[Direction]) -> list[float]:
-        """In tokens. A sentence with more spans than there are placeholder tokens fits no model."""
-        masked = []
-        for sentence in sentences:
-            all_caps = not self._raw and is_all_caps(cover(sentence.text, sentence.spans, " "))
-            masked.append(self._masker.mask(sentence, all_caps=all_caps, hide_terms=True))
-        encoded = encode_sources(self._tokenizer, [each.text for each in masked], directions)
-        lengths = []
-        for each, ids in zip(masked, encoded, strict=True):
-            lengths.append(len(ids) if len(each.spans) <= len(WORD_PLACEHOLDERS) else math.inf)
-        return lengths
+    def _fit(self, requests: list[Request], most_tokens: int) -> list[bool]:
+        """A sentence with more spans than there are placeholder tokens fits no model."""
+        texts = [request.masked.text for request in requests]
+        encoded = encode_sources(self._tokenizer, texts, [request.direction for request in requests])
+        fits = []
+        for request, ids in zip(requests, encoded, strict=True):
+            spans = len(request.masked.spans) + len(request.terms)
+            fits.append(len(ids) <= most_tokens and spans <= len(WORD_PLACEHOLDERS))
+        return fits
 
     def _requests(self, text: PreparedText) -> list[Request]:
-        prose = cover(text.source.text, text.spans, " ")
+        prose = cover(text.source.text, in_order(text.spans, text.literals), " ")
         text_in_caps = is_all_caps(prose)
-        banned = _banned_signs(prose, text.spans)
+        banned = _banned_signs(prose, text)
+        curls_apostrophes = any(dialect.quotes_with_apostrophe for dialect in text.dialects)
         requests = []
-        for sentence in _sentences(text):
+        for sentence in (piece for piece in text.pieces if isinstance(piece, Sentence)):
             protected = [span for span in sentence.spans if span.kind is not SpanKind.TERM]
             terms = [span.text for span in sentence.spans if span.kind is SpanKind.TERM]
             words = cover(sentence.text, protected, " ").strip()
             all_caps = not self._raw and (text_in_caps or is_all_caps(words))
-            style = Style(text.direction.target, all_caps, words[:1].isupper(), banned)
+            style = Style(text.direction.target, all_caps, words[:1].isupper(), banned, curls_apostrophes)
             masked = self._masker.mask(sentence, all_caps=all_caps, hide_terms=False)
             requests.append(Request(sentence, text.direction, style, masked, terms))
         return requests
 
 
-def _sentences(text: PreparedText) -> list[Sentence]:
-    return [piece for piece in text.pieces if isinstance(piece, Sentence)]
-
-
-def _banned_signs(prose: str, spans: list[Span]) -> str:
+def _banned_signs(prose: str, text: PreparedText) -> str:
     """In a text with markup, the model may use only those signs of markup that the source's own prose has."""
-    if not any(_is_markup(span) for span in spans):
-        return ""
-    return "".join(sign for sign in MARKUP_SIGNS if sign not in prose)
+    signs = "".join(dialect.signs for dialect in text.dialects)
+    if any(_is_markup(span) for span in text.spans):
+        signs += MARKUP_SIGNS
+    if any(span.text == '\\"' for span in text.spans):
+        signs += '"'
+    if text.menu_key:
+        signs += text.menu_key.marker
+    return "".join(sign for sign in signs if sign not in prose)
 
 
 def _is_markup(span: Span) -> bool:

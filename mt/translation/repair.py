@@ -23,10 +23,12 @@ The result can be a poor sentence, as this one is. It is never a broken format s
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
 from mt.text.characters import WORD, capitalise, upper
+from mt.text.numbers import NUMBER
 from mt.text.segment import Segment, Span, SpanKind
 from mt.text.spans import without_spans
 from mt.translation.glossary import term_pattern
@@ -36,6 +38,9 @@ from mt.translation.spacing import space_after, space_before
 Item = str | MaskedSpan  # a string is a word or a sign, with the space before it
 
 _WORD_OR_SIGN = regex.compile(rf"\s*(?:{WORD.pattern}|\X)|\s+", regex.V1)
+_INSIDE_PROSE = (SpanKind.CHARACTER, SpanKind.MARK)
+_APOSTROPHES = regex.compile("'+")
+_SPACES = regex.compile("  +")
 _SPARE_SPACE = regex.compile(r" +(?= |[.,](?:\s|$))")
 
 
@@ -48,11 +53,26 @@ class Style:
     starts_with_capital: bool
     banned: str
     """Signs that the model may not add, because they would read as markup."""
+    curls_apostrophes: bool = False
+    """A straight one would start a quotation."""
+    hides_numbers: bool = False
+    """They are among the spans, so any that the model writes is made up."""
     cautious: bool = False
     """Keep the source's order, and surround every span with spaces."""
 
 
-def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style) -> Segment:
+class Repaired(NamedTuple):
+    segment: Segment
+    put_back: list[str]
+    """The spans that the model lost."""
+
+
+def own_words(output: str, spans: list[MaskedSpan], terms: list[str]) -> str:
+    """What the model wrote besides its placeholder tokens and the glossary's terms."""
+    return " ".join(part for part in _find_placeholders(output, spans, terms) if isinstance(part, str))
+
+
+def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style) -> Repaired:
     """Put the spans in place of their tokens. `terms`, which the model wrote itself, get the glossary's spelling."""
     items: list[Item] = []
     for part in _find_placeholders(output, spans, terms):
@@ -65,10 +85,10 @@ def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style)
     ordered = [span for span in spans if span.keeps_order or style.cautious]
     _restore_order(items, ordered)
     _remove_empty_pairs(items, spans)
-    for span in spans:
-        if span not in items:
-            _insert_lost(items, span, spans, ordered)
-    return _join(items, style)
+    lost = [span for span in spans if span not in items]
+    for span in lost:
+        _insert_lost(items, span, spans, ordered)
+    return Repaired(_join(items, style), [span.content.text for span in lost if span.kind is not SpanKind.MARK])
 
 
 def _find_placeholders(output: str, spans: list[MaskedSpan], terms: list[str]) -> list[Item]:
@@ -114,17 +134,22 @@ def _placeholder_pattern(placeholder: str) -> str:
 
 
 def _is_prose(span: MaskedSpan) -> bool:
-    """Whether the model wrote it as ordinary text: the letter for an entity, or a glossary's term."""
-    return span.kind is SpanKind.CHARACTER or (span.kind is SpanKind.TERM and not span.placeholder)
+    """Whether it needs no spacing of its own: an invisible mark, an entity's letter, or a term that the model wrote."""
+    return span.kind in _INSIDE_PROSE or (span.kind is SpanKind.TERM and not span.placeholder)
 
 
 def _cleaned(text: str, style: Style) -> str:
     """The model's own words, without spans and banned signs. Removing a sign can form a new span."""
     text = without_spans(text)
-    text = without_spans(text.translate(str.maketrans("", "", style.banned)))
+    if style.hides_numbers:
+        text = NUMBER.sub("", text)
+    if style.banned or style.hides_numbers:
+        text = without_spans(text.translate(str.maketrans("", "", style.banned)))
+    if style.curls_apostrophes:
+        text = _APOSTROPHES.sub("’", text)
     if style.all_caps:
         text = upper(text, style.language)
-    return regex.sub("  +", " ", text)
+    return _SPACES.sub(" ", text)
 
 
 def _restore_order(items: list[Item], ordered: list[MaskedSpan]) -> None:
@@ -171,7 +196,7 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
             earliest = next((word + 1 for word in words if word >= earliest), earliest)
         place = min(max(place, earliest), latest)
     items.insert(place, span)
-    if span.kind is not SpanKind.CHARACTER:
+    if span.kind not in _INSIDE_PROSE:
         items.insert(place, " ")
 
 

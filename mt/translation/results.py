@@ -17,6 +17,8 @@ class Result:
     """The mean log-probability of a token. It is 0 where the model had nothing to translate."""
     nbest: list[Alternative]
     """Best first, so the first is `translation`. With sampling, these are the draws."""
+    flags: list[str]
+    """Reasons to check the translation, the worst first. Each is a kind, a colon and some words."""
     id: str = ""
     """In a document: the file's own name for the unit, if it has one."""
     line: int | None = None

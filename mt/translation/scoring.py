@@ -1,6 +1,7 @@
 """How likely a model finds translations that it is given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from mt.corpus.cleaning import normalise
@@ -9,7 +10,7 @@ from mt.errors import MtError
 from mt.storage.model import Model
 from mt.text.direction import Direction
 from mt.text.segment import Segment
-from mt.translation.preparation import clean_text, encode_sources, take_tag
+from mt.translation.preparation import clean_text, encode_sources, require_text, take_tag
 
 
 class EncodedPair(NamedTuple):
@@ -51,7 +52,7 @@ def score_encoded(engine: Engine, pairs: Sequence[EncodedPair]) -> list[float | 
 
 def score_pairs(engine: Engine, pairs: Iterable[tuple[str, str]], direction: Direction) -> list[float]:
     """A score for every pair, or an error."""
-    encoded = encode_pairs(engine.model, pairs, direction)
+    encoded = encode_pairs(engine.model, map(_checked_pair, pairs, count(1)), direction)
     limit = engine.model.most_tokens
     for number, pair in enumerate(encoded, 1):
         if pair.length > limit:
@@ -60,3 +61,10 @@ def score_pairs(engine: Engine, pairs: Iterable[tuple[str, str]], direction: Dir
                 "Split it into sentences."
             )
     return [score for score in score_encoded(engine, encoded) if score is not None]
+
+
+def _checked_pair(pair: object, number: int) -> tuple[str, str]:
+    sides = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping) else []
+    if len(sides) != 2:
+        raise MtError(f"Pair {number} is {repr(pair)[:60]}. Give each pair as (source, translation).")
+    return require_text(sides[0], f"Source {number}"), require_text(sides[1], f"Translation {number}")

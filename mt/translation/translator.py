@@ -10,14 +10,16 @@ from mt.engines.engine import Engine
 from mt.engines.starting import start_engine
 from mt.errors import MtError
 from mt.formats.documents import format_named
+from mt.formats.unit import Translation
 from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
 from mt.translation.glossary import Glossary, load_glossary
-from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen
+from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen, written_language
 from mt.translation.pipeline import OnProgress, Pipeline
+from mt.translation.preparation import Source, require_text
 from mt.translation.results import Alternative, Result, TranslatedDocument
 from mt.translation.scoring import score_pairs
 
@@ -123,6 +125,7 @@ class Translator:
         seed: int | None = None,
         mbr: bool | None = None,
         mbr_samples: int | None = None,
+        protect: str | Sequence[str] | None = None,
         source_lang: str | None = None,
         target_lang: str | None = None,
     ) -> list[str]:
@@ -142,6 +145,7 @@ class Translator:
             "seed": seed,
             "mbr": mbr,
             "mbr_samples": mbr_samples,
+            "protect": protect,
         }
         results = self.translate_segments(
             texts, source_lang=source_lang, target_lang=target_lang, options=options, glossary=glossary
@@ -158,15 +162,15 @@ class Translator:
         glossary: Terms | Glossary | None = None,
         progress: OnProgress | None = None,
     ) -> list[Result]:
-        """For each text: its translation, the score, and the n best.
+        """For each text: its translation, the score, the n best, and the reasons to check it.
 
         `options` are those of `translate` and `nbest`, as in `{"beam": 8, "nbest": 3}`. `progress` is called with each
         share of the work as it is done, and the shares add up to 1. Without it, long work shows progress on stderr.
         """
         pipeline = self._pipeline(source_lang, target_lang, options, glossary)
-        sources = [Segment(texts)] if isinstance(texts, str) else [Segment(text) for text in texts]
+        sources = [Source(Segment(text)) for text in _checked_texts(texts)]
         translations = _run(pipeline, sources, progress, "lines")
-        return [_result(source, candidates) for source, candidates in zip(sources, translations, strict=True)]
+        return [_result(source.segment, candidates) for source, candidates in zip(sources, translations, strict=True)]
 
     def translate_document(
         self,
@@ -188,12 +192,13 @@ class Translator:
         self.check_options(options or {}, for_document=True)
         document = format_named(format).read(content, name, encoding)
         pipeline = self._pipeline(source_lang, target_lang, options, glossary)
-        check_document_languages(document.target_langs, pipeline.direction.target)
-        translations = _run(pipeline, [unit.source for unit in document.units], progress, "texts")
+        check_document_languages(document.target_langs, pipeline.direction)
+        sources = [Source(unit.source, unit.conventions) for unit in document.units]
+        translations = _run(pipeline, sources, progress, "texts")
         results = []
         for unit, candidates in zip(document.units, translations, strict=True):
             results.append(replace(_result(unit.source, candidates), id=unit.id, line=unit.line))
-        best = [candidates[0].segment for candidates in translations]
+        best = [Translation(candidates[0].segment, candidates[0].flags) for candidates in translations]
         return TranslatedDocument(document.write(best, pipeline.direction.target), results)
 
     def score(
@@ -232,11 +237,21 @@ class Translator:
             glossary = self.load_glossary(glossary, source_lang=direction.source, target_lang=direction.target)
         if glossary is not None and resolved.raw:
             raise MtError("--raw turns off all text handling, the glossary included. Give only one of the two.")
+        direction = replace(direction, target=written_language(self._engine.model, direction))
         return Pipeline(self._engine, direction, resolved, glossary, self._notices)
 
 
+def _checked_texts(texts: object) -> list[str]:
+    """A mapping or a table would give its keys."""
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise MtError(f"A {type(texts).__name__} cannot be translated. Give a list of its texts.")
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        return [require_text(texts, "The text")]
+    return [require_text(text, f"Text {number}") for number, text in enumerate(texts, 1)]
+
+
 def _run(
-    pipeline: Pipeline, sources: Sequence[Segment], progress: OnProgress | None, unit: str
+    pipeline: Pipeline, sources: Sequence[Source], progress: OnProgress | None, unit: str
 ) -> list[list[Candidate]]:
     if progress is not None:
         return pipeline.run(sources, progress)
@@ -246,4 +261,4 @@ def _run(
 
 def _result(source: Segment, candidates: list[Candidate]) -> Result:
     nbest = [Alternative(candidate.segment.text, candidate.score) for candidate in candidates]
-    return Result(source.text, nbest[0].translation, nbest[0].score, nbest)
+    return Result(source.text, nbest[0].translation, nbest[0].score, nbest, candidates[0].flags)

@@ -11,6 +11,7 @@ from mt.text.placeholders import PLACEHOLDERS
 from mt.tokenizers.joint import JointTokenizer
 from mt.translation.translator import Translator
 
+EVERY_CHARACTER = "".join(map(chr, range(0xD800)))
 WORDS = {
     "the": "der", "a": "ein", "dog": "Hund", "cat": "Katze", "sees": "sieht", "runs": "rennt", "sleeps": "schläft",
     "red": "rot", "and": "und", "file": "Datei", "files": "Dateien", "one": "eine", "open": "öffnen",
@@ -34,7 +35,13 @@ class ScriptedEngine:
     can_sample = True
 
     def __init__(
-        self, model=word_for_word, languages=("en", "de"), placeholders=True, max_length=256, source_length=None
+        self,
+        model=word_for_word,
+        languages=("en", "de"),
+        placeholders=True,
+        max_length=256,
+        source_length=None,
+        characters=EVERY_CHARACTER,
     ):
         """`model` gives a text, or a list of (text, score). OPUS-MT has no placeholder tokens."""
         self.script, self.seen = model, []
@@ -49,6 +56,7 @@ class ScriptedEngine:
             architecture=TransformerConfig(vocab_size=size, pad_id=size - 1, max_length=max_length, **layers),
             tokenizer=TokenizerDescription.of(self.tokenizer),
             source_length=source_length,
+            source_characters=characters,
         )
         self.model = Model(description, self.tokenizer, weights=None)
 
@@ -59,7 +67,7 @@ class ScriptedEngine:
         self.tokenizer.ids[tag] = len(self.tokenizer.spellings)
         self.tokenizer.spellings += (tag.encode(),)
 
-    def search(self, sources, options, keys=None):
+    def search(self, sources, options, keys=None, rules=None):
         results = []
         for ids in sources:
             assert 0 < len(ids) < self.model.description.architecture.max_length

@@ -10,7 +10,9 @@ from mt.settings.schema import MOST_POSITIONS, Count, first_problem
 from mt.storage.marian import layout
 from mt.storage.reading import CONFIG, damaged, read_json
 from mt.tokenizers.base import Tokenizer
+from mt.tokenizers.marian import MarianTokenizer
 
+MOST_WITHOUT_ID = 0.5  # of the source's pieces. A sound model lacks under 1%.
 ACTIVATIONS: dict[str, Activation] = {"relu": "relu", "swish": "swish", "silu": "swish", "gelu": "gelu"}
 
 
@@ -81,6 +83,11 @@ def _obstacle(marian: MarianConfig, tokenizer: Tokenizer) -> str | None:
         return f"it has {marian.vocab_size} embeddings, but vocab.json has {len(tokenizer)} pieces (added tokens?)"
     if not marian.share_encoder_decoder_embeddings and marian.decoder_vocab_size not in (None, marian.vocab_size):
         return "its two languages have a vocabulary each (decoder_vocab_size)"
+    if isinstance(tokenizer, MarianTokenizer) and tokenizer.share_without_id() > MOST_WITHOUT_ID:
+        return (
+            f"vocab.json lacks {tokenizer.share_without_id():.0%} of the source's pieces, so its two languages seem to "
+            "have a vocabulary each, of which only one was published"
+        )
     if marian.decoder_start_token_id != tokenizer.decoder_start_id:
         return "its decoder does not start from <pad> (decoder_start_token_id)"
     if marian.eos_token_id not in (tokenizer.eos_id, [tokenizer.eos_id]):

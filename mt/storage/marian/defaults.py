@@ -13,7 +13,9 @@ from mt.storage.reading import CONFIG, read_json
 from mt.text.direction import Direction
 from mt.text.languages import base_language
 
-NAMED_PAIR = regex.compile(r"opus-mt-(?:tc-(?:bible-)?(?:big|base)-)?(?P<source>[^-/\\]+)-(?P<target>[^-/\\]+)")
+NAMED_PAIR = regex.compile(
+    r"opus-(?:mt-(?:tc-(?:bible-)?(?:big|base)-)?|mt_tiny_|tatoeba-)(?P<source>[^-/\\]+)-(?P<target>[^-/\\]+)"
+)
 # Some converters took the source language from the folder's name, and left the rest of that name in.
 CODE = regex.compile(r"(?:opus-mt-(?:.*-)?)?(?P<language>[A-Za-z]{2,3})(?P<variety>[-_][A-Z][A-Za-z]{1,3})?")
 

@@ -1,7 +1,7 @@
 """Fetching a MarianMT model from the Hugging Face Hub. Offline, it comes from the library's cache."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,17 +28,29 @@ class _NoBar(tqdm):
 
 
 def download_marian(name: str) -> Path:
-    """A repository may hold any kind of model, and its weights in up to four formats. Fetch only what is needed."""
+    """Whatever the Hub answers, a model that is in the cache loads."""
     obstacle = why_hub_is_unreachable(name, "model")
-    fetch = partial(snapshot_download, name, local_files_only=bool(obstacle))
-    with _failures_explained(name, obstacle):
-        folder = Path(fetch(allow_patterns=[CONFIG], tqdm_class=_NoBar))
-        layout.require_marian(folder, name)
-        commit = folder.name  # a snapshot's folder is named after it
-        fetch(revision=commit, allow_patterns=SMALL_FILES, tqdm_class=_NoBar)
-        for pattern in WEIGHT_PATTERNS:
-            if not _has_weights(folder):
-                fetch(revision=commit, allow_patterns=[pattern, CONFIG])  # the library complains if nothing matches
+    try:
+        with _failures_explained(name, obstacle):
+            return _fetch(name, local_files_only=bool(obstacle))
+    except MtError:
+        with suppress(OSError, ValueError):
+            cached = _fetch(name, local_files_only=True)
+            if _has_weights(cached):
+                return cached
+        raise
+
+
+def _fetch(name: str, *, local_files_only: bool) -> Path:
+    """A repository may hold any kind of model, and its weights in up to four formats. Fetch only what is needed."""
+    fetch = partial(snapshot_download, name, local_files_only=local_files_only)
+    folder = Path(fetch(allow_patterns=[CONFIG], tqdm_class=_NoBar))
+    layout.require_marian(folder, name)
+    commit = folder.name  # a snapshot's folder is named after it
+    fetch(revision=commit, allow_patterns=SMALL_FILES, tqdm_class=_NoBar)
+    for pattern in WEIGHT_PATTERNS:
+        if not _has_weights(folder):
+            fetch(revision=commit, allow_patterns=[pattern, CONFIG])  # the library complains if nothing matches
     return folder
 
 

@@ -32,7 +32,7 @@ def claim(folder: Path) -> Iterator[RunManifest | None]:
         manifest = RunManifest.read(folder)
         _delete_partial_files(folder)
         has_results = (folder / WEIGHTS).exists() or checkpoint.checkpoints(folder)
-        yield manifest if has_results else None
+        yield manifest if has_results or (manifest and manifest.finished) else None
     finally:
         lock.release()
         if not (folder / MANIFEST).exists():  # it failed before it began: leave nothing behind

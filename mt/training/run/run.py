@@ -14,7 +14,7 @@ from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.tokenizers.base import Tokenizer
 from mt.training.fine_tuning import with_vocabulary
-from mt.training.run.checkpoint import load_checkpoint, save_checkpoint
+from mt.training.run.checkpoint import checkpoints, load_checkpoint, save_checkpoint
 from mt.training.run.manifest import RunManifest
 from mt.training.run.state import TrainingState, ValidationResult
 from mt.training.update.update import WeightUpdate
@@ -52,6 +52,9 @@ class Run:
     def restore(self, update: WeightUpdate, parent: Model | None) -> None:
         """Set `state` and the weights to where training goes on. `parent` spares loading it again."""
         self.state = self._load_state(update, parent)
+        if self.state.best and not (self.folder / WEIGHTS).exists():
+            warn(f"{self.folder / WEIGHTS} is missing. The next validation saves a model in its place.")
+            self.state.best = None
         budget = self.manifest.budget
         if self.state.budget != budget:
             if self.state.share_spent(budget) >= 1:
@@ -65,6 +68,15 @@ class Run:
             self.save_checkpoint(update)
             self.manifest.finished = None
         self.manifest.save(self.folder)
+
+    def load_finished_model(self) -> Model:
+        if not (self.folder / WEIGHTS).exists():
+            further = "give a larger budget to train on from its checkpoint, " if checkpoints(self.folder) else ""
+            raise MtError(
+                f"{self.folder} has finished, but its {WEIGHTS} is missing. Put the file back, {further}"
+                "or give -o a new folder."
+            )
+        return load_folder(self.folder)
 
     def save_checkpoint(self, update: WeightUpdate) -> None:
         save_checkpoint(self.folder, update.state(), self.state)
@@ -83,7 +95,7 @@ class Run:
         saved = load_checkpoint(self.folder, update.state())
         finished = self.manifest.finished
         if finished and (saved is None or saved.step < finished.step):  # its checkpoints were deleted
-            update.start_from(load_folder(self.folder).transformer)
+            update.start_from(self.load_finished_model().transformer)
             return finished
         if saved:
             return saved

@@ -1,0 +1,50 @@
+"""Names that mean the same in every command: `-`, and the files that the standard streams are redirected to."""
+
+import errno
+import os
+import sys
+from pathlib import Path
+from typing import IO, Any
+
+from mt.errors import MtError
+
+DASH = Path("-")  # stdin as an input, and stdout as an output
+STDIN = Path("/dev/stdin")
+
+
+def input_path(name: str | Path) -> Path:
+    path = Path(name)
+    return STDIN if path == DASH else path
+
+
+def is_stdout(path: Path) -> bool:
+    return path in (DASH, Path("/dev/stdout")) or is_open_as(sys.stdout, path)
+
+
+def is_open_as(stream: IO[Any] | None, path: Path) -> bool:
+    try:
+        return stream is not None and os.path.samestat(os.fstat(stream.fileno()), path.stat())
+    except (OSError, ValueError):
+        return False
+
+
+def refuse_link_loop(path: Path) -> None:
+    """pathlib says of one only that it does not exist."""
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise MtError(
+                f"{path} leads into a loop of symbolic links. Remove the link, or give another name."
+            ) from None
+
+
+def refuse_odd_bytes(name: str | Path) -> None:
+    """For a name that has to be kept in a file of text, or given to a library that takes only text."""
+    try:
+        str(name).encode()
+    except UnicodeEncodeError:
+        shown = os.fsencode(name).decode(errors="backslashreplace")
+        raise MtError(
+            f"The name {shown} is not valid UTF-8. Rename it, or make a link to it with a plain name."
+        ) from None

@@ -1,0 +1,188 @@
+"""Filling the empty entries of a gettext catalog."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import polib
+
+from mt.errors import MtError
+from mt.files.text import decode_document, line_end_of, whole_lines
+from mt.formats.plurals import PluralRule, usual_plural_forms
+from mt.formats.po import declared_encoding, id_of, language_of, line_of, parse, plural_rule_of
+from mt.formats.unit import Translation, Unit
+from mt.text.characters import is_blank
+from mt.text.languages import names_other_language
+from mt.text.segment import Conventions, Segment
+from mt.text.spans import find_spans
+
+_HEADER_ENTRY = re.compile(r'^[ \t]*msgid\s*""\s*msgstr', re.MULTILINE)
+_UTF8_CONTENT_TYPE = "text/plain; charset=UTF-8"
+_FORMAT_FLAG = re.compile(r"(?!no-)(?:possible-)?(?P<dialect>.+)-format")
+_FLAG_COMMENT = "# mt: "
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")  # polib escapes only some
+# These entries ask for the translators' names, in GNOME and in KDE.
+_CREDIT_IDS = ("translator-credits", "translator_credits")
+_CREDIT_CONTEXTS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
+
+
+class PoDocument:
+    """It is written by editing the file's own lines, because saving through polib would rewrap every comment."""
+
+    def __init__(self, content: bytes, name: str, encoding: str | None = None) -> None:
+        self._name = name
+        text = decode_document(content, name, encoding, declared_encoding(content))
+        self._line_end = line_end_of(text)
+        self._text = whole_lines([text], name)
+        self._catalog = parse(self._text, name)
+        if is_blank(self._text):
+            raise MtError(f"{name} is empty.")
+        self.target_langs = {language_of(self._catalog)} - {""}
+        self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
+        self.units: list[Unit] = []
+        for entry in self._entries:
+            conventions = Conventions(is_message=True, dialects=_dialects_of(entry))
+            for source in filter(None, (entry.msgid, entry.msgid_plural)):
+                self.units.append(Unit(id_of(entry), line_of(entry), Segment(source), conventions=conventions))
+
+    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
+        header = self._completed_header(target_lang)
+        numbers_by_form = self._numbers_by_form(header)
+        remaining = iter(translations)
+        lines = self._text.split("\n")
+        written: list[str] = []
+        position = 0
+        for entry in self._entries:
+            flags = _fill(entry, remaining, numbers_by_form)
+            start = line_of(entry) - 1
+            end = _msgstr_lines(lines, start).stop
+            written += lines[position:start] + _filled_lines(lines[start:end], entry, flags)
+            position = end
+        text = self._with_header(written + lines[position:], header)
+        return text.replace("\n", self._line_end).encode()
+
+    def _has_plurals(self) -> bool:
+        """An entry has them, or a template's header waits for its rule."""
+        if "INTEGER" in self._catalog.metadata.get("Plural-Forms", ""):
+            return True
+        return any(entry.msgid_plural for entry in self._catalog)
+
+    def _completed_header(self, target_lang: str) -> dict[str, str]:
+        header = dict(self._catalog.metadata)
+        named = language_of(self._catalog)
+        is_template = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in self._catalog)
+        is_relabelled = is_template and names_other_language(named, target_lang)
+        if is_relabelled or (target_lang and not named):
+            header["Language"] = target_lang.replace("-", "_")
+        header["Content-Type"] = _UTF8_CONTENT_TYPE
+        has_rule = plural_rule_of(self._catalog).form_count > 0
+        if (has_rule and is_relabelled) or (not has_rule and self._has_plurals()):
+            header["Plural-Forms"] = usual_plural_forms(header.get("Language", ""))
+        return header
+
+    def _numbers_by_form(self, header: dict[str, str]) -> list[set[int]]:
+        if not self._has_plurals():
+            return []
+        rule = PluralRule.parse(header["Plural-Forms"])
+        try:
+            return rule.numbers_by_form()
+        except ValueError:
+            raise MtError(
+                f"{self._name}: the Plural-Forms rule '{rule.expression}' is not valid. Correct the header."
+            ) from None
+
+    def _with_header(self, lines: list[str], header: dict[str, str]) -> str:
+        """The file's text. Its header is written anew only if something in it changes."""
+        text = "\n".join(lines)
+        if header == self._catalog.metadata:
+            return text
+        entry = polib.POEntry(msgstr="".join(f"{field}: {value}\n" for field, value in header.items()))
+        old_entry = _HEADER_ENTRY.search(text) if self._catalog.metadata else None
+        if not old_entry:
+            return f"{entry}\n{text}"
+        lines[_msgstr_lines(lines, text.count("\n", 0, old_entry.start()))] = _as_msgstr(entry)
+        return "\n".join(lines)
+
+
+def _needs_translation(entry: polib.POEntry) -> bool:
+    if entry.obsolete or is_blank(entry.msgid):
+        return False
+    if entry.msgid in _CREDIT_IDS or entry.msgctxt in _CREDIT_CONTEXTS:
+        return False
+    if entry.msgid_plural:
+        return not entry.msgstr_plural or not all(entry.msgstr_plural.values())
+    return not entry.msgstr
+
+
+def _dialects_of(entry: polib.POEntry) -> tuple[str, ...]:
+    return tuple(found["dialect"] for found in map(_FORMAT_FLAG.fullmatch, entry.flags) if found)
+
+
+def _fill(entry: polib.POEntry, translations: Iterator[Translation], numbers_by_form: list[set[int]]) -> list[str]:
+    """Takes one translation, or two for a plural entry, and returns their flags."""
+    singular = next(translations)
+    if not entry.msgid_plural:
+        entry.msgstr = singular.segment.text
+        entry.msgstr_plural = {}
+        return singular.flags
+    plural = next(translations)
+    _fill_plural_forms(entry, singular.segment.text, plural.segment.text, numbers_by_form)
+    return list(dict.fromkeys(singular.flags + plural.flags))
+
+
+def _fill_plural_forms(entry: polib.POEntry, singular: str, plural: str, numbers_by_form: list[set[int]]) -> None:
+    # A form that serves 21 as well as 1 must show the number, which "one file" does not.
+    singular_shows_number = _count_spans(entry.msgid) == _count_spans(entry.msgid_plural)
+    forms = {form: text for form, text in entry.msgstr_plural.items() if text}
+    for form, numbers in enumerate(numbers_by_form):
+        is_singular = numbers == {1} or (singular_shows_number and 1 in numbers and 2 not in numbers)
+        forms.setdefault(form, singular if is_singular else plural)
+    entry.msgstr_plural = forms
+
+
+def _count_spans(text: str) -> Counter[str]:
+    return Counter(span.text for span in find_spans(text))
+
+
+def _find_line(lines: list[str], start: int, beginnings: tuple[str, ...]) -> int:
+    """The index of the first line from `start` on that has one of the beginnings, or else the end."""
+    for index in range(start, len(lines)):
+        if lines[index].lstrip().startswith(beginnings):
+            return index
+    return len(lines)
+
+
+def _msgstr_lines(lines: list[str], start: int) -> slice:
+    """Of the entry that begins at `start`."""
+    first = _find_line(lines, start, ("msgstr",))
+    last = first
+    for index in range(first, len(lines)):
+        if lines[index].lstrip().startswith(("msgstr", '"')):
+            last = index
+        elif lines[index].strip():
+            break
+    return slice(first, last + 1)
+
+
+def _as_msgstr(entry: polib.POEntry) -> list[str]:
+    written = str(polib.POEntry(msgstr=entry.msgstr, msgstr_plural=entry.msgstr_plural))
+    written = _CONTROL.sub(lambda control: f"\\{ord(control[0]):03o}", written)
+    return written.split("\n")[1:-1]  # its first line is an empty msgid
+
+
+def _filled_lines(lines: list[str], entry: polib.POEntry, flags: list[str]) -> list[str]:
+    """An entry's lines with its new translation. The flags replace those of an earlier one."""
+    lines = [line for line in lines if not line.startswith(_FLAG_COMMENT)]
+    lines[_msgstr_lines(lines, 0)] = _as_msgstr(entry)
+    if "fuzzy" not in entry.flags:
+        _mark_fuzzy(lines)
+    return [_FLAG_COMMENT + flag for flag in flags] + lines
+
+
+def _mark_fuzzy(lines: list[str]) -> None:
+    """The flags come after the other comments, but before the previous msgid."""
+    index = _find_line(lines, 0, ("#,", "#|", "msg"))
+    if lines[index].lstrip().startswith("#,"):
+        lines[index] = lines[index].replace("#,", "#, fuzzy,", 1)
+    else:
+        lines.insert(index, "#, fuzzy")

@@ -1,0 +1,128 @@
+"""What subtitles say, in any format: speakers' turns, sound cues, and sentences that run over several cues."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import regex
+
+from mt.text.characters import DIRECTION_MARKS, NOTES, has_letters, is_all_caps
+from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover
+from mt.text.spans import find_spans
+from mt.text.wrapping import join_lines, share_out
+
+LONGEST_PAUSE = 2.0  # seconds between two cues of one sentence
+MOST_CUES = 6  # of one sentence. Captions without punctuation would otherwise be a single one.
+_PUNCTUATED_SHARE = 0.25  # of a file's turns end a sentence, if it has punctuation at all
+
+_STYLING = rf"(?:</?\w[^<>]*+>|\{{\\[^{{}}]*+\}}|[{DIRECTION_MARKS} ])*+"
+_NAME = r"\p{Lu}[\p{Lu}\d .'#-]{1,30}+:(?!\S)"
+_NEW_TURN = regex.compile(rf"{_STYLING}(?:[-‐–—{NOTES}#\[(]|>>|{_NAME})")
+# Signs that are kept where they are, and that no sentence runs across.
+_SIGNS = regex.compile(
+    rf"(?<=^[{OBJECT} ]{{0,200}}|[.!?…] )(?:[-‐–—]++(?!\d)|>>)|(?<=^[{OBJECT} >‐–—-]{{0,200}}){_NAME}"
+    r"|[\[\]]|^#(?= )|(?<= )#$"
+)
+_LEADING_SOUND = regex.compile(rf"[{OBJECT} ‐–—-]*+(\()[^()]*+(\))")
+_HEAD = regex.compile(rf"{_STYLING}(?:(?:\.\.\.|…) ?)?")
+_TAIL = regex.compile(rf"(?r)(?:\.\.\.|…)?{_STYLING}")
+_SENTENCE_END = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}:;\]){NOTES}#–—-]['\"’”»」]?")
+_MARKS_AT_START = regex.compile(f"[{DIRECTION_MARKS}]*+")
+_MARKS_AT_END = regex.compile(f"(?r)[{DIRECTION_MARKS}]*+")
+
+
+@dataclass(eq=False)
+class Turn:
+    """What one speaker says in a cue."""
+
+    cue: str
+    """Its name in the file."""
+    line: int
+    start: float
+    end: float
+    lines: list[str]
+    translation: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # Right-to-left subtitles have the same marks around each line.
+        self._first_marks = _shared([_MARKS_AT_START.match(line)[0] for line in self.lines])
+        self._last_marks = _shared([_MARKS_AT_END.match(line)[0] for line in self.lines])
+        bare = [line.removeprefix(self._first_marks).removesuffix(self._last_marks) for line in self.lines]
+        self.text = join_lines(bare)
+        self.head = _HEAD.match(self.text)[0]
+        self.tail = _TAIL.match(self.text, len(self.head))[0]
+        self.words = self.text[len(self.head) : len(self.text) - len(self.tail)]
+        """The text without the styling and the ellipses at its edges."""
+
+    def fill(self, translation: str) -> None:
+        """In as many lines as the source has, of about equal length."""
+        parts = share_out(Segment(translation), find_spans(translation), [1] * len(self.lines))
+        self.translation = [self._first_marks + part.text + self._last_marks for part in parts]
+
+
+def _shared(marks: list[str]) -> str:
+    return marks[0] if len(set(marks)) == 1 else ""
+
+
+def starts_turn(line: str) -> bool:
+    """After any styling: a dash, a song, a sound in brackets, or a name in capitals."""
+    return bool(_NEW_TURN.match(line))
+
+
+class Utterance:
+    """The turns that are translated as one text."""
+
+    def __init__(self, turns: list[Turn]) -> None:
+        self.turns = turns
+        text = turns[0].text if len(turns) == 1 else join_lines([turn.words for turn in turns])
+        self.source = Segment(text, _signs_in(text))
+
+    def fill(self, translation: Segment) -> None:
+        if len(self.turns) == 1:
+            self.turns[0].fill(translation.text)
+            return
+        parts = share_out(translation, find_spans(translation.text), [len(turn.words) for turn in self.turns])
+        for index, turn in enumerate(self.turns):
+            part = parts[min(index, len(parts) - 1)]  # with too few words, the last stay on the screen
+            turn.fill(turn.head + part.text + turn.tail)
+
+
+def _signs_in(text: str) -> tuple[Span, ...]:
+    prose = cover(text, find_spans(text))
+    places = [sign.span() for sign in _SIGNS.finditer(prose)]
+    sound = _LEADING_SOUND.match(prose)
+    if sound:
+        places += [sound.span(1), sound.span(2)]
+    spans = []
+    for code, (start, end) in enumerate(sorted(places)):
+        spans.append(Span(start, end, text[start:end], SpanKind.BREAK, code=code))
+    return tuple(spans)
+
+
+def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
+    is_punctuated = sum(bool(_SENTENCE_END.match(turn.words)) for turn in turns) >= _PUNCTUATED_SHARE * len(turns)
+    group: list[Turn] = []
+    for turn in turns:
+        if group and not (len(group) < MOST_CUES and _goes_on(group[-1], turn, is_punctuated)):
+            yield Utterance(group)
+            group = []
+        group.append(turn)
+    if group:
+        yield Utterance(group)
+
+
+def _goes_on(turn: Turn, following: Turn, is_punctuated: bool) -> bool:
+    if _SENTENCE_END.match(turn.words) or starts_turn(following.text) or following.start - turn.end > LONGEST_PAUSE:
+        return False
+    if not all(has_letters(each.words) and not _has_tags(each.words) for each in (turn, following)):
+        return False
+    if is_all_caps(turn.words) != is_all_caps(following.words):  # one is a title or a sign
+        return False
+    if not following.words[0].isupper() or turn.words.endswith(","):
+        return True
+    trails_off = "…" in turn.tail or "..." in turn.tail
+    return is_punctuated and not trails_off
+
+
+def _has_tags(text: str) -> bool:
+    """A pair of them must not be parted, as each cue is styled on its own."""
+    return any(span.kind in (SpanKind.OPEN, SpanKind.CLOSE) for span in find_spans(text))

@@ -1,0 +1,205 @@
+"""Filling the empty targets of an XLIFF file, sentence by sentence where it marks its sentences."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from itertools import groupby
+from typing import NamedTuple
+
+import regex
+from lxml import etree
+
+from mt.errors import MtError
+from mt.files.text import decode_document, line_end_of
+from mt.formats import xml
+from mt.formats.inline_codes import WRAPPERS, InlineCodes
+from mt.formats.unit import Translation, Unit
+from mt.formats.xliff import marked_sentences, own_attribute, state_name, trados_records, unit_id
+from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name
+from mt.text.characters import is_blank
+from mt.text.languages import names_other_language
+from mt.text.segment import Conventions, Segment
+
+_NOT_STARTED = ("new", "needs-translation", "initial")
+_FINISHED = ("final", "signed-off")
+_LOCKED = ("locked", "true", "yes")
+_INDENTED_LINE = regex.compile(r"(?<!\s)\s*\n[ \t]+")
+_AUTHOR = "mt"  # of the notes that hold flags
+
+
+class _Gap(NamedTuple):
+    """Where a translation goes."""
+
+    holder: Element
+    """A `<trans-unit>` or a `<segment>`."""
+    source: Element
+    """Its `<source>` or `<seg-source>`, or the marker of one sentence in that."""
+    codes: InlineCodes
+
+
+class XliffDocument:
+    def __init__(self, content: bytes, name: str, encoding: str | None = None) -> None:
+        text = decode_document(content, name, encoding, xml.declared_encoding(content))
+        self._line_end = line_end_of(text)
+        self._tree = xml.read_tree(text, name)
+        root = self._tree.getroot()
+        if local_name(root) != "xliff":
+            raise MtError(f"{name} is not an XLIFF file: it begins with <{local_name(root)}>, not <xliff>.")
+        namespace = etree.QName(root).namespace or ""
+        version = root.get("version", namespace.rpartition(":")[2])
+        self._is_version_2 = version.startswith("2")
+        self._language_attribute = "trgLang" if self._is_version_2 else "target-language"
+        self._language_holders = [root] if self._is_version_2 else root.findall(f"{{{namespace}}}file")
+        self.target_langs = {holder.get(self._language_attribute, "") for holder in self._language_holders} - {""}
+        self.units: list[Unit] = []
+        self._gaps: list[_Gap] = []  # of each unit
+        self._is_template = True  # until a translation is found
+        for unit in root.iter(f"{{{namespace}}}unit" if self._is_version_2 else f"{{{namespace}}}trans-unit"):
+            kept_ranges: set[str | None] = set()  # one may run over several segments
+            for holder in unit.iterchildren("{*}segment", "{*}ignorable") if self._is_version_2 else [unit]:
+                self._add_gaps(holder, kept_ranges)
+
+    def _add_gaps(self, holder: Element, kept_ranges: set[str | None]) -> None:
+        whole = _source_of(holder)
+        if whole is None:
+            return
+        target = first_child(holder, "target")
+        state = state_name(holder, target)
+        records = trados_records(holder)
+        is_locked = own_attribute(holder, "locked") in _LOCKED or local_name(holder) == "ignorable"
+        for source, existing in _parts(whole, target):
+            codes = InlineCodes(source, kept_ranges)
+            segment = _without_layout(codes, source)
+            record = records.get(source.get("mid"), {})
+            if is_locked or record.get("locked") in _LOCKED or inherited(source, "translate") == "no":
+                continue
+            if existing is not None and not _is_unfilled(existing, segment, state):
+                self._is_template &= _without_layout(InlineCodes(existing), existing).text == segment.text
+            elif not is_blank(segment.text):
+                conventions = Conventions(is_message=True)
+                self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=conventions))
+                self._gaps.append(_Gap(holder, source, codes))
+
+    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
+        label = target_lang.replace("_", "-")
+        for holder in self._language_holders:
+            named = holder.get(self._language_attribute)
+            if not named or (self._is_template and self.units and names_other_language(named, target_lang)):
+                holder.set(self._language_attribute, label or "und")  # "undetermined"
+        for holder, filled in groupby(zip(self._gaps, translations, strict=True), lambda each: each[0].holder):
+            self._fill(holder, list(filled), label)
+        return xml.write_tree(self._tree, self._line_end)
+
+    def _fill(self, holder: Element, filled: list[tuple[_Gap, Translation]], language: str) -> None:
+        whole = _source_of(holder)
+        assert whole is not None
+        target = first_child(holder, "target")
+        if target is None:
+            target = _add_after(whole, "target")
+            if whole.get(XML_SPACE):
+                target.set(XML_SPACE, whole.get(XML_SPACE))
+        if target.get(XML_LANG) and names_other_language(target.get(XML_LANG), language):
+            target.set(XML_LANG, language)
+        markers = {} if filled[0][0].source is whole else _completed_markers(whole, target)
+        records = trados_records(holder)
+        for gap, translation in filled:
+            marker_id = gap.source.get("mid")
+            gap.codes.write(translation.segment, markers.get(marker_id, target))
+            if marker_id in records:
+                records[marker_id].attrib.update({"conf": "Draft", "origin": "mt"})
+        flags = list(dict.fromkeys(flag for _, translation in filled for flag in translation.flags))
+        if self._is_version_2:
+            _mark_segment_for_review(holder, flags)
+        else:
+            _mark_target_for_review(target, flags)
+
+
+def _source_of(holder: Element) -> Element | None:
+    segmented = first_child(holder, "seg-source")  # a target has to repeat its sentence markers
+    return first_child(holder, "source") if segmented is None else segmented
+
+
+def _parts(source: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
+    """Each marked sentence with what the target has for it, or else the two as wholes."""
+    sentences = marked_sentences(source)
+    translated = {} if target is None else marked_sentences(target)
+    if not sentences or (target is not None and not translated and not _is_empty(target)):
+        return [(source, target)]
+    return [(sentence, translated.get(key)) for key, sentence in sentences.items()]
+
+
+def _without_layout(codes: InlineCodes, side: Element) -> Segment:
+    """The content of a source or a target. An indented line in it is the file's layout, and no line end."""
+    if inherited(side, XML_SPACE) == "preserve":
+        return codes.segment
+    return codes.segment.map_text(lambda text: _INDENTED_LINE.sub(" ", text))
+
+
+def _is_unfilled(target: Element, source: Segment, state: str) -> bool:
+    if state in _FINISHED:
+        return False
+    if _is_empty(target):
+        return True
+    # Some tools start a target as a copy of its source.
+    return state in _NOT_STARTED and _without_layout(InlineCodes(target), target).text == source.text
+
+
+def _is_empty(target: Element) -> bool:
+    """Whether it holds nothing, or only markers around nothing."""
+    if not is_blank("".join(target.itertext())):
+        return False
+    return all(local_name(element) in WRAPPERS for element in target.iterdescendants("{*}*"))
+
+
+def _completed_markers(source: Element, target: Element) -> dict[str | None, Element]:
+    """The target's marker for each sentence. If it lacks one, it starts as a copy of the source's, in their frame."""
+    existing = marked_sentences(target)
+    if marked_sentences(source).keys() <= existing.keys():
+        return existing
+    frame = deepcopy(source)
+    for key, marker in marked_sentences(frame).items():
+        if key in existing:
+            existing[key].tail = marker.tail
+            marker.getparent().replace(marker, existing[key])
+    target.text = frame.text
+    target[:] = list(frame)
+    return marked_sentences(target)
+
+
+def _mark_target_for_review(target: Element, flags: list[str]) -> None:
+    target.set("state", "needs-review-translation")
+    target.set("state-qualifier", "mt-suggestion")
+    holder = target.getparent()
+    if holder.get("approved"):
+        holder.set("approved", "no")
+    holder[:] = [child for child in holder if local_name(child) != "note" or child.get("from") != _AUTHOR]
+    if flags:
+        _add_after(target, "note", {"from": _AUTHOR}).text = "; ".join(flags)
+
+
+def _mark_segment_for_review(segment: Element, flags: list[str]) -> None:
+    segment.set("state", "translated")  # version 2 has no state for a review that is still to come
+    segment.set("subState", "mt:needs-review")
+    if not flags:
+        return
+    unit = segment.getparent()
+    notes = first_child(unit, "notes")
+    if notes is None:
+        following = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
+        notes = _new_child(unit, "notes")
+        notes.tail = unit.text
+        following.addprevious(notes)
+    _new_child(notes, "note", {"category": _AUTHOR, "appliesTo": "target"}).text = "; ".join(flags)
+
+
+def _add_after(sibling: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
+    """A new element, indented like its sibling."""
+    holder = sibling.getparent()
+    added = _new_child(holder, name, attributes)
+    holder.insert(holder.index(sibling) + 1, added)
+    added.tail = sibling.tail
+    sibling.tail = holder.text
+    return added
+
+
+def _new_child(parent: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
+    return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name), attributes)

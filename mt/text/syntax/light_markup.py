@@ -1,0 +1,76 @@
+"""Markdown and reStructuredText: code, links and roles. A link is a pair of tags around its words."""
+
+from functools import cache
+
+import regex
+
+from mt.text.segment import Span, SpanKind
+from mt.text.syntax.scanner import Lookup, Rule, pattern_rule
+
+_FENCE = 3  # backticks. Code between fewer ends with its paragraph.
+_ROLE = r"(?<![\w:]):\w[\w.:+-]{0,60}:"
+_BACKTICKS = regex.compile(rf"(?:{_ROLE})?(?<!`)(?P<ticks>`{{1,8}})(?!`)")
+_REFERENCE_MARK = regex.compile(r"_{1,2}(?!\w)")
+_TITLED_TARGET = regex.compile(r"[^`<>]*[^`<>\s]\s<[^`<>]++>")  # `the dog <dog-photos>`
+
+_SPACE = regex.compile(r"\s")
+_TITLE_START = regex.compile(r"""\s{1,8}["'(]""")
+_LABEL = regex.compile(r"\[[\w .-]*+\]")
+
+
+@cache
+def _end_of_code(ticks: str) -> regex.Pattern:
+    paragraph_end = "" if len(ticks) >= _FENCE else r"|\n[ \t\r]*+\n"
+    return regex.compile(rf"(?<!`){ticks}(?!`){paragraph_end}")
+
+
+def _read_backticks(lookup: Lookup, opening: regex.Match) -> Span | None:
+    closing = lookup.find(_end_of_code(opening["ticks"]), opening.end())
+    if closing is None or closing[0] != opening["ticks"]:
+        return None
+    reference = _REFERENCE_MARK.match(lookup.text, closing.end())
+    is_link = reference or opening[0].startswith(":")
+    if is_link and _TITLED_TARGET.fullmatch(lookup.text, opening.end(), closing.start()):
+        return lookup.span(opening.start(), opening.end(), SpanKind.OPEN, pair_name="`")
+    return lookup.span(opening.start(), (reference or closing).end(), SpanKind.WORD)
+
+
+def _end_of_link(lookup: Lookup, bracket: int) -> int | None:
+    """`bracket` is the position of the ] after a link's words. None if no target follows it."""
+    label = _LABEL.match(lookup.text, bracket + 1)
+    if label:
+        return label.end()
+    text = lookup.text
+    closing = lookup.partners.get(bracket + 1)
+    if closing is None or text[bracket + 1] != "(":
+        return None
+    space = lookup.find(_SPACE, bracket)
+    if space is None or space.start() > closing:
+        return closing + 1
+    has_title = _TITLE_START.match(text, space.start()) and text[closing - 1] in "\"')"
+    is_in_angle_brackets = text[bracket + 2] == "<"
+    is_attribute = text[space.start() - 1] == ":"  # Apple's ^[a dog](inflect: true)
+    return closing + 1 if has_title or is_in_angle_brackets or is_attribute else None
+
+
+def _read_link_start(lookup: Lookup, opening: regex.Match) -> Span | None:
+    bracket = lookup.partners.get(opening.end() - 1)
+    if bracket is None or _end_of_link(lookup, bracket) is None:
+        return None
+    return lookup.span(opening.start(), opening.end(), SpanKind.OPEN, pair_name="[")
+
+
+def _read_link_end(lookup: Lookup, opening: regex.Match) -> Span | None:
+    end = _end_of_link(lookup, opening.start()) if opening.start() in lookup.partners else None
+    return None if end is None else lookup.span(opening.start(), end, SpanKind.CLOSE, pair_name="[")
+
+
+RULES = (
+    pattern_rule(r"(?<![\w`])`[^\s`']++'(?![\w`'\])])", SpanKind.WORD),  # GNU's old `quotes'
+    Rule(_BACKTICKS, _read_backticks),
+    pattern_rule(r"\s<[^`<>]++>`_{0,2}", SpanKind.CLOSE, pair_name="`"),
+    pattern_rule(r"\[\^[\w-]++\]|\[(?:\d++|[#*]\w*+)\]_(?!\w)", SpanKind.SYMBOL),  # a footnote
+    pattern_rule(r"(?<!\S)\|\w[\w-]*+\|(?![\w|])", SpanKind.WORD),  # a substitution
+    Rule(regex.compile(r"[!^]?\["), _read_link_start),
+    Rule(regex.compile(r"\](?=[(\[])"), _read_link_end),
+)

@@ -1,0 +1,68 @@
+"""The many ways to type one sign, and showing a model the way that it knows."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from itertools import count
+
+import regex
+
+from mt.text.syntax.tags import SOFT_HYPHEN_ENTITY
+
+# In each family, the plain form comes first.
+APOSTROPHES = "'’‘‚‛′´"
+QUOTES = '"“”„‟«»″'
+DASHES = "-‐‑‒–—―−"
+FAMILIES = (APOSTROPHES, QUOTES, DASHES)
+PLAIN_FORMS = {sign: family[0] for family in FAMILIES for sign in family[1:]} | {"…": "..."}
+LETTER_APOSTROPHES = "ʼʻꞌ"  # a model that has seen one at all has seen it as a letter
+_QUOTE_PAIRS = ('""', "“”", "„“", "«»", "「」")
+_RARE_SHARE = 0.1  # of a family's commonest form. A model has not learnt a form that is rarer.
+
+_NEVER_SHOWN = regex.compile(rf"[\u00ad\u2060\u034f]|{SOFT_HYPHEN_ENTITY}|(?<=\p{{Latin}})[\u200b-\u200d]++")
+_SPACE_BETWEEN_WORDS = regex.compile(r"(?<=[\p{L}\p{M},.])\p{Zs}++(?=\w)|(?<=\w)\p{Zs}++(?=\p{L})")
+_ODD_APOSTROPHE = regex.compile(r"(?<=\p{L})(?:''|`)(?=\p{L})")
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_NOT_BASIC = regex.compile(r"[^A-Za-z0-9 .,]")
+
+
+def without_rare_forms(counts: Mapping[str, int]) -> str:
+    """The characters of a text, less the forms of a sign that it hardly uses."""
+    rare = set()
+    for family in FAMILIES:
+        commonest = max(counts.get(sign, 0) for sign in family)
+        least = _RARE_SHARE * commonest
+        rare |= {sign for sign in family if counts.get(sign, 0) < least}
+    return "".join(sorted(set(counts) - rare))
+
+
+def familiar_form(text: str, knows: Callable[[str], bool]) -> str:
+    """The text with each character that is not known replaced by one that is, if one means the same."""
+    if not text.isascii() or "&" in text:
+        text = _SPACE_BETWEEN_WORDS.sub(" ", _NEVER_SHOWN.sub("", text))
+    text = _ODD_APOSTROPHE.sub("'", text)
+    quotes = count()
+
+    def replace(match: regex.Match) -> str:
+        character = match[0]
+        is_closing = character in QUOTES and next(quotes) % 2 == 1
+        if knows(character):
+            return character
+        known_forms = (form for form in _other_forms(character, is_closing, knows) if all(map(knows, form)))
+        return next(known_forms, character)
+
+    return _NOT_BASIC.sub(replace, text)
+
+
+def _other_forms(character: str, is_closing: bool, knows: Callable[[str], bool]) -> list[str]:
+    """Best first."""
+    if character in QUOTES:
+        return [pair[is_closing] for pair in _QUOTE_PAIRS if all(map(knows, pair))]
+    if character in APOSTROPHES + LETTER_APOSTROPHES:
+        return [*APOSTROPHES[:2], *LETTER_APOSTROPHES]
+    if character in DASHES:
+        return list("-‐–—")
+    if _INVISIBLE.match(character):
+        return [""]
+    if unicodedata.category(character) in ("No", "So"):  # m² is not m2, and ™ is not TM
+        return []
+    return [unicodedata.normalize("NFKC", character), character.lower()]  # ligatures, wide forms and odd spaces

@@ -1,0 +1,103 @@
+"""Reasons to check a translation. `benchmarks/flags.py` measures how well each of them finds bad lines."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+
+from mt.corpus.cleaning import length
+from mt.formats.notices import listed
+from mt.text.characters import WORD, has_letters
+from mt.text.direction import Direction
+from mt.text.negation import is_negated
+from mt.text.numbers import changed_numbers
+from mt.text.repetition import loops, repeats_itself
+
+LOW_SCORE = -0.9
+SHORTEST_RATIO = 0.6  # of a translation's length to its source's
+LONGEST_RATIO = 1.7
+LENGTH_SLACK = 6  # characters: "OK" may well be "D'accord"
+COPIED_SHARE = 0.7  # of the words, from which a translation is mostly a copy
+FEWEST_WORDS_FOR_SHARE = 4  # with fewer, a name alone would reach that share
+_BRACKETS = ("(（", ")）", "[［【", "]］】")
+_SHOWN = 3  # numbers or spans in one reason
+
+
+class Flag(StrEnum):
+    """The worst first. A reason starts with one of these and a colon, and programs may rely on that."""
+
+    LOOP = "loop"
+    COPY = "copy"
+    NUMBER = "number"
+    LENGTH = "length"
+    SCORE = "score"
+    SPAN = "span"
+    NEGATION = "negation"
+    BRACKET = "bracket"
+
+    def because(self, explanation: str) -> str:
+        return f"{self}: {explanation}"
+
+
+def flag_of(reason: str) -> Flag:
+    return Flag(reason.partition(":")[0])
+
+
+def one_of_each(reasons: Iterable[str]) -> list[str]:
+    """The first reason for each flag, the worst flag first."""
+    first: dict[Flag, str] = {}
+    for reason in reasons:
+        first.setdefault(flag_of(reason), reason)
+    return [first[flag] for flag in Flag if flag in first]
+
+
+def severity(reasons: Iterable[str]) -> int:
+    """Higher is worse. Each flag counts by its rank."""
+    return sum(len(Flag) - list(Flag).index(flag_of(reason)) for reason in reasons)
+
+
+def is_untranslated(reasons: Iterable[str]) -> bool:
+    return Flag.COPY in map(flag_of, reasons)
+
+
+def spans_put_back(spans: list[str]) -> str:
+    return Flag.SPAN.because(f"the model lost {listed(spans, _SHOWN)}, so check where it was put back")
+
+
+def check_sentence(source: str, output: str, score: float, direction: Direction) -> Iterator[str]:
+    """The reasons for one sentence. Both texts are without their spans."""
+    if loops(output) and not repeats_itself(source):
+        yield Flag.LOOP.because("the model repeated itself")
+    if _is_copy(source, output):
+        yield Flag.COPY.because("the text was left untranslated")
+    missing, added = changed_numbers(source, output)
+    if missing:
+        yield Flag.NUMBER.because(f"{listed(missing, _SHOWN)} is missing")
+    elif added:
+        yield Flag.NUMBER.because(f"{listed(added, _SHOWN)} is not in the source")
+    yield from _check_length(length(source.strip()), length(output.strip()))
+    if score < LOW_SCORE:
+        yield Flag.SCORE.because("the model is unsure")
+    negations = {is_negated(source, direction.source), is_negated(output, direction.target)}
+    if negations == {True, False}:
+        yield Flag.NEGATION.because("only one side says no")
+    if any(_count(forms, source) != _count(forms, output) for forms in _BRACKETS):
+        yield Flag.BRACKET.because("the brackets differ from the source's")
+
+
+def _is_copy(source: str, output: str) -> bool:
+    words = [word for word in WORD.findall(source.casefold()) if has_letters(word)]
+    written = [word for word in WORD.findall(output.casefold()) if has_letters(word)]
+    if len(words) < FEWEST_WORDS_FOR_SHARE:
+        return bool(words) and words == written
+    known = set(words)
+    return sum(word in known for word in written) >= COPIED_SHARE * max(len(words), len(written))
+
+
+def _check_length(source: int, output: int) -> Iterator[str]:
+    if output + LENGTH_SLACK < SHORTEST_RATIO * source:
+        yield Flag.LENGTH.because("much shorter than the source")
+    elif output - LENGTH_SLACK > LONGEST_RATIO * source:
+        yield Flag.LENGTH.because("much longer than the source")
+
+
+def _count(forms: str, text: str) -> int:
+    return sum(map(text.count, forms))
