@@ -23,6 +23,7 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """On any device. torch tells it only by the words of a RuntimeError."""
-    words = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
-    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(map(str(error).count, words)))
+    """On any device. For a CPU, torch tells it only by the words of a RuntimeError."""
+    said = f"{type(error).__name__}: {error}"
+    words = ("OutOfMemoryError", "out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(map(said.count, words)))

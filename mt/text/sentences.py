@@ -9,7 +9,7 @@ import sentencex
 
 from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
 from mt.text.languages import base_language
-from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between, texts_between
+from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between
 from mt.text.spans import partners
 
 
@@ -27,9 +27,6 @@ class Sentence(NamedTuple):
     def slice(self, start: int, end: int) -> "Sentence":
         return Sentence(self.segment.slice(start, end), spans_between(self.spans, start, end), self.unfinished)
 
-    def texts_between_spans(self) -> list[str]:
-        return texts_between(self.text, self.spans)
-
 
 class Gap(NamedTuple):
     """The space between two sentences, which follows the target script."""
@@ -41,7 +38,11 @@ Piece = Sentence | Gap | Segment  # a Segment is copied as it is
 
 LINE_END = regex.compile(r"\r?\n")
 _FIELD_END = regex.compile(r"\r?\n|\t|\|")
-_FIELD_OR_COLUMN_END = regex.compile(rf"{_FIELD_END.pattern}|(?<=\S) {{3,}}+(?=\S)")
+# A program's messages also have columns, and colons that set off a value: "%s: cannot open", "Name:" and "Size: %d".
+_MESSAGE_FIELD_END = regex.compile(
+    rf"{_FIELD_END.pattern}|(?<=\S) {{3,}}+(?=\S)|(?<={OBJECT}['’\"”)]?):(?=\s)"
+    rf"|:(?= ?['‘\"“(]?{OBJECT}*+['’\"”).]{{0,2}} *+(?:\r?\n|\Z))"
+)
 _LIST_MARKER = regex.compile(
     r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(\d{1,3}\)|[a-z]\)|\[[ xX]\]) +|[-–—•](?=[\p{Lu}¿¡]))+"
 )
@@ -81,10 +82,10 @@ def split_lines(text: str) -> list[Piece]:
     return pieces
 
 
-def split_sentences(segment: Segment, spans: list[Span], language: str, *, has_columns: bool = False) -> list[Piece]:
-    """First into fields, at line ends, tabs, bars, block tags and columns, and then each field into sentences."""
+def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_message: bool = False) -> list[Piece]:
+    """First into fields, at line ends, tabs, bars, block tags and the like, and then each field into sentences."""
     breaks = [(span.start, span.end) for span in spans if span.kind is SpanKind.BREAK]
-    field_end = _FIELD_OR_COLUMN_END if has_columns else _FIELD_END
+    field_end = _MESSAGE_FIELD_END if is_message else _FIELD_END
     for match in field_end.finditer(cover(segment.text, spans)):
         breaks.append(match.span())
     whole = Sentence(segment, spans)

@@ -11,7 +11,6 @@ _RULES = (
     *light_markup.RULES,
     *templates.RULES,
     *tags.RULES,
-    *directives.RULES,
     *addresses.RULES,
     *escapes.RULES,
     *symbols.RULES,
@@ -28,7 +27,20 @@ def find_spans(text: str, dialects: tuple[Dialect, ...] = ()) -> list[Span]:
     """Directives, placeholders, tags, escapes, addresses, code and emoji. `dialects` are those that a file names."""
     if is_plain_prose(text):
         return []
-    return scan(text, [*map(directives.rule_of, dialects), *_RULES])
+    # A program obeys its directives wherever they stand, so no other rule may hide one, or cut it in two.
+    return _united(text, scan(text, _RULES), scan(text, [*map(directives.rule_of, dialects), *directives.RULES]))
+
+
+def _united(text: str, some: list[Span], others: list[Span]) -> list[Span]:
+    """Spans that overlap become one, of the kind of the first."""
+    spans: list[Span] = []
+    for span in sorted([*some, *others], key=lambda span: (span.start, -span.end)):
+        if spans and span.start < spans[-1].end:
+            first = spans.pop()
+            end = max(first.end, span.end)
+            span = first._replace(end=end, ordered=first.ordered or span.ordered)
+        spans.append(span)
+    return [span._replace(text=text[span.start : span.end]) for span in spans]
 
 
 def protected_spans(segment: Segment, dialects: tuple[Dialect, ...] = ()) -> list[Span]:

@@ -54,7 +54,7 @@ class Request:
     @property
     def prose(self) -> str:
         """The sentence's own words: without spans and terms."""
-        return " ".join(self.sentence.texts_between_spans())
+        return " ".join(cover(self.sentence.text, self.sentence.spans, " ").split())
 
 
 class PreparedChoice(NamedTuple):
@@ -211,7 +211,7 @@ class Preparer:
         unreadable = self._alphabet.unreadable_words(cover(plain.text, protected, " "))
         protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
 
-        pieces = split_sentences(plain, protected, direction.source, has_columns=is_message)
+        pieces = split_sentences(plain, protected, direction.source, is_message=is_message)
         text = PreparedText(plain, direction, pieces, spans, literals, dialects, is_message, menu_key, paragraphs)
         if DIALECTS["icu"] in dialects:
             self._add_choices(text)

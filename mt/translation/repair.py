@@ -69,7 +69,8 @@ class Repaired(NamedTuple):
 
 def own_words(output: str, spans: list[MaskedSpan], terms: list[str]) -> str:
     """What the model wrote besides its placeholder tokens and the glossary's terms."""
-    return " ".join(part for part in _find_placeholders(output, spans, terms) if isinstance(part, str))
+    texts = [part for part in _find_placeholders(output, spans, terms) if isinstance(part, str)]
+    return " ".join(" ".join(texts).split())
 
 
 def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style) -> Repaired:

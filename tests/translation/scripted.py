@@ -11,7 +11,7 @@ from mt.text.placeholders import PLACEHOLDERS
 from mt.tokenizers.joint import JointTokenizer
 from mt.translation.translator import Translator
 
-EVERY_CHARACTER = "".join(map(chr, range(0xD800)))
+EVERY_CHARACTER = "".join(map(chr, [*range(0xD800), *range(0xFF00, 0xFFF0)]))
 WORDS = {
     "the": "der", "a": "ein", "dog": "Hund", "cat": "Katze", "sees": "sieht", "runs": "rennt", "sleeps": "schläft",
     "red": "rot", "and": "und", "file": "Datei", "files": "Dateien", "one": "eine", "open": "öffnen",

@@ -44,7 +44,7 @@ def _read_path(lookup: Lookup, start: regex.Match) -> Span | None:
         if found is None or found["end"] is not None:
             return None
     rest = _PATH_REST.match(lookup.text, start.end())
-    return lookup.span(start.start(), rest.end(), SpanKind.ADDRESS, ordered="%" in start[0] + rest[0])
+    return lookup.span(start.start(), rest.end(), SpanKind.ADDRESS)
 
 
 RULES = (

@@ -11,7 +11,7 @@ _FENCE = 3  # backticks. Code between fewer ends with its paragraph.
 _ROLE = r"(?<![\w:]):\w[\w.:+-]{0,60}:"
 _BACKTICKS = regex.compile(rf"(?:{_ROLE})?(?<!`)(?P<ticks>`{{1,8}})(?!`)")
 _REFERENCE_MARK = regex.compile(r"_{1,2}(?!\w)")
-_TITLED_TARGET = regex.compile(r"[^`<>]*[^`<>\s]\s<[^`<>]++>")  # `the dog <dog-photos>`
+_TITLED_TARGET = regex.compile(r"[^`<>]*[^`<>\s](?P<target>\s<[^`<>]++>)")  # `the dog <dog-photos>`
 
 _SPACE = regex.compile(r"\s")
 _TITLE_START = regex.compile(r"""\s{1,8}["'(]""")
@@ -29,10 +29,19 @@ def _read_backticks(lookup: Lookup, opening: regex.Match) -> Span | None:
     if closing is None or closing[0] != opening["ticks"]:
         return None
     reference = _REFERENCE_MARK.match(lookup.text, closing.end())
+    end = (reference or closing).end()
     is_link = reference or opening[0].startswith(":")
-    if is_link and _TITLED_TARGET.fullmatch(lookup.text, opening.end(), closing.start()):
-        return lookup.span(opening.start(), opening.end(), SpanKind.OPEN, pair_name="`")
-    return lookup.span(opening.start(), (reference or closing).end(), SpanKind.WORD)
+    titled = _TITLED_TARGET.fullmatch(lookup.text, opening.end(), closing.start()) if is_link else None
+    return (
+        _open_pair(lookup, opening, titled.start("target"), end)
+        if titled
+        else lookup.span(opening.start(), end, SpanKind.WORD)
+    )
+
+
+def _open_pair(lookup: Lookup, opening: regex.Match, closing_start: int, closing_end: int) -> Span:
+    lookup.closings[closing_start] = lookup.span(closing_start, closing_end, SpanKind.CLOSE, pair_name="[")
+    return lookup.span(opening.start(), opening.end(), SpanKind.OPEN, pair_name="[")
 
 
 def _end_of_link(lookup: Lookup, bracket: int) -> int | None:
@@ -53,24 +62,23 @@ def _end_of_link(lookup: Lookup, bracket: int) -> int | None:
     return closing + 1 if has_title or is_in_angle_brackets or is_attribute else None
 
 
-def _read_link_start(lookup: Lookup, opening: regex.Match) -> Span | None:
+def _read_link(lookup: Lookup, opening: regex.Match) -> Span | None:
     bracket = lookup.partners.get(opening.end() - 1)
-    if bracket is None or _end_of_link(lookup, bracket) is None:
+    if bracket is None:
         return None
-    return lookup.span(opening.start(), opening.end(), SpanKind.OPEN, pair_name="[")
+    end = _end_of_link(lookup, bracket)
+    return None if end is None else _open_pair(lookup, opening, bracket, end)
 
 
-def _read_link_end(lookup: Lookup, opening: regex.Match) -> Span | None:
-    end = _end_of_link(lookup, opening.start()) if opening.start() in lookup.partners else None
-    return None if end is None else lookup.span(opening.start(), end, SpanKind.CLOSE, pair_name="[")
+def _read_closing(lookup: Lookup, opening: regex.Match) -> Span | None:
+    return lookup.closings.get(opening.start())
 
 
 RULES = (
     pattern_rule(r"(?<![\w`])`[^\s`']++'(?![\w`'\])])", SpanKind.WORD),  # GNU's old `quotes'
     Rule(_BACKTICKS, _read_backticks),
-    pattern_rule(r"\s<[^`<>]++>`_{0,2}", SpanKind.CLOSE, pair_name="`"),
     pattern_rule(r"\[\^[\w-]++\]|\[(?:\d++|[#*]\w*+)\]_(?!\w)", SpanKind.SYMBOL),  # a footnote
     pattern_rule(r"(?<!\S)\|\w[\w-]*+\|(?![\w|])", SpanKind.WORD),  # a substitution
-    Rule(regex.compile(r"[!^]?\["), _read_link_start),
-    Rule(regex.compile(r"\](?=[(\[])"), _read_link_end),
+    Rule(regex.compile(r"[!^]?\["), _read_link),
+    Rule(regex.compile(r"\]|\s<"), _read_closing),
 )

@@ -20,6 +20,8 @@ _OPENING_OF = {")": "(", "]": "[", "}": "{"}
 class Lookup:
     def __init__(self, text: str) -> None:
         self.text = text
+        self.closings: dict[int, Span] = {}
+        """By their start. A rule that opens a pair leaves the other half here, for when the scan gets that far."""
         self._searches: dict[regex.Pattern, tuple[int, regex.Match | None]] = {}  # the last start, and its result
 
     def find(self, pattern: regex.Pattern, start: int) -> regex.Match | None:
