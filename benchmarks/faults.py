@@ -12,16 +12,20 @@ from mt import Translator
 from mt.corpus.reader import read_pairs
 from mt.settings.schema import DataSettings
 from mt.text.repetition import loops
+from mt.translation.flags import Flag, flag_of
+from mt.translation.results import Result
 
 COLUMNS = ("chrF", "BLEU", "length", "loops %", "in refs %", "copy chrF", "copy BLEU")
 
 
-def measure(sources: list[str], translations: list[str], references: list[str]) -> list[float]:
+def measure(sources: list[str], results: list[Result], references: list[str]) -> list[float]:
+    translations = [result.translation for result in results]
+    looped = [Flag.LOOP in map(flag_of, result.flags) for result in results]  # the loop itself is cut out
     return [
         corpus_chrf(translations, [references]).score,
         corpus_bleu(translations, [references]).score,
         sum(map(len, translations)) / sum(map(len, references)),
-        100 * np.mean(list(map(loops, translations))),
+        100 * np.mean(looped),
         100 * np.mean(list(map(loops, references))),
         corpus_chrf(sources, [references]).score,
         corpus_bleu(sources, [references]).score,
@@ -45,7 +49,9 @@ def main() -> None:
         languages = {"source_lang": source_lang, "target_lang": target_lang}
         pairs = list(read_pairs(given.data, DataSettings(**languages), given.split))
         sources = [pair.source for pair in pairs]
-        rows.append(measure(sources, translator.translate(sources, **languages), [pair.target for pair in pairs]))
+        rows.append(
+            measure(sources, translator.translate_segments(sources, **languages), [pair.target for pair in pairs])
+        )
         show(f"{source_lang}-{target_lang}", rows[-1])
     show("Mean", np.mean(rows, axis=0))
 

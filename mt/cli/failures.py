@@ -1,4 +1,4 @@
-"""One message for each way in which the machine, and not the input, can fail a command."""
+"""One message for each failure that any part of a command may meet."""
 
 import errno
 import tempfile
@@ -17,6 +17,8 @@ def explain(error: Exception) -> str | None:
         return str(error)
     if is_out_of_memory(error) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return OUT_OF_MEMORY
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        return f"{error.object[:80]!a} is not valid UTF-8. Give the name or the text in that encoding."
     if not isinstance(error, OSError):
         return None
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

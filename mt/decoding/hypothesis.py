@@ -14,7 +14,7 @@ class Rules(NamedTuple):
     """What the text layer asks of a search. By default, nothing."""
 
     no_stutter: bool = False
-    """Penalise a piece of a word right after itself, unless the source too has such a pair."""
+    """Penalise any of the model's `stutter_ids` right after itself, unless the source too has such a pair."""
     no_digits: bool = False
 
 

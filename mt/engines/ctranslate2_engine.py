@@ -121,7 +121,7 @@ class CTranslate2Engine:
         return [(shared[0], indices) for shared, indices in groups.items()]
 
     def _doubled(self, ids: Sequence[int]) -> set[tuple[int, ...]]:
-        return {pair for pair in pairwise(ids) if pair[0] == pair[1] and pair[0] in self.model.tokenizer.word_ids}
+        return {pair for pair in pairwise(ids) if pair[0] == pair[1] and pair[0] in self.model.stutter_ids}
 
     def _keeps_rules(self, ids: list[int], source: Sequence[int]) -> bool:
         if not 1 < len(ids) <= self._limit(source) or ids[-1] != self._eos_id:

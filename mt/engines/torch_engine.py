@@ -59,8 +59,8 @@ class TorchEngine:
         self._limits = CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS
         self._recorded = RecordedSearches(graphs) if graphs else None
         self._tokenizer = model.tokenizer
-        self._is_word = torch.zeros(len(model.tokenizer), dtype=torch.bool, device=self._device)
-        self._is_word[list(model.tokenizer.word_ids)] = True
+        self._may_stutter = torch.zeros(len(model.tokenizer), dtype=torch.bool, device=self._device)
+        self._may_stutter[list(model.stutter_ids)] = True
 
     @classmethod
     def fastest(cls, model: Model, device: torch.device) -> Self:
@@ -202,7 +202,7 @@ class TorchEngine:
             eos_id=tokenizer.eos_id,
             banned=tokenizer.banned_ids + (tokenizer.digit_ids if rules.no_digits else ()),
             carried=tokenizer.placeholder_ids,
-            not_doubled=self._is_word if rules.no_stutter else None,
+            not_doubled=self._may_stutter if rules.no_stutter else None,
         )
 
     def _search_batch_size(self, options: DecodingOptions, longest: int) -> int:

@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mt.console import warn
-from mt.files.writing import PARTIAL_SUFFIX
+from mt.files.writing import PARTIAL_SUFFIX, named_in_errors
 
 UNUSED_SECONDS = 30 * 24 * 3600  # after which a folder is deleted
 CONTENTS = "contents.txt"  # lists a folder's files with their checksums, so that any damage is noticed
@@ -30,7 +30,8 @@ def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Pa
     with FileLock(folder.with_suffix(".lock")):
         if not _is_whole(folder):
             _delete_unused(root)
-            _rebuild(folder, build)
+            with named_in_errors(f"the cache in {root} (see MT_CACHE_DIR)"):
+                _rebuild(folder, build)
         os.utime(folder)  # marks it as used
     return folder
 
@@ -84,9 +85,6 @@ def _rebuild(folder: Path, build: Callable[[Path], object]) -> None:
         build(partial)
         (partial / CONTENTS).write_bytes(_contents(partial))
         partial.rename(folder)
-    except OSError as error:
-        error.filename = error.filename or f"the cache in {folder.parent} (see MT_CACHE_DIR)"
-        raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

@@ -12,7 +12,7 @@ from xopen import xopen
 from mt.errors import MtError
 from mt.files.compression import compression_of
 from mt.files.paths import DASH, is_open_as, is_stdout, refuse_link_loop
-from mt.files.writing import atomic_path
+from mt.files.writing import atomic_path, named_in_errors
 
 GZIP_LEVEL = 6  # as the gzip program has it. xopen's own default favours speed over size.
 _DESCRIPTOR_NAMES = ("/dev/std", "/dev/fd/", "/proc/")  # each may lead to a file that the shell has opened
@@ -87,7 +87,7 @@ def _open_plain(path: Path) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     elif _is_stream(path):
-        with path.open("ab") as stream:
+        with named_in_errors(path), path.open("ab") as stream:
             yield stream
     else:
         with atomic_path(path) as partial, partial.open("wb") as file:

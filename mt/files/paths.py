@@ -40,7 +40,7 @@ def refuse_link_loop(path: Path) -> None:
 
 
 def refuse_odd_bytes(name: str | Path) -> None:
-    """For a name that has to be kept in a file of text, or given to a library that takes only text."""
+    """For a name that has to be kept in a file of text."""
     try:
         str(name).encode()
     except UnicodeEncodeError:

@@ -16,17 +16,24 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
-        yield partial
-        flush_to_disk(partial)
+        with named_in_errors(path):
+            yield partial
+            flush_to_disk(partial)
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
-    except OSError as error:
-        if error.filename in (None, str(partial)):  # a full disk fails a write, which names no file
-            error.filename = str(path)
-        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def named_in_errors(place: Path | str) -> Iterator[None]:
+    """A full disk fails a write, whose error names no file."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(place)
+        raise
 
 
 def flush_to_disk(path: Path) -> None:

@@ -27,7 +27,7 @@ WORD = re.compile(r"[^\s_:()\[\]-]+")
 
 
 def count_filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return len(_filled(cells))
 
 
 def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tuple[int, int]:
@@ -103,8 +103,8 @@ def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:
     if wanted and all(_is_label(cell) for cell in cells):
         return True
     languages = set()
-    for cell in cells:
-        if cell.strip().casefold() in ("", "id"):  # which is seldom Indonesian
+    for _, cell in _filled(cells):
+        if cell.strip().casefold() == "id":  # which is seldom Indonesian
             continue
         label = _language_label(cell)
         if is_common_language(label):
@@ -131,16 +131,21 @@ def _columns_in_language(names: Sequence[str], code: str) -> list[int]:
     if not code:
         return []
     # A code of the user's own, which is no language, matches where it is spelled the same.
-    labels = [code if name.strip() == code else _language_label(name) for name in names]
-    matching = matching_labels(code, filter(None, labels))
-    return [column for column, label in enumerate(labels) if label in matching]
+    labels = {column: code if name.strip() == code else _language_label(name) for column, name in _filled(names)}
+    matching = set(matching_labels(code, filter(None, labels.values())))
+    return [column for column, label in labels.items() if label in matching]
+
+
+def _filled(names: Sequence[str]) -> list[tuple[int, str]]:
+    """With their columns. Only these have a limit, as a spreadsheet may save any number of empty ones."""
+    return [(column, name) for column, name in enumerate(names) if name and not name.isspace()]
 
 
 def _columns_with_role(names: Sequence[str], side: int) -> list[int]:
     """Those that are called `source`, `Source text` or `source.text`, as against `source_id`."""
     plainly_named = []
     loosely_named = []
-    for column, name in enumerate(names):
+    for column, name in _filled(names):
         words = _telling_words(name)
         if not words or words[0] not in ROLES[side] or not ANY_ROLE.issuperset(words):
             continue

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -154,5 +155,5 @@ def _start_at_zero(axes: Axes) -> None:
 
 def _name_runs(figure: Figure, runs: Sequence[Path]) -> None:
     keys = [Line2D([], [], color=f"C{number}", linewidth=3) for number in range(len(runs))]
-    names = [str(run) for run in runs]
+    names = [os.fsencode(run).decode(errors="replace") for run in runs]
     figure.legend(keys, names, loc="outside upper center", ncols=min(len(runs), RUNS_IN_A_LEGEND_ROW), fontsize=10)

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from mt.settings.budget import Budget
 from mt.text.direction import Direction, directions_between
 
-LARGEST = 10**9  # of any number. No setting needs more, and products of several stay finite.
+LARGEST = 10**15  # of any number. No setting needs more, and products of several stay finite.
 
 Count = Annotated[int, Field(ge=1, le=LARGEST)]
 CountOrZero = Annotated[int, Field(ge=0, le=LARGEST)]
 Layers = Annotated[int, Field(ge=1, le=1000)]
-Width = Annotated[int, Field(ge=1, le=2**17)]
+Width = Annotated[int, Field(ge=1, le=2**16)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0, le=LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=LARGEST)]
@@ -25,7 +25,6 @@ Norm = Literal["post", "pre"]
 Positions = Literal["sinusoidal", "learned"]
 
 MOST_POSITIONS = 4096  # far more than any sentence needs
-MOST_LENGTH_PENALTY = 10  # a longest sentence's length to this power is still a float32
 MOST_WEIGHT = 1000  # an epoch lists each repeat of a pair in memory
 WEIGHT_ENTRY = re.compile(r".+=\s*(?P<weight>[0-9]*\.?[0-9]+)")
 
@@ -129,7 +128,7 @@ class ModelSettings(Section):
     decoder_layers: Layers | None = None
     width: Width | None = None
     heads: Count | None = None
-    feed_forward: Width | None = None
+    feed_forward: Annotated[int, Field(ge=1, le=2**20)] | None = None
     norm: Norm = "post"
     positions: Positions = "sinusoidal"
     window: Count | None = None
@@ -205,7 +204,7 @@ class TrainingSettings(Section):
 
 class DecodingSettings(Section):
     beam: BeamWidth = 5
-    length_penalty: Annotated[float, Field(ge=0, le=MOST_LENGTH_PENALTY)] = 1.0
+    length_penalty: Weight = 1.0
     length_norm: Literal["power", "gnmt"] = "power"
     """Hypotheses are ranked by log-probability over length^penalty, or over ((5 + length) / 6)^penalty."""
     mbr: bool = False

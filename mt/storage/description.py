@@ -51,6 +51,8 @@ class ModelDescription(Section):
     """Nearly all training sources had at most this many tokens. None when that is not known."""
     source_characters: str | None = None
     """Those of the training sources, less the forms of a sign that they hardly used. None when that is not known."""
+    doubled_pieces: list[str] | None = None
+    """Those that the training targets had twice in a row, which is then no stutter. None when that is not known."""
 
     @property
     def direction(self) -> Direction:

@@ -11,7 +11,6 @@ import torch
 from mt import console
 from mt.errors import MtError, import_extra
 from mt.files.outputs import check_output_folder
-from mt.files.paths import refuse_odd_bytes
 from mt.files.writing import PARTIAL_SUFFIX, flush_to_disk
 from mt.storage.description import EXPORT_DESCRIPTION, TokenizerDescription, save_described_tokenizer
 from mt.storage.loading import load_model
@@ -28,7 +27,6 @@ def export(name: str | Path, to: str, output: Path, quantize: str = "none") -> N
     """The options and the output folder are checked before the model is loaded."""
     write = _writer(to, quantize)
     check_output_folder(output)
-    refuse_odd_bytes(output)
     _require_free(output)
     model = load_model(name)
     _require_numbers(model, quantize)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,8 @@ from mt.errors import MtError
 from mt.storage.description import ModelDescription
 from mt.text.direction import Direction, only_language
 from mt.text.languages import base_language, language_named, matching_labels
-from mt.tokenizers.base import Tokenizer
+from mt.text.repetition import OFTEN_DOUBLED
+from mt.tokenizers.base import SPACE, Tokenizer
 
 if TYPE_CHECKING:
     from mt.model.transformer import Transformer
@@ -47,6 +49,17 @@ class Model:
     def most_tokens(self) -> int:
         """The longest sentence that it can hold. The end mark takes one more position."""
         return self.description.architecture.max_length - 1
+
+    @property
+    def doubled_pieces(self) -> list[str]:
+        recorded = self.description.doubled_pieces
+        return [SPACE + word for word in OFTEN_DOUBLED] if recorded is None else recorded
+
+    @cached_property
+    def stutter_ids(self) -> frozenset[int]:
+        """The pieces whose doubling is likely to be a fault."""
+        ids = self.tokenizer.ids
+        return self.tokenizer.word_ids - {ids[piece] for piece in self.doubled_pieces if piece in ids}
 
     def direction(self, source_lang: str | None = None, target_lang: str | None = None) -> Direction:
         """The codes that are given, and for a side without one, the model's language if that leaves no choice.

@@ -4,27 +4,24 @@ from pathlib import Path
 
 import numpy as np
 
-from mt.console import say, warn
+from mt.console import say
 from mt.corpus.corpus import Corpora
 from mt.settings.schema import Settings
 from mt.storage.description import ModelDescription, TokenizerDescription
 from mt.storage.model import Model
-from mt.text.direction import SOURCE, TARGET, Direction, only_language
-from mt.text.typography import without_rare_forms
+from mt.text.direction import SOURCE, Direction, only_language
 from mt.tokenizers.base import SYNTHETIC, Tokenizer, tag_of
 from mt.training.data import learn_tokenizer, save_dropped
 from mt.training.distributed import Ranks
 from mt.training.fine_tuning import config_with_vocabulary, lacks_a_language
+from mt.training.habits import Habits
 from mt.training.mixture import Mixture, taught_directions, usable_lines
 from mt.training.plan.recipe import CorpusStats, plan_recipe
 from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
 from mt.training.run.manifest import RunManifest
 from mt.training.run.run import Run
-from mt.translation.alphabet import Alphabet
 
 USUAL_LENGTH_QUANTILE = 0.999  # a few very long sources do not teach a model their length
-SAMPLED_PAIRS = 30_000  # of each direction, for its characters and its unknown pieces
-MOST_UNKNOWN_SHARE = 0.005  # of the tokens. It is about one in every tenth sentence.
 
 
 def begin_run(
@@ -41,9 +38,10 @@ def begin_run(
     tokenizer = tokenizer.with_markers(_missing_markers(corpora, tokenizer))
     mixture = Mixture(corpora, settings.data, tokenizer, settings.model.max_length)
 
+    habits = Habits(mixture, tokenizer, parent)
     if parent:
         config = config_with_vocabulary(parent, tokenizer)
-        _report_unknown_pieces(mixture, tokenizer)
+        habits.report_unknown_pieces()
     else:
         settings = plan_size(settings, tokenizer, mixture.epoch_tokens, ranks)
         config = transformer_config(settings.model, tokenizer)
@@ -58,7 +56,8 @@ def begin_run(
         tokenizer=TokenizerDescription.of(tokenizer),
         decoding=settings.decoding,
         source_length=_usual_source_length(mixture, settings, parent),
-        source_characters=_source_characters(mixture, tokenizer, parent),
+        source_characters=habits.source_characters(),
+        doubled_pieces=habits.doubled_pieces(),
     )
     manifest = RunManifest(data_digest=corpora.digest, asked=asked, settings=settings)
     run = Run.create(folder, manifest, description.with_directions(corpora.directions), tokenizer)
@@ -107,36 +106,3 @@ def _usual_source_length(mixture: Mixture, settings: Settings, parent: Model | N
         return int(length)
     inherited = parent.description.source_length
     return None if inherited is None else max(inherited, int(length))
-
-
-def _sampled_tokens(mixture: Mixture, side: int) -> np.ndarray:
-    samples = []
-    for pairs, _ in mixture.tokenized.values():
-        samples.append(pairs.select(slice(None, None, len(pairs) // SAMPLED_PAIRS + 1)).side(side))
-    return np.concatenate(samples)
-
-
-def _source_characters(mixture: Mixture, tokenizer: Tokenizer, parent: Model | None) -> str:
-    """What a parent that does not record its characters has seen is told by its vocabulary."""
-    text = tokenizer.decode(_sampled_tokens(mixture, SOURCE).tolist())
-    points = np.bincount(np.frombuffer(text.encode("utf-32-le"), "<u4"))
-    own = without_rare_forms({chr(point): int(points[point]) for point in points.nonzero()[0]})
-    if parent is None:
-        return own
-    inherited = parent.description.source_characters
-    if inherited is None:
-        inherited = "".join(filter(Alphabet(parent, "").knows, set("".join(parent.tokenizer.pieces))))
-    return "".join(sorted({*own, *inherited}))
-
-
-def _report_unknown_pieces(mixture: Mixture, tokenizer: Tokenizer) -> None:
-    """Only MarianMT's vocabulary has text that it cannot spell."""
-    shares = [float(np.mean(_sampled_tokens(mixture, side) == tokenizer.unk_id)) for side in (SOURCE, TARGET)]
-    source, target = shares
-    message = (
-        f"The parent's vocabulary makes <unk> of {source:.2%} of the source and {target:.2%} of the target tokens."
-    )
-    if max(shares) > MOST_UNKNOWN_SHARE:
-        warn(f"{message} The model can neither read nor write that text. Choose a parent that knows these letters.")
-    elif not tokenizer.placeholder_ids:
-        say(message)

@@ -54,7 +54,7 @@ def train(
         "training.seed": seed,
         "training.init_from": init_from and str(init_from),
     }
-    for name in (output, *overrides, *given.values()):  # a run keeps them in its files
+    for name in (*overrides, *given.values()):  # a run keeps them in its files
         refuse_odd_bytes(" ".join(name) if isinstance(name, list) else str(name))
     check_output_folder(Path(output))
     asked = load_settings(config, overrides, given)

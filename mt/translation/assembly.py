@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mt.settings.decoding import DecodingOptions
 from mt.text.characters import has_letters, is_blank, sentence_gap
 from mt.text.literals import literal_spans
-from mt.text.repetition import repeats_itself, without_loops
+from mt.text.repetition import has_own_loop, without_loops
 from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments
 from mt.text.sentences import Gap, Piece, Sentence
 from mt.text.spans import keeps_order, protected_spans
@@ -82,7 +82,7 @@ def _write(text: PreparedText, written: _Written, reasons: list[str]) -> Segment
 
 def _repaired(request: Request, output: str, is_message: bool, cautious: bool) -> Repaired:
     output = _or_input(output, request)
-    if not repeats_itself(request.sentence.text):
+    if has_own_loop(output, request.sentence.text):
         output = without_loops(output)
     source_end = request.sentence.text[-1]
     if request.sentence.unfinished or (is_message and source_end not in _STOPS):

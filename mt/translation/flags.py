@@ -9,7 +9,7 @@ from mt.text.characters import WORD, has_letters
 from mt.text.direction import Direction
 from mt.text.negation import is_negated
 from mt.text.numbers import changed_numbers
-from mt.text.repetition import loops, repeats_itself
+from mt.text.repetition import has_own_loop
 
 LOW_SCORE = -0.9
 SHORTEST_RATIO = 0.6  # of a translation's length to its source's
@@ -64,7 +64,7 @@ def spans_put_back(spans: list[str]) -> str:
 
 def check_sentence(source: str, output: str, score: float, direction: Direction) -> Iterator[str]:
     """The reasons for one sentence. Both texts are without their spans."""
-    if loops(output) and not repeats_itself(source):
+    if has_own_loop(output, source):
         yield Flag.LOOP.because("the model repeated itself")
     if _is_copy(source, output):
         yield Flag.COPY.because("the text was left untranslated")

@@ -44,13 +44,28 @@ class Pipeline:
         """The best translations of each text, best first."""
         wholes = self._preparer.prepare(sources)
         texts = [text for whole in wholes for text in whole.with_branches()]
-        answers = self._answer([request for text in texts for request in text.requests], progress)
+        requests = [request for text in texts for request in text.requests]
+        answers = self._answer(requests, self._options, progress)
         if not self._options.raw:
             answers = self._insist(answers, _has_terms, self._preparer.with_terms_hidden)
-            answers = self._insist(answers, _has_numbers, self._preparer.with_numbers_hidden)
+            answers = self._insist(self._with_runners_up(answers), _has_numbers, self._preparer.with_numbers_hidden)
         remaining = iter(answers)
         answers_of = {text: [next(remaining) for _ in text.requests] for text in texts}
         return [assemble(whole, answers_of, self._options) for whole in wholes]
+
+    def _with_runners_up(self, answers: list[Answer]) -> list[Answer]:
+        """Where the best translation has changed a number, another in the beam often has it right."""
+        options = self._options
+        if options.sample or options.mbr or options.hypotheses == 1:
+            return answers
+        wrong = [index for index, each in enumerate(answers) if not _has_numbers(each.request, each.outputs[0].text)]
+        whole_beam = options.model_copy(update={"nbest": options.hypotheses})
+        again = self._answer([answers[index].request for index in wrong], whole_beam)
+        answers = list(answers)
+        for index, (request, outputs) in zip(wrong, again, strict=True):
+            good = [each for each in outputs if _has_numbers(request, each.text) and _has_terms(request, each.text)]
+            answers[index] = Answer(request, good or outputs)
+        return answers
 
     def _insist(
         self, answers: list[Answer], is_good: Callable[[Request, str], bool], hide: Callable[[Request], Request]
@@ -64,16 +79,18 @@ class Pipeline:
             if any(output not in good for output in needed):
                 retries[index] = hide(request)
             checked.append(Answer(request, good))
-        second_answers = self._answer(list(retries.values()), progress=lambda share: None)
+        second_answers = self._answer(list(retries.values()), self._options)
         for index, answer in zip(retries, second_answers, strict=True):
             checked[index] = answer
         return checked
 
-    def _answer(self, requests: list[Request], progress: OnProgress) -> list[Answer]:
+    def _answer(
+        self, requests: list[Request], options: DecodingOptions, progress: OnProgress = lambda share: None
+    ) -> list[Answer]:
         texts = [request.masked.text for request in requests]
         directions = [request.direction for request in requests]
         sources = [tuple(ids) for ids in encode_sources(self._tokenizer, texts, directions)]
-        outputs_of = self._search(sources, self._rules(requests), progress)
+        outputs_of = self._search(sources, options, self._rules(requests), progress)
         answers = []
         for request, source in zip(requests, sources, strict=True):
             outputs = outputs_of.get(source) or [_NO_OUTPUT]
@@ -89,7 +106,9 @@ class Pipeline:
             no_stutter=not self._options.raw, no_digits=hides_numbers and bool(self._tokenizer.placeholder_ids)
         )
 
-    def _search(self, sources: list[Ids], rules: Rules, progress: OnProgress) -> dict[Ids, list[Output]]:
+    def _search(
+        self, sources: list[Ids], options: DecodingOptions, rules: Rules, progress: OnProgress
+    ) -> dict[Ids, list[Output]]:
         """Each distinct source is translated once. The longest go first, so that a group has like lengths."""
         distinct = {source for source in sources if 0 < len(source) <= self._most_tokens}
         if not distinct:
@@ -101,7 +120,7 @@ class Pipeline:
         all_tokens = sum(map(len, ordered))
         for start in range(0, len(ordered), group_size):
             group = ordered[start : start + group_size]
-            outputs_of.update(zip(group, search(self._engine, group, self._options, rules), strict=True))
+            outputs_of.update(zip(group, search(self._engine, group, options, rules), strict=True))
             progress(sum(map(len, group)) / all_tokens)
         return outputs_of
 

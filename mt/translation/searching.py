@@ -7,7 +7,7 @@ from mt.decoding.hypothesis import Hypothesis, Rules
 from mt.decoding.mbr import consensus
 from mt.engines.engine import Engine
 from mt.settings.decoding import DecodingOptions
-from mt.text.repetition import loops, repeats_itself
+from mt.text.repetition import has_own_loop
 from mt.tokenizers.base import Tokenizer
 from mt.translation.combinations import Output
 
@@ -48,12 +48,12 @@ def _by_consensus(samples: list[Hypothesis], source: Ids, tokenizer: Tokenizer) 
     outputs = _outputs(samples, tokenizer)
     agreements = consensus([output.text for output in outputs])
     placeholders = set(tokenizer.placeholder_ids)
-    may_loop = repeats_itself(tokenizer.decode(source))
+    source_text = tokenizer.decode(source)
 
     def rank(index: int) -> tuple[int, bool, float, float]:
         output = outputs[index]
         carried = sum(token in placeholders for token in samples[index].ids)
-        is_sound = may_loop or not loops(output.text)  # chrF weighs recall, and so hardly minds a loop
+        is_sound = not has_own_loop(output.text, source_text)  # chrF weighs recall, and so hardly minds a loop
         return carried, is_sound, agreements[index], output.score
 
     order = sorted(range(len(samples)), key=rank, reverse=True)

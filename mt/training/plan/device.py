@@ -1,10 +1,12 @@
 """The choices that suit this machine. They are not saved, as the run may resume on another."""
 
 import math
+import os
 
 import torch
 
 from mt.devices import fastest_precision
+from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.settings.plan import Plan
 from mt.settings.schema import TrainingSettings
@@ -23,10 +25,12 @@ KEPT_PER_D_MODEL = 16  # in each layer
 KEPT_PER_D_FF = 2  # in each layer
 KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
 BYTES_PER_NUMBER = 4
+COPIES_OF_A_WEIGHT = 4  # itself, its gradient, its momentum and its average
 
 
 def plan_for_device(training: TrainingSettings, config: TransformerConfig, corpus_tokens: int, ranks: Ranks) -> Plan:
     """`training` already has the recipe."""
+    _require_room(config, ranks.device)
     is_cuda = ranks.device.type == "cuda"
     precision = fastest_precision(ranks.device) if training.precision == "auto" else training.precision
     plainest = {"precision": precision, "cuda_graphs": training.cuda_graphs and is_cuda}
@@ -37,6 +41,19 @@ def plan_for_device(training: TrainingSettings, config: TransformerConfig, corpu
     if should_compile is None:
         should_compile = is_cuda and _expected_seconds(plan, config, corpus_tokens, ranks) >= COMPILE_REPAID_SECONDS
     return plan.model_copy(update={"accumulate": accumulate, "compile": should_compile})
+
+
+def _require_room(config: TransformerConfig, device: torch.device) -> None:
+    """A system that runs out of memory may kill the process, and so leave no way to say why."""
+    if device.type != "cpu" or not hasattr(os, "sysconf"):
+        return
+    needed = COPIES_OF_A_WEIGHT * BYTES_PER_NUMBER * count_parameters(config)
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > installed:
+        raise MtError(
+            f"Training this model needs over {needed / 1e9:,.0f} GB of memory, and the machine has "
+            f"{installed / 1e9:,.0f}. Choose a smaller one with -c."
+        )
 
 
 def choose_accumulate(plan: Plan, config: TransformerConfig, ranks: Ranks) -> int:
