@@ -55,6 +55,17 @@ def test_without_those_draws_it_makes_the_very_same_updates():
     assert resumed == pytest.approx(expected, rel=0.02)  # rounding differences grow with each step
 
 
+@pytest.mark.usefixtures("_in_a_copy")
+def test_it_resumes_on_data_that_its_release_misread():
+    """That release took a second header for a pair, so the run has the digest of other pairs than today's."""
+    rows = zip(*(Path(f"corpus.{code}").read_text(encoding="utf-8").splitlines() for code in ("en", "de")), strict=True)
+    lines = ["en\tde", *map("\t".join, rows)]
+    Path("corpus").write_text("\n".join([*lines, "Yes\tJa"]), encoding="utf-8")
+    assert run_mt("train", "-c", "run/run.yaml", "-o", "run").returncode == 1
+    Path("corpus").write_text("\n".join([*lines, "de\ten", "Ja\tYes"]), encoding="utf-8")
+    assert resumed_losses()
+
+
 def test_every_released_name_remains(tmp_path):
     released = {line for path in RELEASED.glob("*/surface.txt") for line in path.read_text().splitlines()}
     assert len(released) > 300

@@ -125,7 +125,7 @@ LAUGHS = "".join(f'<!ENTITY e{number + 1} "{f"&e{number};" * 10}">' for number i
 def test_xml_past_a_limit(content, write, refusal):
     assert "limit" in refusal(write("c.tmx", content))
     with pytest.raises(MtError, match="limit"):
-        read_tree(Path("c.tmx").read_bytes(), "c.tmx")
+        read_tree(Path("c.tmx").read_text(), "c.tmx")
 
 
 def test_json_past_a_limit(write, refusal, monkeypatch):

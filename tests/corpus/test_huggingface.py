@@ -80,10 +80,31 @@ def test_an_unreachable_hub_is_named(hub_at, refusal):
     assert not datasets.config.HF_HUB_OFFLINE
 
 
-def test_without_the_hub_a_cached_set_is_read(dataset, survey, pairs):
+def as_if_downloaded(owner):
+    """Copy what `datasets` made of the folder to where a download leaves it, and return its commit."""
+    copy = shutil.copytree("cache/mt-splits/train/set", f"cache/mt-splits/train/{owner}___set")
+    return next(Path(copy).glob("*/*/*/")).name
+
+
+def test_without_the_hub_only_the_config_and_revision_that_were_asked_for_are_read(dataset, survey, refusal, pairs):
     survey(dataset)
-    shutil.copytree("cache/set", "cache/someone___set")  # where a download would have left it
-    assert survey("hf:someone/set")["pairs"] == pairs[:2]
+    commit = as_if_downloaded("someone")
+    assert survey("hf:someone/set")["pairs"] == survey(f"hf:someone/set@{commit[:7]}")["pairs"] == pairs[:2]
+    assert "The cache has: de-en" in refusal("hf:someone/set", t="fr")
+    assert "not in the local cache" in refusal("hf:someone/set@v2")
+
+
+def test_only_the_split_that_is_asked_for_is_loaded(dataset, write, survey, pairs):
+    write("set/de-en/train.jsonl", '{"translation": {"de": "Ja", "en": "Yes"}}\n{broken')
+    assert survey(f"{dataset}#test")["pairs"] == pairs[3:]
+    assert [file.name for file in Path("cache").rglob("*.arrow")] == ["set-test.arrow"]
+
+
+def test_source_and_target_are_those_of_the_configs_name(write, survey, pairs):
+    write("roles/en-de/train.jsonl", "\n".join(json.dumps({"source": en, "target": de}) for en, de in pairs))
+    write("roles/README.md", "---\nconfigs: [{config_name: en-de, data_dir: en-de}]\n---\n")
+    assert survey("hf:roles")["pairs"] == pairs
+    assert survey("hf:roles", s="de", t="en")["pairs"] == [pair[::-1] for pair in pairs]
 
 
 def test_offline_mode_is_named(refusal):
@@ -92,7 +113,7 @@ def test_offline_mode_is_named(refusal):
 
 def test_with_the_hub_out_of_reach_a_cached_set_is_read(dataset, hub_at, survey, pairs):
     survey(dataset)
-    shutil.copytree("cache/set", "cache/another___set")
+    as_if_downloaded("another")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         hub_at(closed.getsockname()[1])

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from mt.errors import MtError
-from mt.formats.po import PoDocument
+from mt.formats.po_document import PoDocument
+from mt.formats.unit import Translation
 from mt.formats.xml import read_tree
 from mt.text.segment import Segment
 
@@ -58,7 +59,7 @@ def test_an_internal_entity_is_expanded_and_an_external_one_is_not_read(write, s
     write("b.tmx", tmx(unit, before=f'<!DOCTYPE tmx [<!ENTITY name SYSTEM "{secret}">]>'))
     assert "line 2" in refusal("b.tmx")
     with pytest.raises(MtError, match="line 2"):
-        read_tree(Path("b.tmx").read_bytes(), "b.tmx")
+        read_tree(Path("b.tmx").read_text(), "b.tmx")
     write("names.dtd", '<!ENTITY name "hidden words">')
     assert "name" in refusal(write("c.tmx", tmx(unit, before='<!DOCTYPE tmx SYSTEM "names.dtd">')))
 
@@ -135,7 +136,7 @@ def test_po(encoding, write, survey, refusal):
     assert (report["pairs"], report["skipped"]) == (expected, {"fuzzy": 1, "obsolete": 1, "untranslated": 1})
     assert survey("c.po", s="de", t="en")["pairs"] == [pair[::-1] for pair in expected]
     assert "de_DE" in refusal("c.po", t="fr")
-    assert b"charset=UTF-8" in PoDocument(PO.encode(encoding), "c.po").write([Segment("Hilfe")], "de")
+    assert b"charset=UTF-8" in PoDocument(PO.encode(encoding), "c.po").write([Translation(Segment("Hilfe"), [])], "de")
 
 
 def test_po_plurals_follow_the_files_rule(write, survey):

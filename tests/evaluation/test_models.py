@@ -100,7 +100,7 @@ def test_the_tokenizer_follows_the_models_language_unless_overridden(model, scor
         ("--test test --report test.en", "also an input"),
         ("--test . -o test.de", "also an input"),
         ("--test test -o changed/config.json", "also an input"),
-        ("--test test -o same --report ./same", "-o and --report both name"),
+        ("--test test -o same --report ./same", "Two outputs would go to"),
         ("--test test --report test.de/report.html", "not a folder"),
         ("--test test --hyp short", "short has 1 line, but test has 3"),
         ("--test test.en::short", "test.en has 3 lines, but short has 1"),

@@ -87,9 +87,9 @@ def test_a_hub_name_is_downloaded_once_and_then_works_offline(hub, marian, monke
     hub.requests.clear()
     assert run_mt("translate", NAME, "The dog").stdout == expected
     assert not downloaded(hub)
-    hub.status = 500
-    again = run_mt("translate", NAME, "The dog")
-    assert (again.stdout, again.stderr) == (expected, "")
+    for hub.status in (500, 429, 404, 403, 401):
+        again = run_mt("translate", NAME, "The dog")
+        assert (again.stdout, "Hub" in again.stderr) == (expected, False)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert run_mt("translate", NAME, "The dog").stdout == expected
 

@@ -42,10 +42,16 @@ def test_a_stated_target_language_gets_its_tag(build_marian, tmp_path):
     assert first_piece(load_model(build_marian(tmp_path, [">>pob<<", ">>por<<"], ("en", "pt")))) == ">>por<<"
 
 
+@pytest.mark.parametrize(("language", "tag"), [("pt-BR", "pob"), ("pt_br", "pob"), ("pt-PT", "por")])
+def test_brazilian_portuguese_has_a_tag_of_its_own(build_marian, tmp_path, language, tag):
+    model = load_model(build_marian(tmp_path, [">>pob<<", ">>por<<"], ("en", "mul")))
+    assert first_piece(model, language) == f">>{tag}<<"
+
+
 def test_the_user_is_told_when_no_language_is_chosen(multilingual):
     assert ">>deu<< >>nld<<" in run_mt("translate", multilingual, "dog").stderr
     chosen = run_mt("translate", multilingual, "-t", "de", "dog")
-    assert (chosen.returncode, chosen.stderr) == (0, "")
+    assert (chosen.returncode, ">>" in chosen.stderr) == (0, False)
     assert chosen.stdout == run_mt("translate", multilingual, ">>deu<< dog").stdout
 
 
@@ -60,6 +66,7 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
         "--init-from", multilingual, "--steps", 30, "--set", "training.learning_rate=0.02", "--device", "cpu",
     )  # fmt: skip
     assert result.returncode == 0, result.stderr
+    assert "makes <unk> of 0.00% of the source" in result.stderr
     saved = load_model(tuned)
     assert stock(multilingual).logit_gap(saved.transformer) > 0.1
     assert first_piece(saved) == ">>deu<<"

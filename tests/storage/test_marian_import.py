@@ -184,3 +184,16 @@ def test_shards_must_be_in_the_folder(folder, refused):
     shards = dict.fromkeys(safetensors.torch.load_file(weights), "../model.safetensors")
     (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
     refused("in the folder itself", "translate", folder, "dog")
+
+
+def test_punctuation_that_would_be_unknown_is_made_plain(build_marian, tmp_path):
+    tokenizer = load_model(build_marian(tmp_path, tags=["'", '"', "-"])).tokenizer
+    typeset, plain = tokenizer.encode_untagged(["the dog’s “x” – a", "the dog's \"x\" - a"])
+    assert typeset == plain
+
+
+def test_a_vocabulary_of_the_target_alone_is_noticed(folder, refused):
+    vocabulary = json.loads((folder / "vocab.json").read_text())
+    others = {piece if piece[0] == "<" else f"ж{number}": number for piece, number in vocabulary.items()}
+    (folder / "vocab.json").write_text(json.dumps(others))
+    refused("seem to have a vocabulary each", "translate", folder, "dog")

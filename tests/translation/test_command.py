@@ -76,6 +76,7 @@ def test_scores_and_nbest_of_a_line_of_two_sentences(scripted):
         "source": "One. Two.",
         "translation": "Eins. Der Hund und die Katze.",
         "score": pytest.approx(score),
+        "flags": ["length: much longer than the source"],
     }
     (record,) = map(json.loads, translated("m", "One. Two.", "--json", "--nbest", 3))
     assert [found["translation"] for found in record["nbest"]] == [

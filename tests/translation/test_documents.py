@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import shutil
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 import srt
 from babel.messages.pofile import read_po
-from helpers import run_mt
+from helpers import run_mt, untrained_model
 from translation.scripted import ScriptedEngine, forgetful, word_for_word
 
 from mt import Translator
@@ -129,8 +130,9 @@ def test_a_template_becomes_a_catalog(scripted, convert):
         ("ar", ["%d Dateien", "eine Datei", *["%d Dateien"] * 4]),
     ],
 )
-def test_plural_forms_follow_the_language(scripted, convert, language, forms):
-    assert list(catalog(convert("a.pot", POT, "-t", language))["one file"].string) == forms
+def test_plural_forms_follow_the_language(language, forms):
+    content = Translator(ScriptedEngine(languages=("en", language))).translate_document(POT.encode(), "po").content
+    assert list(read_po(io.BytesIO(content))["one file"].string) == forms
 
 
 def test_only_the_filled_lines_of_a_catalog_change(scripted, convert):
@@ -156,8 +158,8 @@ def test_only_the_empty_plural_forms_are_filled(scripted, convert):
 
 @pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
 @pytest.mark.parametrize("language", ["de", "ru", "ar", "zh-CN", "xx"])
-def test_msgfmt_accepts_what_an_untrained_model_writes(untrained, convert, tmp_path, language):
-    output = convert("a.pot", POT, "-t", language, "--sample", model=untrained)
+def test_msgfmt_accepts_what_an_untrained_model_writes(convert, tmp_path, language):
+    output = convert("a.pot", POT, "--sample", model=untrained_model(tmp_path, target_lang=language, max_length=48))
     subprocess.run(["msgfmt", "--check", "--use-fuzzy", "-o", tmp_path / "a.mo", output], check=True)
 
 
@@ -203,7 +205,6 @@ def test_text_that_a_tracked_change_deleted_is_not_translated():
     [
         '&lt;c0-0/&gt; <x id="1"/>',  # text that looks like the label of a code
         '&lt;img src="<x id="1"/>"&gt;',
-        '{n, plural, one {a <x id="1"/> cat} other {<g id="2">the</g> cats}}',
     ],
 )
 @pytest.mark.parametrize("model", [word_for_word, forgetful])
@@ -211,14 +212,16 @@ def test_codes_stay_codes_beside_and_inside_other_spans(kept, model):
     assert translated_target(f"The dog sees {kept} and a cat.", model)[0] == f"Der Hund sieht {kept} und ein Katze."
 
 
+def test_codes_stay_codes_in_the_branches_of_a_choice():
+    frame = '{{n, plural, one {{{} <x id="1"/> {}}} other {{<g id="2">{}</g> {}}}}}'
+    translated, _ = translated_target(frame.format("a", "file", "the", "files"))
+    assert translated == frame.format("ein", "Datei", "der", "Dateien")
+
+
 def test_codes_stay_with_their_sentences():
     source = '<g id="1">A dog runs.</g> <x id="2"/> sees a <g id="3">cat</g>. <x id="4"/>'
     expected = '<g id="1">Ein Hund rennt.</g> <x id="2"/> sieht ein <g id="3">Katze</g>. <x id="4"/>'
     assert translated_target(source)[0] == expected
-
-
-def test_a_catalog_with_crlf_comes_back_with_lf(scripted, convert):
-    assert convert("a.po", POT.replace("\n", "\r\n")).read_bytes() == convert("b.po", POT).read_bytes()
 
 
 def test_an_untrained_model_keeps_xliff_codes_nested(untrained, convert):

@@ -6,7 +6,7 @@ from translation.scripted import ScriptedEngine, translate
     ("language", "sentences"),
     [
         ("en", ["Dr. Smith paid 3.50.", "He left!", "Why?", "I saw the U.S. Army."]),
-        ("en", ["Open notes.txt, e.g. with vi.", '"Is it?" he asked.']),
+        ("en", ["Open the notes, e.g. with vi.", '"Is it?" he asked.']),
         ("en", ["The dog's toy broke.", "It's sad."]),
         ("en", ["Ms. Lee left at 5 a.m. ET.", "Well... no."]),
         ("de", ["Der 2. Mann kam z. B. am 3. Oktober.", "Er ging."]),

@@ -12,7 +12,7 @@ from mt.text.spans import find_spans
 
 S0, S1, S2, S3 = PLACEHOLDERS[:4]
 PROTECTED = [
-    "{name}", "{}", "{0:.2f}", "{{x}}", "{{ limit }}", "${x}", "%{count}", "{n, plural, one {# dog} other {# dogs}}",
+    "{name}", "{}", "{0:.2f}", "{{x}}", "{{ limit }}", "${x}", "%{count}",
     "%s", "%d", "%1$s", "%(n)d", "%.2f", "%-10s", "%lld", "%@", "%2$@", "%1", "%%", "%user%", "$HOME", "{% endif %}",
     "<br/>", '<a href="x?a=1&b=2" title="1 > 0">', "</ns:tag>", "<0>", "<input disabled>", "<!-- a. B -->",
     "&amp;", "&#8212;", "&#x1F600;", "&eacute;", "`x = {1}. Y`", "``a ` b``", "<code>rm -rf</code>",

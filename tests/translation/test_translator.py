@@ -23,6 +23,7 @@ def test_full_results_are_what_the_command_prints(untrained):
             "source": result.source,
             "translation": result.translation,
             "score": result.score,
+            "flags": result.flags,
             "nbest": [vars(alternative) for alternative in result.nbest],
         }
         for result in results
