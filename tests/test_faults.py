@@ -89,8 +89,8 @@ def test_a_name_that_is_not_utf8_is_refused_before_training():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--steps", 10**400], "--steps"),
-        (["--minutes", "1e308"], "--minutes"),
+        (["--steps", 10**400], "training.steps"),
+        (["--minutes", "1e308"], "training.minutes"),
         (["--set", "model.encoder_layers=1000", "--set", "model.width=65536"], "GB of memory"),
     ],
 )

@@ -97,7 +97,7 @@ class PoDocument:
         if header == self._catalog.metadata:
             return text
         entry = polib.POEntry(msgstr="".join(f"{field}: {value}\n" for field, value in header.items()))
-        old_entry = _HEADER_ENTRY.search(text) if self._catalog.metadata else None
+        old_entry = _HEADER_ENTRY.search(text)
         if not old_entry:
             return f"{entry}\n{text}"
         lines[_msgstr_lines(lines, text.count("\n", 0, old_entry.start()))] = _as_msgstr(entry)

@@ -14,7 +14,7 @@ LONGEST_PAUSE = 2.0  # seconds between two cues of one sentence
 MOST_CUES = 6  # of one sentence. Captions without punctuation would otherwise be a single one.
 _PUNCTUATED_SHARE = 0.25  # of a file's turns end a sentence, if it has punctuation at all
 
-_STYLING = rf"(?:</?\w[^<>]*+>|\{{\\[^{{}}]*+\}}|[{DIRECTION_MARKS} ])*+"
+_STYLING = rf"(?:</?\w[^<>]*>|\{{\\[^{{}}]*\}}|[{DIRECTION_MARKS} ])*+"
 _NAME = r"\p{Lu}[\p{Lu}\d .'#-]{1,30}+:(?!\S)"
 _NEW_TURN = regex.compile(rf"{_STYLING}(?:[-‐–—{NOTES}#\[(]|>>|{_NAME})")
 # Signs that are kept where they are, and that no sentence runs across.

@@ -25,7 +25,7 @@ _SIGNS_OF_A_LITERAL = {
     "path": rf"^(?:~|\.\.?|{OBJECT}++)?/\.?(?:\p{{L}}|{OBJECT})|^(?:{_FOLDERS})/\w|[a-z]/$",
     "file name": rf"(?:{_NAME}{_NAME}|\*|{OBJECT})\.[a-z][a-z\d]*+$|[A-Z\d]{{2}}\.[A-Z]{{2,4}}$|^\.[a-z]{{2}}",
     "short file name": r"^\w\.(?:c|h|py|js|txt|out|png|jpg|pdf|md|csv|json|xml|html)$",
-    "identifier": r"[^\W_]_++[^\W_]|^__\w|^_[a-z]\w*+(?<!_)$|\w\(\)|\w::\w|\p{L}&\p{L}",
+    "identifier": r"[^\W_]_++[^\W_]|^__\w|^_[a-z]\w*+(?<!_)$|\w\(\)|\w::\w|\p{L}&(?!shy;)\p{L}",
     "assignment": rf"\p{{L}}={_NAME}",
     "handle, hashtag or variable": r"^[@#:]\p{L}\w",
 }

@@ -131,6 +131,6 @@ def _has_terms(request: Request, output: str) -> bool:
 
 def _has_numbers(request: Request, output: str) -> bool:
     """In a sentence without digits, the model may write some for a number that is spelt out."""
-    if not DIGIT.search(request.sentence.text) or not DIGIT.search(request.prose):
+    if not DIGIT.search(request.sentence.text):
         return True
     return not any(changed_numbers(request.prose, own_words(output, request.masked.spans, request.terms)))

@@ -189,8 +189,7 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
         place = items.index(touching_after[0])
     else:
         place = _place_by_position(span, words)
-    while place < len(items) and _came_earlier(items[place], span):
-        place += 1
+    place = _past_earlier_spans(items, place, span)
     if span in ordered:
         earliest, latest = _room_in_order(items, span, ordered)
         if span.kind is SpanKind.CLOSE and not touching_before:  # enclose at least a word
@@ -220,8 +219,14 @@ def _place_by_position(span: MaskedSpan, words: list[int]) -> int:
     return words[words_before - 1] + 1
 
 
-def _came_earlier(item: Item, span: MaskedSpan) -> bool:
-    return isinstance(item, MaskedSpan) and item.position < span.position
+def _past_earlier_spans(items: list[Item], place: int, span: MaskedSpan) -> int:
+    """Of the spans that stand at this place, those that came before `span` in the source stay before it."""
+    for index, item in enumerate(items[place:], place):
+        if isinstance(item, MaskedSpan) and item.position < span.position:
+            place = index + 1
+        elif item != " ":
+            break
+    return place
 
 
 def _room_in_order(items: list[Item], span: MaskedSpan, ordered: list[MaskedSpan]) -> tuple[int, int]:

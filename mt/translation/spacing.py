@@ -19,6 +19,8 @@ def space_before(span: MaskedSpan, line: str, adjacent: MaskedSpan | None) -> st
     """`line` is the translation so far, without spaces at its end. `adjacent` is the span that it ends with."""
     if span.kind is SpanKind.CLOSE and span.before != " ":
         return ""
+    if adjacent and line[-1:].isdigit() and span.content.text[0].isdigit():
+        return ", "  # 2 and 100 must not read as 2 100
     if span.kind is not SpanKind.ADDRESS and is_unspaced(line[-1:]):
         return ""
     if adjacent:

@@ -67,7 +67,7 @@ def test_an_internal_entity_is_expanded_and_an_external_one_is_not_read(write, s
 def test_damaged_or_foreign_xml(write, refusal):
     assert "c.tmx, line 3" in refusal(write("c.tmx", tmx({"en": "a", "de": "b"}, {"en": "R & D", "de": "c"})))
     assert "not well-formed" in refusal(write("c.tmx", tmx({"en": "a", "de": "b"})[:-9]))
-    assert "TMX and XLIFF" in refusal(write("c.xml", "<resources><string>a</string></resources>"))
+    assert "mt reads TMX, XLIFF" in refusal(write("c.xml", "<resources><string>a</string></resources>"))
 
 
 XLIFF_1 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2">

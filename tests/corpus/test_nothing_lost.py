@@ -29,7 +29,14 @@ def test_a_second_header_for_other_languages_draws_a_warning(write, survey, pair
 
 
 def test_stray_quotes_do_not_make_one_cell_of_several_rows(write, survey):
-    rows = [("en", "de"), ("Yes", "Ja"), ('"Stop', "Halt"), ("Two", "Zwei"), ('Five inch"', "Fünf Zoll"), ("No", "Nein")]
+    rows = [
+        ("en", "de"),
+        ("Yes", "Ja"),
+        ('"Stop', "Halt"),
+        ("Two", "Zwei"),
+        ('Five inch"', "Fünf Zoll"),
+        ("No", "Nein"),
+    ]
     report = survey(write("c.csv", table(*rows, separator=",")))
     assert (report["pairs"], report["skipped"]) == ([("Yes", "Ja"), ("No", "Nein")], {"stray_quote": 1})
     assert "line 3" in report["warnings"][0]
@@ -51,7 +58,9 @@ def test_the_other_files_of_a_zip_are_named(write, survey, pairs):
     assert "only train.tsv is read, and not more.tsv." in warning
 
 
-@pytest.mark.parametrize(("charset", "escaped"), [("UTF-8", r"T\303\274r"), ("UTF-8", r"T\xc3\xbcr"), ("ISO-8859-1", r"T\374r")])
+@pytest.mark.parametrize(
+    ("charset", "escaped"), [("UTF-8", r"T\303\274r"), ("UTF-8", r"T\xc3\xbcr"), ("ISO-8859-1", r"T\374r")]
+)
 def test_octal_and_hex_escapes_are_decoded(write, survey, charset, escaped):
     header = f'msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset={charset}\\n"\n\n'
     entry = f'msgid "\\101 door \\\\101"\nmsgstr "{escaped}"\n'
@@ -59,7 +68,8 @@ def test_octal_and_hex_escapes_are_decoded(write, survey, charset, escaped):
 
 
 def unit(english, german, attributes=""):
-    return f'<tu {attributes}><tuv xml:lang="en"><seg>{english}</seg></tuv><tuv xml:lang="de"><seg>{german}</seg></tuv></tu>'
+    sides = f'<tuv xml:lang="en"><seg>{english}</seg></tuv><tuv xml:lang="de"><seg>{german}</seg></tuv>'
+    return f"<tu {attributes}>{sides}</tu>"
 
 
 @pytest.mark.parametrize("control", ["\x02", "&#x1F;", "&#2;"])

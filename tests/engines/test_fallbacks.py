@@ -32,9 +32,9 @@ def test_decoding_goes_on_in_smaller_batches(tmp_path, room_for, capsys):
     translator = Translator.load(untrained_model(tmp_path, max_length=32))
     sources = sample_lines("test.en")[:9]
     expected = translator.translate(sources, beam=2)
-    room_for(2)
+    room_for(3)
     assert translator.translate(sources, beam=2) == expected
-    assert "Out of memory. Going on with 2 sentences at a time." in capsys.readouterr().err
+    assert "Out of memory. Going on with 3 sentences at a time." in capsys.readouterr().err
     room_for(0)
     with pytest.raises(MtError, match="too little memory for one sentence"):
         translator.translate(sources)

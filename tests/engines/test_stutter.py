@@ -16,7 +16,7 @@ from mt.settings.decoding import DecodingOptions
 from mt.storage.folder import save_weights
 from mt.storage.loading import load_model
 
-PIECE = "▁Hund"
+PIECE = "▁nicht"
 GREEDY = DecodingOptions(beam=1)
 
 
@@ -41,7 +41,7 @@ def test_only_a_source_that_repeats_a_piece_allows_it(folder, name):
     engine = TorchEngine(load_model(folder), CpuGraphs()) if name == "graphs" else start_engine(folder, name)
     assert stutters(engine, "The dog runs.")
     assert not stutters(engine, "The dog runs.", no_stutter=True)
-    assert stutters(engine, "The dog dog runs.", no_stutter=True)
+    assert stutters(engine, "The the the dog runs.", no_stutter=True)
 
 
 def test_a_piece_that_the_language_doubles_is_spared(folder):
@@ -51,7 +51,7 @@ def test_a_piece_that_the_language_doubles_is_spared(folder):
 
 
 def test_raw_is_plain_search(folder):
-    assert "Hund Hund Hund" in Translator.load(folder).translate("The dog runs.", beam=1, raw=True)[0]
+    assert "nicht nicht nicht" in Translator.load(folder).translate("The dog runs.", beam=1, raw=True)[0]
 
 
 def test_training_records_what_the_corpus_doubles_and_how_it_is_typed(tmp_path):

@@ -188,7 +188,7 @@ def test_shards_must_be_in_the_folder(folder, refused):
 
 def test_punctuation_that_would_be_unknown_is_made_plain(build_marian, tmp_path):
     tokenizer = load_model(build_marian(tmp_path, tags=["'", '"', "-"])).tokenizer
-    typeset, plain = tokenizer.encode_untagged(["the dog’s “x” – a", "the dog's \"x\" - a"])
+    typeset, plain = tokenizer.encode_untagged(["the dog’s “x” – a", 'the dog\'s "x" - a'])
     assert typeset == plain
 
 

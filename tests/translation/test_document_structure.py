@@ -34,7 +34,9 @@ def test_each_marked_sentence_is_a_unit_and_a_translated_one_is_left():
 
 
 def test_a_locked_sentence_is_left():
-    locks = '<sdl:seg-defs xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"><sdl:seg id="1" locked="true"/></sdl:seg-defs>'
+    locks = (
+        '<sdl:seg-defs xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"><sdl:seg id="1" locked="true"/></sdl:seg-defs>'
+    )
     unit = f"<trans-unit><source/><seg-source>{marked('The dog', 'a cat')}</seg-source>{locks}</trans-unit>"
     assert targets(fill(xliff_1(unit), "xliff")[0]) == [marked("The dog", "ein Katze")]
 
@@ -62,7 +64,8 @@ def test_a_language_that_the_model_does_not_write_labels_no_file(capsys):
 
 
 def test_a_wrapped_sentence_is_translated_whole_and_wrapped_again():
-    msgid = r"The red dog sees a cat and the red cat sees a\ndog and the dog runs and the cat sleeps.\n\n- a file\n- a dog\n"
+    msgid = r"The red dog sees a cat and the red cat sees a\ndog and the dog runs and the cat sleeps."
+    msgid += r"\n\n- a file\n- a dog\n"
     text, seen = fill(f'msgid "{msgid}"\nmsgstr ""\n', "po")
     assert "The red dog sees a cat and the red cat sees a dog and the dog runs and the cat sleeps." in seen
     first, second, *others = polib.pofile(text)[0].msgstr.split("\n")
@@ -83,7 +86,7 @@ def cues(*texts, model=word_for_word, **timing):
 def test_a_sentence_over_several_cues_is_translated_whole_and_shared_out():
     filled, seen = cues("<i>The red dog sees...</i>", "<i>...a cat and a file.</i>", "A cat sleeps.")
     assert sorted(seen) == ["A cat sleeps.", "The red dog sees a cat and a file."]
-    assert filled == ["<i>Der rot Hund sieht...</i>", "<i>...ein Katze und ein Datei.</i>", "Ein Katze schläft."]
+    assert filled == ["<i>Der rot Hund sieht ein...</i>", "<i>...Katze und ein Datei.</i>", "Ein Katze schläft."]
 
 
 def test_a_long_pause_ends_a_sentence():

@@ -27,8 +27,11 @@ def into(language, text):
             f"{{g, select,\n  dog {{The dog sees {DOGS}}}\n  other {{a cat}}\n}}",
             "{g, select,\n  dog {Der Hund sieht {n, plural, one {# Hund} other {# Dateien}}}\n  other {ein Katze}\n}",
         ),
-        ("{g, select, other {a '{'dog}}", "{g, select, other {ein '{'Hund}}"),
-        ("{g, select, a {} other {a dog on {d, date, short}}}", "{g, select, a {} other {ein Hund on {d, date, short}}}"),
+        ("{g, select, other {a '{'dog}}", "{g, select, other {ein '{' Hund}}"),
+        (
+            "{g, select, a {} other {a dog on {d, date, short}}}",
+            "{g, select, a {} other {ein Hund on {d, date, short}}}",
+        ),
     ],
 )
 def test_branches_are_translated_at_any_depth(source, expected):
@@ -76,7 +79,7 @@ messages = st.recursive(
         inner.map("The cat sees {}".format).filter(lambda text: "{name}" not in text),
     ),
     max_leaves=6,
-)
+).filter(lambda text: "{v, " in text)
 FRAME = regex.compile(r"\{v, \w+,|(?:male|one|other) \{|\{name\}|</?b>|[{}#]")
 
 

@@ -98,7 +98,9 @@ def test_the_directives_of_the_language_that_an_entry_names_are_kept(language, t
     assert "Wort" in msgstr
     assert [directive for directive in DIRECTIVES[language] if directive not in msgstr] == []
     if shutil.which("msgfmt"):
-        subprocess.run(["msgfmt", "--check-format", "--use-fuzzy", "-o", tmp_path / "mo", "-"], input=content, check=True)
+        subprocess.run(
+            ["msgfmt", "--check-format", "--use-fuzzy", "-o", tmp_path / "mo", "-"], input=content, check=True
+        )
 
 
 def test_a_directive_is_one_only_where_the_entry_says_so_and_none_is_added():

@@ -31,7 +31,7 @@ def test_a_number_may_be_written_as_the_language_does(source, translation):
 
 @pytest.mark.parametrize(
     ("source", "translation", "changes"),
-    [("5508", "5 5", (["5508"], ["5", "5"])), ("1.5", "15", (["1.5"], ["15"])), ("2 and 2", "2", (["2"], []))],
+    [("5508", "5 5", (["5508"], ["5"])), ("1.5", "15", (["1.5"], ["15"])), ("2 and 2", "2", (["2"], []))],
 )
 def test_any_other_change_is_seen(source, translation, changes):
     assert changed_numbers(source, translation) == changes
@@ -47,6 +47,10 @@ def test_the_model_is_shown_a_number_and_only_if_it_fails_a_placeholder():
 
 def test_a_runner_up_with_the_right_number_is_preferred_to_a_placeholder():
     assert translate("3 dogs run", lambda _: [("Drei Hunde", -0.1), ("3 Hunde rennen", -0.2)]) == "3 Hunde rennen"
+
+
+def test_numbers_that_are_put_back_keep_their_order_and_stay_apart():
+    assert translate("The dog sees 2 and 100 files.", lambda _: "Wort") == "Wort 2, 100"
 
 
 numbers = st.integers(0, 10**12).map(str) | st.from_regex(r"[1-9][0-9]?\.[0-9]{1,2}|A[0-9]|[0-9]{4}", fullmatch=True)

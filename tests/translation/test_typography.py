@@ -21,21 +21,22 @@ def seen(text, characters=string.printable, source_lang="en", **options):
         "The dog’s “file” runs - fast",
         "The dog´s „file“ runs – fast",
         "The dog`s «file» runs — fast",
-        "The do\u00adg's \"file\" ru&shy;ns - fa\u200bst",
-        "The\u00a0dog's \"ﬁle\" runs\u2009- ｆａｓｔ",
+        'The do\u00adg\'s "file" ru&shy;ns - fa\u200bst',
+        'The\u00a0dog\'s "ﬁle" runs\u2009- ｆａｓｔ',
     ],
 )
 def test_a_model_of_plain_text_is_shown_plain_text(typed):
-    assert seen(typed) == "The dog's \"file\" runs - fast"
-    assert seen(typed, raw=True) != "The dog's \"file\" runs - fast"
+    assert seen(typed) == 'The dog\'s "file" runs - fast'
+    assert seen(typed, raw=True) != 'The dog\'s "file" runs - fast'
 
 
 def test_a_model_of_typeset_text_is_shown_that():
-    assert seen("The dog's \"file\" runs", f"{string.ascii_letters} ’“”") == "The dog’s “file” runs"
+    assert seen('The dog\'s "file" runs', f"{string.ascii_letters} ’“”") == "The dog’s “file” runs"
 
 
 @pytest.mark.parametrize(
-    ("language", "text"), [("fa", "من می\u200cخواهم"), ("si", "ශ්\u200dරී ලංකා"), ("uz", "oʻzbek maʼno"), ("gn", "ha’e ka’a")]
+    ("language", "text"),
+    [("fa", "من می\u200cخواهم"), ("si", "ශ්\u200dරී ලංකා"), ("uz", "oʻzbek maʼno"), ("gn", "ha’e ka’a")],
 )
 def test_what_belongs_to_a_spelling_is_kept(language, text):
     assert seen(text, text, language) == text
