@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from mt.decoding.interfaces import Choice
-from mt.fast.vocabulary import top_k
+from mt.fast.vocabulary import top_k_of_sums
 
 
 class Beam:
@@ -17,20 +17,17 @@ class Beam:
         scores[:, 1:] = -torch.inf
 
     def choose(self, scores: Tensor, log_probs: Tensor, position: Tensor, sentences: Tensor) -> Choice:
-        beam = scores.size(1)
+        _, beam, vocab_size = log_probs.shape
         end_scores = scores + log_probs[:, :, self.eos_id]
         log_probs[:, :, self.eos_id].fill_(-torch.inf)
 
-        # The best moves of a sentence are among the best of each of its hypotheses.
-        token_scores, tokens = top_k(log_probs, beam)  # [sentences, beam, moves]
-        move_scores = scores[:, :, None] + token_scores
-        best_scores, best_moves = move_scores.flatten(1).topk(beam)
+        best_scores, best_moves = top_k_of_sums(scores, log_probs, beam)
 
         # A hypothesis ends where ending is among the sentence's `beam` best moves.
         threshold = torch.cat([best_scores, end_scores], dim=1).topk(beam).values[:, -1:]
         return Choice(
             scores=best_scores,
-            parents=best_moves // tokens.size(2),
-            tokens=tokens.flatten(1).gather(1, best_moves),
+            parents=best_moves // vocab_size,
+            tokens=best_moves % vocab_size,
             ends=end_scores >= threshold,
         )

@@ -10,6 +10,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from mt.fast.cpu_decoder import CpuDecoder
 from mt.fast.vocabulary import LogSoftmaxBuffer
 from mt.model.attention import KeysValues
 from mt.model.masks import window_mask
@@ -18,8 +19,20 @@ from mt.model.transformer import Transformer
 
 
 class CachedDecoder:
-    def __init__(self, model: Transformer, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> None:
-        """With `static`, every step has the same shapes and reads nothing from Python, as a CUDA graph needs."""
+    def __init__(
+        self,
+        model: Transformer,
+        source_shape: torch.Size,
+        beam: int,
+        steps: int,
+        *,
+        static: bool,
+        cpu_decoder: CpuDecoder | None = None,
+    ) -> None:
+        """With `static`, every step has the same shapes and reads nothing from Python, as a CUDA graph needs.
+
+        Without it, a `cpu_decoder` may take the place of the model's own.
+        """
         self.model = model
         self.beam = beam
         self.static = static
@@ -42,7 +55,8 @@ class CachedDecoder:
         self._visible_slots = 0  # how many attention looks at
         self._hypotheses = torch.arange(beam, device=device)
         self._slot_positions = torch.arange(slots, device=device)[None] // beam
-        self._log_softmax = LogSoftmaxBuffer(model.embeddings, sentences * beam)
+        self._cpu_decoder = cpu_decoder
+        self._log_softmax = LogSoftmaxBuffer(model.embeddings, 0 if cpu_decoder else sentences * beam)
 
     def start(self, source: Tokens) -> None:
         memory = self.model.decoder.memory(self.model.encode(source))
@@ -64,11 +78,12 @@ class CachedDecoder:
         tokens = tokens.clamp(max=self.model.config.vocab_size - 1)  # an empty place may have chosen past the end
 
         x = self.model.decoder_input(tokens, self.position)
-        memory = [(key, value) for key, value in self.memory]
-        caches = [partial(self._extend_cache, layer, new_slots) for layer in self.cache]
-        states = self.model.decoder(x, self._mask(tokens.size(1)), memory, self.memory_mask, caches)
-
-        log_probs = self._log_softmax(states.flatten(0, 1)).unflatten(0, tokens.shape)
+        mask = self._mask(tokens.size(1))
+        if self._cpu_decoder:
+            log_probs = self._step_on_a_cpu(self._cpu_decoder, x, mask)
+        else:
+            log_probs = self._step(x, mask, new_slots)
+        log_probs = log_probs.unflatten(0, tokens.shape)
         return log_probs.expand(-1, self.beam, -1).contiguous()
 
     def advance(self, parents: Tensor) -> None:
@@ -88,6 +103,21 @@ class CachedDecoder:
         self.cache = self.cache[:, :, : len(rows)]
         self.memory_mask = self.memory_mask[rows]
         self.ancestors = self.ancestors[rows]
+
+    def _step(self, x: Tensor, mask: Tensor, new_slots: Tensor) -> Tensor:
+        memory = [(key, value) for key, value in self.memory]
+        caches = [partial(self._extend_cache, layer, new_slots) for layer in self.cache]
+        states = self.model.decoder(x, mask, memory, self.memory_mask, caches)
+        return self._log_softmax(states.flatten(0, 1))
+
+    def _step_on_a_cpu(self, decoder: CpuDecoder, x: Tensor, mask: Tensor) -> Tensor:
+        cache = self.cache[..., : self._visible_slots, :]
+        if x.size(1) == self.beam:
+            return decoder.log_probs(x, mask, self.memory, self.memory_mask, cache)
+        first_slot = cache[..., :1, :]  # one hypothesis stands for all
+        log_probs = decoder.log_probs(x, mask[:, :, :1], self.memory, self.memory_mask, first_slot)
+        cache[..., 1:, :] = first_slot
+        return log_probs
 
     def _mask(self, hypotheses: int) -> Tensor:
         """[sentences, hypotheses, visible slots]."""

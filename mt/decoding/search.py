@@ -148,8 +148,9 @@ class Search:
 
     def _constrain(self, log_probs: Tensor) -> None:
         log_probs.index_fill_(2, self.banned, -torch.inf)
-        within_quota = log_probs[:, :, self.carried].masked_fill(self.active.quota < 1, -torch.inf)
-        log_probs.index_copy_(2, self.carried, within_quota)
+        if len(self.carried):
+            within_quota = log_probs[:, :, self.carried].masked_fill(self.active.quota < 1, -torch.inf)
+            log_probs.index_copy_(2, self.carried, within_quota)
         if self.constraints.not_doubled is not None:
             self._penalise_stutter(log_probs, self.constraints.not_doubled)
         # A translation has at least one token.
@@ -164,9 +165,10 @@ class Search:
         active = self.active
         active.scores.copy_(choice.scores)
         active.tokens.copy_(choice.tokens)
-        inherited = active.quota.gather(1, choice.parents[:, :, None].expand_as(active.quota))
-        written = choice.tokens[:, :, None] == self.carried
-        active.quota.copy_(inherited - written.long())
+        if len(self.carried):
+            inherited = active.quota.gather(1, choice.parents[:, :, None].expand_as(active.quota))
+            written = choice.tokens[:, :, None] == self.carried
+            active.quota.copy_(inherited - written.long())
         self.decoder.advance(choice.parents)
 
     def _mark_done(self, end_scores: Tensor, at_limit: Tensor) -> None:

@@ -4,7 +4,8 @@ import copy
 import gc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple, Self, TypeVar
 
 import torch
@@ -24,6 +25,7 @@ from mt.engines.replay import RecordedSearches
 from mt.errors import MtError, is_out_of_memory
 from mt.fast.accelerate import accelerate
 from mt.fast.attention import attention_kernels
+from mt.fast.cpu_decoder import CpuDecoder
 from mt.fast.graphs import Graphs
 from mt.fast.sizes import ceil_power_of_two, floor_power_of_two, round_up
 from mt.model.tokens import Tokens
@@ -167,7 +169,7 @@ class TorchEngine:
         steps = max(limits)
         eos_id = self._tokenizer.eos_id
         strategy = Sampling(eos_id, options, keys, steps, self._device) if options.sample else Beam(eos_id)
-        search = self._new_search(source, strategy, options, rules, steps, static=False)
+        search = self._new_search(source, strategy, options, self._constraints(rules, sources), steps, static=False)
         search.start(source, limits)
         while not search.is_done():
             search.drop_done()
@@ -183,25 +185,46 @@ class TorchEngine:
         source = self._with_end_marks([*sources, *[[]] * spare_rows], length)
         limits = [self._output_limit(len(ids)) for ids in sources] + [1] * spare_rows
         steps = min(round_up(self._output_limit(length), KERNEL_ALIGNMENT), self._max_length)
-        new_search = partial(self._new_search, source, Beam(self._tokenizer.eos_id), options, rules, steps, static=True)
-        return recorded.run((source.ids.shape, options, rules), new_search, source, limits)[: len(sources)]
+        constraints = self._constraints(rules, sources)
+        beam = Beam(self._tokenizer.eos_id)
+        new_search = partial(self._new_search, source, beam, options, constraints, steps, static=True)
+        key = (source.ids.shape, options, rules, constraints.carried)
+        return recorded.run(key, new_search, source, limits)[: len(sources)]
 
     def _new_search(
-        self, source: Tokens, strategy: Strategy, options: DecodingOptions, rules: Rules, steps: int, *, static: bool
+        self,
+        source: Tokens,
+        strategy: Strategy,
+        options: DecodingOptions,
+        constraints: Constraints,
+        steps: int,
+        *,
+        static: bool,
     ) -> Search:
         shape = source.ids.shape
-        decoders = [CachedDecoder(member, shape, options.hypotheses, steps, static=static) for member in self._members]
-        decoder = EnsembleDecoder(decoders)
-        constraints = self._constraints(rules)
+        new_decoder = partial(CachedDecoder, source_shape=shape, beam=options.hypotheses, steps=steps, static=static)
+        members = zip(self._members, self._cpu_decoders, strict=True)
+        decoder = EnsembleDecoder([new_decoder(member, cpu_decoder=fast) for member, fast in members])
         return Search(decoder, strategy, constraints, options, sentences=shape[0], steps=steps, device=self._device)
 
-    def _constraints(self, rules: Rules) -> Constraints:
+    @cached_property
+    def _cpu_decoders(self) -> list[CpuDecoder | None]:
+        """Only a search needs them, and they take memory."""
+        is_wanted = self._device.type == "cpu" and not self._recorded
+        return [CpuDecoder(member) if is_wanted else None for member in self._members]
+
+    def _constraints(self, rules: Rules, sources: Sentences) -> Constraints:
+        """In a batch with no placeholder, banning them all is quicker than counting them."""
         tokenizer = self._tokenizer
+        placeholders = tokenizer.placeholder_ids
+        carries = not frozenset(placeholders).isdisjoint(chain.from_iterable(sources))
         return Constraints(
             start_id=tokenizer.decoder_start_id,
             eos_id=tokenizer.eos_id,
-            banned=tokenizer.banned_ids + (tokenizer.digit_ids if rules.no_digits else ()),
-            carried=tokenizer.placeholder_ids,
+            banned=tokenizer.banned_ids
+            + (tokenizer.digit_ids if rules.no_digits else ())
+            + (() if carries else placeholders),
+            carried=placeholders if carries else (),
             not_doubled=self._may_stutter if rules.no_stutter else None,
         )
 

@@ -31,13 +31,21 @@ class LogSoftmaxBuffer:
 
 
 def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`values.topk(k)`, but faster on long rows: the best k lie in the k blocks that have the best maxima."""
-    size = values.size(-1)
-    if size < BLOCKS_TO_REPAY * k * BLOCK or size % BLOCK:
-        return values.topk(min(k, size))
-    blocks = values.unflatten(-1, (-1, BLOCK))  # [..., blocks, BLOCK]
-    best_blocks = blocks.amax(dim=-1).topk(k, sorted=False).indices  # [..., k]
-    candidates = blocks.gather(-2, best_blocks[..., None].expand(*best_blocks.shape, BLOCK))  # [..., k, BLOCK]
+    """`values.topk(k)`, but faster on long rows."""
+    rows = values[..., None, :]
+    return top_k_of_sums(values.new_zeros(rows.shape[:-1]), rows, min(k, values.size(-1)))
+
+
+def top_k_of_sums(offsets: Tensor, values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`(offsets[..., None] + values).flatten(-2).topk(k)`. The best k lie in the k blocks that have the best maxima."""
+    rows, size = values.shape[-2:]
+    if rows * size < BLOCKS_TO_REPAY * k * BLOCK or size % BLOCK:
+        return (offsets[..., None] + values).flatten(-2).topk(k)
+    blocks = values.unflatten(-1, (-1, BLOCK))  # [..., rows, blocks in a row, BLOCK]
+    maxima = offsets[..., None] + blocks.amax(dim=-1)
+    best_blocks = maxima.flatten(-2).topk(k, sorted=False).indices  # [..., k]
+    candidates = blocks.flatten(-3, -2).gather(-2, best_blocks[..., None].expand(*best_blocks.shape, BLOCK))
+    candidates += offsets.gather(-1, best_blocks // (size // BLOCK))[..., None]  # [..., k, BLOCK]
     best, places = candidates.flatten(-2).topk(k)
     block_starts = best_blocks.gather(-1, places // BLOCK) * BLOCK
     return best, block_starts + places % BLOCK

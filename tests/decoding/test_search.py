@@ -10,6 +10,7 @@ from mt.decoding.cached_decoder import CachedDecoder
 from mt.decoding.sampling import Sampling
 from mt.decoding.search import Constraints, Search
 from mt.fast.accelerate import accelerate
+from mt.fast.cpu_decoder import CpuDecoder
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
 
@@ -17,9 +18,16 @@ SOURCE = [2, 3, 1, 3, 0]
 
 
 @torch.no_grad()
-def search(model, sources, limit, options, keys=(0,), **rules):
+def search(model, sources, limit, options, keys=(0,), on_a_cpu=True, **rules):
     pad, source = model.config.pad_id, Tokens.padded(sources)
-    decoder = CachedDecoder(accelerate(model), source.ids.shape, options.hypotheses, limit, static=False)
+    decoder = CachedDecoder(
+        accelerate(model),
+        source.ids.shape,
+        options.hypotheses,
+        limit,
+        static=False,
+        cpu_decoder=CpuDecoder(model) if on_a_cpu else None,
+    )
     strategy = Sampling(0, options, keys, limit, model.device) if options.sample else Beam(0)
     constraints = Constraints(pad, 0, [pad], **rules)
     found = Search(decoder, strategy, constraints, options, sentences=len(sources), steps=limit, device=model.device)
@@ -40,10 +48,22 @@ def total(model, source, ids):
     return float(uncached(model, source, ids)[range(len(ids) + 1), [*ids, 0]].sum())
 
 
-@pytest.mark.parametrize("options", [{}, {"norm": "pre"}, {"positions": "learned"}, {"window": 2}])
-def test_cached_scores_equal_uncached_ones(options):
+@pytest.mark.parametrize("on_a_cpu", [True, False])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"norm": "pre"},
+        {"positions": "learned"},
+        {"window": 2},
+        {"activation": "swish", "output_bias": True, "tied": False},
+        {"vocab_size": 4100, "d_model": 64, "d_ff": 4096},  # large enough to be packed
+    ],
+)
+def test_cached_scores_equal_uncached_ones(options, on_a_cpu):
     model, sources = random_model(**options), [SOURCE, [7, 0], [9, 8, 7, 0]]
-    for source, found in zip(sources, search(model, sources, 9, DecodingOptions(beam=4, nbest=4)), strict=True):
+    results = search(model, sources, 9, DecodingOptions(beam=4, nbest=4), on_a_cpu=on_a_cpu)
+    for source, found in zip(sources, results, strict=True):
         assert len({tuple(ids) for ids, _ in found}) == 4
         for ids, score in found:
             assert score == pytest.approx(total(model, source, ids) / (len(ids) + 1), abs=1e-5)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mt.fast.accelerate import accelerate
 from mt.fast.attention import CpuAttention, FusedAttention, attention_kernels
 from mt.fast.dropout import CpuDropout
-from mt.fast.vocabulary import LogSoftmaxBuffer, top_k
+from mt.fast.vocabulary import LogSoftmaxBuffer, top_k, top_k_of_sums
 from mt.model.tokens import Tokens
 
 SOURCES = [[3, 4, 5, 6, 7, 0], [8, 9, 0]]
@@ -71,3 +71,15 @@ def test_top_k_equals_that_of_torch(size, k):
     values = torch.randn(2, 3, size, generator=torch.Generator().manual_seed(size))
     values[0, 0, -1] = 9
     assert all(map(torch.equal, top_k(values, k), values.topk(min(k, size))))
+
+
+@settings(max_examples=30)
+@given(st.integers(1, 500) | st.integers(1, 30).map(lambda blocks: 64 * blocks), st.integers(1, 6))
+def test_the_top_k_of_sums_equals_that_of_torch(size, k):
+    generator = torch.Generator().manual_seed(size)
+    offsets, values = torch.randn(3, k, generator=generator), torch.randn(3, k, size, generator=generator)
+    offsets[0, 1:] = -torch.inf
+    best, places = top_k_of_sums(offsets, values, k)
+    sums = (offsets[:, :, None] + values).flatten(1)
+    assert torch.equal(best, sums.topk(k).values)
+    assert torch.equal(best, sums.gather(1, places))
