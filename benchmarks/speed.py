@@ -25,8 +25,9 @@ def main() -> None:
     print(hardware(given.device), flush=True)
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        for row in TRAINING[given.device]:
-            training.compare(multi30k, work, given.device, *row)
+        compare = training.compare_on_a_cpu if given.device == "cpu" else training.compare_on_a_gpu
+        for preset, batch_tokens in TRAINING[given.device]:
+            compare(multi30k, work / f"{preset}-{batch_tokens}", preset, batch_tokens)
         for preset, sizes in DECODING[given.device]:
             decoding.compare(work / "tiny-4096", work, given.device, preset, sizes)
 

@@ -1,16 +1,19 @@
 """Training speed beside Sockeye: the same pieces, architecture and batch size, in real target tokens a second.
 
-A shared machine's speed drifts by tens of percent within minutes. So both trainers stay alive and take turns of a
-second, the other being suspended, and each is timed by its own turns. Linux only.
+A shared machine's CPU drifts by tens of percent within minutes. So there both trainers stay alive and take turns of a
+second, the other being suspended, and each is timed by its own turns. On a GPU each runs alone, and Sockeye is timed
+with each of its likely settings, once it has seen every shape of batch several times. Linux only.
 """
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import torch
@@ -20,16 +23,28 @@ from mt.files.text import read_lines
 from mt.model.config import TransformerConfig
 from mt.storage.description import load_described_tokenizer
 from mt.storage.reading import CONFIG
-from mt.storage.weights import count_parameters
 
-TURNS = {"cpu": 60, "cuda": 8}
-# It should report as often as mt does. It loads its own prepared data with torch.load, whose default has changed.
-SOCKEYE = "import sockeye.constants as c; c.MEASURE_SPEED_EVERY = 10; import sockeye.train as t; t.main()"
+CPU_TURNS = 45
+GPU_SECONDS = 6
+GPU_WARM_UP_TOKENS = 2_000_000  # nearly five epochs: TorchScript optimises a shape only when it comes again
+
+# Narrow buckets have the least padding, and wide ones the fewest shapes.
+NARROW_BUCKETS = "--bucket-width 2 --batch-sentences-multiple-of 1"
+SOCKEYE_CPU_OPTIONS = f"--use-cpu {NARROW_BUCKETS}"
+SOCKEYE_GPU_OPTIONS = [f"--amp {NARROW_BUCKETS}", "--amp --bucket-width 4", "--amp --bucket-width 8"]
+# Like mt, it reports every ten steps, and is spared cuDNN's attention, which plans each new shape for long.
+SOCKEYE = """
+import torch, sockeye.constants, sockeye.train
+sockeye.constants.MEASURE_SPEED_EVERY = 10
+torch.backends.cuda.enable_cudnn_sdp(False)
+sockeye.train.main()
+"""
+# It loads its own prepared data with torch.load, whose default has changed.
 ENVIRONMENT = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1", **ALLOCATOR}
 
 
 class Trainer:
-    """A process that runs only in its turns."""
+    """A process, and how far it had come at each of its reports."""
 
     def __init__(self, command: list[object], log: Path, tokens: Callable[[], float]) -> None:
         """`tokens` says how many target tokens the process has reported so far."""
@@ -40,23 +55,30 @@ class Trainer:
                 [sys.executable, *map(str, command)], stdout=file, stderr=file, env=os.environ | ENVIRONMENT
             )
 
-    def turn(self) -> None:
+    def run(self, seconds: float) -> None:
         began = time.monotonic()
-        self.process.send_signal(signal.SIGCONT)
-        while time.monotonic() - began < 1:
+        while time.monotonic() - began < seconds:
             time.sleep(0.02)
             if self.process.poll() is not None:
                 sys.exit(self.log.read_text()[-3000:])
             if (tokens := self.tokens()) > (self.reports[-1][1] if self.reports else 0):
                 self.reports.append((self.seconds + time.monotonic() - began, tokens))
-        self.process.send_signal(signal.SIGSTOP)
         self.seconds += time.monotonic() - began
 
-    def warm_up(self) -> None:
-        """Past loading, recording and compiling."""
-        while len(self.reports) < 2:
-            self.turn()
+    def turn(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+        self.run(1)
+        self.process.send_signal(signal.SIGSTOP)
+
+    def warm_up(self, tokens: float = 0) -> None:
+        """Past loading, recording and compiling, and until it has trained on so many tokens."""
+        while len(self.reports) < 2 or self.reports[-1][1] < tokens:
+            self.run(1)
         del self.reports[:-1]
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
 
     def speed(self) -> float:
         (began, first), (ended, last) = self.reports[0], self.reports[-1]
@@ -84,29 +106,41 @@ class Products:
         self.seconds += time.monotonic() - began
 
 
-def compare(multi30k: Path, work: Path, device: str, preset: str, batch_tokens: int) -> None:
-    run, trainers = work / f"{preset}-{batch_tokens}", []
-    try:
-        trainers.append(ours := start_ours(multi30k, run, device, preset, batch_tokens))
+def compare_on_a_cpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> None:
+    with closing(start_ours(multi30k, run, "cpu", preset, batch_tokens)) as ours:
         ours.warm_up()
+        ours.turn()
         shape = load_described_tokenizer(run / CONFIG)[0].architecture
-        trainers.append(peer := start_sockeye(multi30k, run, shape, device, batch_tokens))
-        peer.warm_up()
-        products = Products(shape) if device == "cpu" else None
-        for _ in range(TURNS[device]):
-            for runner in filter(None, (ours, peer, products)):
-                runner.turn()
-        speeds = f"mt {ours.speed():,.0f}/s, Sockeye {peer.speed():,.0f}/s, {ours.speed() / peer.speed():.2f}x"
-        print(f"Training {preset}, {batch_tokens} tokens a step: {speeds}", flush=True)
-        if products:
-            rate = products.operations / products.seconds
-            peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{ours.process.pid}/status").read_text())[0])
-            share = ours.speed() * 6 * count_parameters(shape) / rate
-            print(f"  {share:.0%} of the matrix-product limit ({rate / 1e9:.0f} GFLOP/s), {peak * 1024 / 1e9:.2f} GB")
-    finally:
-        for trainer in trainers:
-            trainer.process.kill()
-            trainer.process.wait()
+        with closing(start_sockeye(multi30k, run, batch_tokens, SOCKEYE_CPU_OPTIONS)) as peer:
+            peer.warm_up()
+            products = Products(shape)
+            for _ in range(CPU_TURNS):
+                for runner in (peer, ours, products):
+                    runner.turn()
+        report(preset, batch_tokens, ours.speed(), {SOCKEYE_CPU_OPTIONS: peer.speed()})
+        rate = products.operations / products.seconds
+        peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{ours.process.pid}/status").read_text())[0])
+        print(f"  fp32 matrix products run at {rate / 1e9:.0f} GFLOP/s; mt's peak memory is {peak * 1024 / 1e9:.2f} GB")
+
+
+def compare_on_a_gpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> None:
+    ours = speed_alone(start_ours(multi30k, run, "cuda", preset, batch_tokens))
+    peer = {each: speed_alone(start_sockeye(multi30k, run, batch_tokens, each)) for each in SOCKEYE_GPU_OPTIONS}
+    report(preset, batch_tokens, ours, peer)
+
+
+def speed_alone(trainer: Trainer) -> float:
+    with closing(trainer):
+        trainer.warm_up(GPU_WARM_UP_TOKENS)
+        trainer.run(GPU_SECONDS)
+        return trainer.speed()
+
+
+def report(preset: str, batch_tokens: int, ours: float, peer_by_options: dict[str, float]) -> None:
+    best = max(peer_by_options.values())
+    print(f"Training {preset}, {batch_tokens} tokens a step: mt {ours:,.0f}/s, {ours / best:.2f}x Sockeye's best")
+    for options, speed in peer_by_options.items():
+        print(f"  Sockeye {speed:,.0f}/s with {options}", flush=True)
 
 
 def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens: int) -> Trainer:
@@ -127,22 +161,26 @@ def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens
     return Trainer(command, run.with_suffix(".log"), tokens)
 
 
-def start_sockeye(multi30k: Path, run: Path, shape: TransformerConfig, device: str, batch_tokens: int) -> Trainer:
-    tokenizer, lengths, files = load_described_tokenizer(run / CONFIG)[1], {}, []
+def start_sockeye(multi30k: Path, run: Path, batch_tokens: int, own_options: str) -> Trainer:
+    """With the tokenizer and the architecture of mt's run."""
+    description, tokenizer = load_described_tokenizer(run / CONFIG)
+    shape = description.architecture
+    lengths, files = {}, []
     for option, name in (("-s", "train.en"), ("-t", "train.de"), ("-vs", "val.en"), ("-vt", "val.de")):
         encoded = tokenizer.encode_untagged(list(read_lines(next(multi30k.glob(f"{name}*")))))
         (run / name).write_text("".join(" ".join(map(str, ids)) + "\n" for ids in encoded))
         lengths[name] = sum(len(ids) + 1 for ids in encoded) / len(encoded)
         files += [option, run / name]
     options = f"""
-        --shared-vocab --num-layers {shape.encoder_layers} --transformer-model-size {shape.d_model}
+        --shared-vocab --num-layers {shape.encoder_layers}:{shape.decoder_layers}
+        --transformer-model-size {shape.d_model}
         --transformer-attention-heads {shape.heads} --transformer-feed-forward-num-hidden {shape.d_ff}
         --transformer-dropout-prepost 0.1 --embed-dropout 0.1 --transformer-dropout-attention 0
         --transformer-dropout-act 0 --label-smoothing 0.1 --batch-type word --batch-size {batch_tokens}
-        --bucket-width 2 --batch-sentences-multiple-of 1 --max-updates 100000 --checkpoint-interval 100000
-        --decode-and-evaluate 0 {"--use-cpu" if device == "cpu" else "--amp"}
+        --max-updates 100000 --checkpoint-interval 100000 --decode-and-evaluate 0 {own_options}
     """
     log = run / "sockeye.log"
+    shutil.rmtree(run / "sockeye", ignore_errors=True)
 
     def tokens() -> float:
         """It counts padded tokens. Its sentences, times their mean length, are the real ones."""
