@@ -72,7 +72,7 @@ def plan(**settings):
         "steps": 100, "batch_tokens": 512, "accumulate": 1, "learning_rate": 0.01, "weight_decay": 0.1, "dropout": 0,
         "rdrop": 0, "subword_sampling": 0, "both_directions": 0, "validate_every": 100, "valid_pairs": 10,
         "copying": 0, "joining": 0, "tuning_pairs": 0, "synthetic_pairs": 0, "embedding_rate": 2,
-        "precision": "fp32", "cuda_graphs": False, "compile": False,
+        "sampled_pieces": 0, "precision": "fp32", "cuda_graphs": False, "compile": False,
     }  # fmt: skip
     return Plan(**plainest | settings)
 

@@ -27,7 +27,9 @@ def train(
     two_way: Annotated[bool, typer.Option("--two-way", help="Learn the reverse directions too.")] = False,
     mono: Annotated[
         list[str] | None,
-        typer.Option(metavar="LANG=FILE", help="Text in a target language, to back-translate. Repeatable."),
+        typer.Option(
+            metavar="LANG=FILE", help="Target text to back-translate, or source text for --teacher. Repeatable."
+        ),
     ] = None,
     config: Annotated[
         str | None,
@@ -42,6 +44,9 @@ def train(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 1.")] = None,
     init_from: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Fine-tune a model folder, or a MarianMT folder or Hub name.")
+    ] = None,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Distil a model, or an ensemble (a+b), into a faster one.")
     ] = None,
     encoding: Encoding = None,
     columns: Columns = None,
@@ -58,6 +63,7 @@ def train(
       mt train --train memory.tmx --train more.tsv -s en -t zh -o runs/zh -c small --epochs 30
       mt train --train mine.csv -s en -t de -o runs/mine --init-from Helsinki-NLP/opus-mt-en-de
       mt train --train corpora -s es -t quy,aym --two-way --mono quy=news.txt -o runs/andes
+      mt train --train corpus/train -s en -t de -o runs/fast --teacher runs/de --minutes 10
     """
     mt.train(
         train,
@@ -75,6 +81,7 @@ def train(
         minutes=minutes,
         seed=seed,
         init_from=init_from,
+        teacher=teacher,
         encoding=encoding,
         columns=columns,
         device=device,

@@ -14,7 +14,7 @@ from mt.corpus.summary import SourceSummary
 from mt.files.writing import write_atomic
 from mt.formats.notices import count_pairs, describe_counts
 from mt.formats.reading import Pair
-from mt.text.direction import Direction
+from mt.text.direction import TARGET, Direction
 
 FACTS_FILE = "corpus.json"
 INDEX_FILE = "corpora.json"
@@ -99,17 +99,20 @@ class Corpus:
     def _count_read(self, split: str) -> int:
         return sum(source.pair_count for source in self.sources if source.split == split)
 
-    def pairs(self) -> Iterator[tuple[str, str]]:
+    def rows(self) -> Iterator[bytes]:
         with (self.folder / PAIRS_FILE).open("rb") as rows:
-            yield from map(split_row, rows)
+            yield from rows
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        return map(split_row, self.rows())
 
     def dropped_lines(self, numbers: Sequence[int], reason: str) -> Iterator[bytes]:
         """Further lines for the file of dropped pairs, for those at the given positions in `pairs()`."""
         origins = load_origins(self.folder / ORIGINS_FILE, numbers)
         origin_of = dict(zip(map(int, numbers), origins, strict=True))
-        for number, (source, target) in enumerate(islice(self.pairs(), max(origin_of, default=-1) + 1)):
+        for number, row in enumerate(islice(self.rows(), max(origin_of, default=-1) + 1)):
             if number in origin_of:
-                yield dropped_line(reason, Pair(source, target, *origin_of[number]))
+                yield dropped_line(reason, Pair(*split_row(row), *origin_of[number]))
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ class Corpora:
     monolingual: list[MonolingualText]
     directions: list[Direction]
     """Those that were asked for and have data."""
+    mono_side: int
+    """Whether monolingual text is a source for a teacher to translate, or a target to back-translate."""
 
     @classmethod
     def open(cls, folder: Path) -> "Corpora":
@@ -128,6 +133,7 @@ class Corpora:
             parallel=[Corpus.open(folder / name) for name in index["parallel"]],
             monolingual=[MonolingualText.open(folder / name) for name in index["monolingual"]],
             directions=[Direction(**direction) for direction in index["directions"]],
+            mono_side=index["mono_side"],
         )
 
     def save(self, folder: Path) -> None:
@@ -135,6 +141,7 @@ class Corpora:
             "parallel": [corpus.folder.name for corpus in self.parallel],
             "monolingual": [text.folder.name for text in self.monolingual],
             "directions": [asdict(direction) for direction in self.directions],
+            "mono_side": self.mono_side,
         }
         write_atomic(folder / INDEX_FILE, json.dumps(index))
 
@@ -142,6 +149,10 @@ class Corpora:
     def size(self) -> int:
         """Training pairs."""
         return sum(corpus.size for corpus in self.parallel)
+
+    @property
+    def is_back_translated(self) -> bool:
+        return bool(self.monolingual) and self.mono_side == TARGET
 
     @property
     def digest(self) -> str:

@@ -1,9 +1,10 @@
 """Cleaning a corpus of any size. The text waits in a file, and memory holds a few numbers for each pair."""
 
-import hashlib
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import IO
 
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from mt.console import Progress
 from mt.corpus.alignment import MIN_PAIRS, find_drift
 from mt.corpus.checks import check_garbling, check_swapped_sides
-from mt.corpus.cleaning import DropReason, drop_reason, length, normalise
+from mt.corpus.cleaning import DropReason, normalise
+from mt.corpus.cores import in_chunks, map_on_all_cores
+from mt.corpus.fates import FATE_OF_REASON, HELD_OUT, KEPT, CleanedChunk, clean_chunk, hash_of
 from mt.corpus.reader import pairs_of
 from mt.errors import MtError
 from mt.formats.notices import Notice, describe_counts
@@ -21,14 +24,8 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings
 from mt.text.direction import SOURCE, TARGET
 
-# What becomes of a pair is its fate, in one byte: it is kept, held out for validation, or dropped for a reason.
-KEPT = 0
-HELD_OUT = 1
-FATE_OF_REASON = {reason: fate for fate, reason in enumerate(DropReason, HELD_OUT + 1)}
-REASON_OF_FATE = {fate: reason for reason, fate in FATE_OF_REASON.items()}
-
 SAMPLE_SIZE = 1000  # the checks of a corpus see between this many of its pairs and twice as many
-PROGRESS_PAIRS = 1024  # between two updates of the progress
+CHUNK_PAIRS = 16_384  # are cleaned, or written, at once
 MAX_VALID_SIZE = 1000
 PAIRS_PER_VALID_PAIR = 20  # a small corpus gives up one pair in this many
 MIN_SOURCES_FOR_TWO = 10  # from which a tiny corpus gives up two pairs, and not one
@@ -36,10 +33,6 @@ MAX_TRANSLATIONS = 5  # a source with more would fill the validation set
 
 HASH_TYPE = np.dtype("<u8")  # the byte order is fixed, so that every machine holds out the same pairs
 ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # makes one hash of two, and another if they swap places
-
-
-def hash_of(text: bytes) -> bytes:
-    return hashlib.blake2b(text, digest_size=8).digest()
 
 
 def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
@@ -112,40 +105,42 @@ class PairFilter:
 
     def _read(self, data: str, options: ReadOptions, report: ReadReport) -> list[Pair]:
         """Store each pair, and return a sample that is spread evenly over them all."""
+        first = len(self)
         sample: list[Pair] = []
-        stride = 1
-        current_file = None
+        chunks = self._chunks(pairs_of(data, options, report), sample)
         with Progress(f"Reading {data}", 1, "%") as progress:
-            for number, (source, target, file, line) in enumerate(pairs_of(data, options, report)):
+            for cleaned in map_on_all_cores(partial(clean_chunk, rules=self._rules), chunks):
+                self._store(cleaned)
+                progress.advance(max(report.share_read - progress.done, 0), f"{len(self) - first:,} pairs")
+        return [Pair(normalise(source), normalise(target), file, line) for source, target, file, line in sample]
+
+    def _chunks(self, pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+        """The sources and the targets of each. On the way, it notes where they came from, and fills the sample."""
+        stride = 1
+        done = 0
+        current_file = None
+        for chunk in in_chunks(pairs, CHUNK_PAIRS):
+            sources, targets, files, lines = zip(*chunk, strict=True)
+            for number, file in enumerate(files, len(self._lines)):
                 if file != current_file:
                     current_file = file
                     self._file_names.append(file)
-                    self._file_starts.append(len(self))
-                source = normalise(source)
-                target = normalise(target)
-                self._store(source, target, line)
-                if number % stride == 0:
-                    sample.append(Pair(source, target, file, line))
-                    if len(sample) == 2 * SAMPLE_SIZE:
-                        sample = sample[::2]
-                        stride *= 2
-                if number % PROGRESS_PAIRS == 0:
-                    progress.advance(max(report.share_read - progress.done, 0), f"{number:,} pairs")
-        return sample
+                    self._file_starts.append(number)
+            self._lines.extend(lines)
+            sample += chunk[-done % stride :: stride]
+            while len(sample) >= 2 * SAMPLE_SIZE:
+                del sample[1::2]
+                stride *= 2
+            done += len(chunk)
+            yield sources, targets
 
-    def _store(self, source: str, target: str, line: int) -> None:
-        source_length = length(source)
-        target_length = length(target)
-        reason = drop_reason(source, target, source_length, target_length, self._rules)
-        encoded_source = source.encode()
-        encoded_target = target.encode()
-        self._spool.write(b"%b\t%b\n" % (encoded_source, encoded_target))
-        self._fates.append(FATE_OF_REASON[reason] if reason else KEPT)
-        self._lines.append(line)
-        self._source_lengths.append(source_length)
-        self._target_lengths.append(target_length)
-        self._source_hashes += hash_of(encoded_source)
-        self._target_hashes += hash_of(encoded_target)
+    def _store(self, cleaned: CleanedChunk) -> None:
+        self._spool.write(cleaned.rows)
+        self._fates += cleaned.fates
+        self._source_lengths += cleaned.source_lengths
+        self._target_lengths += cleaned.target_lengths
+        self._source_hashes += cleaned.source_hashes
+        self._target_hashes += cleaned.target_hashes
 
     def _check_alignment(self, first: int) -> Notice | None:
         """Of the pairs from number `first` on."""
@@ -220,12 +215,10 @@ class PairFilter:
             f"off, as in --set cleaning.{commonest}=false."
         )
 
-    def rows(self) -> Iterator[tuple[int, bytes]]:
-        """Each pair's fate and the line that stores it, in file order."""
+    def rows(self, is_wanted: NDArray[np.bool_]) -> Iterator[bytes]:
+        """The lines that store some of the pairs, in file order."""
         self._spool.seek(0)
-        rows = zip(self._fates, self._spool, strict=True)
-        with Progress("Writing", len(self), "pairs") as progress:
-            for number, row in enumerate(rows, 1):
-                yield row
-                if number % PROGRESS_PAIRS == 0:
-                    progress.advance(PROGRESS_PAIRS)
+        return compress(self._spool, is_wanted.tobytes())
+
+    def numbered_pairs(self, is_wanted: NDArray[np.bool_]) -> Iterator[tuple[int, tuple[str, str]]]:
+        return zip(np.flatnonzero(is_wanted).tolist(), map(split_row, self.rows(is_wanted)), strict=True)

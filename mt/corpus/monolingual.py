@@ -1,4 +1,4 @@
-"""Text in one language, for back-translation."""
+"""Text in one language, for back-translation or for a teacher to translate."""
 
 import hashlib
 import json
@@ -13,18 +13,25 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from mt.corpus.cleaning import MAX_LENGTH, length, normalise
-from mt.corpus.filtering import HASH_TYPE, hash_of
+from mt.corpus.fates import hash_of
+from mt.corpus.filtering import HASH_TYPE
 from mt.errors import MtError
 from mt.files.inputs import open_input
 from mt.files.writing import write_atomic
 from mt.formats.notices import describe_counts, listed
 from mt.formats.reading import ReadOptions, ReadReport, lines_of
 from mt.settings.schema import DataSettings
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import matching_labels
 
 FACTS_FILE = "text.json"
 LINES_FILE = "lines.txt"
+
+WRONG_LANGUAGE = {
+    SOURCE: "a teacher translates text from {}. Give text in a source language.",
+    TARGET: "text helps a model to write its language, and this one writes {}. "
+    "Give text in a target language, or add --two-way or a --teacher.",
+}
 
 
 @dataclass(frozen=True)
@@ -46,23 +53,23 @@ class MonolingualText:
         del facts["folder"]
         write_atomic(self.folder / FACTS_FILE, json.dumps(facts))
 
-    def lines(self) -> Iterator[str]:
+    def rows(self) -> Iterator[bytes]:
         with (self.folder / LINES_FILE).open("rb") as rows:
-            yield from (row[:-1].decode() for row in rows)
+            yield from rows
+
+    def lines(self) -> Iterator[str]:
+        return (row[:-1].decode() for row in self.rows())
 
 
-def monolingual_files(data: DataSettings) -> dict[str, list[Path]]:
-    """The files of `--mono`, by the target language that they are in."""
-    targets = list(dict.fromkeys(direction.target for direction in data.directions))
+def monolingual_files(data: DataSettings, side: int) -> dict[str, list[Path]]:
+    """The files of `--mono`, by their language. That must be on `side` of a direction."""
+    codes = list(dict.fromkeys(direction.language(side) for direction in data.directions))
     files: dict[str, list[Path]] = {}
     for entry in data.mono:
         code, _, name = entry.partition("=")
-        languages = matching_labels(code.strip(), targets)
+        languages = matching_labels(code.strip(), codes)
         if len(languages) != 1:
-            raise MtError(
-                f"--mono {entry}: text helps a model to write its language, and this one writes {listed(targets)}. "
-                "Give text in a target language, or add --two-way."
-            )
+            raise MtError(f"--mono {entry}: {WRONG_LANGUAGE[side].format(listed(codes))}")
         path = Path(name).expanduser()
         if not path.exists() or path.is_dir():
             raise MtError(f"--mono {entry}: {path} is not a file. Give a text file with a sentence on each line.")

@@ -4,13 +4,14 @@ import hashlib
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from mt.corpus import huggingface
+from mt.corpus.cores import in_chunks
 from mt.corpus.corpus import (
     DROPPED_FILE,
     INDEX_FILE,
@@ -21,7 +22,8 @@ from mt.corpus.corpus import (
     Pairs,
     dropped_line,
 )
-from mt.corpus.filtering import HELD_OUT, KEPT, REASON_OF_FATE, PairFilter, hashes_of, split_row
+from mt.corpus.fates import HELD_OUT, KEPT, REASON_OF_FATE
+from mt.corpus.filtering import CHUNK_PAIRS, PairFilter, hashes_of, split_row
 from mt.corpus.monolingual import monolingual_files, prepare_text
 from mt.corpus.reader import local_files, pairs_of
 from mt.corpus.summary import SourceSummary
@@ -32,14 +34,15 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 5  # raise it when the same input would be read, cleaned or stored differently
+VERSION = 6  # raise it when the same input would be read, cleaned or stored differently
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
 
 
-def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
+def fingerprint(data: DataSettings, cleaning: CleaningSettings, mono_side: int = TARGET) -> str | None:
     """A key that changes when the prepared corpora would. None if an input can be read only once."""
-    key = hashlib.sha256(json.dumps([VERSION, data.model_dump(exclude={"weights"}), cleaning.model_dump()]).encode())
-    files = [path for paths in monolingual_files(data).values() for path in paths]
+    settings = [VERSION, data.model_dump(exclude={"weights"}), cleaning.model_dump(), mono_side]
+    key = hashlib.sha256(json.dumps(settings).encode())
+    files = [path for paths in monolingual_files(data, mono_side).values() for path in paths]
     for pair in survey(data):
         for split in SPLITS:
             for name in pair.names(split):
@@ -56,12 +59,12 @@ def fingerprint(data: DataSettings, cleaning: CleaningSettings) -> str | None:
     return key.hexdigest()
 
 
-def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path) -> Corpora:
+def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path, mono_side: int = TARGET) -> Corpora:
     """The folder can be opened only once all of it has been written."""
     if not data.train:
         raise MtError("There is no training data. Give it with --train.")
     (folder / INDEX_FILE).unlink(missing_ok=True)
-    mono_files = monolingual_files(data)
+    mono_files = monolingual_files(data, mono_side)
     with ExitStack() as stack:
         drafts = [_Draft(pair, cleaning, folder / str(number), stack) for number, pair in enumerate(survey(data))]
         # Any sentence may be a source or a target somewhere, unless there is just one direction.
@@ -78,7 +81,7 @@ def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path
 
     found = [corpus.direction for corpus in parallel]
     directions = [direction for direction in data.directions if direction in found or direction.reverse in found]
-    corpora = Corpora(parallel, monolingual, directions)
+    corpora = Corpora(parallel, monolingual, directions, mono_side)
     corpora.save(folder)
     return corpora
 
@@ -125,15 +128,13 @@ class _Draft:
         return np.concatenate([given, self.train.hashes(side)[self.train.fates == HELD_OUT]])
 
     def write(self) -> Corpus:
-        valid = list(self.given_valid)
         digest = hashlib.sha256()
         with open_output(self._folder / PAIRS_FILE) as pairs_file:
-            for fate, row in self._surviving_rows(self.train):
-                if fate == KEPT:
-                    pairs_file.write(row)
-                    digest.update(row)
-                else:
-                    valid.append(split_row(row))
+            for block in map(b"".join, in_chunks(self.train.rows(self.train.fates == KEPT), CHUNK_PAIRS)):
+                pairs_file.write(block)
+                digest.update(block)
+        valid = self.given_valid + list(map(split_row, self.train.rows(self.train.fates == HELD_OUT)))
+        self._write_all_dropped(self.train)
         self.train.save_origins(self._folder / ORIGINS_FILE)
         valid = [pair for pair in valid if all(pair)]  # with the rule `empty` off, such a pair may have been held out
         digest.update(json.dumps(valid).encode())
@@ -173,7 +174,8 @@ class _Draft:
         with tempfile.TemporaryFile(dir=self._folder) as spool:
             valid = PairFilter(spool, VALID_RULES)
             self._read_into(valid, names, "valid")
-            pairs = [split_row(row) for _, row in self._surviving_rows(valid)]
+            pairs = list(map(split_row, valid.rows(valid.fates == KEPT)))
+            self._write_all_dropped(valid)
         if not pairs:
             raise MtError(f"Every pair of the validation set {names[0]} has an empty side.")
         return pairs
@@ -185,14 +187,10 @@ class _Draft:
             pair_count = pair_filter.add(name, options, report)
             self._sources.append(SourceSummary.of(name, split, pair_count, report))
 
-    def _surviving_rows(self, pair_filter: PairFilter) -> Iterator[tuple[int, bytes]]:
-        """The fate and the row of each pair that is kept or held out."""
-        for number, (fate, row) in enumerate(pair_filter.rows()):
-            if fate in (KEPT, HELD_OUT):
-                yield fate, row
-            else:
-                pair = Pair(*split_row(row), *pair_filter.origin(number))
-                self._write_dropped(REASON_OF_FATE[fate], pair)
+    def _write_all_dropped(self, pair_filter: PairFilter) -> None:
+        fates = pair_filter.fates
+        for number, pair in pair_filter.numbered_pairs(~np.isin(fates, (KEPT, HELD_OUT))):
+            self._write_dropped(REASON_OF_FATE[fates[number]], Pair(*pair, *pair_filter.origin(number)))
 
     def _write_dropped(self, reason: str, pair: Pair) -> None:
         self._dropped_file.write(dropped_line(reason, pair))

@@ -9,7 +9,8 @@ from typing import TypedDict
 import numpy as np
 
 from mt import console
-from mt.corpus.filtering import KEPT, REASON_OF_FATE, PairFilter, split_row
+from mt.corpus.fates import KEPT, REASON_OF_FATE
+from mt.corpus.filtering import PairFilter, split_row
 from mt.corpus.reader import local_files
 from mt.errors import MtError
 from mt.files.outputs import check_outputs, open_output
@@ -177,21 +178,17 @@ def _samples(pairs: PairFilter) -> list[Sample]:
     kept = pairs.kept_numbers()
     evenly_spaced = np.linspace(0, len(kept) - 1, KEPT_SAMPLES).round().astype(int)
     _, first_of_each_fate = np.unique(pairs.fates, return_index=True)
-    wanted = {*kept[evenly_spaced].tolist(), *first_of_each_fate.tolist()}
+    is_wanted = np.isin(np.arange(len(pairs)), [*kept[evenly_spaced], *first_of_each_fate])
     samples = []
-    for number, (fate, row) in enumerate(pairs.rows()):
-        if number in wanted:
-            source, target = split_row(row)
-            _, line = pairs.origin(number)
-            samples.append(Sample(line=line, source=source, target=target, dropped=REASON_OF_FATE.get(fate)))
+    for number, (source, target) in pairs.numbered_pairs(is_wanted):
+        _, line = pairs.origin(number)
+        samples.append(Sample(line=line, source=source, target=target, dropped=REASON_OF_FATE.get(pairs.fates[number])))
     return sorted(samples, key=lambda sample: sample["dropped"] is not None)
 
 
 def _write_kept(pairs: PairFilter, direction: Direction, output: Path) -> None:
     encoder = json.JSONEncoder(ensure_ascii=False)  # json.dumps would build one for each pair
     with open_output(output) as file:
-        for fate, row in pairs.rows():
-            if fate == KEPT:
-                source, target = split_row(row)
-                record = {direction.source: source, direction.target: target}
-                file.write(encoder.encode(record).encode() + b"\n")
+        for source, target in map(split_row, pairs.rows(pairs.fates == KEPT)):
+            record = {direction.source: source, direction.target: target}
+            file.write(encoder.encode(record).encode() + b"\n")

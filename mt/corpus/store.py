@@ -1,20 +1,17 @@
 """A corpus as token ids on disk, read through a memory map."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from mt.console import Progress
-from mt.text.direction import TARGET, Direction
-from mt.tokenizers.base import Tokenizer
+from mt.text.direction import TARGET
 
 TOKENS_FILE = "tokens.int32"
 LENGTHS_FILE = "lengths.int32"
-ENCODED_AT_ONCE = 10_000  # pairs
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -84,21 +81,3 @@ class TokenPairs:
         """Without the end mark."""
         start = self.starts[pair, side]
         return self.tokens[start : start + self.lengths[pair, side] - 1].tolist()
-
-
-def write_store(
-    folder: Path, pairs: Iterator[tuple[str, str]], count: int, tokenizer: Tokenizer, direction: Direction
-) -> None:
-    with (
-        (folder / TOKENS_FILE).open("wb") as tokens,
-        (folder / LENGTHS_FILE).open("wb") as lengths,
-        Progress("Tokenizing", count, "pairs") as progress,
-    ):
-        for chunk in iter(lambda: list(islice(pairs, ENCODED_AT_ONCE)), []):
-            sources, targets = zip(*chunk, strict=True)
-            source_ids = tokenizer.encode_source(sources, direction)
-            target_ids = tokenizer.encode_target(targets)
-            encoded = TokenPairs.of(source_ids, target_ids, tokenizer.eos_id)
-            tokens.write(encoded.tokens.tobytes())
-            lengths.write(encoded.lengths.tobytes())
-            progress.advance(len(chunk))

@@ -7,6 +7,9 @@ tensor of a step, never exist whole. With p = softmax(logits), a smoothing of ε
     its gradient  = p - (1 - ε) onehot(label) - ε / V
 
 The last term of each is linear in the weights, so it needs only sums, and no pass over the logits.
+
+A piece of a shortlist that stands for n pieces has n times its own exp(logit) in the softmax, and n times its own share
+of the mean.
 """
 
 from typing import Any
@@ -14,6 +17,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from mt.fast.shortlist import Shortlist
 from mt.model.embeddings import Embeddings
 
 CHUNK_TOKENS = 256  # their logits stay in the processor's cache
@@ -21,11 +25,25 @@ LEAST_PROBABILITY = torch.finfo(torch.float32).tiny  # 0 has no logarithm
 
 
 def chunked_loss(
-    embeddings: Embeddings, states: Tensor, labels: Tensor, is_real: Tensor, smoothing: float, rdrop: float
+    embeddings: Embeddings,
+    states: Tensor,
+    labels: Tensor,
+    is_real: Tensor,
+    smoothing: float,
+    rdrop: float,
+    shortlist: Shortlist | None = None,
 ) -> tuple[Tensor, Tensor]:
+    """A shortlist holds every label, and each of those stands for itself alone."""
     weight = embeddings.output
-    bias = embeddings.output_bias
-    return _ChunkedLoss.apply(states[:, is_real], weight, bias, labels[is_real], smoothing, rdrop)
+    bias: Tensor | None = embeddings.output_bias
+    labels = labels[is_real]
+    stands_for = None
+    if shortlist:
+        ids, stands_for = shortlist
+        weight = weight.index_select(0, ids)
+        bias = None if bias is None else bias[ids]
+        labels = torch.searchsorted(ids, labels)
+    return _ChunkedLoss.apply(states[:, is_real], weight, bias, stands_for, labels, smoothing, rdrop)
 
 
 class _ChunkedLoss(torch.autograd.Function):
@@ -33,10 +51,17 @@ class _ChunkedLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float, rdrop: float
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        stands_for: Tensor | None,
+        labels: Tensor,
+        smoothing: float,
+        rdrop: float,
     ) -> tuple[Tensor, Tensor]:
         passes = len(states)
-        sums = _Sums(states, weight, bias, smoothing, rdrop)
+        sums = _Sums(states, weight, bias, stands_for, smoothing, rdrop)
         size = CHUNK_TOKENS // passes
         for start in range(0, len(labels), size):
             chunk = slice(start, start + size)
@@ -55,29 +80,40 @@ class _ChunkedLoss(torch.autograd.Function):
         grad_states, grad_weight, grad_bias = ctx.gradients
         if grad_bias is not None:
             grad_bias = grad_bias * scale
-        return grad_states * scale, grad_weight * scale, grad_bias, None, None, None
+        return grad_states * scale, grad_weight * scale, grad_bias, None, None, None, None
 
 
 class _Sums:
     """The loss and its gradients, summed over the passes and the chunks so far."""
 
-    def __init__(self, states: Tensor, weight: Tensor, bias: Tensor | None, smoothing: float, rdrop: float) -> None:
+    def __init__(
+        self,
+        states: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        stands_for: Tensor | None,
+        smoothing: float,
+        rdrop: float,
+    ) -> None:
         """Begins with the terms that need no logits. `states` is [passes, tokens, d_model]."""
-        self.bias = bias
         self.smoothing = smoothing
         self.rdrop = rdrop
         passes, tokens, _ = states.shape
         vocab_size = len(weight)
-        uniform = smoothing / vocab_size
+        shares = torch.ones(vocab_size) if stands_for is None else stands_for
+        smoothed = smoothing * shares / shares.sum()  # what the target gives each piece
         summed_states = states.sum(dim=(0, 1))
-        self.cross_entropy = -smoothing * (summed_states * weight.mean(dim=0)).sum()
+        summed_weight = (smoothed[:, None] * weight).sum(dim=0)
+        self.cross_entropy = -(summed_states * summed_weight).sum()
         self.divergence = torch.zeros(())
-        self.grad_states = (-uniform * weight.sum(dim=0)).expand_as(states).contiguous()
-        self.grad_weight = (-uniform * summed_states).expand_as(weight).contiguous()
+        self.grad_states = (-summed_weight).expand_as(states).contiguous()
+        self.grad_weight = -smoothed[:, None] * summed_states
         self.grad_bias = None
+        self.offsets = None if stands_for is None else stands_for.log()  # of the logits
         if bias is not None:
-            self.cross_entropy -= uniform * passes * tokens * bias.sum()
-            self.grad_bias = torch.full_like(bias, -uniform * passes * tokens)
+            self.cross_entropy -= passes * tokens * (smoothed * bias).sum()
+            self.grad_bias = -passes * tokens * smoothed
+            self.offsets = bias + shares.log()
 
         self.dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else weight.dtype
         self.weight = weight.to(self.dtype)
@@ -91,8 +127,8 @@ class _Sums:
         """Takes [passes, tokens, d_model] and [tokens], and returns the gradient of those states."""
         inputs = states.to(self.dtype).flatten(0, 1)
         logits = torch.mm(inputs, self.weight.T, out=self._logits[: len(inputs)])
-        if self.bias is not None:
-            logits += self.bias
+        if self.offsets is not None:
+            logits += self.offsets
         grad_logits = self._score(logits, labels.repeat(len(states))[:, None])
 
         if self.grad_bias is not None:

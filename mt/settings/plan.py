@@ -10,8 +10,8 @@ from mt.settings.schema import Count, Positive, Share, TrainingSettings, Weight
 class Plan(TrainingSettings):
     """The training settings once `mt.training.plan` has filled them in. They have a budget, too.
 
-    A None that remains is a value: no parent model, no early stopping, warming up by share, validating by steps
-    alone, or saving by the clock.
+    A None that remains is a value: no parent model, no teacher, no early stopping, warming up by share, validating by
+    steps alone, or saving by the clock.
     """
 
     batch_tokens: Count
@@ -21,6 +21,7 @@ class Plan(TrainingSettings):
     weight_decay: Weight
     dropout: Share
     rdrop: Weight
+    sampled_pieces: Annotated[int, Field(ge=0)]
     copying: Share
     joining: Share
     subword_sampling: Share
@@ -31,6 +32,8 @@ class Plan(TrainingSettings):
     synthetic_pairs: Annotated[int, Field(ge=0)]
     precision: Literal["fp32", "bf16", "fp16"]
     compile: bool
+    compile_beside: bool = False
+    """Whether training begins without waiting for the compiler."""
 
     @property
     def passes(self) -> int:

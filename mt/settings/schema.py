@@ -144,6 +144,8 @@ class TrainingSettings(Section):
     seed: Seed = 1
     init_from: str | None = None
     """The parent model. None trains from scratch."""
+    teacher: str | None = None
+    """The model whose translations are the targets. None learns from the corpus's own."""
     batch_tokens: Annotated[int, Field(ge=16, le=10**7)] | None = None
     """Target tokens in one update, over all devices."""
     accumulate: Count | None = None
@@ -160,6 +162,8 @@ class TrainingSettings(Section):
     label_smoothing: Share = 0.1
     rdrop: Weight | None = None
     """Weight of the divergence between two dropout passes. 0 runs one pass."""
+    sampled_pieces: CountOrZero | None = None
+    """On a CPU, a step's softmax is over the batch's own pieces and about this many others. 0 takes them all."""
     clip_norm: Weight = 1.0
     average: Share = 0.1
     """The saved weights are a moving average over about this share of the run. 0 turns it off."""

@@ -20,6 +20,9 @@ class Direction:
     def __str__(self) -> str:
         return f"{self.source}-{self.target}"
 
+    def language(self, side: int) -> str:
+        return self.source if side == SOURCE else self.target
+
     def may_be(self, other: "Direction") -> bool:
         """Whether the languages are the same, in any variety, as far as they are known."""
         sides = ((self.source, other.source), (self.target, other.target))

@@ -29,6 +29,8 @@ class Tokenizer(ABC):
     """A vocabulary that the source and the target share. No ids that it gives include the end mark."""
 
     kind: ClassVar[Kind]
+    is_word_by_word: ClassVar[bool] = False
+    """Whether a text has the pieces of each of its words in turn, when it is split at its spaces."""
 
     def __init__(self, files: Mapping[str, bytes], pieces: Sequence[str], decoder_start_id: int | None) -> None:
         """The decoder starts from padding, as OPUS-MT's does, unless `decoder_start_id` is given."""

@@ -1,10 +1,11 @@
 """The tokenizer that mt learns: one SentencePiece BPE model for all languages."""
 
 import io
-from collections import Counter
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from mt.errors import MtError
@@ -21,12 +22,14 @@ SMALL_ALPHABET = 200  # characters. With fewer, even one that was seen once gets
 LEAST_COVERAGE = 0.98  # that SentencePiece accepts
 LONGEST_SENTENCE_BYTES = 1 << 16  # SentencePiece skips longer ones
 COUNTED_AT_ONCE = 10_000  # sentences
+LEARNING_THREADS = 16  # on any machine, since the number is written into the file
 
 
 class JointTokenizer(Tokenizer):
     """Laid out like OPUS-MT: the end mark is id 0, and padding is the last id."""
 
     kind = "joint"
+    is_word_by_word = True
 
     def __init__(self, files: Mapping[str, bytes], decoder_start_id: int | None = None) -> None:
         self._processor = read_sentencepiece(files, FILE)
@@ -70,9 +73,7 @@ def read_sentencepiece(files: Mapping[str, bytes], name: str) -> SentencePiecePr
 
 def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer:
     """Learn about `vocab_size` pieces. A character without a piece is spelt in bytes, so nothing is lost."""
-    characters: Counter[str] = Counter()
-    for start in range(0, len(sentences), COUNTED_AT_ONCE):
-        characters.update("".join(sentences[start : start + COUNTED_AT_ONCE]))
+    characters = _count_characters(sentences)
     merges = max(FEWEST_MERGES, len(characters) // 4)
     vocab_size = max(vocab_size, RESERVED_PIECES + len(characters) + merges)
     model = io.BytesIO()
@@ -92,7 +93,7 @@ def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer
             unk_id=1,
             bos_id=-1,
             pad_id=-1,
-            num_threads=1,
+            num_threads=LEARNING_THREADS,
             minloglevel=2,
         )
     except RuntimeError as error:
@@ -100,9 +101,18 @@ def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer
     return JointTokenizer({FILE: model.getvalue()})
 
 
-def _coverage(characters: Counter[str]) -> float:
+def _count_characters(sentences: Sequence[str]) -> np.ndarray:
+    """How often each character occurs that does."""
+    counts = np.zeros(sys.maxunicode + 1, np.int64)
+    for start in range(0, len(sentences), COUNTED_AT_ONCE):
+        text = "".join(sentences[start : start + COUNTED_AT_ONCE])
+        counts += np.bincount(np.frombuffer(text.encode("utf-32-le"), "<u4"), minlength=len(counts))
+    return counts[counts > 0]
+
+
+def _coverage(characters: np.ndarray) -> float:
     """The share of the text whose characters get pieces: in a large alphabet, those that were seen twice or more."""
     if len(characters) < SMALL_ALPHABET:
         return 1.0
-    seen_once = sum(count == 1 for count in characters.values())
-    return max(LEAST_COVERAGE, 1 - seen_once / characters.total())
+    seen_once = int((characters == 1).sum())
+    return max(LEAST_COVERAGE, 1 - seen_once / int(characters.sum()))

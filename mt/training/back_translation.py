@@ -1,32 +1,25 @@
-"""Making pairs from monolingual text. The model learns both ways, and so is its own back-translator.
-
-Each round's pairs are kept in the run's folder, in chunks, so that a stopped run goes on where it was.
-"""
+"""Making pairs from monolingual text. The model learns both ways, and so is its own back-translator."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from mt.console import Progress, muted
-from mt.corpus.cleaning import drop_reason, length, normalise
+from mt.console import Progress
 from mt.corpus.corpus import Corpora, Pairs
-from mt.corpus.filtering import split_row
 from mt.corpus.store import TokenPairs
-from mt.files.writing import write_atomic
-from mt.settings.schema import CleaningSettings
 from mt.storage.model import Model
 from mt.text.direction import Direction
 from mt.tokenizers.base import SYNTHETIC
 from mt.training.distributed import Ranks
 from mt.training.mixture import usable_lines
+from mt.training.run.folder import SYNTHETIC_FOLDER
 from mt.training.run.state import TrainingState
+from mt.training.synthetic import is_clean, kept_chunk, translate_quietly
 from mt.translation.translator import Translator
 
-FOLDER = "synthetic"
 ROUNDS = (0.25, 0.55)  # the progress at which each begins. The model that makes the second has learnt from the first.
 CHUNK_LINES = 2000
-RULES = CleaningSettings()
 
 
 class BackTranslator:
@@ -39,7 +32,7 @@ class BackTranslator:
         self._line_counts = {direction: round(share * lines) for direction, lines in usable.items()}
         self._texts = {text.language: text for text in corpora.monolingual}
         self._new_translator = new_translator
-        self._folder = folder / FOLDER
+        self._folder = folder / SYNTHETIC_FOLDER
         self._ranks = ranks
 
     def round_is_due(self, state: TrainingState) -> bool:
@@ -59,7 +52,7 @@ class BackTranslator:
                     chunk = lines[start : start + CHUNK_LINES]
                     path = self._folder / f"step-{state.round_step}" / f"{number}-{start}.tsv"
                     make = partial(self._translate, chunk, direction)
-                    yield direction, self._ranks.from_first(_kept(path, make) if self._ranks.is_first else [])
+                    yield direction, self._ranks.from_first(kept_chunk(path, make) if self._ranks.is_first else [])
                     progress.advance(len(chunk))
 
     def _lines(self, direction: Direction, round_number: int) -> list[str]:
@@ -70,17 +63,8 @@ class BackTranslator:
         return list(islice(islice(text.lines(), round_number % stride, None, stride), count))
 
     def _translate(self, targets: list[str], direction: Direction) -> Pairs:
-        """Less those that cleaning would drop, such as a translation that loops."""
-        with muted():
-            results = self._new_translator().translate_segments(
-                targets,
-                source_lang=direction.target,
-                target_lang=direction.source,
-                options={"beam": 1, "raw": True},
-                progress=lambda share: None,
-            )
-        pairs = [(normalise(result.translation), target) for result, target in zip(results, targets, strict=True)]
-        return [pair for pair in pairs if not drop_reason(*pair, length(pair[0]), length(pair[1]), RULES)]
+        sources = translate_quietly(self._new_translator(), targets, direction.reverse, {"beam": 1, "raw": True})
+        return [pair for pair in zip(sources, targets, strict=True) if is_clean(*pair)]
 
 
 def rounds_passed(progress: float) -> int:
@@ -95,11 +79,3 @@ def encode_synthetic(pairs: Pairs, direction: Direction, model: Model) -> TokenP
     marked = [[tag, tokenizer.ids[SYNTHETIC], *text] for tag, *text in sources]
     encoded = TokenPairs.of(marked, targets, tokenizer.eos_id)
     return encoded.select(encoded.lengths.max(axis=1) <= model.description.architecture.max_length)
-
-
-def _kept(path: Path, make: Callable[[], Pairs]) -> Pairs:
-    if not path.is_file():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, "".join(f"{source}\t{target}\n" for source, target in make()))
-    with path.open("rb") as rows:
-        return [split_row(row) for row in rows]

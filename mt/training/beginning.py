@@ -70,7 +70,7 @@ def begin_run(
 def _missing_markers(corpora: Corpora, tokenizer: Tokenizer) -> list[str]:
     """A model that writes several languages has a tag for each, and one that back-translates has a mark for that."""
     directions = taught_directions(corpora)
-    markers = [SYNTHETIC] if corpora.monolingual else []
+    markers = [SYNTHETIC] if corpora.is_back_translated else []
     if markers or tokenizer.tags or not only_language(direction.target for direction in directions):
         markers += [tag_of(each.target) for each in directions if not _has_tag(tokenizer, each, directions)]
     return markers
@@ -91,7 +91,7 @@ def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer, pare
         valid_pairs=len(references),
         valid_tokens=sum(len(ids) + 1 for ids in references),
         directions=len(corpora.directions),
-        monolingual_lines=sum(usable_lines(corpora).values()),
+        back_translated_lines=sum(usable_lines(corpora).values()) if corpora.is_back_translated else 0,
         is_new_language=parent is not None and lacks_a_language(parent, corpora.directions),
     )
 

@@ -14,16 +14,17 @@ import numpy as np
 from mt.console import say
 from mt.corpus.corpus import DROPPED_FILE, Corpora
 from mt.corpus.prepare import fingerprint, prepare_corpora
-from mt.corpus.store import TokenPairs, write_store
+from mt.corpus.store import TokenPairs
+from mt.corpus.tokenizing import write_store
 from mt.errors import MtError
 from mt.files.cache import cached_folder
 from mt.files.writing import atomic_path
 from mt.settings.schema import Settings
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, TARGET, Direction
 from mt.tokenizers import joint
 from mt.tokenizers.base import Tokenizer
 
-CACHE_VERSION = 2  # raise it when the same inputs would give another tokenizer or store
+CACHE_VERSION = 3  # raise it when the same inputs would give another tokenizer or store
 
 # What the tokenizer is learnt from. More text takes longer, and hardly changes the pieces.
 TOKENIZER_PAIRS = 300_000
@@ -39,8 +40,10 @@ class Tokenized(NamedTuple):
 
 
 def open_corpora(settings: Settings) -> Corpora:
-    key = fingerprint(settings.data, settings.cleaning) or uuid.uuid4()  # what came through a pipe is never found again
-    folder = cached_folder("corpus", key, partial(prepare_corpora, settings.data, settings.cleaning))
+    data = settings.data
+    mono_side = SOURCE if settings.training.teacher else TARGET
+    key = fingerprint(data, settings.cleaning, mono_side) or uuid.uuid4()  # a pipe's text is never found again
+    folder = cached_folder("corpus", key, partial(prepare_corpora, data, settings.cleaning, mono_side=mono_side))
     return Corpora.open(folder)
 
 
@@ -59,18 +62,18 @@ def _tokenizer_text(corpora: Corpora) -> list[str]:
     count = len(corpora.parallel) + len(corpora.monolingual)
     sentences = []
     for corpus in corpora.parallel:
-        sentences += _spread(corpus.pairs(), corpus.size, TOKENIZER_PAIRS // count, TOKENIZER_BYTES // count)
+        sentences += _spread(corpus.rows(), corpus.size, TOKENIZER_PAIRS // count, TOKENIZER_BYTES // count)
     for text in corpora.monolingual:
         most_lines = min(TOKENIZER_PAIRS // count, TOKENIZER_LINES_PER_PAIR * corpora.size)
-        sentences += _spread(zip(text.lines()), text.size, most_lines, TOKENIZER_BYTES // count)
+        sentences += _spread(text.rows(), text.size, most_lines, TOKENIZER_BYTES // count)
     return sentences
 
 
-def _spread(rows: Iterator[tuple[str, ...]], count: int, most_rows: int, most_bytes: int) -> list[str]:
-    """The sentences of rows that are spread evenly over all."""
+def _spread(rows: Iterator[bytes], count: int, most_rows: int, most_bytes: int) -> list[str]:
+    """The sentences of rows that are spread evenly over all. In a row, each ends in a tab or a line feed."""
     chosen = list(islice(rows, 0, None, count // most_rows + 1))
-    size = sum(len(sentence.encode()) for row in chosen for sentence in row)
-    return [sentence for row in chosen[:: size // most_bytes + 1] for sentence in row]
+    size = sum(len(row) - row.count(b"\t") - 1 for row in chosen)
+    return [sentence for row in chosen[:: size // most_bytes + 1] for sentence in row[:-1].decode().split("\t")]
 
 
 def tokenize(corpora: Corpora, direction: Direction, tokenizer: Tokenizer, max_length: int) -> Tokenized:

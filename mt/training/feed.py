@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from mt.corpus.corpus import Pairs
 from mt.settings.plan import Plan
@@ -15,16 +16,26 @@ from mt.training.mixture import Mixture
 from mt.training.run.state import TrainingState
 
 
+class Feed(Protocol):
+    def round_is_due(self, state: TrainingState) -> bool:
+        """Whether the run needs a new loader."""
+
+    def loader(self, state: TrainingState, between_chunks: Callable[[], None]) -> Loader:
+        """For the state's round. Making its synthetic pairs may take long, and `between_chunks` may stop that."""
+
+
 @dataclass(frozen=True)
-class Feed:
+class CorpusFeed:
     mixture: Mixture
     back_translator: BackTranslator
     model: Model
     shapes: list[BatchShape]
     plan: Plan
 
+    def round_is_due(self, state: TrainingState) -> bool:
+        return self.back_translator.round_is_due(state)
+
     def loader(self, state: TrainingState, between_chunks: Callable[[], None]) -> Loader:
-        """For the state's round. Making its synthetic pairs may take long, and `between_chunks` may stop that."""
         texts: dict[Direction, Pairs] = defaultdict(list)
         for direction, pairs in self.back_translator.chunks(state):
             texts[direction] += pairs

@@ -22,7 +22,8 @@ def inherit(asked: Settings, parent: Model) -> Settings:
     architecture = parent.transformer.config.model_dump()
     sizes = {key: architecture[key] for key in ModelSettings.model_fields}
     _refuse_conflicts(asked, sizes, len(parent.tokenizer))
-    _warn_of_other_languages(asked, parent)
+    if asked.training.init_from:
+        _warn_of_other_languages(asked, parent)
     decoding = parent.description.decoding.model_copy(update=asked.decoding.model_dump(exclude_unset=True))
     return asked.model_copy(update={"model": ModelSettings(**sizes), "decoding": decoding})
 
@@ -47,7 +48,7 @@ def _warn_of_other_languages(asked: Settings, parent: Model) -> None:
         unsettled = Direction(own.source, "") if parent.tokenizer.tag_for(own) else own  # a tag settles the target
         if any(map(unsettled.may_be, theirs)):
             return
-    warn(f"{asked.training.init_from} translates {_in_words(theirs)}, but this run is {_in_words(ours)}.")
+    warn(f"{asked.training.init_from} translates {in_words(theirs)}, but this run is {in_words(ours)}.")
 
 
 def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
@@ -63,7 +64,7 @@ def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
     return False
 
 
-def _in_words(directions: list[Direction]) -> str:
+def in_words(directions: list[Direction]) -> str:
     return ", ".join(f"{each.source or 'several languages'} to {each.target or 'several'}" for each in directions)
 
 

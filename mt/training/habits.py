@@ -10,7 +10,6 @@ from mt.tokenizers.base import Tokenizer
 from mt.training.mixture import Mixture
 from mt.translation.alphabet import Alphabet
 
-SAMPLED_PAIRS = 30_000  # of each direction
 FEWEST_DOUBLINGS = 5  # of a piece. Fewer may be slips of the pen.
 MOST_UNKNOWN_SHARE = 0.005  # of the tokens, which is about one in every tenth sentence
 
@@ -19,11 +18,8 @@ class Habits:
     def __init__(self, mixture: Mixture, tokenizer: Tokenizer, parent: Model | None) -> None:
         self._tokenizer = tokenizer
         self._parent = parent
-        samples = []
-        for pairs, _ in mixture.tokenized.values():
-            samples.append(pairs.select(slice(None, None, len(pairs) // SAMPLED_PAIRS + 1)))
-        self._sources = np.concatenate([sample.side(SOURCE) for sample in samples])
-        self._targets = np.concatenate([sample.side(TARGET) for sample in samples])
+        self._sources = mixture.sample(SOURCE)
+        self._targets = mixture.sample(TARGET)
 
     def source_characters(self) -> str:
         text = self._tokenizer.decode(self._sources.tolist())

@@ -12,6 +12,7 @@ from mt.training.back_translation import rounds_passed
 from mt.training.batches.loader import DataPosition
 from mt.training.batches.packing import Batch
 from mt.training.closing import closing_cost
+from mt.training.compiling import BackgroundCompiler
 from mt.training.distributed import Ranks
 from mt.training.feed import Feed
 from mt.training.plan.costs import VALIDATION_COST
@@ -51,6 +52,7 @@ class Loop:
         self._closing_cost = closing_cost(self.validator, self.plan, self.state.best)
         self._save_seconds = 0.0
         self._saved_at = self.clock.elapsed
+        self._compiler = BackgroundCompiler(self.step)
         self._status = ""  # shown beside the progress bar
 
     @property
@@ -64,7 +66,9 @@ class Loop:
         try:
             if self.plan.init_from and self.state.best is None:
                 self._validate()  # the parent is the model to beat
-            with StopSignals() as signals:
+            if self.plan.teacher and self.state.taught_lines is None:
+                self._save()  # only a run with a checkpoint resumes, and so keeps the teacher's work
+            with StopSignals() as signals, self._compiler:
                 while not self._is_over():
                     self._train_round(signals)
         finally:
@@ -89,10 +93,11 @@ class Loop:
                     self._progress_after(position), self._save_is_due(), signals.caught
                 )
                 self._stop_for(signal)
+                self._compiler.hand_over_if_done(self._seconds_left(progress))
                 rate = self._take_step(batch, position, progress)
                 bar.advance(progress - bar.done, self._status)
 
-                round_is_due = self.feed.back_translator.round_is_due(state) and not state.is_at_end
+                round_is_due = self.feed.round_is_due(state) and not state.is_at_end
                 if round_is_due:
                     state.rounds = rounds_passed(state.progress)
                     state.round_step = state.step
@@ -151,6 +156,11 @@ class Loop:
         seconds = 60 * self.plan.minutes
         deadline = seconds - min(self._closing_seconds(), seconds / 2)
         return self.clock.progress_after_step(self.state.progress, deadline)
+
+    def _seconds_left(self, next_progress: float) -> float:
+        """Of training, if every step is like the next one."""
+        steps_left = (1 - next_progress) / max(next_progress - self.state.progress, 1e-12)
+        return steps_left * self.clock.step_seconds
 
     def _closing_seconds(self) -> float:
         """What the last validation, tuning, the test and saving will take. At first it is a guess."""

@@ -4,8 +4,8 @@ On CUDA, each shape's micro-batch is one graph and the update is another, with t
 """
 
 import gc
-from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,34 +17,54 @@ from mt.errors import MtError, is_out_of_memory
 from mt.fast.accelerate import accelerate
 from mt.fast.attention import attention_kernels
 from mt.fast.chunked_loss import chunked_loss
+from mt.fast.compiled import compile_layers
 from mt.fast.graphs import Graphs
 from mt.fast.replay import Replayer
+from mt.fast.shortlist import Shortlist, ShortlistSampler
 from mt.fast.sizes import ceil_divide
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
+from mt.training.batches.loader import SHORTLIST_STREAM
 from mt.training.batches.packing import Batch, BatchShape, unpack
 from mt.training.distributed import Ranks
 from mt.training.loss import Criterion, batch_loss, plain_loss
 from mt.training.update.update import WeightUpdate
 
-Loss = Callable[[Tensor, BatchShape], tuple[Tensor, Tensor]]  # of a micro-batch's rows
+
+class Network(NamedTuple):
+    """One way to compute the loss. All ways share the weights."""
+
+    model: Transformer
+    criterion: Criterion
 
 
 class TrainStep:
-    def __init__(self, model: Transformer, plan: Plan, ranks: Ranks, *, usual_shape: BatchShape) -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        plan: Plan,
+        ranks: Ranks,
+        *,
+        usual_shape: BatchShape,
+        sampler: ShortlistSampler | None = None,
+    ) -> None:
         """Only `usual_shape` is ever compiled: the other shapes are too rare to repay it."""
         self.plan = plan
         self.ranks = ranks
         self.device = ranks.device
         self.update = WeightUpdate(model, plan)
+        self.config = model.config
+        self._usual_shape = usual_shape
+        self._sampler = sampler
         self._generator = torch.Generator()  # of dropout on a CPU
-        self._model = accelerate(model.train(), self._generator)
+        self._plain = Network(accelerate(model.train(), self._generator), plain_loss)
+        self._compiled: dict[BatchShape, Network] = {}
+        self._model = model
         self._micro_batches = plan.accumulate
         self._target_tokens = torch.ones((), device=self.device)
         self._replayer = self._new_replayer()
-        self._compiled: dict[BatchShape, Loss] = {}
-        if plan.compile:
-            self._compiled[usual_shape] = torch.compile(self._plain_loss, dynamic=False)
+        if plan.compile and not plan.compile_beside:
+            self.compile()
 
     def __call__(self, batch: Batch, learning_rate: float, number: int) -> None:
         self._target_tokens.fill_(batch.target_tokens)
@@ -55,18 +75,39 @@ class TrainStep:
         self._replayer.run("update", self.update)
         self._replayer.end_step()
 
+    @property
+    def usual_micro_batch(self) -> BatchShape:
+        """What the compiled code is given."""
+        _, size = self._split(self._usual_shape)
+        return self._usual_shape._replace(rows=size)
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self._compiled)
+
+    def compile(self) -> None:
+        """The next step of the usual shape waits for the compiler, or for its cache."""
+        model = compile_layers(accelerate(self._model, self._generator), DTYPES[self.plan.precision])
+        self._compiled[self._usual_shape] = Network(model, torch.compile(plain_loss, dynamic=False))
+        self._start_afresh()
+
+    def _split(self, shape: BatchShape) -> tuple[int, int]:
+        """The rows of one device, and of one micro-batch."""
+        own_rows = ceil_divide(shape.rows, self.ranks.size)
+        return own_rows, ceil_divide(own_rows, self._micro_batches)
+
     def _try_gradients(self, batch: Batch, number: int) -> bool:
         """False means that a fault has been worked around, and the batch must be run again."""
-        own_rows = ceil_divide(batch.shape.rows, self.ranks.size)
-        size = ceil_divide(own_rows, self._micro_batches)
+        own_rows, size = self._split(batch.shape)
         first = self.ranks.rank * own_rows
         end = first + own_rows
+        shortlist = self._draw_shortlist(batch, number)
         try:
             for start in range(first, end, size):
                 rows = batch.rows[start : min(start + size, end)]
                 if rows.any():
                     self._seed_dropout(number, start)
-                    self._run_micro_batch(rows, batch.shape, size)
+                    self._run_micro_batch(rows, batch.shape, size, shortlist)
         except Exception as error:  # compilers fail in many ways, and a fault of ours will come again without one
             if is_out_of_memory(error):
                 self._halve_micro_batches(size)
@@ -79,6 +120,14 @@ class TrainStep:
             return False
         return True
 
+    def _draw_shortlist(self, batch: Batch, number: int) -> Shortlist | None:
+        """One for the whole batch, so that it does not matter how that is split."""
+        if self._sampler is None:
+            return None
+        source, _, labels = unpack(torch.from_numpy(batch.rows), batch.shape)
+        own_ids = torch.cat([source.ids, labels], dim=1)  # to copy the source is a likely mistake
+        return self._sampler.draw(own_ids.numpy(), np.random.default_rng([self.plan.seed, SHORTLIST_STREAM, number]))
+
     def _seed_dropout(self, number: int, first_row: int) -> None:
         """Dropout depends on the step and the rows alone, so a checkpoint needs no random state."""
         seed = int(np.random.SeedSequence([self.plan.seed, number, first_row]).generate_state(1)[0])
@@ -87,40 +136,35 @@ class TrainStep:
         else:
             torch.get_device_module(self.device).manual_seed(seed)
 
-    def _run_micro_batch(self, rows: np.ndarray, shape: BatchShape, size: int) -> None:
+    def _run_micro_batch(self, rows: np.ndarray, shape: BatchShape, size: int, shortlist: Shortlist | None) -> None:
         """A CPU gains by leaving out padding. Graphs and compiled code need the same shapes every time."""
         if self.device.type == "cpu" and not self.plan.cuda_graphs and shape not in self._compiled:
             used_rows = torch.from_numpy(rows[rows.any(axis=1)])
-            self._backward(self._chunked_loss, used_rows, shape)
+            chunked = Network(self._plain.model, partial(chunked_loss, shortlist=shortlist))
+            self._backward(chunked, used_rows, shape)
             return
         if len(rows) < size:
             rows = np.pad(rows, ((0, size - len(rows)), (0, 0)))
         staged = self._replayer.stage(shape, rows)
-        loss = self._compiled.get(shape, self._plain_loss)
-        self._replayer.run(shape, partial(self._backward, loss, staged, shape))
+        network = self._compiled.get(shape, self._plain)
+        self._replayer.run(shape, partial(self._backward, network, staged, shape))
 
-    def _backward(self, loss: Loss, rows: Tensor, shape: BatchShape) -> None:
-        is_mixed = self.plan.precision != "fp32"
-        dtype = DTYPES[self.plan.precision] if is_mixed else None
+    def _backward(self, network: Network, rows: Tensor, shape: BatchShape) -> None:
+        plan = self.plan
+        is_mixed = plan.precision != "fp32"
+        dtype = DTYPES[plan.precision] if is_mixed else None
         # A graph cannot hold autocast's cache of weights.
         autocast = torch.autocast(self.device.type, dtype, enabled=is_mixed, cache_enabled=False)
         with attention_kernels(self.device), autocast:
-            objective, cross_entropy = loss(rows, shape)
+            objective, cross_entropy = batch_loss(
+                network.model,
+                *unpack(rows, shape),
+                smoothing=plan.label_smoothing,
+                rdrop=plan.rdrop,
+                criterion=network.criterion,
+            )
         (objective * (self.update.loss_scale.value / self._target_tokens)).backward()
         self.update.parameters.loss.add_(cross_entropy / self._target_tokens)
-
-    def _plain_loss(self, rows: Tensor, shape: BatchShape) -> tuple[Tensor, Tensor]:
-        return self._loss(rows, shape, plain_loss)
-
-    def _chunked_loss(self, rows: Tensor, shape: BatchShape) -> tuple[Tensor, Tensor]:
-        return self._loss(rows, shape, chunked_loss)
-
-    def _loss(self, rows: Tensor, shape: BatchShape, criterion: Criterion) -> tuple[Tensor, Tensor]:
-        source, target, labels = unpack(rows, shape)
-        plan = self.plan
-        return batch_loss(
-            self._model, source, target, labels, smoothing=plan.label_smoothing, rdrop=plan.rdrop, criterion=criterion
-        )
 
     def _halve_micro_batches(self, size: int) -> None:
         if size == 1:

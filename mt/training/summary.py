@@ -107,7 +107,7 @@ def _advice(run: Run) -> str:
         ways.insert(0, "a larger budget")
     if len(settings.data.directions) == 1:
         ways.append("a related language in the same model (-t a,b)")
-    if not settings.data.mono:
+    if not settings.data.mono and not settings.training.teacher:
         ways.append("text in the target language (--mono)")
     if not settings.training.init_from:
         ways.append("a model of a similar language to start from (--init-from)")
@@ -133,6 +133,8 @@ def _describe_recipe(plan: Plan) -> str:
     parts = [f"{optimizer} at {plan.learning_rate:g}", f"dropout {plan.dropout:g}"]
     if plan.rdrop:
         parts.append(f"R-Drop {plan.rdrop:g}")
+    if plan.sampled_pieces:
+        parts.append("sampled softmax")
     if plan.copying:
         parts.append(f"copying {plan.copying:g}")
     if plan.joining:
@@ -141,6 +143,8 @@ def _describe_recipe(plan: Plan) -> str:
         parts.append(f"subword sampling {plan.subword_sampling:g}")
     if plan.both_directions:
         parts.append(f"both directions for {plan.both_directions} epochs")
+    if plan.teacher:
+        parts.append(f"targets by {plan.teacher}")
     if plan.synthetic_pairs:
         parts.append(f"back-translating {plan.synthetic_pairs:,} lines")
     return ", ".join(parts)
@@ -152,7 +156,7 @@ def _describe_device(plan: Plan, ranks: Ranks) -> str:
     if plan.cuda_graphs:
         parts.append("CUDA graphs")
     if plan.compile:
-        parts.append("compiled")
+        parts.append("compiling in the background" if plan.compile_beside else "compiled")
     if plan.accumulate > 1:
         parts.append(f"each update in {plan.accumulate} parts")
     return ", ".join(parts)

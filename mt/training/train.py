@@ -29,6 +29,7 @@ def train(
     minutes: float | None = None,
     seed: int | None = None,
     init_from: PathLike | None = None,
+    teacher: PathLike | None = None,
     encoding: str | None = None,
     columns: str | None = None,
     device: str = "auto",
@@ -53,6 +54,7 @@ def train(
         "training.minutes": minutes,
         "training.seed": seed,
         "training.init_from": init_from and str(init_from),
+        "training.teacher": teacher and str(teacher),
     }
     for name in (*overrides, *given.values()):  # a run keeps them in its files
         refuse_odd_bytes(" ".join(name) if isinstance(name, list) else str(name))

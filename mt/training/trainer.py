@@ -3,12 +3,14 @@
 import threading
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from mt.console import say, warn
 from mt.corpus.corpus import Corpora
 from mt.errors import MtError
 from mt.evaluation.scores import Scorer
+from mt.fast.shortlist import ShortlistSampler
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
@@ -16,16 +18,21 @@ from mt.settings.schema import Settings
 from mt.storage.description import FORMAT_VERSION
 from mt.storage.loading import load_model
 from mt.storage.model import Model
+from mt.text.direction import TARGET
 from mt.training.back_translation import BackTranslator
 from mt.training.batches.packing import choose_shapes
 from mt.training.beginning import begin_run
 from mt.training.closing import close
 from mt.training.data import open_corpora
+from mt.training.distillation.feed import StudentFeed
+from mt.training.distillation.student import as_student, require_directions
+from mt.training.distillation.teacher import Teacher
 from mt.training.distributed import Ranks, join_ranks
-from mt.training.feed import Feed
+from mt.training.feed import CorpusFeed, Feed
 from mt.training.fine_tuning import inherit
 from mt.training.loop import Loop
 from mt.training.mixture import Mixture, check_weights
+from mt.training.parent import load_parent
 from mt.training.plan.device import plan_for_device
 from mt.training.run.folder import claim
 from mt.training.run.manifest import RunManifest
@@ -58,14 +65,21 @@ def _lead(
 ) -> None:
     """What the first rank does, or the only one. The settings are checked before the corpus, which is slow to read."""
     parent = None
+    teacher = None
     settings = asked
     if manifest:
         manifest = manifest.continued(asked, folder)
-    elif asked.training.init_from:
-        parent = load_model(asked.training.init_from)
-        settings = inherit(asked, parent)
+    else:
+        teacher = load_model(asked.training.teacher) if asked.training.teacher else None
+        parent = load_parent(asked)
+        if parent:
+            settings = inherit(asked, parent)
+        if teacher:
+            settings = as_student(settings, asked)
 
     corpora = open_corpora(asked)
+    if teacher:
+        require_directions(teacher, str(asked.training.teacher), corpora.directions)
     if manifest:
         _require_same_data(folder, manifest, corpora)
         finished = manifest.finished_state()
@@ -114,7 +128,11 @@ def _build_loop(
     mixture = Mixture(corpora, run.settings.data, run.tokenizer, config.max_length)
     plan = plan_for_device(run.settings.training, config, mixture.epoch_tokens, ranks)
     shapes = choose_shapes(mixture.lengths, plan.batch_tokens, config.max_length, ranks.device)
-    step = TrainStep(_new_model(config, plan).to(ranks.device), plan, ranks, usual_shape=shapes[0])
+    sampler = None
+    if plan.sampled_pieces:
+        counts = np.bincount(mixture.sample(TARGET), minlength=config.vocab_size)
+        sampler = ShortlistSampler(counts, plan.sampled_pieces)
+    step = TrainStep(_new_model(config, plan).to(ranks.device), plan, ranks, usual_shape=shapes[0], sampler=sampler)
     show_plan(plan, config, ranks)
     for scorer in scorers.values():
         if scorer.notice:
@@ -128,16 +146,14 @@ def _build_loop(
     description = run.description.with_directions(list(mixture.tokenized))  # it also back-translates
     averaged = Model(description, run.tokenizer, step.update.average.model)
     validator = Validator(averaged, corpora, plan.valid_pairs, scorers)
-    back_translator = BackTranslator(corpora, plan.synthetic_pairs, validator.translator, run.folder, ranks)
-    return Loop(
-        run=run,
-        plan=plan,
-        ranks=ranks,
-        step=step,
-        feed=Feed(mixture, back_translator, averaged, shapes, plan),
-        validator=validator,
-        clock=Clock(started, earlier=run.state.elapsed),
-    )
+    clock = Clock(started, earlier=run.state.elapsed)
+    feed: Feed
+    if plan.teacher:
+        feed = StudentFeed(corpora, mixture, Teacher(corpora, plan, run.folder, ranks, clock), averaged, shapes, plan)
+    else:
+        back_translator = BackTranslator(corpora, plan.synthetic_pairs, validator.translator, run.folder, ranks)
+        feed = CorpusFeed(mixture, back_translator, averaged, shapes, plan)
+    return Loop(run=run, plan=plan, ranks=ranks, step=step, feed=feed, validator=validator, clock=clock)
 
 
 def _new_model(config: TransformerConfig, plan: Plan) -> Transformer:

@@ -8,6 +8,7 @@ import pytest
 import torch
 from graphs import CpuGraphs
 from helpers import plan, random_model
+from steps import BATCHES, assert_same_training, random_pairs, train
 from torch.nn import functional
 
 from mt.corpus.store import TokenPairs
@@ -19,19 +20,8 @@ from mt.training.batches.packing import BatchShape, pack, unpack
 from mt.training.distributed import Ranks
 from mt.training.loss import batch_loss, plain_loss
 from mt.training.schedule import Clock, learning_rate
-from mt.training.step import TrainStep
 from mt.training.update.optimizer import NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS
 from mt.training.update.update import WeightUpdate
-
-CPU = Ranks(torch.device("cpu"))
-
-
-def random_pairs(count, longest=7):
-    random = np.random.default_rng(0)
-    return [[random.integers(1, 19, random.integers(1, longest)).tolist() for _ in range(count)] for _ in range(2)]
-
-
-BATCHES = pack(TokenPairs.of(*random_pairs(60, 11), 0), [BatchShape(6, 8, 8), BatchShape(3, 16, 16)], 19)
 
 
 def gradients(model, loss):
@@ -116,26 +106,6 @@ def test_the_flat_optimizer_equals_plain_ones(name):
     assert not model.embeddings.source[19].any()
 
 
-def train(ranks=CPU, batches=BATCHES, **settings):
-    model = random_model(dropout=settings.get("dropout", 0)).to(ranks.device)
-    train_step = TrainStep(model, plan(**settings), ranks, usual_shape=BATCHES[0].shape)
-    for number, batch in enumerate(batches, 1):
-        train_step(batch, 0.001 * number, number)
-    return train_step.update
-
-
-def momentum_gap(first, second):
-    """The momentum is a sum of gradients. In the weights, Adam would blow up the rounding noise in the keys' biases,
-    which is all of their gradient."""
-    ours, theirs = first.optimizer.momentum.cpu(), second.optimizer.momentum.cpu()
-    return (ours - theirs).norm() / theirs.norm()
-
-
-def assert_same_training(first, second, tolerance=2e-3):
-    assert momentum_gap(first, second) < tolerance
-    assert first.monitor.take_mean_loss() == pytest.approx(second.monitor.take_mean_loss(), rel=tolerance)
-
-
 def test_without_dropout_accumulation_gives_the_same_update():
     assert_same_training(train(accumulate=4), train())
 
@@ -202,24 +172,6 @@ def test_running_out_of_memory_shrinks_the_micro_batch_and_keeps_the_update(monk
     monkeypatch.setattr(step, "batch_loss", greedy)
     assert_same_training(train(), expected)
     assert "Out of memory" in capsys.readouterr().err
-
-
-def test_training_goes_on_without_a_compiler(monkeypatch, capsys):
-    def no_compiler(*_):
-        raise RuntimeError("no C compiler")
-
-    monkeypatch.setattr(torch, "compile", lambda *_, **__: no_compiler)
-    assert_same_training(train(compile=True), train())
-    assert "no C compiler" in capsys.readouterr().err
-
-
-def test_the_loss_compiles_as_one_graph(monkeypatch, capsys):
-    real = torch.compile
-    monkeypatch.setattr(
-        torch, "compile", lambda work, **options: real(work, backend="eager", fullgraph=True, **options)
-    )
-    assert_same_training(train(compile=True), train())
-    assert not capsys.readouterr().err
 
 
 @pytest.mark.parametrize("poison", [math.nan, math.inf])

@@ -25,6 +25,7 @@ WINDOW_TOKENS = 1_000_000  # an epoch is packed in windows of about this many ta
 # Each use of the seed has a stream of random numbers of its own.
 EPOCH_STREAM = 0
 WINDOW_STREAM = 1
+SHORTLIST_STREAM = 2
 
 
 class DataPosition(NamedTuple):

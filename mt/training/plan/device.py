@@ -14,7 +14,7 @@ from mt.storage.weights import count_parameters
 from mt.training.distributed import Ranks
 from mt.training.plan.speed import tokens_per_second
 
-COMPILE_REPAID_SECONDS = 300  # compiling takes about a minute
+SHORTEST_COMPILED_SECONDS = 45  # a shorter run is nearly over when the compiler is done
 
 # What one micro-batch may take.
 MEMORY_BYTES = {"cpu": 2e9, "mps": 4e9}
@@ -33,14 +33,22 @@ def plan_for_device(training: TrainingSettings, config: TransformerConfig, corpu
     _require_room(config, ranks.device)
     is_cuda = ranks.device.type == "cuda"
     precision = fastest_precision(ranks.device) if training.precision == "auto" else training.precision
-    plainest = {"precision": precision, "cuda_graphs": training.cuda_graphs and is_cuda}
-    plan = Plan.model_validate(training.model_dump() | plainest | {"accumulate": 1, "compile": False})
+    possible = {
+        "precision": precision,
+        "cuda_graphs": training.cuda_graphs and is_cuda,
+        "sampled_pieces": training.sampled_pieces if ranks.device.type == "cpu" and not training.compile else 0,
+    }
+    plan = Plan.model_validate(training.model_dump() | possible | {"accumulate": 1, "compile": False})
 
     accumulate = training.accumulate or choose_accumulate(plan, config, ranks)
-    should_compile = training.compile
-    if should_compile is None:
-        should_compile = is_cuda and _expected_seconds(plan, config, corpus_tokens, ranks) >= COMPILE_REPAID_SECONDS
-    return plan.model_copy(update={"accumulate": accumulate, "compile": should_compile})
+    is_long = is_cuda and _expected_seconds(plan, config, corpus_tokens, ranks) >= SHORTEST_COMPILED_SECONDS
+    compile_beside = training.compile is None and is_long
+    choices = {
+        "accumulate": accumulate,
+        "compile": training.compile or compile_beside,
+        "compile_beside": compile_beside,
+    }
+    return plan.model_copy(update=choices)
 
 
 def _require_room(config: TransformerConfig, device: torch.device) -> None:

@@ -9,7 +9,7 @@ from mt.storage.weights import count_parameters
 from mt.training.distributed import Ranks
 from mt.training.plan import regularisation
 from mt.training.plan.batch import batch_for_steps, batch_for_tokens
-from mt.training.plan.costs import MBR_COST, TUNING_COST, VALIDATION_COST
+from mt.training.plan.costs import MBR_COST, TEACHER_TIME_SHARE, TUNING_COST, VALIDATION_COST
 from mt.training.plan.speed import planned_seconds, tokens_per_second
 
 TRAINING_SHARE = 0.9  # of the time. The rest goes to starting, validating and saving.
@@ -56,7 +56,7 @@ class CorpusStats(NamedTuple):
     valid_pairs: int
     valid_tokens: int
     directions: int = 1
-    monolingual_lines: int = 0
+    back_translated_lines: int = 0
     is_new_language: bool = False
     """Whether it has a language that the parent model lacks."""
 
@@ -66,6 +66,8 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
     fine_tuning = bool(training.init_from)
     speed = tokens_per_second(count_parameters(config), ranks)
     affordable = TRAINING_SHARE * speed * planned_seconds(training.budget, ranks)
+    if training.teacher and training.minutes:
+        affordable *= 1 - TEACHER_TIME_SHARE
     tokens = _tokens_to_train(training, corpus.target_tokens, affordable)
     epochs = tokens / corpus.target_tokens  # how much there is time to overfit, which R-Drop does not lessen
 
@@ -87,6 +89,8 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
     both_directions = regularisation.choose_both_directions(epochs, epochs_trained, fine_tuning=fine_tuning)
     if settings.data.two_way or settings.data.mono:  # these learn the reverse already
         both_directions = 0
+    if training.teacher:  # its translations are not text to learn to read
+        both_directions = 0
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
@@ -94,6 +98,7 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
         "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
         "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, fine_tuning=fine_tuning),
         "rdrop": rdrop,
+        "sampled_pieces": 0,
         "copying": regularisation.choose_copying(corpus.target_tokens, fine_tuning=fine_tuning),
         "joining": regularisation.choose_joining(corpus.target_tokens, fine_tuning=fine_tuning),
         "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),
@@ -167,7 +172,7 @@ def choose_tuning_pairs(tokens: float, corpus: CorpusStats) -> int:
 
 def choose_synthetic_pairs(tokens: float, corpus: CorpusStats) -> int:
     affordable = int(SYNTHETIC_TOKEN_SHARE * tokens * corpus.valid_pairs / corpus.valid_tokens)
-    return min(max(affordable, FEWEST_SYNTHETIC_PAIRS), corpus.monolingual_lines)
+    return min(max(affordable, FEWEST_SYNTHETIC_PAIRS), corpus.back_translated_lines)
 
 
 def _tokens_to_train(training: TrainingSettings, corpus_tokens: int, affordable: float) -> float:

@@ -13,6 +13,7 @@ from mt.training.run import checkpoint
 from mt.training.run.manifest import MANIFEST, RunManifest
 
 LOCK = ".mt-lock"
+SYNTHETIC_FOLDER = "synthetic"  # the pairs that back-translation or a teacher has made
 HARMLESS_FILES = {LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep"}
 
 

@@ -108,6 +108,6 @@ class RunManifest(BaseModel):
 
 def _from_format_1(settings: Settings) -> Settings:
     """A run goes on as it began: without what format 2 added, and with the rate that was then fixed."""
-    values = dict.fromkeys(("copying", "joining", "tuning_pairs", "synthetic_pairs"), 0.0)
+    values = dict.fromkeys(("copying", "joining", "sampled_pieces", "tuning_pairs", "synthetic_pairs"), 0.0)
     values["embedding_rate"] = 0.1 if settings.training.init_from else 2.0
     return settings.filled({f"training.{key}": value for key, value in values.items()})

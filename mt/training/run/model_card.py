@@ -70,7 +70,7 @@ def write_model_card(run: Run, corpora: Corpora, validator: Validator, outcome: 
         epochs=run.state.position.epochs,
         best_step=run.best.step,
         tags=TAG_ADVICE.format(_verbatim([" ".join(tags)])) if tags else "",
-        data=_verbatim(_data_lines(corpora)),
+        data=_verbatim(_data_lines(run, corpora)),
         scores="\n".join(_score_rows(run, corpora, validator, outcome)),
         signatures=_verbatim(f"{name}: {signature}" for name, signature in run.best.signatures.items()),
         settings=_verbatim([dump_settings(_without_paths(run.settings))]),
@@ -94,13 +94,18 @@ def _metadata(settings: Settings, corpora: Corpora) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
 
-def _data_lines(corpora: Corpora) -> list[str]:
+def _data_lines(run: Run, corpora: Corpora) -> list[str]:
     lines = []
     for corpus in corpora.parallel:
         names = ", ".join(map(_bare, corpus.train_names))
         dropped = sum(corpus.dropped.values())
         lines.append(f"{corpus.direction}: {corpus.size:,} pairs from {names}. Cleaning dropped {dropped:,} others.")
-    return lines + [f"{text.language}: {text.size:,} lines for back-translation." for text in corpora.monolingual]
+    use = "back-translation" if corpora.is_back_translated else "the teacher"
+    lines += [f"{text.language}: {text.size:,} lines for {use}." for text in corpora.monolingual]
+    teacher = run.settings.training.teacher
+    if teacher:
+        lines.append(f"The targets of {run.state.taught_lines:,} lines are translations by {_bare_model(teacher)}.")
+    return lines
 
 
 def _score_rows(run: Run, corpora: Corpora, validator: Validator, outcome: Outcome) -> list[str]:
@@ -123,15 +128,21 @@ def _score_rows(run: Run, corpora: Corpora, validator: Validator, outcome: Outco
 
 def _without_paths(settings: Settings) -> Settings:
     data = settings.data
-    parent = settings.training.init_from
+    training = settings.training
     mono = [entry.partition("=") for entry in data.mono]
     changes: dict[str, Any] = {
         f"data.{split}": [*map(_bare, data.names(split))] for split in ("train", "valid", "test")
     }
     changes["data.mono"] = [f"{language}={_bare(file)}" for language, _, file in mono]
     changes["data.weights"] = [f"{_bare(name)}={weight:g}" for name, weight in data.weight_by_name.items()]
-    changes["training.init_from"] = parent if not parent or _is_hub_model(parent) else _bare(parent)
+    changes["training.init_from"] = training.init_from and _bare_model(training.init_from)
+    changes["training.teacher"] = training.teacher and _bare_model(training.teacher)
     return settings.changed(changes)
+
+
+def _bare_model(name: str) -> str:
+    """Or each model of an ensemble."""
+    return "+".join(each if _is_hub_model(each) else _bare(each) for each in name.split("+"))
 
 
 def _bare(data: str) -> str:

@@ -1,5 +1,6 @@
 """A run: what it is, where it stands, and the one place that keeps the two in step with its folder."""
 
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,12 +10,13 @@ from mt.errors import MtError
 from mt.settings.schema import DecodingSettings, Settings
 from mt.storage.description import ModelDescription, load_described_tokenizer, save_described_tokenizer
 from mt.storage.folder import WEIGHTS, load_folder
-from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.tokenizers.base import Tokenizer
 from mt.training.fine_tuning import with_vocabulary
+from mt.training.parent import load_parent
 from mt.training.run.checkpoint import checkpoints, load_checkpoint, save_checkpoint
+from mt.training.run.folder import SYNTHETIC_FOLDER
 from mt.training.run.manifest import RunManifest
 from mt.training.run.state import TrainingState, ValidationResult
 from mt.training.update.update import WeightUpdate
@@ -30,6 +32,7 @@ class Run:
 
     @classmethod
     def create(cls, folder: Path, manifest: RunManifest, description: ModelDescription, tokenizer: Tokenizer) -> Self:
+        shutil.rmtree(folder / SYNTHETIC_FOLDER, ignore_errors=True)  # of an earlier run, which left no model
         manifest.save(folder)
         save_described_tokenizer(folder / CONFIG, description, tokenizer)
         return cls(folder, manifest, description, tokenizer)
@@ -102,7 +105,7 @@ class Run:
 
         if (self.folder / WEIGHTS).exists():
             warn(f"{self.folder} has no checkpoint to resume from, so training starts again.")
-        if self.settings.training.init_from:
-            parent = parent or load_model(self.settings.training.init_from)
+        parent = parent or load_parent(self.settings)
+        if parent:
             update.start_from(with_vocabulary(parent, self.tokenizer))
         return TrainingState(budget=self.manifest.budget)

@@ -60,6 +60,8 @@ class TrainingState(BaseModel):
     """Of back-translation, that have begun."""
     round_step: int = 0
     """The step whose weights make the latest round's pairs."""
+    taught_lines: int | None = None
+    """How many lines the teacher translated. None until it has finished."""
 
     @property
     def is_at_end(self) -> bool:

@@ -1,0 +1,45 @@
+"""A few training steps of a random model, and whether two ways of taking them agree."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import plan, random_model
+
+from mt.corpus.store import TokenPairs
+from mt.training.batches.packing import BatchShape, pack
+from mt.training.distributed import Ranks
+from mt.training.step import TrainStep
+
+CPU = Ranks(torch.device("cpu"))
+
+
+def random_pairs(count, longest=7):
+    random = np.random.default_rng(0)
+    return [[random.integers(1, 19, random.integers(1, longest)).tolist() for _ in range(count)] for _ in range(2)]
+
+
+BATCHES = pack(TokenPairs.of(*random_pairs(60, 11), 0), [BatchShape(6, 8, 8), BatchShape(3, 16, 16)], 19)
+
+
+def new_step(ranks=CPU, sampler=None, architecture=None, **settings):
+    model = random_model(dropout=settings.get("dropout", 0), **architecture or {}).to(ranks.device)
+    return TrainStep(model, plan(**settings), ranks, usual_shape=BATCHES[0].shape, sampler=sampler)
+
+
+def train(ranks=CPU, batches=BATCHES, **settings):
+    train_step = new_step(ranks, **settings)
+    for number, batch in enumerate(batches, 1):
+        train_step(batch, 0.001 * number, number)
+    return train_step.update
+
+
+def momentum_gap(first, second):
+    """The momentum is a sum of gradients. In the weights, Adam would blow up the rounding noise in the keys' biases,
+    which is all of their gradient."""
+    ours, theirs = first.optimizer.momentum.cpu(), second.optimizer.momentum.cpu()
+    return (ours - theirs).norm() / theirs.norm()
+
+
+def assert_same_training(first, second, tolerance=2e-3):
+    assert momentum_gap(first, second) < tolerance
+    assert first.monitor.take_mean_loss() == pytest.approx(second.monitor.take_mean_loss(), rel=tolerance)
