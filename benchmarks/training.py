@@ -12,8 +12,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import torch
@@ -107,17 +107,23 @@ class Products:
 
 
 def compare_on_a_cpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> None:
-    with closing(start_ours(multi30k, run, "cpu", preset, batch_tokens)) as ours:
+    """mt's softmax is sampled by default. A second run has the whole one, and so does the same work as Sockeye."""
+    whole_softmax = settings(training__sampled_pieces=0)
+    with ExitStack() as stack:
+        ours = stack.enter_context(closing(start_ours(multi30k, run, "cpu", preset, batch_tokens)))
         ours.warm_up()
         ours.turn()
-        shape = load_described_tokenizer(run / CONFIG)[0].architecture
-        with closing(start_sockeye(multi30k, run, batch_tokens, SOCKEYE_CPU_OPTIONS)) as peer:
-            peer.warm_up()
-            products = Products(shape)
-            for _ in range(CPU_TURNS):
-                for runner in (peer, ours, products):
-                    runner.turn()
+        whole = start_ours(multi30k, run.with_name("whole"), "cpu", preset, batch_tokens, whole_softmax)
+        stack.enter_context(closing(whole)).warm_up()
+        whole.turn()
+        peer = stack.enter_context(closing(start_sockeye(multi30k, run, batch_tokens, SOCKEYE_CPU_OPTIONS)))
+        peer.warm_up()
+        products = Products(load_described_tokenizer(run / CONFIG)[0].architecture)
+        for _ in range(CPU_TURNS):
+            for runner in (peer, ours, whole, products):
+                runner.turn()
         report(preset, batch_tokens, ours.speed(), {SOCKEYE_CPU_OPTIONS: peer.speed()})
+        print(f"  mt {whole.speed():,.0f}/s with the whole softmax, {whole.speed() / peer.speed():.2f}x")
         rate = products.operations / products.seconds
         peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{ours.process.pid}/status").read_text())[0])
         print(f"  fp32 matrix products run at {rate / 1e9:.0f} GFLOP/s; mt's peak memory is {peak * 1024 / 1e9:.2f} GB")
@@ -143,7 +149,7 @@ def report(preset: str, batch_tokens: int, ours: float, peer_by_options: dict[st
         print(f"  Sockeye {speed:,.0f}/s with {options}", flush=True)
 
 
-def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens: int) -> Trainer:
+def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens: int, more: Sequence[str] = ()) -> Trainer:
     options = settings(
         tokenizer__vocab_size=8000, training__batch_tokens=batch_tokens, training__dropout=0.1, training__rdrop=0,
         training__subword_sampling=0, training__both_directions=0, training__validate_every=10**5,
@@ -151,7 +157,7 @@ def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens
     )  # fmt: skip
     command = [
         "-m", "mt", "train", "--train", multi30k / "train", "--valid", multi30k / "val", "-s", "en", "-t", "de",
-        "-o", run, "-c", preset, "--steps", 10**5, "--device", device, *options,
+        "-o", run, "-c", preset, "--steps", 10**5, "--device", device, *options, *more,
     ]  # fmt: skip
 
     def tokens() -> float:

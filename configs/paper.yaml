@@ -18,6 +18,7 @@ training:
   dropout: 0.1
   label_smoothing: 0.1
   rdrop: 0
+  sampled_pieces: 0
   clip_norm: 0
   copying: 0
   joining: 0

@@ -87,6 +87,7 @@ def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer, pare
     valid = [target for direction in corpora.directions for _, target in corpora.valid(direction)]
     references = tokenizer.encode_target(valid)
     return CorpusStats(
+        pairs=corpora.size // len(corpora.parallel),
         target_tokens=mixture.epoch_tokens,
         valid_pairs=len(references),
         valid_tokens=sum(len(ids) + 1 for ids in references),

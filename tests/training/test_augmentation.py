@@ -13,7 +13,7 @@ from mt.corpus.store import TokenPairs
 from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
 from mt.tokenizers.joint import train_tokenizer
 from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
-from mt.training.batches.copied_words import words_to_copy
+from mt.training.batches.copied_words import FEW_PAIRS, words_to_copy
 from mt.training.batches.copying import CopyTeacher
 from mt.training.batches.editing import Places, splice
 from mt.training.batches.lexicon import Lexicon
@@ -136,7 +136,7 @@ def test_across_scripts_no_source_word_is_copied_and_chinese_gets_no_spaces():
     tokenizer = train_tokenizer([text for pair in pairs for text in pair], 300)
     corpus = encoded(pairs, tokenizer)
     lexicon = Lexicon(corpus, WordFinder(tokenizer))
-    words = words_to_copy(lexicon, tokenizer, 1)
+    words = words_to_copy(lexicon, tokenizer, len(corpus), 1)
     assert all(word.isascii() for word in words)
     assert any(word.isdigit() for word in words)
     changed = texts(
@@ -144,6 +144,14 @@ def test_across_scripts_no_source_word_is_copied_and_chinese_gets_no_spaces():
     )
     assert any(re.search(r"\w42", target) and " 42" in source for source, target in changed)
     assert not any(" 42" in target for _, target in changed)
+
+
+def test_only_a_small_corpus_has_its_rare_words_copied():
+    pairs = [("I see a dog.", "Ich sehe einen Hund.")] * 100 + [("I see a giraffe.", "Ich sehe eine Giraffe.")]
+    tokenizer = train_tokenizer([text for pair in pairs for text in pair], 300)
+    lexicon = Lexicon(encoded(pairs, tokenizer), WordFinder(tokenizer))
+    assert "giraffe" in words_to_copy(lexicon, tokenizer, FEW_PAIRS - 1, 1)
+    assert not any(word.islower() for word in words_to_copy(lexicon, tokenizer, FEW_PAIRS, 1))
 
 
 @pytest.fixture(scope="module")

@@ -101,7 +101,7 @@ def test_a_student_of_another_size_learns_from_scratch(command, tmp_path):
     sizes = ["--set", "model.width=48", "--set", "model.encoder_layers=1"]
     mt(*command, *sizes, "--steps", 150, "-o", tmp_path)
     architecture = load_model(tmp_path).description.architecture
-    assert (architecture.d_model, architecture.decoder_layers) == (48, 1)
+    assert (architecture.d_model, architecture.decoder_layers) == (48, 2)
     words = mt("translate", tmp_path, "one two six").stdout.split()
     assert any(is_in("fi", word) for word in words)
     assert not any(is_in("de", word) for word in words)

@@ -17,7 +17,7 @@ class Vocabulary(list):
 
 
 def plan(pairs, *overrides, config=None, ranks=CPU):
-    corpus, settings = CorpusStats(15 * pairs, 1000, 15_000), load_settings(config, overrides, {})
+    corpus, settings = CorpusStats(pairs, 15 * pairs, 1000, 15_000), load_settings(config, overrides, {})
     tokenizer = Vocabulary(range(choose_vocab_size(pairs, 1, settings.training.budget, ranks)))
     settings = plan_size(settings, tokenizer, corpus.target_tokens, ranks)
     model = transformer_config(settings.model, tokenizer)
@@ -44,6 +44,19 @@ def test_more_passes_get_more_regularisation():
 def test_a_short_run_is_not_held_back_however_often_it_sees_its_pairs():
     short = plan(2000, "training.epochs=100").training
     assert (short.dropout, short.rdrop) == (0.2, 0)
+
+
+def test_the_softmax_is_sampled_where_that_is_faster_and_safe():
+    assert plan(30_000, "training.epochs=10").training.sampled_pieces == 1000
+    assert plan(3000, "training.epochs=10").training.sampled_pieces == 0
+    for other in ("training.init_from=parent", "training.rdrop=1", "training.sampled_pieces=0"):
+        assert plan(30_000, "training.epochs=10", other).training.sampled_pieces == 0
+
+
+def test_a_larger_corpus_is_changed_less():
+    small, medium, large = (plan(pairs, "training.epochs=8").training for pairs in (10_000, 30_000, 1_000_000))
+    assert small.copying > medium.copying > large.copying
+    assert small.dropout == 0 < medium.dropout
 
 
 def test_the_vocabulary_is_sized_for_one_pair_of_languages():

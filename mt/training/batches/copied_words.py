@@ -12,6 +12,7 @@ from mt.text.direction import SOURCE, TARGET
 from mt.tokenizers.base import Tokenizer
 from mt.training.batches.lexicon import Lexicon
 
+FEW_PAIRS = 20_000  # with more, a model can translate most rare words, and should not learn to copy them
 WORDS_PER_PAIR = 4
 MOST_WORDS = 80_000
 RARE_COUNT = 2  # a word that is seen no more often is hardly known to the model
@@ -29,10 +30,11 @@ RARE_WEIGHT = 3
 BLEND_WEIGHT = 2
 
 
-def words_to_copy(lexicon: Lexicon, tokenizer: Tokenizer, seed: int) -> list[str]:
-    """Numbers, codes and made-up names. Between languages of one script, also words like the source's rare ones."""
+def words_to_copy(lexicon: Lexicon, tokenizer: Tokenizer, pairs: int, seed: int) -> list[str]:
+    """Numbers, codes and made-up names. With few pairs in one script, also words like the source's rare ones."""
     random = Random(seed)
     rare = _rare_words(lexicon, tokenizer) if _share_a_script(lexicon.sample, tokenizer) else []
+    copies_rare_words = bool(rare) and pairs < FEW_PAIRS
 
     def name() -> str:
         return (_scraps(rare, random) if rare and random.random() < SCRAPS_CHANCE else _syllables(random)).capitalize()
@@ -42,8 +44,8 @@ def words_to_copy(lexicon: Lexicon, tokenizer: Tokenizer, seed: int) -> list[str
         lambda: _code(random): CODE_WEIGHT,
         name: NAME_WEIGHT,
         lambda: f"{name()} {name()}": FULL_NAME_WEIGHT,
-        lambda: random.choice(rare): RARE_WEIGHT if rare else 0,
-        lambda: _blend(rare, random): BLEND_WEIGHT if rare else 0,
+        lambda: random.choice(rare): RARE_WEIGHT if copies_rare_words else 0,
+        lambda: _blend(rare, random): BLEND_WEIGHT if copies_rare_words else 0,
     }
     count = min(WORDS_PER_PAIR * len(lexicon.sample), MOST_WORDS)
     return [make() for make in random.choices(list(weight_of_kind), list(weight_of_kind.values()), k=count)]

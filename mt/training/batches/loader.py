@@ -130,7 +130,7 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
         own: list[Augmentation] = []
         lexicon = Lexicon(part.pairs, find_words) if find_words else None
         if lexicon and plan.copying:
-            words = words_to_copy(lexicon, tokenizer, plan.seed)
+            words = words_to_copy(lexicon, tokenizer, len(part.pairs), plan.seed)
             own.append(CopyTeacher(lexicon, words, tokenizer, plan.copying, max_length))
         if lexicon and plan.stand_ins:
             own.append(PlaceholderTeacher(lexicon, tokenizer, plan.stand_ins, max_length))

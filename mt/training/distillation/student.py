@@ -10,7 +10,7 @@ from mt.storage.weights import build_transformer, stored_weights
 from mt.text.direction import Direction
 from mt.training.fine_tuning import in_words, lacks_a_language
 
-DECODER_LAYERS = 1  # enough behind a deep encoder (Kasai et al., 2021)
+DECODER_LAYERS = 2  # with fewer, a step's time is mostly the output layer's anyway
 DECODING = DecodingSettings(beam=1)  # a student has learnt what its teacher's search found, and needs none of its own
 
 
@@ -26,7 +26,7 @@ def shrunk(teacher: Model, asked: Settings) -> Model | None:
     if isinstance(teacher.weights, Path):
         return None
     whole = teacher.members[0]
-    layers = asked.model.decoder_layers or DECODER_LAYERS
+    layers = asked.model.decoder_layers or min(DECODER_LAYERS, max(whole.config.decoder_layers // 2, 1))
     config = whole.config.model_copy(update={"decoder_layers": min(layers, whole.config.decoder_layers)})
     sizes = config.model_dump()
     wanted = asked.model.model_dump(exclude_unset=True, exclude_none=True)

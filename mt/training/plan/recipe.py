@@ -31,6 +31,11 @@ FINE_TUNING_RATE_SHARE = 0.4
 EMBEDDING_RATE = 2.0  # a word is seen seldom
 FINE_TUNED_EMBEDDING_RATE = 0.1  # AdamW pushes every word that the new data lacks down at its full rate
 
+# A sampled softmax repays only where it leaves out most of the vocabulary.
+FEWEST_PIECES_TO_SAMPLE = 6000
+SAMPLED_SHARE = 1 / 8
+SAMPLED_SPEED_GAIN = 1.3
+
 FEWEST_VALID_PAIRS = 100
 FEWEST_IN_A_DIRECTION = 50
 MOST_VALID_PAIRS = 2000
@@ -52,6 +57,8 @@ FEWEST_SYNTHETIC_PAIRS = 100
 
 
 class CorpusStats(NamedTuple):
+    pairs: int
+    """For each pair of languages, on average."""
     target_tokens: int
     valid_pairs: int
     valid_tokens: int
@@ -64,7 +71,8 @@ class CorpusStats(NamedTuple):
 def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, ranks: Ranks) -> Settings:
     training = settings.training
     fine_tuning = bool(training.init_from)
-    speed = tokens_per_second(count_parameters(config), ranks)
+    sampled_pieces = choose_sampled_pieces(training, config.vocab_size, ranks)
+    speed = tokens_per_second(count_parameters(config), ranks) * (SAMPLED_SPEED_GAIN if sampled_pieces else 1)
     affordable = TRAINING_SHARE * speed * planned_seconds(training.budget, ranks)
     if training.teacher and training.minutes:
         affordable *= 1 - TEACHER_TIME_SHARE
@@ -91,16 +99,17 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
         both_directions = 0
     if training.teacher:  # its translations are not text to learn to read
         both_directions = 0
+    copying = regularisation.choose_copying(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning)
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
         "embedding_rate": choose_embedding_rate(knows_the_words=fine_tuning and not corpus.is_new_language),
         "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
-        "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, fine_tuning=fine_tuning),
+        "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, copying, fine_tuning=fine_tuning),
         "rdrop": rdrop,
-        "sampled_pieces": 0,
-        "copying": regularisation.choose_copying(corpus.target_tokens, fine_tuning=fine_tuning),
-        "joining": regularisation.choose_joining(corpus.target_tokens, fine_tuning=fine_tuning),
+        "sampled_pieces": 0 if rdrop else sampled_pieces,
+        "copying": copying,
+        "joining": regularisation.choose_joining(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning),
         "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),
         "both_directions": both_directions,
         "valid_pairs": valid_pairs,
@@ -136,6 +145,15 @@ def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float)
     if training.init_from:  # a wide parent knows more, and has more to lose
         rate *= FINE_TUNING_RATE_SHARE * narrowness**1.5
     return float(f"{rate:.2g}")
+
+
+def choose_sampled_pieces(training: TrainingSettings, vocab_size: int, ranks: Ranks) -> int:
+    """A GPU's graphs need the same shapes in each step. A parent has to keep the words that the new data lacks."""
+    if training.sampled_pieces is not None:
+        return training.sampled_pieces
+    if ranks.device.type != "cpu" or training.init_from or vocab_size < FEWEST_PIECES_TO_SAMPLE:
+        return 0
+    return round(SAMPLED_SHARE * vocab_size)
 
 
 def choose_embedding_rate(*, knows_the_words: bool) -> float:

@@ -1,12 +1,14 @@
 """What keeps a model from learning its corpus by heart. The more often a run sees each pair, the more it needs."""
 
 from mt.settings.schema import TrainingSettings
+from mt.training.batches.copied_words import FEW_PAIRS
 
 # Target tokens. A corpus regularises by its own variety.
 LARGE_CORPUS = 4e6
 VERY_LARGE_CORPUS = 20e6
 
 # Epochs from which each measure is taken. docs/performance.md says which of them were measured.
+SLIGHT_DROPOUT_EPOCHS = 6
 REPEATING_EPOCHS = 10
 BOTH_DIRECTIONS_EPOCHS = 15
 OVERFITTING_EPOCHS = 30
@@ -16,6 +18,7 @@ RDROP_EPOCHS = 50
 LONG_RUN_TOKENS = 15e6
 SHORT_RUN_MEDIUM_DROPOUT_EPOCHS = 50
 
+SLIGHT_DROPOUT = 0.05
 LIGHT_DROPOUT = 0.1  # the paper's, for its base model
 MEDIUM_DROPOUT = 0.2
 HEAVY_DROPOUT = 0.3  # the paper's, for its big model
@@ -23,14 +26,16 @@ WEIGHT_DECAY = 0.1
 SUBWORD_SAMPLING = 0.1
 RDROP_WEIGHT = 2.5
 COPYING = 0.65
+MEDIUM_COPYING = 0.25
 LIGHT_COPYING = 0.05
 JOINING = 0.2
 LIGHT_JOINING = 0.05
 
 
-def choose_dropout(epochs: float, corpus_tokens: int, *, fine_tuning: bool) -> float:
+def choose_dropout(epochs: float, corpus_tokens: int, copying: float, *, fine_tuning: bool) -> float:
     if epochs < REPEATING_EPOCHS and not fine_tuning:
-        return 0.0  # a few passes do not overfit, and dropout slows learning
+        # A few passes do not overfit, least of all if most pairs change in each, and dropout slows learning.
+        return SLIGHT_DROPOUT if epochs >= SLIGHT_DROPOUT_EPOCHS and copying <= MEDIUM_COPYING else 0.0
     if epochs * corpus_tokens < LONG_RUN_TOKENS and not fine_tuning:
         return LIGHT_DROPOUT if epochs < SHORT_RUN_MEDIUM_DROPOUT_EPOCHS else MEDIUM_DROPOUT
     if epochs < REPEATING_EPOCHS or corpus_tokens > VERY_LARGE_CORPUS:
@@ -71,10 +76,12 @@ def choose_both_directions(epochs: float, epochs_trained: float, *, fine_tuning:
     return int(epochs_trained / 3)
 
 
-def choose_copying(corpus_tokens: int, *, fine_tuning: bool) -> float:
-    """A large corpus has many names and numbers of its own to learn from, as has a parent's."""
-    return LIGHT_COPYING if corpus_tokens > LARGE_CORPUS or fine_tuning else COPYING
+def choose_copying(pairs: int, corpus_tokens: int, *, fine_tuning: bool) -> float:
+    """`pairs` are those of one direction. A larger corpus has more names and numbers of its own, as has a parent's."""
+    if corpus_tokens > LARGE_CORPUS or fine_tuning:
+        return LIGHT_COPYING
+    return COPYING if pairs < FEW_PAIRS else MEDIUM_COPYING
 
 
-def choose_joining(corpus_tokens: int, *, fine_tuning: bool) -> float:
-    return LIGHT_JOINING if corpus_tokens > LARGE_CORPUS or fine_tuning else JOINING
+def choose_joining(pairs: int, corpus_tokens: int, *, fine_tuning: bool) -> float:
+    return JOINING if pairs < FEW_PAIRS and corpus_tokens <= LARGE_CORPUS and not fine_tuning else LIGHT_JOINING
