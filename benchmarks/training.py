@@ -149,7 +149,9 @@ def report(preset: str, batch_tokens: int, ours: float, peer_by_options: dict[st
         print(f"  Sockeye {speed:,.0f}/s with {options}", flush=True)
 
 
-def start_ours(multi30k: Path, run: Path, device: str, preset: str, batch_tokens: int, more: Sequence[str] = ()) -> Trainer:
+def start_ours(
+    multi30k: Path, run: Path, device: str, preset: str, batch_tokens: int, more: Sequence[str] = ()
+) -> Trainer:
     options = settings(
         tokenizer__vocab_size=8000, training__batch_tokens=batch_tokens, training__dropout=0.1, training__rdrop=0,
         training__subword_sampling=0, training__both_directions=0, training__validate_every=10**5,
