@@ -12,6 +12,10 @@ class MissingLanguageError(MtError):
     """Some data lacks the languages or the split that were asked for. Among several directions, it may have others."""
 
 
+class UnfillableError(MtError):
+    """A file is of a kind that cannot be translated. In a folder, it is passed over."""
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

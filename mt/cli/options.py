@@ -40,6 +40,9 @@ BatchSize = Annotated[int | None, typer.Option(metavar="N", help="Sentences tran
 Glossary = Annotated[
     str | None, typer.Option(metavar="FILE", help="Terms and their translations, in any corpus format.")
 ]
+Memory = Annotated[
+    list[str] | None, typer.Option(metavar="DATA", help="Translations to reuse, in any corpus format. Repeatable.")
+]
 Protect = Annotated[
     list[str] | None, typer.Option(metavar="REGEX", help="Carry over whatever this matches, unchanged. Repeatable.")
 ]

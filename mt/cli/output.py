@@ -28,6 +28,15 @@ _LINE_END_ESCAPES = {0x85: r"\u0085", 0x2028: r"\u2028", 0x2029: r"\u2029"}
 class Layout:
     json: bool
     nbest: bool
+    file: str | None = None
+    """Which of a folder's is being translated."""
+
+    @property
+    def suffixes(self) -> list[str]:
+        """Of a file that holds lines in this layout."""
+        if self.json:
+            return [".json", ".jsonl"]
+        return [".tsv", ".csv"] if self.nbest else []
 
     def format(self, number: int, result: Result) -> str:
         if self.json:
@@ -38,7 +47,11 @@ class Layout:
 
     def _as_json(self, result: Result) -> str:
         record = {"source": result.source, "translation": result.translation, "score": result.score}
-        record["flags"] = result.flags
+        record |= {"flags": result.flags, "origin": result.origin}
+        if result.match:
+            record["match"] = asdict(result.match)
+        if self.file is not None:
+            record["file"] = self.file
         if result.line is not None:
             record |= {"id": result.id, "line": result.line}
         if self.nbest:

@@ -38,8 +38,8 @@ FORMATS = (
     FileFormat(parquet_pairs, magic=(b"PAR1\x15",), suffixes=(".parquet",)),
     FileFormat(
         memory_pairs,
-        suffixes=(".tmx", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".xml"),
-        opening=r"\s*<(\?xml|!DOCTYPE|tmx\b|xliff\b)",
+        suffixes=(".tmx", ".tbx", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".xml"),
+        opening=r"\s*<(\?xml|!DOCTYPE|tmx\b|tbx\b|martif\b|xliff\b)",
     ),
     FileFormat(
         json_pairs,

@@ -112,7 +112,7 @@ class PairFilter:
             for cleaned in map_on_all_cores(partial(clean_chunk, rules=self._rules), chunks):
                 self._store(cleaned)
                 progress.advance(max(report.share_read - progress.done, 0), f"{len(self) - first:,} pairs")
-        return [Pair(normalise(source), normalise(target), file, line) for source, target, file, line in sample]
+        return [Pair(normalise(source), normalise(target), file, line) for source, target, file, line, _ in sample]
 
     def _chunks(self, pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
         """The sources and the targets of each. On the way, it notes where they came from, and fills the sample."""
@@ -120,7 +120,7 @@ class PairFilter:
         done = 0
         current_file = None
         for chunk in in_chunks(pairs, CHUNK_PAIRS):
-            sources, targets, files, lines = zip(*chunk, strict=True)
+            sources, targets, files, lines, _ = zip(*chunk, strict=True)
             for number, file in enumerate(files, len(self._lines)):
                 if file != current_file:
                     current_file = file

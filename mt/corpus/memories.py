@@ -1,4 +1,4 @@
-"""Training pairs from TMX, XLIFF and PO files: choosing the two languages, and skipping what is not translated."""
+"""Training pairs from TMX, TBX, XLIFF and PO files: choosing the two languages, and skipping what is not translated."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -6,7 +6,7 @@ from functools import lru_cache
 from mt.errors import MissingLanguageError, MtError
 from mt.files.inputs import Input
 from mt.files.text import whole_lines
-from mt.formats import po, tmx, xliff, xml
+from mt.formats import po, tbx, tmx, xliff, xml
 from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport, text_of
 from mt.formats.unit import State, Unit
@@ -14,15 +14,15 @@ from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import language_named, matching_labels, same_variety
 from mt.text.segment import Segment
 
-# A unit's line, its segments by language label, and its state. It is a bare tuple because there are millions.
-_Entry = tuple[int, dict[str, Segment], State]
+# A unit's line, its id, its segments by language label, and its state. It is a bare tuple because there are millions.
+_Entry = tuple[int, str, dict[str, Segment], State]
 
 _LABEL_SETS_REMEMBERED = 1024  # a real file has a few
 _PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a program is written in
 
 
 def memory_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """The pairs of a TMX or XLIFF file, which is never held whole."""
+    """The pairs of a TMX, TBX or XLIFF file, which is never held whole."""
     return _pairs(_xml_entries(file, options, report), file.name, options, report)
 
 
@@ -31,24 +31,42 @@ def po_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[
     pieces = text_of(file, options, report, declared=po.declared_encoding(file.head()))
     text = whole_lines(pieces, file.name)
     report.differs_from_format_1 = po.has_byte_escapes(text)
-    entries = (_po_entry(unit, options.direction) for unit in po.read_units(text, file.name))
+    units = po.read_units(text, file.name, every_form=options.for_memory)
+    entries = (_po_entry(unit, options.direction) for unit in units)
     return _pairs(entries, file.name, options, report)
 
 
 def _xml_entries(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[_Entry]:
     text = text_of(file, options, report, declared=xml.declared_encoding(file.head()))
     text = xml.without_controls(text, lambda: report.notify("controls", file=file.name))
-    for element in xml.stream_elements(text, file.name, (tmx.UNIT_TAG, *xliff.VERSIONS)):
+    for element in xml.stream_elements(text, file.name, (tmx.UNIT_TAG, *tbx.ENTRY_TAGS, *xliff.VERSIONS)):
         tag = xml.local_name(element)
         if tag == tmx.UNIT_TAG:
             report.format = "TMX"
-            yield element.sourceline, tmx.read_variants(element), tmx.read_state(element)
-            continue
-        for unit in xliff.read_units(element):
-            report.format = f"XLIFF {xliff.VERSIONS[tag]}"
-            yield _xliff_entry(unit, options.direction)
+            variants = tmx.read_variants(element, with_labels=options.for_memory)
+            yield element.sourceline, element.get("tuid", ""), variants, tmx.read_state(element)
+        elif tag in tbx.ENTRY_TAGS:
+            report.format = "TBX"
+            yield from _term_entries(element, options.direction)
+        else:
+            for unit in xliff.read_units(element, with_labels=options.for_memory):
+                report.format = f"XLIFF {xliff.VERSIONS[tag]}"
+                yield _xliff_entry(unit, options.direction)
     if not report.format:
-        raise MtError(f"{file.name} is empty of translation units. Of XML, mt reads TMX, XLIFF and WMT's test sets.")
+        raise MtError(
+            f"{file.name} is empty of translation units. Of XML, mt reads TMX, TBX, XLIFF and WMT's test sets, "
+            "and two of Android's files as a::b."
+        )
+
+
+def _term_entries(concept: xml.Element, direction: Direction) -> Iterator[_Entry]:
+    """One for each synonym in the source language, with the best term of every other."""
+    terms = tbx.read_terms(concept)
+    best = {label: Segment(own[0] if own else "") for label, own in terms.items()}
+    yield concept.sourceline, "", best, State.TRANSLATED
+    for label in matching_labels(direction.source, terms)[:1]:
+        for synonym in terms[label][1:]:
+            yield concept.sourceline, "", best | {label: Segment(synonym)}, State.TRANSLATED
 
 
 def _xliff_entry(unit: Unit, direction: Direction) -> _Entry:
@@ -60,7 +78,7 @@ def _xliff_entry(unit: Unit, direction: Direction) -> _Entry:
         target_label = direction.source if is_reversed else direction.target
     if target_label == source_label:  # as some tools write when the target's language was never set
         target_label = direction.target if direction.target != source_label else f"{source_label} (target)"
-    return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
+    return unit.line, unit.id, {source_label: unit.source, target_label: unit.target}, unit.state
 
 
 def _po_entry(unit: Unit, direction: Direction) -> _Entry:
@@ -73,17 +91,17 @@ def _po_entry(unit: Unit, direction: Direction) -> _Entry:
         is_in_source_language = matching_labels(direction.source, [target_label])
         is_reversed = is_in_source_language and not matching_labels(direction.target, [target_label])
         source_label = direction.target if is_reversed else direction.source
-    return unit.line, {source_label: unit.source, target_label: unit.target}, unit.state
+    return unit.line, unit.id, {source_label: unit.source, target_label: unit.target}, unit.state
 
 
 def _pairs(entries: Iterable[_Entry], name: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
     chooser = _LanguageChooser(name, options, report)
     choose = lru_cache(_LABEL_SETS_REMEMBERED)(chooser.choose)
-    for line, segments, state in entries:
+    for line, key, segments, state in entries:
         source_label, target_label = choose(tuple(segments))
         source = segments[source_label].plain_text() if source_label else ""
         target = segments[target_label].plain_text() if target_label else ""
-        pair = Pair(source, target, name, line)
+        pair = Pair(source, target, name, line, key)
         if state is not State.TRANSLATED:
             report.skip(state.value, pair)
             report.differs_from_format_1 |= state is State.UNREVIEWED

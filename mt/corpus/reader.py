@@ -2,11 +2,13 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from mt import console
 from mt.corpus import huggingface
 from mt.corpus.file_formats import OPENING_BYTES, ZIP_MAGIC, recognise_format
+from mt.corpus.keyed import has_keys, keyed_pairs
 from mt.corpus.locate import choose_files, locate
 from mt.errors import MtError
 from mt.files import limits
@@ -32,14 +34,14 @@ def local_files(data: str, settings: DataSettings, split: str = "train") -> list
     return locate(data, ReadOptions.from_settings(settings, split), ReadReport())
 
 
-def read_pairs(data: str, settings: DataSettings, split: str = "train") -> Iterator[Pair]:
+def read_pairs(data: str, settings: DataSettings, split: str = "train", *, for_memory: bool = False) -> Iterator[Pair]:
     """The pairs, for a caller that needs no report: what there is to say is printed at the end.
 
     `split` is train, valid or test: the one to take from a data set, a zip or a folder that has several.
     """
     report = ReadReport()
     try:
-        yield from pairs_of(data, ReadOptions.from_settings(settings, split), report)
+        yield from pairs_of(data, replace(ReadOptions.from_settings(settings, split), for_memory=for_memory), report)
     finally:  # a notice may explain an error
         for notice in report.notices:
             console.say(str(notice))
@@ -52,11 +54,11 @@ def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Generator[P
     pair = None
     with ExitStack() as stack:
         for pair in _unchecked_pairs(data, options, report, stack):
-            source, target, file, line = pair
+            source, target, file, line, key = pair
             if len(source) > limits.LINE or len(target) > limits.LINE:
                 raise limits.line_too_long(file, line)
             if BOM in source or BOM in target:  # in a cell or an escape, where decoding did not see it
-                pair = Pair(source.replace(BOM, ""), target.replace(BOM, ""), file, line)
+                pair = Pair(source.replace(BOM, ""), target.replace(BOM, ""), file, line, key)
             yield pair
     if pair is not None:
         return
@@ -71,6 +73,8 @@ def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack:
     files = _open_files(data, options, report, stack)
     if any(wmt.is_wmt(file.head()) for file in files):
         return wmt.wmt_pairs(files, options, report)
+    if len(files) == 2 and all(map(has_keys, files)):
+        return keyed_pairs(files[0], files[1], options, report)
     if len(files) == 2:
         return parallel_pairs(files[0], files[1], options, report)
     file = files[0]

@@ -21,6 +21,7 @@ from mt.files.paths import input_path
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.translation.glossary import Glossary, load_glossary
+from mt.translation.memory.memory import Memory
 from mt.translation.translator import Terms, Translator
 
 File = str | PathLike[str]
@@ -35,6 +36,7 @@ class _Task(NamedTuple):
     from_files: list[System]
     scorer: Scorer
     glossary: Glossary | None
+    memory: Memory | None
 
 
 def evaluate(
@@ -51,6 +53,7 @@ def evaluate(
     mbr_samples: int | None = None,
     batch_size: int | None = None,
     glossary: Terms | None = None,
+    memory: File | Sequence[File] | None = None,
     protect: str | Sequence[str] | None = None,
     raw: bool = False,
     sample: bool = False,
@@ -97,6 +100,7 @@ def evaluate(
         ref_files=[input_path(name) for name in _names(ref)],
         options=options,
         glossary=glossary,
+        memories=_names(memory),
         chrf_word_order=chrf_word_order,
         engine=engine,
         output=None if output is None else Path(output),
@@ -119,12 +123,13 @@ def evaluate(
         if ter:
             check_lengths_for_ter(from_files, test_set, scorer)
         terms = None if glossary is None else load_glossary(glossary, reading.for_direction(test_set.direction))
+        approved = Memory(request.memories, reading.for_direction(test_set.direction)) if request.memories else None
         request.check_outputs(test_set)
         if scorer.notice:
             say(scorer.notice)
         warnings.warn_if_tokenized(test_set, scorer)
         warnings.warn_if_too_few(test_set, systems=len(translators) + len(from_files))
-        tasks.append(_Task(direction, test_set, from_files, scorer, terms))
+        tasks.append(_Task(direction, test_set, from_files, scorer, terms, approved))
 
     results = [_score(request, translators, task, ter=ter) for task in tasks]
     if len(results) == 1:
@@ -206,6 +211,7 @@ def _translate(request: EvaluationRequest, translators: Sequence[Translator], ta
             target_lang=translator.target_lang or task.direction.target,
             options=request.options,
             glossary=task.glossary,
+            memory=task.memory,
         )
         # A source from a table's cell may have several lines, but a saved translation must stay on one.
         lines = [re.sub(r"[\r\n]+", " ", result.translation) for result in results]

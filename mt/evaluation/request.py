@@ -33,6 +33,7 @@ class EvaluationRequest:
     options: dict[str, Any]
     """How to translate, as `Translator.translate_segments` takes it."""
     glossary: Terms | None
+    memories: list[str]
     chrf_word_order: int
     engine: str
     output: Path | None
@@ -60,6 +61,7 @@ class EvaluationRequest:
             "--hyp": self.hyp_files,
             "--ref": self.ref_files,
             "--glossary": self.glossary,
+            "--memory": self.memories,
             "-o": self.output,
             "--report": self.report,
         }
@@ -75,6 +77,8 @@ class EvaluationRequest:
         inputs = [*test_set.files, *map(input_path, self.hyp_files)]
         if isinstance(self.glossary, str | Path):
             inputs += local_files(str(self.glossary), DataSettings().for_direction(test_set.direction))
+        for memory in self.memories:
+            inputs += local_files(memory, DataSettings().for_direction(test_set.direction))
         for model in self.models:
             inputs += model_files(model)
         check_outputs([self.output, self.report], inputs)
@@ -83,6 +87,7 @@ class EvaluationRequest:
         is_given = {
             **{flag_of(name): value is not None and value is not False for name, value in self.options.items()},
             "--glossary": self.glossary is not None,
+            "--memory": bool(self.memories),
             "--engine": self.engine != "torch",
             "-o": self.output is not None,
         }

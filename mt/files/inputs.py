@@ -60,6 +60,10 @@ class Input:
             raise MtError(f"{path} does not exist.")
         return cls(str(path), lambda: path.open("rb"), path.stat().st_size)
 
+    @classmethod
+    def of_bytes(cls, name: str, content: bytes) -> "Input":
+        return cls(name, lambda: io.BufferedReader(io.BytesIO(content)), len(content))
+
     @property
     def suffix(self) -> str:
         return PurePath(plain_name(self.name)).suffix.lower()
@@ -152,11 +156,11 @@ def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, archive_name: 
         ) from None
 
 
-def read_document(path: Path) -> bytes:
+def read_document(file: Input) -> bytes:
     """The whole of a file that may be compressed."""
     content = bytearray()
-    for block in Input.of(path).blocks():
+    for block in file.blocks():
         content += block
         if len(content) > LONGEST_CHARACTER * limits.DOCUMENT:
-            raise limits.document_too_large(str(path))
+            raise limits.document_too_large(file.name)
     return bytes(content)

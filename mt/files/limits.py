@@ -6,6 +6,8 @@ LINE = 1_000_000  # characters in a line, cell or segment
 DOCUMENT = 64_000_000  # characters in a file or JSON value that has to be held whole
 COLUMNS = 2_000
 XML_TAGS = 1_000_000  # tags held at once
+NESTING = 500  # elements or values inside one another
+PACKAGE = 1 << 30  # bytes that a docx or xlsx file may unpack to, with its pictures
 UNPACKED_FREE = 32 << 20  # bytes that any compressed file may unpack to
 UNPACKED_RATIO = 250  # and beyond that, as a multiple of its own size. Real text packs 3 to 30 times.
 
@@ -29,3 +31,7 @@ def line_too_long(name: str, line: int) -> MtError:
 
 def document_too_large(name: str) -> MtError:
     return MtError(f"{name} is larger than the limit of {DOCUMENT:,} characters for one document. Split it.")
+
+
+def nested_too_deeply(name: str, line: int, limit: int = NESTING) -> MtError:
+    return MtError(f"{name}, line {line}: nested deeper than the limit of {limit} levels. Look for what is not closed.")

@@ -18,8 +18,10 @@ ROLES = {
     TARGET: {*TARGET_CODES, "translation", "translated", "output", "reference", "msgstr"},
 }
 ANY_ROLE = ROLES[SOURCE] | ROLES[TARGET]
+ID_NAMES = ("key", "id", "string id", "name", "context", "msgctxt")  # the likeliest first
 FILLERS = {"text", "texts", "sentence", "sentences", "segment", "phrase", "string", "word", "words", "content"}
 
+ROWS_BEFORE_A_HEADER = 6  # with it
 MAX_LABEL_LENGTH = 60  # anything longer is a cell of text
 MAX_NUMBER_DIGITS = 5  # more than any table has columns
 CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
@@ -56,6 +58,25 @@ def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tup
     if source == target:
         raise MtError(f"{where}: both sides would be the same column of {present}. Name two with --columns SRC,TGT.")
     return source, target
+
+
+def id_column(names: Sequence[str], taken: Sequence[int]) -> int | None:
+    """The one that names each row."""
+    plain = {
+        name.strip().casefold().replace("_", " "): column for column, name in enumerate(names) if column not in taken
+    }
+    return next((plain[name] for name in ID_NAMES if name in plain), None)
+
+
+def may_have_header(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether one of the first rows has several cells, of which one names a language or a side."""
+    for cells in rows[:ROWS_BEFORE_A_HEADER]:
+        named = [
+            cell for cell in cells if is_common_language(_language_label(cell)) or ANY_ROLE & set(_telling_words(cell))
+        ]
+        if len(cells) > 1 and named and all(map(_is_label, cells)):
+            return True
+    return False
 
 
 def has_given_names(options: ReadOptions) -> bool:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, dropwhile
+from typing import NamedTuple
 
 from mt.errors import MtError
 from mt.files import limits
@@ -38,11 +39,28 @@ MAX_UNQUOTED_TITLE_LINES = 3
 MIN_CELLS_QUOTED_FOR_COMMAS = 4  # fewer may well be quotations
 
 
+class Dialect(NamedTuple):
+    separator: str
+    has_quoting: bool
+    has_hint: bool
+    """Its first line names the separator, for Excel."""
+
+    def rows(self, lines: Iterable[str], name: str) -> Iterator[Row]:
+        rows = _quoted_rows(lines, self.separator, name) if self.has_quoting else _plain_rows(lines, self.separator)
+        return (row for row in rows if row[0] > 1) if self.has_hint else rows
+
+
 def delimited_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    sample = _sample(lines_of(file, options, report), SAMPLE_ROWS)
-    if not sample:
+    if not _sample(lines_of(file, options, report), 1):
         return
-    hint = EXCEL_HINT.fullmatch(sample[0])
+    dialect = find_dialect(file, options, report)
+    rows = dialect.rows(lines_of(file, options, report), file.name)
+    yield from table_pairs(rows, file.name, options, report, dialect.separator)
+
+
+def find_dialect(file: Input, options: ReadOptions, report: ReadReport) -> Dialect:
+    sample = _sample(lines_of(file, options, report), SAMPLE_ROWS)
+    hint = EXCEL_HINT.fullmatch(sample[0]) if sample else None
     separator = hint["separator"] if hint else _find_separator(sample, file, options)
     if separator == TAB:
         report.format = "TSV"
@@ -52,11 +70,7 @@ def delimited_pairs(file: Input, options: ReadOptions, report: ReadReport) -> It
     else:
         report.format = "CSV"
         has_quoting = separator != ALIGNER_SEPARATOR
-    lines = lines_of(file, options, report)
-    rows = _quoted_rows(lines, separator, file.name) if has_quoting else _plain_rows(lines, separator)
-    if hint:
-        rows = (row for row in rows if row[0] > 1)
-    yield from table_pairs(rows, file.name, options, report, separator)
+    return Dialect(separator, has_quoting, bool(hint))
 
 
 def _sample(lines: Iterable[str], count: int) -> list[str]:

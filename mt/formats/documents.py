@@ -1,14 +1,29 @@
 """Files that come back as the same kind of file. To add a format, write its Document and give it a row in FORMATS."""
 
+import re
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import PurePath
 from typing import NamedTuple, Protocol
 
-from mt.errors import MtError
+from mt.errors import MtError, UnfillableError
+from mt.files import limits
 from mt.files.compression import plain_name
+from mt.formats.android import read_android
+from mt.formats.apple import read_apple_strings
+from mt.formats.delimited_document import DelimitedDocument
+from mt.formats.docx import DocxDocument
+from mt.formats.html import read_html
+from mt.formats.json_messages import read_json_messages
+from mt.formats.keyed import keyed_document
+from mt.formats.markdown import read_markdown
 from mt.formats.po_document import PoDocument
+from mt.formats.reading import ReadOptions
 from mt.formats.srt import SrtDocument
 from mt.formats.unit import Translation, Unit
+from mt.formats.webvtt import WebVttDocument
 from mt.formats.xliff_document import XliffDocument
+from mt.formats.xlsx_document import XlsxDocument
 
 
 class Document(Protocol):
@@ -17,7 +32,7 @@ class Document(Protocol):
     target_langs: set[str]
     """The target languages that the file names."""
 
-    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
+    def write(self, translations: Sequence[Translation]) -> bytes:
         """The whole file, with a translation for each of `units`. Each holds its source's codes."""
         ...
 
@@ -25,24 +40,70 @@ class Document(Protocol):
 class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[bytes, str, str | None], Document]
-    """Takes the content, a name for messages, and the encoding if the user gave one."""
+    read: Callable[[bytes, str, ReadOptions], Document]
+    """Takes the content, a name for messages, and the direction with what else the user asked for."""
 
 
 FORMATS = (
     Format("po", (".po", ".pot"), PoDocument),
     Format("xliff", (".xlf", ".xliff", ".sdlxliff", ".mqxliff"), XliffDocument),
     Format("srt", (".srt",), SrtDocument),
+    Format("vtt", (".vtt", ".webvtt"), WebVttDocument),
+    Format("html", (".html", ".htm", ".xhtml"), read_html),
+    Format("markdown", (".md", ".markdown"), read_markdown),
+    Format("docx", (".docx",), DocxDocument),
+    Format("json", (".json", ".jsonc", ".arb"), partial(keyed_document, read_json_messages)),
+    Format("android", (".xml",), partial(keyed_document, read_android)),
+    Format("strings", (".strings",), partial(keyed_document, read_apple_strings)),
+    Format("csv", (".csv",), DelimitedDocument),
+    Format("tsv", (".tsv",), DelimitedDocument),
+    Format("xlsx", (".xlsx",), XlsxDocument),
 )
 
+# Formats that reading line by line would destroy, with a way out.
+_ADVICE_BY_SUFFIXES = {
+    ".pdf .doc .odt .rtf .pages": "Save it as docx",
+    ".xls .ods .xlsm .numbers": "Save it as xlsx",
+    ".ass .ssa .ttml .dfxp .sbv": "Convert it to SRT or WebVTT",
+    ".pptx .ppt .odp .epub .idml .svg .tex .mdx .ipynb .php": "Extract its text as XLIFF",
+    ".yaml .yml .toml .ini .properties .ftl .resx .resw .plist .stringsdict .xcstrings": "Export it as XLIFF or PO",
+    ".tmx .tbx .jsonl .parquet .zip": "It may serve as --memory or --glossary",
+    ".css .js": "Move its texts into a JSON file",
+}
+UNFILLABLE = {suffix: advice for suffixes, advice in _ADVICE_BY_SUFFIXES.items() for suffix in suffixes.split()}
 
-def format_of_file(file_name: str) -> Format | None:
-    """By its suffix, which may have that of a compression after it. None for plain text."""
-    unpacked_name = plain_name(file_name).lower()
-    for candidate in FORMATS:
-        if unpacked_name.endswith(candidate.suffixes):
-            return candidate
-    return None
+_XML_ROOT = re.compile(rb"<(?:\w+:)?(xliff|html|resources)[\s>]")
+
+
+def open_document(format: Format, content: bytes, name: str, options: ReadOptions) -> Document:
+    document = format.read(content, name, options)
+    for unit in document.units:
+        if len(unit.source.text) > limits.LINE:
+            raise MtError(f"{name}, line {unit.line}: a text is longer than the limit of {limits.LINE:,} characters.")
+    return document
+
+
+def suffix_of(file_name: str) -> str:
+    """Before that of any compression."""
+    return PurePath(plain_name(file_name)).suffix.lower()
+
+
+def format_of_suffix(suffix: str) -> Format | None:
+    return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
+
+
+def format_of_file(name: str, head: bytes) -> Format | None:
+    """By its suffix, or where that has several meanings, by its first bytes too. None for plain text."""
+    suffix = suffix_of(name)
+    if suffix in UNFILLABLE:
+        raise UnfillableError(f"{name}: mt cannot fill {suffix[1:].upper()} files. {UNFILLABLE[suffix]}.")
+    visible = head.replace(b"\0", b"")  # enough to see through UTF-16
+    if suffix == ".arb" and not re.match(rb"[\s\x80-\xff]{0,100}\{", visible):  # it is the code of Arabic too
+        return None
+    root = _XML_ROOT.search(visible) if suffix == ".xml" else None
+    if root and root[1] != b"resources":
+        return format_named(root[1].decode())
+    return format_of_suffix(suffix)
 
 
 def format_named(name: str) -> Format:
@@ -51,5 +112,7 @@ def format_named(name: str) -> Format:
     for candidate in FORMATS:
         if word == candidate.name or f".{word}" in candidate.suffixes:
             return candidate
+    if f".{word}" in UNFILLABLE:
+        raise UnfillableError(f"mt cannot fill {word.upper()} files. {UNFILLABLE[f'.{word}']}.")
     names = ", ".join(candidate.name for candidate in FORMATS)
     raise MtError(f"There is no document format '{name}'. Choose one of: {names}.")

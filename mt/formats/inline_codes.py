@@ -3,11 +3,13 @@
 import re
 from copy import deepcopy
 from enum import Enum, auto
+from zlib import crc32
 
 from lxml import etree
 
-from mt.formats.xml import Element, local_name
-from mt.text.segment import Segment, Span, SpanKind
+from mt.formats.coding import SegmentBuilder, label_of
+from mt.formats.xml import Element, local_name, without_forbidden
+from mt.text.segment import Segment, SpanKind
 
 
 class _Role(Enum):
@@ -35,10 +37,6 @@ _CJK_AND_ABOVE = r"[\u2e80-\U0010ffff]"
 # It looks behind only once it has found a separator, which is faster than looking at every position.
 _SEPARATOR_BETWEEN_WORDS = re.compile(rf"\0(?<=[\w.,:;!?]\0)(?<!{_CJK_AND_ABOVE}\0)\0*(?!{_CJK_AND_ABOVE})(?=\w)")
 
-# How `mt translate --json` shows a code. Other programs read it.
-_LABELS = {SpanKind.OPEN: "<c0-{}>", SpanKind.CLOSE: "</c0-{}>", SpanKind.WORD: "<c0-{}/>"}
-_NOT_XML = re.compile("[\ufffe\uffff]")
-
 
 def _role(element: Element) -> _Role:
     name = local_name(element)
@@ -54,12 +52,14 @@ def _role(element: Element) -> _Role:
     return _Role.PROTECTED
 
 
-def read_words(element: Element | None) -> Segment:
-    """The content of a `<source>`, `<target>` or `<seg>` without its codes. One that is missing is empty."""
+def read_words(element: Element | None, *, with_labels: bool = False) -> Segment:
+    """The content of a `<source>`, `<target>` or `<seg>`, without its codes or with labels for them."""
     if element is None:
         return Segment("")
     if len(element) == 0:
         return Segment(element.text or "")
+    if with_labels:
+        return Segment(InlineCodes(element).with_own_labels())
     words = _SEPARATOR_BETWEEN_WORDS.sub(" ", _words_and_separators(element))
     return Segment(words.replace(_SEPARATOR, ""))
 
@@ -82,23 +82,28 @@ class InlineCodes:
     def __init__(self, parent: Element, kept_ranges: set[str | None] | None = None) -> None:
         """`kept_ranges` has the ids of the open ranges that are not to be translated. Reading updates it."""
         self._kept_ranges = set() if kept_ranges is None else kept_ranges
-        self._originals: list[Element | str] = []  # what each code stands for, by its number
-        self._spans: list[Span] = []
-        self._parts: list[str] = []
-        self._length = 0  # of the parts so far
-        self._unended: dict[str | None, int] = {}  # the number of each start's code, by the id that its end names
+        self._builder = SegmentBuilder[Element | str]()
         self._read(parent)
-        self.segment = Segment("".join(self._parts), tuple(self._spans))
+        self.segment = self._builder.segment()
+
+    def with_own_labels(self) -> str:
+        """The text with each code labelled by the file's id for it, which is the same in a source and its target."""
+        first, *others = self.segment.texts_between_codes()
+        parts = [first]
+        for span, original, following in zip(self.segment.spans, self._builder.originals, others, strict=True):
+            name = original if isinstance(original, str) else _pair_id(original) or original.get("x") or ""
+            parts += [label_of(span.kind, crc32(name.encode())), following]
+        return "".join(parts)
 
     def write(self, translation: Segment, target: Element) -> None:
         """Make `translation` the content of `target`. Each of its codes becomes what it stood for."""
-        first, *others = [_NOT_XML.sub("", text) for text in translation.texts_between_codes()]
+        first, *others = [without_forbidden(text) for text in translation.texts_between_codes()]
         del target[:]
         target.text = first
         parent = target
         for span, following in zip(translation.spans, others, strict=True):
             assert span.code is not None
-            original = self._originals[span.code]
+            original = self._builder.originals[span.code]
             if isinstance(original, str):
                 _append_text(parent, original)
             elif _role(original) is not _Role.WRAPPER:
@@ -118,44 +123,30 @@ class InlineCodes:
 
     def _read_child(self, child: Element) -> None:
         role = _role(child)
-        number = len(self._spans)
         if role is _Role.START:
-            self._unended[_pair_id(child)] = number
-            self._add_code(child, SpanKind.OPEN, number)
+            self._builder.add_code(child, SpanKind.OPEN, _pair_id(child))
             if child.get("translate") == "no":
                 self._kept_ranges.add(_pair_id(child))
         elif role is _Role.END:
             self._kept_ranges.discard(_pair_id(child))
-            self._add_code(child, SpanKind.CLOSE, self._unended.pop(_pair_id(child), number))
+            self._builder.add_code(child, SpanKind.CLOSE, _pair_id(child))
         elif role is _Role.WRAPPER:
-            self._add_code(child, SpanKind.OPEN, number)
+            self._builder.add_code(child, SpanKind.OPEN, role)
             self._read(child)
-            self._add_code(child, SpanKind.CLOSE, number)
+            self._builder.add_code(child, SpanKind.CLOSE, role)
         elif role is not _Role.IGNORED:
-            self._add_code(child, SpanKind.WORD, number)
+            self._builder.add_code(child, SpanKind.WORD)
 
     def _add_text(self, text: str) -> None:
         if text and self._kept_ranges:
-            self._add_code(text, SpanKind.WORD, len(self._spans))
+            self._builder.add_code(text, SpanKind.WORD)
         else:
-            self._append(text)
-
-    def _add_code(self, original: Element | str, kind: SpanKind, pair: int) -> None:
-        """`pair` is the code's own number or, for one that closes, the number of the code that opened."""
-        label = _LABELS[kind].format(pair)
-        end = self._length + len(label)
-        self._spans.append(Span(self._length, end, label, kind, pair_name=f"code {pair}", code=len(self._originals)))
-        self._originals.append(original)
-        self._append(label)
-
-    def _append(self, text: str) -> None:
-        self._parts.append(text)
-        self._length += len(text)
+            self._builder.add_text(text)
 
 
 def _pair_id(element: Element) -> str | None:
-    """What a start shares with its end: in XLIFF 1.2, in XLIFF 2, and where neither is given."""
-    return element.get("rid") or element.get("startRef") or element.get("id")
+    """What a start shares with its end: in XLIFF 1.2, in XLIFF 2, where neither is given, and in TMX."""
+    return element.get("rid") or element.get("startRef") or element.get("id") or element.get("i")
 
 
 def _append_text(parent: Element, text: str) -> None:

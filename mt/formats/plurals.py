@@ -2,17 +2,18 @@
 
 import gettext
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mt import console
 from mt.text.languages import CACHED_LABELS, base_language
+from mt.text.spans import find_spans
 
 _RULE = re.compile(r"(?:nplurals\s*=\s*(?P<count>[1-9]\d?)\s*;\s*)?plural\s*=\s*(?P<expression>[^;]+)")
 _NUMBERS_TRIED = 200  # rules look at a number's last two digits, so these show all that a rule does
-_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _TYPICAL_PLURAL = 5  # some languages have a form of their own for 2, or for 2 to 4
 
 
@@ -68,14 +69,38 @@ def usual_plural_forms(language: str) -> str:
 
 
 @lru_cache(maxsize=CACHED_LABELS)
-def plural_categories(language: str, *, ordinal: bool = False) -> dict[str, set[int]]:
-    """The language's categories in their usual order, each with the small numbers that it serves. Empty if unknown."""
+def _cldr_rule(language: str, ordinal: bool) -> Any:
+    """None if the language is not known."""
     from babel import Locale, UnknownLocaleError
 
     for code in (language.replace("-", "_"), base_language(language)):
         with suppress(ValueError, UnknownLocaleError):
             locale = Locale.parse(code)
-            rule = locale.ordinal_form if ordinal else locale.plural_form
-            names = [name for name in _CATEGORIES if name in rule.tags or name == "other"]
-            return {name: {number for number in range(_NUMBERS_TRIED) if rule(number) == name} for name in names}
-    return {}
+            return locale.ordinal_form if ordinal else locale.plural_form
+    return None
+
+
+@lru_cache(maxsize=CACHED_LABELS)
+def plural_categories(language: str, *, ordinal: bool = False) -> dict[str, set[int]]:
+    """The language's categories in their usual order, each with the small numbers that it serves. Empty if unknown."""
+    rule = _cldr_rule(language, ordinal)
+    if rule is None:
+        return {}
+    names = [name for name in CATEGORIES if name in rule.tags or name == "other"]
+    return {name: {number for number in range(_NUMBERS_TRIED) if rule(number) == name} for name in names}
+
+
+def category_of(number: int, language: str) -> str:
+    """By English's rule if the language is not known."""
+    return (_cldr_rule(language, False) or _cldr_rule("en", False))(number)
+
+
+def sources_by_category(texts: Mapping[str, str], language: str, *, ordinal: bool) -> dict[str, str]:
+    """For each of the language's categories: the one among `texts` that it is a translation of."""
+    categories = plural_categories(language, ordinal=ordinal)
+    sources = {name: name if name in texts else "other" for name in categories or texts}
+    # "A dog" will do for 1, but Russian's `one` also serves 21.
+    if sources.get("one") == "one" and categories.get("one", {1}) - {0, 1}:
+        shows_number = len(find_spans(texts["one"])) >= len(find_spans(texts["other"]))
+        sources["one"] = "one" if shows_number else "other"
+    return sources

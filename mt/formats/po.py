@@ -10,7 +10,7 @@ import polib
 
 from mt.errors import MtError
 from mt.formats.plurals import PluralRule
-from mt.formats.unit import State, Unit
+from mt.formats.unit import State, Unit, plural_form_id
 from mt.text.segment import Segment
 
 _DECLARED_ENCODING = re.compile(rb'"Content-Type:[^"\n]*charset=([\w.:-]+)')
@@ -38,8 +38,11 @@ def declared_encoding(head: bytes) -> str | None:
     return encoding
 
 
-def read_units(text: str, name: str) -> Iterator[Unit]:
-    """The units of a decoded catalog that has an LF after each line. A translated plural entry gives two."""
+def read_units(text: str, name: str, *, every_form: bool = False) -> Iterator[Unit]:
+    """The units of a decoded catalog that has an LF after each line.
+
+    A translated plural entry gives two. With `every_form`, it then gives one for each form, under an id of its own.
+    """
     catalog = parse(text, name)
     source_lang = catalog.metadata.get("X-Source-Language", "")
     target_lang = language_of(catalog)
@@ -47,14 +50,17 @@ def read_units(text: str, name: str) -> Iterator[Unit]:
     for entry in catalog:
         state = _state(entry)
         translation = entry.msgstr_plural.get(singular, entry.msgstr)
-        pairs = [(entry.msgid, translation)]
+        key = id_of(entry)
+        pairs = [(key, entry.msgid, translation)]
         if plural != singular and state is State.TRANSLATED and translation:
-            pairs.append((entry.msgid_plural, entry.msgstr_plural.get(plural, "")))
-        for source, target in pairs:
+            pairs.append((key, entry.msgid_plural, entry.msgstr_plural.get(plural, "")))
+        if every_form and state is State.TRANSLATED:
+            pairs += [
+                (plural_form_id(key, form), entry.msgid_plural, each) for form, each in entry.msgstr_plural.items()
+            ]
+        for key, source, target in pairs:
             if source:  # joined files repeat the header, whose msgid is empty
-                yield Unit(
-                    id_of(entry), line_of(entry), Segment(source), Segment(target), state, source_lang, target_lang
-                )
+                yield Unit(key, line_of(entry), Segment(source), Segment(target), state, source_lang, target_lang)
 
 
 def parse(text: str, name: str) -> polib.POFile:

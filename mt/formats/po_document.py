@@ -10,6 +10,7 @@ from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of, whole_lines
 from mt.formats.plurals import PluralRule, usual_plural_forms
 from mt.formats.po import declared_encoding, id_of, language_of, line_of, parse, plural_rule_of
+from mt.formats.reading import ReadOptions
 from mt.formats.unit import Translation, Unit
 from mt.text.characters import is_blank
 from mt.text.languages import names_other_language
@@ -19,7 +20,8 @@ from mt.text.spans import find_spans
 _HEADER_ENTRY = re.compile(r'^[ \t]*msgid\s*""\s*msgstr', re.MULTILINE)
 _UTF8_CONTENT_TYPE = "text/plain; charset=UTF-8"
 _FORMAT_FLAG = re.compile(r"(?!no-)(?:possible-)?(?P<dialect>.+)-format")
-_FLAG_COMMENT = "# mt: "
+_COMMENT = "# mt: "
+_FROM_MEMORY = "from the memory"
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")  # polib escapes only some
 # These entries ask for the translators' names, in GNOME and in KDE.
 _CREDIT_IDS = ("translator-credits", "translator_credits")
@@ -29,9 +31,10 @@ _CREDIT_CONTEXTS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
 class PoDocument:
     """It is written by editing the file's own lines, because saving through polib would rewrap every comment."""
 
-    def __init__(self, content: bytes, name: str, encoding: str | None = None) -> None:
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
         self._name = name
-        text = decode_document(content, name, encoding, declared_encoding(content))
+        self._target_lang = options.direction.target
+        text = decode_document(content, name, options.encoding, declared_encoding(content))
         self._line_end = line_end_of(text)
         self._text = whole_lines([text], name)
         self._catalog = parse(self._text, name)
@@ -42,21 +45,23 @@ class PoDocument:
         self.units: list[Unit] = []
         for entry in self._entries:
             conventions = Conventions(is_message=True, dialects=_dialects_of(entry))
-            for source in filter(None, (entry.msgid, entry.msgid_plural)):
-                self.units.append(Unit(id_of(entry), line_of(entry), Segment(source), conventions=conventions))
+            unit = Unit(id_of(entry), line_of(entry), Segment(entry.msgid), conventions=conventions)
+            self.units.append(unit)
+            if entry.msgid_plural:
+                self.units.append(unit._replace(source=Segment(entry.msgid_plural), is_plural=True))
 
-    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
-        header = self._completed_header(target_lang)
+    def write(self, translations: Sequence[Translation]) -> bytes:
+        header = self._completed_header(self._target_lang)
         numbers_by_form = self._numbers_by_form(header)
         remaining = iter(translations)
         lines = self._text.split("\n")
         written: list[str] = []
         position = 0
         for entry in self._entries:
-            flags = _fill(entry, remaining, numbers_by_form)
+            used, is_approved = _fill(entry, remaining, numbers_by_form)
             start = line_of(entry) - 1
             end = _msgstr_lines(lines, start).stop
-            written += lines[position:start] + _filled_lines(lines[start:end], entry, flags)
+            written += lines[position:start] + _filled_lines(lines[start:end], entry, used, is_approved)
             position = end
         text = self._with_header(written + lines[position:], header)
         return text.replace("\n", self._line_end).encode()
@@ -118,16 +123,22 @@ def _dialects_of(entry: polib.POEntry) -> tuple[str, ...]:
     return tuple(found["dialect"] for found in map(_FORMAT_FLAG.fullmatch, entry.flags) if found)
 
 
-def _fill(entry: polib.POEntry, translations: Iterator[Translation], numbers_by_form: list[set[int]]) -> list[str]:
-    """Takes one translation, or two for a plural entry, and returns their flags."""
+def _fill(
+    entry: polib.POEntry, translations: Iterator[Translation], numbers_by_form: list[set[int]]
+) -> tuple[list[Translation], bool]:
+    """Takes one translation, or two for a plural entry. Returns those, and whether all that it wrote is a memory's."""
     singular = next(translations)
     if not entry.msgid_plural:
         entry.msgstr = singular.segment.text
         entry.msgstr_plural = {}
-        return singular.flags
+        return [singular], singular.is_from_memory
     plural = next(translations)
+    if len(plural.plural_forms) == len(numbers_by_form):
+        own = {form: text for form, text in entry.msgstr_plural.items() if text}
+        entry.msgstr_plural = dict(enumerate(plural.plural_forms)) | own
+        return [], True
     _fill_plural_forms(entry, singular.segment.text, plural.segment.text, numbers_by_form)
-    return list(dict.fromkeys(singular.flags + plural.flags))
+    return [singular, plural], singular.is_from_memory and plural.is_from_memory and len(numbers_by_form) <= 2
 
 
 def _fill_plural_forms(entry: polib.POEntry, singular: str, plural: str, numbers_by_form: list[set[int]]) -> None:
@@ -170,13 +181,16 @@ def _as_msgstr(entry: polib.POEntry) -> list[str]:
     return written.split("\n")[1:-1]  # its first line is an empty msgid
 
 
-def _filled_lines(lines: list[str], entry: polib.POEntry, flags: list[str]) -> list[str]:
-    """An entry's lines with its new translation. The flags replace those of an earlier one."""
-    lines = [line for line in lines if not line.startswith(_FLAG_COMMENT)]
+def _filled_lines(lines: list[str], entry: polib.POEntry, used: list[Translation], is_approved: bool) -> list[str]:
+    """An entry's lines with its new translation. The comments on it replace those on an earlier one."""
+    lines = [line for line in lines if not line.startswith(_COMMENT)]
     lines[_msgstr_lines(lines, 0)] = _as_msgstr(entry)
-    if "fuzzy" not in entry.flags:
+    if not is_approved and "fuzzy" not in entry.flags:
         _mark_fuzzy(lines)
-    return [_FLAG_COMMENT + flag for flag in flags] + lines
+    comments = [flag for each in used for flag in each.flags] + [str(each.match) for each in used if each.match]
+    if all(each.is_from_memory for each in used):
+        comments.append(_FROM_MEMORY)
+    return [_COMMENT + _CONTROL.sub(" ", comment) for comment in dict.fromkeys(comments)] + lines
 
 
 def _mark_fuzzy(lines: list[str]) -> None:

@@ -21,6 +21,8 @@ class Pair(NamedTuple):
     target: str
     file: str
     line: int
+    id: str = ""
+    """The file's own name for it, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class ReadOptions:
     encoding: str | None = None
     columns: str | None = None
     """As --columns has them."""
+    for_memory: bool = False
+    """A translation memory needs a label for each inline code, and every form of a plural."""
 
     @classmethod
     def from_settings(cls, settings: DataSettings, split: str = "train") -> "ReadOptions":

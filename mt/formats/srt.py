@@ -12,6 +12,7 @@ import regex
 
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of, whole_lines
+from mt.formats.reading import ReadOptions
 from mt.formats.subtitles import Turn, starts_turn, utterances
 from mt.formats.unit import Translation, Unit
 from mt.text.characters import is_blank
@@ -43,15 +44,15 @@ class _Cue:
 
 
 class SrtDocument:
-    def __init__(self, content: bytes, name: str, encoding: str | None = None) -> None:
-        text = decode_document(content, name, encoding)
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
+        text = decode_document(content, name, options.encoding)
         self._line_end = line_end_of(text)
         self._cues = [(cue, cue.turns()) for cue in _parse(whole_lines([text], name), name)]
         self._utterances = list(utterances([turn for _, turns in self._cues for turn in turns]))
         self.target_langs: set[str] = set()
         self.units = [Unit(each.turns[0].cue, each.turns[0].line, each.source) for each in self._utterances]
 
-    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
+    def write(self, translations: Sequence[Translation]) -> bytes:
         for utterance, translation in zip(self._utterances, translations, strict=True):
             utterance.fill(translation.segment)
         lines = []

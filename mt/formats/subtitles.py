@@ -16,7 +16,8 @@ _PUNCTUATED_SHARE = 0.25  # of a file's turns end a sentence, if it has punctuat
 
 _STYLING = rf"(?:</?\w[^<>]*>|\{{\\[^{{}}]*\}}|[{DIRECTION_MARKS} ])*+"
 _NAME = r"\p{Lu}[\p{Lu}\d .'#-]{1,30}+:(?!\S)"
-_NEW_TURN = regex.compile(rf"{_STYLING}(?:[-‐–—{NOTES}#\[(]|>>|{_NAME})")
+_NEW_TURN = regex.compile(rf"{_STYLING}(?:[-‐–—{NOTES}#\[(]|>>|&gt;&gt;|{_NAME})")
+_VOICE = regex.compile(r"<v[ .][^<>]*+>")  # WebVTT's
 # Signs that are kept where they are, and that no sentence runs across.
 _SIGNS = regex.compile(
     rf"(?<=^[{OBJECT} ]{{0,200}}|[.!?…] )(?:[-‐–—]++(?!\d)|>>)|(?<=^[{OBJECT} >‐–—-]{{0,200}}){_NAME}"
@@ -53,6 +54,10 @@ class Turn:
         self.words = self.text[len(self.head) : len(self.text) - len(self.tail)]
         """The text without the styling and the ellipses at its edges."""
 
+    @property
+    def voices(self) -> list[str]:
+        return _VOICE.findall(self.text)
+
     def fill(self, translation: str) -> None:
         """In as many lines as the source has, of about equal length."""
         parts = share_out(Segment(translation), find_spans(translation), [1] * len(self.lines))
@@ -64,8 +69,8 @@ def _shared(marks: list[str]) -> str:
 
 
 def starts_turn(line: str) -> bool:
-    """After any styling: a dash, a song, a sound in brackets, or a name in capitals."""
-    return bool(_NEW_TURN.match(line))
+    """A voice, or after any styling: a dash, a song, a sound in brackets, or a name in capitals."""
+    return bool(_VOICE.match(line) or _NEW_TURN.match(line))
 
 
 class Utterance:
@@ -111,7 +116,8 @@ def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
 
 
 def _goes_on(turn: Turn, following: Turn, is_punctuated: bool) -> bool:
-    if _SENTENCE_END.match(turn.words) or starts_turn(following.text) or following.start - turn.end > LONGEST_PAUSE:
+    is_new_speaker = _NEW_TURN.match(following.text) or following.voices not in ([], turn.voices)
+    if _SENTENCE_END.match(turn.words) or is_new_speaker or following.start - turn.end > LONGEST_PAUSE:
         return False
     if not all(has_letters(each.words) and not _has_tags(each.words) for each in (turn, following)):
         return False

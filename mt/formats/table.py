@@ -31,11 +31,13 @@ class TableLayout(NamedTuple):
     header: Row | None
     width: int
     """A row with more cells than this has a separator in its text."""
+    id: int | None = None
 
     def pair(self, cells: Sequence[str], file: str, line: int) -> Pair:
         source = cells[self.source] if self.source < len(cells) else ""
         target = cells[self.target] if self.target < len(cells) else ""
-        return Pair(source, target, file, line)
+        key = cells[self.id] if self.id is not None and self.id < len(cells) else ""
+        return Pair(source, target, file, line, key)
 
 
 def table_pairs(
@@ -97,7 +99,8 @@ def _layout_below(header: Row, above: TableLayout, name: str, options: ReadOptio
     if above.header is None and (source, target) != (above.source, above.target):
         report.notify("late_header", file=name, line=line)
     report.differs_from_format_1 = True
-    return TableLayout(source, target, header, len(names) if above.header else max(len(names), above.width))
+    width = len(names) if above.header else max(len(names), above.width)
+    return TableLayout(source, target, header, width, columns.id_column(names, (source, target)))
 
 
 def _swallowed_rows(cells: Sequence[str], separator: str) -> bool:
@@ -142,7 +145,7 @@ def _find_layout(
         names = header[1]
         source, target = columns.named_columns(names, f"{name}, line {header[0]},", options)
         report.columns = [names[source].strip(), names[target].strip()]
-        return TableLayout(source, target, header, width)
+        return TableLayout(source, target, header, width, columns.id_column(names, (source, target)))
     if options.given_columns:
         numbers = [str(column + 1) for column in range(width)]
         source, target = columns.named_columns(numbers, name, options)

@@ -9,13 +9,13 @@ UNIT_TAG = "tu"
 _MACHINE = "MT!"  # the author that translation tools give to machine output
 
 
-def read_variants(unit: Element) -> dict[str, Segment]:
+def read_variants(unit: Element, *, with_labels: bool) -> dict[str, Segment]:
     """The words of a `<tu>`, by language label. Of two with one label, the first counts."""
     variants: dict[str, Segment] = {}
     for variant in unit.iterchildren("{*}tuv"):
         label = variant.get(XML_LANG) or variant.get("lang") or ""  # TMX 1.1 has plain `lang`
         if label not in variants:
-            variants[label] = read_words(first_child(variant, "seg"))
+            variants[label] = read_words(first_child(variant, "seg"), with_labels=with_labels)
     return variants
 
 

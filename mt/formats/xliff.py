@@ -22,8 +22,8 @@ _TRADOS_MACHINE_ORIGINS = ("mt", "nmt")
 _TRADOS_UNCONFIRMED = (None, "Unspecified", "Draft")
 
 
-def read_units(holder: Element) -> list[Unit]:
-    """The units of a `<trans-unit>` or a `<segment>`, as a corpus has them: without inline codes.
+def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
+    """The units of a `<trans-unit>` or a `<segment>`, as a corpus has them: without inline codes, or with labels.
 
     There is one, or one for each sentence where both sides mark their sentences.
     """
@@ -38,8 +38,8 @@ def read_units(holder: Element) -> list[Unit]:
     records = trados_records(holder)
     units = []
     for source_part, target_part in _sentence_pairs(holder, target) or [(source, target)]:
-        original = read_words(source_part)
-        translation = read_words(target_part)
+        original = read_words(source_part, with_labels=with_labels)
+        translation = read_words(target_part, with_labels=with_labels)
         state = declared_state if translation.text else State.UNTRANSLATED
         if state is State.TRANSLATED and _is_machine_draft(records.get(source_part.get("mid"))):
             state = State.UNREVIEWED

@@ -12,18 +12,19 @@ from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of
 from mt.formats import xml
 from mt.formats.inline_codes import WRAPPERS, InlineCodes
-from mt.formats.unit import Translation, Unit
+from mt.formats.reading import ReadOptions
+from mt.formats.unit import MESSAGE, Translation, Unit
 from mt.formats.xliff import marked_sentences, own_attribute, state_name, trados_records, unit_id
+from mt.formats.xliff_marks import mark_for_trados, mark_segment, mark_target
 from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name
 from mt.text.characters import is_blank
 from mt.text.languages import names_other_language
-from mt.text.segment import Conventions, Segment
+from mt.text.segment import Segment
 
 _NOT_STARTED = ("new", "needs-translation", "initial")
 _FINISHED = ("final", "signed-off")
 _LOCKED = ("locked", "true", "yes")
 _INDENTED_LINE = regex.compile(r"(?<!\s)\s*\n[ \t]+")
-_AUTHOR = "mt"  # of the notes that hold flags
 
 
 class _Gap(NamedTuple):
@@ -37,8 +38,9 @@ class _Gap(NamedTuple):
 
 
 class XliffDocument:
-    def __init__(self, content: bytes, name: str, encoding: str | None = None) -> None:
-        text = decode_document(content, name, encoding, xml.declared_encoding(content))
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
+        self._target_lang = options.direction.target
+        text = decode_document(content, name, options.encoding, xml.declared_encoding(content))
         self._line_end = line_end_of(text)
         self._tree = xml.read_tree(text, name)
         root = self._tree.getroot()
@@ -75,15 +77,14 @@ class XliffDocument:
             if existing is not None and not _is_unfilled(existing, segment, state):
                 self._is_template &= _without_layout(InlineCodes(existing), existing).text == segment.text
             elif not is_blank(segment.text):
-                conventions = Conventions(is_message=True)
-                self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=conventions))
+                self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=MESSAGE))
                 self._gaps.append(_Gap(holder, source, codes))
 
-    def write(self, translations: Sequence[Translation], target_lang: str) -> bytes:
-        label = target_lang.replace("_", "-")
+    def write(self, translations: Sequence[Translation]) -> bytes:
+        label = self._target_lang.replace("_", "-")
         for holder in self._language_holders:
             named = holder.get(self._language_attribute)
-            if not named or (self._is_template and self.units and names_other_language(named, target_lang)):
+            if not named or (self._is_template and self.units and names_other_language(named, self._target_lang)):
                 holder.set(self._language_attribute, label or "und")  # "undetermined"
         for holder, filled in groupby(zip(self._gaps, translations, strict=True), lambda each: each[0].holder):
             self._fill(holder, list(filled), label)
@@ -94,7 +95,7 @@ class XliffDocument:
         assert whole is not None
         target = first_child(holder, "target")
         if target is None:
-            target = _add_after(whole, "target")
+            target = xml.add_after(whole, "target")
             if whole.get(XML_SPACE):
                 target.set(XML_SPACE, whole.get(XML_SPACE))
         if target.get(XML_LANG) and names_other_language(target.get(XML_LANG), language):
@@ -105,12 +106,12 @@ class XliffDocument:
             marker_id = gap.source.get("mid")
             gap.codes.write(translation.segment, markers.get(marker_id, target))
             if marker_id in records:
-                records[marker_id].attrib.update({"conf": "Draft", "origin": "mt"})
-        flags = list(dict.fromkeys(flag for _, translation in filled for flag in translation.flags))
+                mark_for_trados(records[marker_id], translation)
+        translations = [translation for _, translation in filled]
         if self._is_version_2:
-            _mark_segment_for_review(holder, flags)
+            mark_segment(holder, translations)
         else:
-            _mark_target_for_review(target, flags)
+            mark_target(target, translations)
 
 
 def _source_of(holder: Element) -> Element | None:
@@ -163,43 +164,3 @@ def _completed_markers(source: Element, target: Element) -> dict[str | None, Ele
     target.text = frame.text
     target[:] = list(frame)
     return marked_sentences(target)
-
-
-def _mark_target_for_review(target: Element, flags: list[str]) -> None:
-    target.set("state", "needs-review-translation")
-    target.set("state-qualifier", "mt-suggestion")
-    holder = target.getparent()
-    if holder.get("approved"):
-        holder.set("approved", "no")
-    holder[:] = [child for child in holder if local_name(child) != "note" or child.get("from") != _AUTHOR]
-    if flags:
-        _add_after(target, "note", {"from": _AUTHOR}).text = "; ".join(flags)
-
-
-def _mark_segment_for_review(segment: Element, flags: list[str]) -> None:
-    segment.set("state", "translated")  # version 2 has no state for a review that is still to come
-    segment.set("subState", "mt:needs-review")
-    if not flags:
-        return
-    unit = segment.getparent()
-    notes = first_child(unit, "notes")
-    if notes is None:
-        following = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
-        notes = _new_child(unit, "notes")
-        notes.tail = unit.text
-        following.addprevious(notes)
-    _new_child(notes, "note", {"category": _AUTHOR, "appliesTo": "target"}).text = "; ".join(flags)
-
-
-def _add_after(sibling: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
-    """A new element, indented like its sibling."""
-    holder = sibling.getparent()
-    added = _new_child(holder, name, attributes)
-    holder.insert(holder.index(sibling) + 1, added)
-    added.tail = sibling.tail
-    sibling.tail = holder.text
-    return added
-
-
-def _new_child(parent: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
-    return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name), attributes)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
@@ -20,9 +20,16 @@ ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # how a workbook stores a 
 
 
 def workbook_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    report.format = "xlsx"
+    with open_sheets(file) as sheets:
+        yield from _sheet_pairs(sheets, file, options, report)
+
+
+@contextmanager
+def open_sheets(file: Input) -> Iterator[list[Any]]:
+    """Those that are not hidden."""
     import openpyxl
 
-    report.format = "xlsx"
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and the like, which are not read
     with file.seekable() as stream:
         try:
@@ -31,7 +38,7 @@ def workbook_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Ite
             raise _damaged(file, error) from None
         with closing(book):
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            yield from _sheet_pairs(visible or book.worksheets, file, options, report)
+            yield visible or book.worksheets
 
 
 def _sheet_pairs(sheets: list[Any], file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
@@ -42,7 +49,7 @@ def _sheet_pairs(sheets: list[Any], file: Input, options: ReadOptions, report: R
     for sheet in sheets:
         heights[sheet] = sheet.max_row or EXCEL_ROWS
         sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
-        sample = list(islice(_rows(sheet, file), SAMPLE_ROWS))
+        sample = list(islice(sheet_rows(sheet, file), SAMPLE_ROWS))
         if any(len(cells) - cells.count("") > 1 for _, cells in sample):
             tables.append(sheet)
         if find_header(sample, options):
@@ -53,7 +60,7 @@ def _sheet_pairs(sheets: list[Any], file: Input, options: ReadOptions, report: R
         report.notify("sheets_left_out", file=file.name, sheets=left_out)
     for sheet in chosen:
         name = f"{file.name} [{sheet.title}]" if len(tables) > 1 else file.name
-        for pair in table_pairs(_rows(sheet, file), name, options, report):
+        for pair in table_pairs(sheet_rows(sheet, file), name, options, report):
             report.set_progress(min(pair.line / heights[sheet], 1))
             yield pair
 
@@ -62,7 +69,7 @@ def _damaged(file: Input, error: Exception) -> MtError:
     return MtError(f"{file.name} is not a readable workbook ({str(error)[:200]}). Open it and save it again as xlsx.")
 
 
-def _rows(sheet: Any, file: Input) -> Iterator[Row]:
+def sheet_rows(sheet: Any, file: Input) -> Iterator[Row]:
     try:
         for number, cells in enumerate(islice(sheet.iter_rows(), EXCEL_ROWS), 1):
             texts = [_cell_text(cell) for cell in cells]

@@ -47,6 +47,25 @@ def first_child(parent: Element, name: str) -> Element | None:
     return next(parent.iterchildren("{*}" + name), None)
 
 
+def new_child(parent: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
+    """In its parent's namespace."""
+    return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name), attributes)
+
+
+def add_after(sibling: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
+    """A new element, indented like its sibling."""
+    holder = sibling.getparent()
+    added = new_child(holder, name, attributes)
+    holder.insert(holder.index(sibling) + 1, added)
+    added.tail = sibling.tail
+    sibling.tail = holder.text
+    return added
+
+
+def without_forbidden(text: str) -> str:
+    return _FORBIDDEN.sub("", text)
+
+
 def inherited(element: Element, *attributes: str) -> str:
     """The value of one of the attributes, from the element or else from its nearest ancestor that has one."""
     holder = element

@@ -17,6 +17,7 @@ UNPRINTABLE = regex.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 CONTROL = rf"(?!\r?\n){UNPRINTABLE.pattern}"  # the same, without line ends
 COLOUR = r"\x1b\[[\d;]*+m"  # in text that a program wrote for a terminal
 DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+SURROGATE = regex.compile(r"\p{Cs}")  # half of a character, which no file can hold
 NOTES = "♩♪♫♬"
 # A word in a script that has spaces, or one character in a script that has none.
 WORD = regex.compile(rf"{LETTER}+(?:['’-]{LETTER}+)*|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*", regex.V1)

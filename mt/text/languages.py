@@ -25,6 +25,7 @@ UNSPACED_SCRIPTS = {
     "Tibt": ("Tibetan",),
 }
 # Korean has spaces, but like Japanese it mixes scripts. Unicode knows every other script by its ISO code.
+RIGHT_TO_LEFT_SCRIPTS = ("Adlm", "Arab", "Aran", "Hebr", "Mand", "Mend", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa", "Yezi")
 UNICODE_SCRIPTS = {**UNSPACED_SCRIPTS, "Kore": ("Hangul", "Han")}
 
 # Labels for a side of a corpus, which name no language. As an ISO code, `src` would be Sardinian.
@@ -90,6 +91,18 @@ def script_of(code: str) -> str | None:
 def main_language_of(script: str) -> str | None:
     """The language that is most often written in an ISO 15924 script: `ja` for `Jpan`."""
     return langcodes.Language.make(script=script).maximize().language
+
+
+def language_tag(code: str) -> str:
+    """As HTML and XML write it. Empty for a code that names no single language."""
+    is_placeholder = code in ("mul", *SOURCE_CODES, *TARGET_CODES)
+    if is_placeholder or not language_named(code):
+        return ""
+    return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else language_named(code) or ""
+
+
+def is_right_to_left(code: str) -> bool:
+    return script_of(code) in RIGHT_TO_LEFT_SCRIPTS
 
 
 def uses_spaces(code: str) -> bool:

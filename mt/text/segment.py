@@ -81,6 +81,8 @@ class Conventions(NamedTuple):
     """It is a program's. It may be hard-wrapped, have a menu key or columns, and need its control characters."""
     dialects: tuple[str, ...] = ()
     """The languages of its format directives, by gettext's names."""
+    may_be_heading: bool = False
+    """Like a message, it gets no full stop that its source lacks."""
 
 
 def join_segments(segments: Iterable[Segment]) -> Segment:

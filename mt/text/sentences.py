@@ -34,7 +34,13 @@ class Gap(NamedTuple):
     source: str
 
 
-Piece = Sentence | Gap | Segment  # a Segment is copied as it is
+class Reused(NamedTuple):
+    """A sentence that needs no model."""
+
+    translation: Segment
+
+
+Piece = Sentence | Gap | Reused | Segment  # a Segment is copied as it is
 
 LINE_END = regex.compile(r"\r?\n")
 _FIELD_END = regex.compile(r"\r?\n|\t|\|")

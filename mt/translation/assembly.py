@@ -5,18 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from mt.formats.unit import Match
 from mt.settings.decoding import DecodingOptions
 from mt.text.characters import has_letters, is_blank, sentence_gap
 from mt.text.literals import literal_spans
 from mt.text.repetition import has_own_loop, without_loops
 from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments
-from mt.text.sentences import Gap, Piece, Sentence
+from mt.text.sentences import Gap, Piece, Reused, Sentence
 from mt.text.spans import keeps_order, protected_spans
 from mt.text.syntax import icu
 from mt.text.wrapping import wrap
 from mt.translation.choices import write_choice
 from mt.translation.combinations import Answer, Output, best_combinations, nth_samples
 from mt.translation.flags import Flag, check_sentence, one_of_each, spans_put_back
+from mt.translation.glossary import is_written_as
 from mt.translation.menu_keys import restore_menu_key
 from mt.translation.preparation import MARKUP_SIGNS, PreparedText, Request
 from mt.translation.repair import Repaired, own_words, repair
@@ -36,6 +38,10 @@ class Candidate(NamedTuple):
     segment: Segment
     score: float
     flags: list[str]
+    terms: tuple[str, ...] = ()
+    """The glossary's source terms that the text has."""
+    is_from_memory: bool = False
+    match: Match | None = None
 
 
 def assemble(whole: PreparedText, answers: Answers, options: DecodingOptions) -> list[Candidate]:
@@ -44,6 +50,8 @@ def assemble(whole: PreparedText, answers: Answers, options: DecodingOptions) ->
     all_answers = [answer for text in texts for answer in answers[text]]
     total_weight = max(sum(answer.weight for answer in all_answers), 1)
     choose = nth_samples if options.sample else best_combinations
+    terms = tuple(term.pair_name for answer in all_answers for term in _terms_of(answer.request))
+    is_from_memory = not all_answers and any(map(_has_reused, texts))
     candidates = []
     for outputs in choose(all_answers, options.nbest):
         score = sum(output.score * answer.weight for answer, output in zip(all_answers, outputs, strict=True))
@@ -55,8 +63,18 @@ def assemble(whole: PreparedText, answers: Answers, options: DecodingOptions) ->
             translation = _write_raw(text, written) if options.raw else _write(text, written, reasons)
             translations[text] = _in_form_of_source(translation, text, translations)
             reasons += _reasons(text, written)
-        candidates.append(Candidate(translations[whole], score / total_weight, one_of_each(reasons)))
+        candidates.append(
+            Candidate(translations[whole], score / total_weight, one_of_each(reasons), terms, is_from_memory)
+        )
     return candidates
+
+
+def _terms_of(request: Request) -> list[Span]:
+    return [span for span in request.sentence.spans if span.kind is SpanKind.TERM]
+
+
+def _has_reused(text: PreparedText) -> bool:
+    return any(isinstance(piece, Reused) for piece in text.pieces)
 
 
 def _write_raw(text: PreparedText, written: _Written) -> Segment:
@@ -70,7 +88,7 @@ def _write(text: PreparedText, written: _Written, reasons: list[str]) -> Segment
     What had to be done about the model's faults is added to `reasons`.
     """
     for cautious in (False, True):
-        repairs = [_repaired(request, output.text, text.is_message, cautious) for request, output in written]
+        repairs = [_repaired(request, output.text, text.keeps_open_end, cautious) for request, output in written]
         translation = _join(text.pieces, [each.segment for each in repairs], text.direction.target)
         if _is_intact(translation, text):
             put_back = [span for each in repairs for span in each.put_back]
@@ -80,12 +98,12 @@ def _write(text: PreparedText, written: _Written, reasons: list[str]) -> Segment
     return text.source
 
 
-def _repaired(request: Request, output: str, is_message: bool, cautious: bool) -> Repaired:
+def _repaired(request: Request, output: str, keeps_open_end: bool, cautious: bool) -> Repaired:
     output = _or_input(output, request)
     if has_own_loop(output, request.sentence.text):
         output = without_loops(output)
     source_end = request.sentence.text[-1]
-    if request.sentence.unfinished or (is_message and source_end not in _STOPS):
+    if request.sentence.unfinished or (keeps_open_end and source_end not in _STOPS):
         output = _left_open(output, source_end)
     style = request.style
     if cautious:
@@ -115,10 +133,16 @@ def _left_open(output: str, source_end: str) -> str:
 
 def _join(pieces: list[Piece], sentences: list[Segment], language: str) -> Segment:
     """The pieces of the source, with the translated sentences in place of its own."""
+    translated = iter(sentences)
+    sentences = [
+        piece.translation if isinstance(piece, Reused) else next(translated)
+        for piece in pieces
+        if isinstance(piece, Sentence | Reused)
+    ]
     parts = []
     done = 0
     for piece in pieces:
-        if isinstance(piece, Sentence):
+        if isinstance(piece, Sentence | Reused):
             parts.append(sentences[done])
             done += 1
         elif not isinstance(piece, Gap):
@@ -142,7 +166,7 @@ def _is_intact(translation: Segment, text: PreparedText) -> bool:
     if wanted - held:
         return False
     added = set(held - wanted)
-    terms = [span.text for request in text.requests for span in request.sentence.spans if span.kind is SpanKind.TERM]
+    terms = [term.text for request in text.requests for term in _terms_of(request)]
     all_terms = " ".join(terms).lower()
     if not all(extra.lower() in all_terms for extra in added):  # a target term may itself look like a span
         return False
@@ -188,7 +212,15 @@ def _reasons(text: PreparedText, written: _Written) -> Iterator[str]:
     for request, output in written:
         words = own_words(_or_input(output.text, request), request.masked.spans, request.terms)
         yield from check_sentence(request.prose, words, output.score, text.direction)
+        for term in [] if request.terms else _terms_of(request):  # they were hidden, and so are not inflected
+            written_as = request.sentence.text[term.start : term.end]
+            if not is_written_as(written_as, term.pair_name):
+                yield Flag.TERM.because(f"{term.text} stands for {written_as}, so check its form")
     if any(icu.HEADER.search(span.text) and span.text not in text.choices for span in text.spans):
         yield Flag.COPY.because("a malformed ICU message was left untranslated")
-    if not written and has_letters(cover(text.source.text, in_order(text.spans, text.literals))):
+    if (
+        not written
+        and not _has_reused(text)
+        and has_letters(cover(text.source.text, in_order(text.spans, text.literals)))
+    ):
         yield Flag.COPY.because("the model does not know these letters")

@@ -30,6 +30,7 @@ class Flag(StrEnum):
     LENGTH = "length"
     SCORE = "score"
     SPAN = "span"
+    TERM = "term"
     NEGATION = "negation"
     BRACKET = "bracket"
 

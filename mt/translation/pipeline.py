@@ -5,13 +5,16 @@ from collections.abc import Callable, Sequence
 from mt.decoding.hypothesis import Rules
 from mt.engines.engine import Engine
 from mt.settings.decoding import DecodingOptions
+from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.numbers import DIGIT, changed_numbers
+from mt.text.segment import Segment
 from mt.translation.assembly import Candidate, assemble
 from mt.translation.combinations import Answer, Output
 from mt.translation.glossary import Glossary, holds_terms
+from mt.translation.memory.memory import Memory
 from mt.translation.notices import Notices
-from mt.translation.preparation import Preparer, Request, Source, encode_sources
+from mt.translation.preparation import PreparedText, Preparer, Request, Source, encode_sources
 from mt.translation.repair import own_words
 from mt.translation.searching import Ids, search
 
@@ -30,6 +33,7 @@ class Pipeline:
         direction: Direction,
         options: DecodingOptions,
         glossary: Glossary | None,
+        memory: Memory | None,
         notices: Notices,
     ) -> None:
         self._engine = engine
@@ -37,11 +41,25 @@ class Pipeline:
         self._most_tokens = engine.model.most_tokens
         self._options = options
         self._notices = notices
-        self._preparer = Preparer(engine.model, direction, glossary, options)
+        self._preparer = Preparer(engine.model, direction, glossary, memory, options)
+        self.memory = memory
         self.direction = direction
 
     def run(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
         """The best translations of each text, best first."""
+        reused = [self._from_memory(source) for source in sources]
+        others = [source for source, found in zip(sources, reused, strict=True) if found is None]
+        translated = iter(self._translate(others, progress))
+        return [
+            next(translated) if found is None else [Candidate(found, 0.0, [], is_from_memory=True)] for found in reused
+        ]
+
+    def _from_memory(self, source: Source) -> Segment | None:
+        if self.memory is None or is_blank(source.segment.text):
+            return None
+        return self.memory.translation_of(source.segment, source.id, may_add_lines=source.conventions.is_message)
+
+    def _translate(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
         wholes = self._preparer.prepare(sources)
         texts = [text for whole in wholes for text in whole.with_branches()]
         requests = [request for text in texts for request in text.requests]
@@ -51,7 +69,17 @@ class Pipeline:
             answers = self._insist(self._with_runners_up(answers), _has_numbers, self._preparer.with_numbers_hidden)
         remaining = iter(answers)
         answers_of = {text: [next(remaining) for _ in text.requests] for text in texts}
-        return [assemble(whole, answers_of, self._options) for whole in wholes]
+        return [self._with_match(whole, assemble(whole, answers_of, self._options)) for whole in wholes]
+
+    def _with_match(self, whole: PreparedText, candidates: list[Candidate]) -> list[Candidate]:
+        """The memory's closest unit to the text, or else to one of its sentences."""
+        if self.memory is None or not whole.requests:
+            return candidates
+        match = self.memory.closest(whole.source.text)
+        if match is None and len(whole.requests) > 1:
+            matches = filter(None, (self.memory.closest(each.sentence.text) for each in whole.requests))
+            match = max(matches, key=lambda each: each.similarity, default=None)
+        return [candidate._replace(match=match) for candidate in candidates]
 
     def _with_runners_up(self, answers: list[Answer]) -> list[Answer]:
         """Where the best translation has changed a number, another in the beam often has it right."""
@@ -126,7 +154,7 @@ class Pipeline:
 
 
 def _has_terms(request: Request, output: str) -> bool:
-    return holds_terms(output, request.terms)
+    return holds_terms(output, request.terms, request.direction.target)
 
 
 def _has_numbers(request: Request, output: str) -> bool:

@@ -9,14 +9,14 @@ import regex
 from mt.errors import MtError
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
-from mt.text.characters import COLOUR, CONTROL, is_all_caps, is_blank
+from mt.text.characters import COLOUR, CONTROL, SURROGATE, is_all_caps, is_blank
 from mt.text.direction import Direction
 from mt.text.literals import find_literals, literal_spans, matches_of
 from mt.text.numbers import words_with_numbers
 from mt.text.placeholders import WORD_PLACEHOLDERS
 from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
-from mt.text.sentences import LINE_END, Piece, Sentence, shorten, split_lines, split_sentences
-from mt.text.spans import protected_spans
+from mt.text.sentences import LINE_END, Piece, Reused, Sentence, shorten, split_lines, split_sentences
+from mt.text.spans import keeps_order, protected_spans
 from mt.text.syntax import icu
 from mt.text.syntax.directives import DIALECTS, Dialect
 from mt.text.wrapping import Paragraph, unwrap
@@ -25,6 +25,7 @@ from mt.translation.alphabet import Alphabet
 from mt.translation.casing import UsualCase
 from mt.translation.glossary import Glossary
 from mt.translation.masking import MaskedSentence, Masker
+from mt.translation.memory.memory import Memory
 from mt.translation.menu_keys import MenuKey, take_menu_key
 from mt.translation.repair import Style
 
@@ -32,12 +33,12 @@ MARKUP_SIGNS = "%{}<>&`$\\"
 _FEWEST_SOURCE_TOKENS = 32  # no sentence this short is cut, however short the training data was
 _CONTROL = regex.compile(CONTROL)
 _COLOUR = regex.compile(COLOUR)
-_SURROGATE = regex.compile(r"\p{Cs}")
 
 
 class Source(NamedTuple):
     segment: Segment
     conventions: Conventions = Conventions()
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class PreparedText:
     """Its markup."""
     literals: list[Span] = field(default_factory=list)
     dialects: tuple[Dialect, ...] = ()
-    is_message: bool = False
+    keeps_open_end: bool = False
+    """A sentence without a full stop gets none."""
     menu_key: MenuKey | None = None
     paragraphs: list[Paragraph] = field(default_factory=list)
     """Empty unless it was wrapped."""
@@ -95,7 +97,7 @@ def require_text(text: object, name: str) -> str:
     """`name` says which of the caller's values this is."""
     if not isinstance(text, str):
         raise MtError(f"{name} is {repr(text)[:60]}, which is no text. Give a string, and '' for one that is missing.")
-    if not text.isascii() and _SURROGATE.search(text):
+    if not text.isascii() and SURROGATE.search(text):
         raise MtError(f"{text[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
     return text
 
@@ -141,11 +143,19 @@ def _usual_source_tokens(model: Model) -> int:
 class Preparer:
     """With `raw`, each line is one sentence, nothing is masked, and only what the model cannot hold is cut."""
 
-    def __init__(self, model: Model, direction: Direction, glossary: Glossary | None, options: DecodingOptions) -> None:
+    def __init__(
+        self,
+        model: Model,
+        direction: Direction,
+        glossary: Glossary | None,
+        memory: Memory | None,
+        options: DecodingOptions,
+    ) -> None:
         self._model = model
         self._tokenizer = model.tokenizer
         self._direction = direction
         self._glossary = glossary
+        self._memory = memory
         self._raw = options.raw
         self._patterns = [regex.compile(pattern) for pattern in options.protect]
         self._alphabet = Alphabet(model, direction.source)
@@ -180,7 +190,7 @@ class Preparer:
         return self.with_terms_hidden(replace(request, sentence=sentence, style=style))
 
     def _split(self, source: Source) -> PreparedText:
-        segment, conventions = source
+        segment, conventions, _ = source
         if not conventions.is_message:
             segment = segment.map_text(clean_text)
         segment, direction = take_tag(segment, self._direction, self._model)
@@ -190,7 +200,9 @@ class Preparer:
             return PreparedText(segment, direction, split_lines(segment.text))
         names = (*conventions.dialects, "icu") if icu.HEADER.search(segment.text) else conventions.dialects
         dialects = tuple(DIALECTS[name] for name in names if name in DIALECTS)
-        return self._split_text(segment, direction, dialects, conventions.is_message)
+        text = self._split_text(segment, direction, dialects, conventions.is_message)
+        text.keeps_open_end |= conventions.may_be_heading
+        return text
 
     def _split_text(
         self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], is_message: bool
@@ -212,6 +224,8 @@ class Preparer:
         protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
 
         pieces = split_sentences(plain, protected, direction.source, is_message=is_message)
+        if self._memory is not None and direction == self._direction:
+            pieces = [_or_reused(piece, self._memory, dialects) for piece in pieces]
         text = PreparedText(plain, direction, pieces, spans, literals, dialects, is_message, menu_key, paragraphs)
         if DIALECTS["icu"] in dialects:
             self._add_choices(text)
@@ -279,9 +293,25 @@ class Preparer:
         return requests
 
 
+def _or_reused(piece: Piece, memory: Memory, dialects: tuple[Dialect, ...]) -> Piece:
+    """A sentence's translation must have the same markup, as the whole text is checked for that."""
+    translation = memory.translation_of(piece.segment) if isinstance(piece, Sentence) else None
+    if translation is None or not isinstance(piece, Sentence):
+        return piece
+    is_alike = _markup_of(translation, dialects) == _markup_of(piece.segment, dialects)
+    return Reused(translation) if is_alike else piece
+
+
+def _markup_of(segment: Segment, dialects: tuple[Dialect, ...]) -> tuple[list[str], list[str]]:
+    spans = protected_spans(segment, dialects)
+    return sorted(span.text for span in spans), [span.text for span in spans if keeps_order(span)]
+
+
 def _banned_signs(prose: str, text: PreparedText) -> str:
     """In a text with markup, the model may use only those signs of markup that the source's own prose has."""
     signs = "".join(dialect.signs for dialect in text.dialects)
+    if text.keeps_open_end:  # it is a file's, and a program or a template would trip over a stray brace
+        signs += "{}"
     if any(_is_markup(span) for span in text.spans):
         signs += MARKUP_SIGNS
     if any(span.text == '\\"' for span in text.spans):

@@ -195,6 +195,10 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
         if span.kind is SpanKind.CLOSE and not touching_before:  # enclose at least a word
             earliest = next((word + 1 for word in words if word >= earliest), earliest)
         place = min(max(place, earliest), latest)
+    following = items[place] if place < len(items) else None
+    if span.kind is SpanKind.MARK and span.before == " " and isinstance(following, str) and following.startswith(" "):
+        items[place : place + 1] = [" ", following if span.after == " " else following[1:]]  # spaced as it was
+        place += 1
     items.insert(place, span)
     if span.kind not in _INSIDE_PROSE:
         items.insert(place, " ")

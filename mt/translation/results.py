@@ -1,6 +1,8 @@
 """What a Translator gives back. The fields have the names that `mt translate --json` prints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from mt.formats.unit import Match
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,12 @@ class Result:
     """In a document: the file's own name for the unit, if it has one."""
     line: int | None = None
     """In a document: where the unit is in the input."""
+    origin: str = "model"
+    """Or `memory`, if all of the translation is from there."""
+    match: Match | None = None
+    """The memory's closest unit, where it has none that could be reused."""
+    terms: list[str] = field(default_factory=list)
+    """The glossary's source terms that the model's sentences have."""
 
 
 @dataclass(frozen=True)

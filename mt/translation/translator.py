@@ -9,14 +9,16 @@ from mt import console
 from mt.engines.engine import Engine
 from mt.engines.starting import start_engine
 from mt.errors import MtError
-from mt.formats.documents import format_named
-from mt.formats.unit import Translation
+from mt.formats.documents import format_named, open_document
+from mt.formats.reading import ReadOptions
+from mt.formats.unit import Translation, Unit
 from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
 from mt.translation.glossary import Glossary, load_glossary
+from mt.translation.memory.memory import Memories, Memory
 from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen, written_language
 from mt.translation.pipeline import OnProgress, Pipeline
 from mt.translation.preparation import Source, require_text
@@ -101,13 +103,19 @@ class Translator:
         columns: str | None = None,
     ) -> Glossary:
         """Read a glossary once, to give as `glossary` to any number of calls."""
-        settings = DataSettings(
-            source_lang=source_lang or self.source_lang,
-            target_lang=target_lang or self.target_lang,
-            encoding=encoding,
-            columns=columns,
-        )
-        return load_glossary(terms, settings)
+        return load_glossary(terms, self._data_settings(source_lang, target_lang, encoding, columns))
+
+    def load_memory(
+        self,
+        data: Memories,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        encoding: str | None = None,
+        columns: str | None = None,
+    ) -> Memory:
+        """Open translation memories once, to give as `memory` to any number of calls. An earlier one wins."""
+        return Memory(data, self._data_settings(source_lang, target_lang, encoding, columns))
 
     def translate(
         self,
@@ -118,6 +126,7 @@ class Translator:
         batch_size: int | None = None,
         raw: bool = False,
         glossary: Terms | Glossary | None = None,
+        memory: Memories | Memory | None = None,
         sample: bool = False,
         top_k: int | None = None,
         top_p: float | None = None,
@@ -132,6 +141,7 @@ class Translator:
         """One translation for each text, in order. A single string gives a list of one.
 
         The options are those of `mt translate`. A glossary is a file, or a mapping from source terms to target terms.
+        A memory is a file, or several.
         """
         options = {
             "beam": beam,
@@ -148,7 +158,7 @@ class Translator:
             "protect": protect,
         }
         results = self.translate_segments(
-            texts, source_lang=source_lang, target_lang=target_lang, options=options, glossary=glossary
+            texts, source_lang=source_lang, target_lang=target_lang, options=options, glossary=glossary, memory=memory
         )
         return [result.translation for result in results]
 
@@ -160,6 +170,7 @@ class Translator:
         target_lang: str | None = None,
         options: Options | None = None,
         glossary: Terms | Glossary | None = None,
+        memory: Memories | Memory | None = None,
         progress: OnProgress | None = None,
     ) -> list[Result]:
         """For each text: its translation, the score, the n best, and the reasons to check it.
@@ -167,7 +178,7 @@ class Translator:
         `options` are those of `translate` and `nbest`, as in `{"beam": 8, "nbest": 3}`. `progress` is called with each
         share of the work as it is done, and the shares add up to 1. Without it, long work shows progress on stderr.
         """
-        pipeline = self._pipeline(source_lang, target_lang, options, glossary)
+        pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
         sources = [Source(Segment(text)) for text in _checked_texts(texts)]
         translations = _run(pipeline, sources, progress, "lines")
         return [_result(source.segment, candidates) for source, candidates in zip(sources, translations, strict=True)]
@@ -179,27 +190,31 @@ class Translator:
         *,
         name: str = "The document",
         encoding: str | None = None,
+        columns: str | None = None,
         source_lang: str | None = None,
         target_lang: str | None = None,
         options: Options | None = None,
         glossary: Terms | Glossary | None = None,
+        memory: Memories | Memory | None = None,
         progress: OnProgress | None = None,
     ) -> TranslatedDocument:
-        """Fill what a file leaves untranslated. `format` is `po`, `xliff`, `srt`, or a suffix of one of these.
+        """Fill what a file leaves untranslated. `format` is a name such as `po`, `html` or `docx`, or a suffix.
 
         Messages call the file `name`. The other arguments are those of `translate_segments`.
         """
         self.check_options(options or {}, for_document=True)
-        document = format_named(format).read(content, name, encoding)
-        pipeline = self._pipeline(source_lang, target_lang, options, glossary)
+        pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
+        document = open_document(
+            format_named(format), content, name, ReadOptions(pipeline.direction, encoding=encoding, columns=columns)
+        )
         check_document_languages(document.target_langs, pipeline.direction)
-        sources = [Source(unit.source, unit.conventions) for unit in document.units]
-        translations = _run(pipeline, sources, progress, "texts")
+        sources = [Source(unit.source, unit.conventions, unit.id) for unit in document.units]
         results = []
-        for unit, candidates in zip(document.units, translations, strict=True):
+        best = []
+        for unit, candidates in zip(document.units, _run(pipeline, sources, progress, "texts"), strict=True):
             results.append(replace(_result(unit.source, candidates), id=unit.id, line=unit.line))
-        best = [Translation(candidates[0].segment, candidates[0].flags) for candidates in translations]
-        return TranslatedDocument(document.write(best, pipeline.direction.target), results)
+            best.append(_translation(unit, candidates[0], pipeline.memory))
+        return TranslatedDocument(document.write(best), results)
 
     def score(
         self, pairs: Iterable[tuple[str, str]], *, source_lang: str | None = None, target_lang: str | None = None
@@ -216,6 +231,13 @@ class Translator:
         given_source, given_target = self._given
         return self._checked_direction(source_lang or given_source, target_lang or given_target)
 
+    def _data_settings(
+        self, source_lang: str | None, target_lang: str | None, encoding: str | None, columns: str | None
+    ) -> DataSettings:
+        source_lang = source_lang or self.source_lang
+        target_lang = target_lang or self.target_lang
+        return DataSettings(source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns)
+
     def _resolved(self, options: Options | None) -> DecodingOptions:
         asked = DecodingOptions.checked(**(options or {}))
         resolved = asked.with_defaults(self._engine.model.description.decoding)
@@ -230,15 +252,19 @@ class Translator:
         target_lang: str | None,
         options: Options | None,
         glossary: Terms | Glossary | None,
+        memory: Memories | Memory | None,
     ) -> Pipeline:
         resolved = self._resolved(options)
         direction = self._direction_of_call(source_lang, target_lang)
         if glossary is not None and not isinstance(glossary, Glossary):
             glossary = self.load_glossary(glossary, source_lang=direction.source, target_lang=direction.target)
-        if glossary is not None and resolved.raw:
-            raise MtError("--raw turns off all text handling, the glossary included. Give only one of the two.")
+        if resolved.raw and (glossary is not None or memory is not None):
+            given = "glossary" if memory is None else "memory"
+            raise MtError(f"--raw turns off all text handling, the {given} included. Give only one of the two.")
+        if memory is not None and not isinstance(memory, Memory):
+            memory = self.load_memory(memory, source_lang=direction.source, target_lang=direction.target)
         direction = replace(direction, target=written_language(self._engine.model, direction))
-        return Pipeline(self._engine, direction, resolved, glossary, self._notices)
+        return Pipeline(self._engine, direction, resolved, glossary, memory, self._notices)
 
 
 def _checked_texts(texts: object) -> list[str]:
@@ -261,4 +287,20 @@ def _run(
 
 def _result(source: Segment, candidates: list[Candidate]) -> Result:
     nbest = [Alternative(candidate.segment.text, candidate.score) for candidate in candidates]
-    return Result(source.text, nbest[0].translation, nbest[0].score, nbest, candidates[0].flags)
+    best = candidates[0]
+    origin = "memory" if best.is_from_memory else "model"
+    return Result(
+        source.text,
+        best.segment.text,
+        best.score,
+        nbest,
+        best.flags,
+        origin=origin,
+        match=best.match,
+        terms=list(best.terms),
+    )
+
+
+def _translation(unit: Unit, best: Candidate, memory: Memory | None) -> Translation:
+    forms = memory.plural_forms(unit.source, unit.id) if memory is not None and unit.is_plural else []
+    return Translation(best.segment, best.flags, best.is_from_memory, best.match, forms)

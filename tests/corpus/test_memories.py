@@ -6,8 +6,10 @@ import pytest
 
 from mt.errors import MtError
 from mt.formats.po_document import PoDocument
+from mt.formats.reading import ReadOptions
 from mt.formats.unit import Translation
 from mt.formats.xml import read_tree
+from mt.text.direction import Direction
 from mt.text.segment import Segment
 
 
@@ -67,7 +69,7 @@ def test_an_internal_entity_is_expanded_and_an_external_one_is_not_read(write, s
 def test_damaged_or_foreign_xml(write, refusal):
     assert "c.tmx, line 3" in refusal(write("c.tmx", tmx({"en": "a", "de": "b"}, {"en": "R & D", "de": "c"})))
     assert "not well-formed" in refusal(write("c.tmx", tmx({"en": "a", "de": "b"})[:-9]))
-    assert "mt reads TMX, XLIFF" in refusal(write("c.xml", "<resources><string>a</string></resources>"))
+    assert "mt reads TMX, TBX, XLIFF" in refusal(write("c.xml", "<resources><string>a</string></resources>"))
 
 
 XLIFF_1 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2">
@@ -136,7 +138,8 @@ def test_po(encoding, write, survey, refusal):
     assert (report["pairs"], report["skipped"]) == (expected, {"fuzzy": 1, "obsolete": 1, "untranslated": 1})
     assert survey("c.po", s="de", t="en")["pairs"] == [pair[::-1] for pair in expected]
     assert "de_DE" in refusal("c.po", t="fr")
-    assert b"charset=UTF-8" in PoDocument(PO.encode(encoding), "c.po").write([Translation(Segment("Hilfe"), [])], "de")
+    document = PoDocument(PO.encode(encoding), "c.po", ReadOptions(Direction("en", "de")))
+    assert b"charset=UTF-8" in document.write([Translation(Segment("Hilfe"), [])])
 
 
 def test_po_plurals_follow_the_files_rule(write, survey):

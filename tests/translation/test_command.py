@@ -77,6 +77,7 @@ def test_scores_and_nbest_of_a_line_of_two_sentences(scripted):
         "translation": "Eins. Der Hund und die Katze.",
         "score": pytest.approx(score),
         "flags": ["length: much longer than the source"],
+        "origin": "model",
     }
     (record,) = map(json.loads, translated("m", "One. Two.", "--json", "--nbest", 3))
     assert [found["translation"] for found in record["nbest"]] == [
@@ -126,13 +127,13 @@ def test_a_failure_leaves_the_old_output(scripted, tmp_path):
 
 
 def test_the_glossary_is_not_overwritten(scripted, tmp_path):
-    terms = tmp_path / "terms.tsv"
+    terms = tmp_path / "terms.txt"
     terms.write_text("dog\tHund\n")
     assert "also an input" in run_mt("translate", "m", "A dog", "--glossary", terms, "-o", terms).stderr
 
 
 def test_a_prompt_on_a_terminal(scripted, monkeypatch):
-    monkeypatch.setattr("mt.cli.translate._lines", lambda *_: None)
+    monkeypatch.setattr("mt.cli.translating._lines", lambda *_: None)
     result = run_mt("translate", "m", stdin=b"A dog.\nA cat.\n")
     assert (result.returncode, result.stdout, result.stderr.count("> ")) == (0, "Ein Hund.\nEin Katze.\n", 3)
 

@@ -14,7 +14,7 @@ TERMS = {"dog": "Köter", "hot dog": "Hotdog", "dog house owner": "Hüttenwirt",
     [
         ("The dog sees a cat.", "Der Köter sieht ein Katze."),
         ("The DOG sees a Dog and runs.", "Der Köter sieht ein Köter und rennt."),
-        ("A hot  dog and dogs and a bulldog", "Ein Hotdog und dogs und ein bulldog"),
+        ("A hot  dog and dogs and a bulldog", "Ein Hotdog und Köter und ein bulldog"),
         ("A hot dog house owner runs.", "Ein hot Hüttenwirt rennt."),
         ("THE DOG RUNS.", "DER KÖTER RENNT."),
         ("The <b>dog</b> sees {dog} and St. Louis.", "Der <b>Köter</b> sieht {dog} und Sankt Louis."),
@@ -32,7 +32,7 @@ def test_a_term_that_the_model_chooses_itself_is_not_hidden_from_it():
 
 
 def test_a_term_inside_a_longer_word_does_not_count():
-    assert translate("A cat runs.", glossary={"cat": "Katz"}) == "Ein Katz rennt."
+    assert translate("A cat runs.", glossary={"cat": "Kat"}) == "Ein Kat rennt."
 
 
 def test_case_of_terms():
@@ -75,3 +75,69 @@ def test_an_empty_glossary_file_and_raw_are_refused(tmp_path):
         translate("A dog.", glossary=tmp_path / "terms.tsv")
     with pytest.raises(MtError, match="--raw"):
         translate("A dog.", glossary=TERMS, raw=True)
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "matches"),
+    [
+        ("dog", "Two dogs run.", True),
+        ("city", "Two cities.", True),
+        ("hot dog", "Two hot dogs.", True),
+        ("dog.", "A dog runs.", True),
+        ("Dr.", "We see Dr. Red.", True),
+        ("dog", "A dogma.", False),
+        ("organ", "An organization.", False),
+        ("car", "We care.", False),
+        ("new", "The news.", False),
+    ],
+)
+def test_a_term_matches_its_forms_and_no_other_word(term, text, matches):
+    assert ("Zebra" in ScriptedEngine(str).translate(text, glossary={term: "Zebra"})) == matches
+
+
+def test_the_full_stop_that_a_term_was_typed_with_is_no_part_of_it():
+    assert ScriptedEngine().translate("A dog sees a dog.", glossary={"dog.": "Tier."}) == "Ein Tier sieht ein Tier."
+
+
+def test_an_entry_for_the_very_form_wins():
+    assert ScriptedEngine().translate("dog and dogs", glossary={"dog": "Tier", "dogs": "Tiere"}) == "Tier und Tiere"
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "output"),
+    [
+        ("de", "Haus", "Zwei Häuser"),
+        ("de", "rotes Haus", "Zwei rote Häuser"),
+        ("ru", "собака", "Две собаки"),
+        ("quy", "allqu", "Iskay allquta"),
+    ],
+)
+def test_an_inflected_target_is_left_as_the_model_wrote_it(language, term, output):
+    assert ScriptedEngine(lambda text: output, ("en", language)).translate("Two dogs", glossary={"dog": term}) == output
+
+
+def test_a_term_that_is_put_in_for_another_form_is_flagged():
+    (result,) = Translator(ScriptedEngine()).translate_segments("The red dogs", glossary={"dog": "Tier"})
+    assert (result.translation, result.flags) == ("Der rot Tier", ["term: Tier stands for dogs, so check its form"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "language", "group"), [("termEntry", "langSet", "tig"), ("conceptEntry", "langSec", "termSec")]
+)
+def test_tbx_gives_the_preferred_term_for_each_synonym(scripted, tmp_path, entry, language, group):
+    def side(label, **terms):
+        note = '<termNote type="administrativeStatus">{}Term-admn-sts</termNote>'.format
+        groups = "".join(f"<{group}><term>{term}</term>{note(status)}</{group}>" for term, status in terms.items())
+        return f'<{language} xml:lang="{label}">{groups}</{language}>'
+
+    german = side("de-DE", Köter="deprecated", Vierbeiner="admitted", Tier="preferred")
+    entries = [
+        side("en", dog="preferred", hound="admitted") + german,
+        side("en", bird="admitted") + side("de", Vogel="admitted"),
+    ]
+    (tmp_path / "a.tbx").write_text(
+        "<tbx><body>" + "".join(f"<{entry}>{each}</{entry}>" for each in entries) + "</body></tbx>"
+    )
+    done = run_mt("translate", "m", "A dog sees a hound and a dog.", "--glossary", tmp_path / "a.tbx")
+    assert done.stdout == "Ein Tier sieht ein Tier und ein Tier.\n"
+    assert "Glossary terms that matched: 2 of 3. Matches: 3." in done.stderr

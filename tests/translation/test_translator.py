@@ -24,6 +24,7 @@ def test_full_results_are_what_the_command_prints(untrained):
             "translation": result.translation,
             "score": result.score,
             "flags": result.flags,
+            "origin": result.origin,
             "nbest": [vars(alternative) for alternative in result.nbest],
         }
         for result in results
@@ -43,8 +44,8 @@ def test_a_document_is_refused_with_its_name_or_its_format():
     translator = Translator(ScriptedEngine())
     with pytest.raises(MtError, match=r"upload\.po, line 1"):
         translator.translate_document(b'msgid "cut', "po", name="upload.po")
-    with pytest.raises(MtError, match=r"'pdf'.*po, xliff, srt"):
-        translator.translate_document(CATALOG, "pdf")
+    with pytest.raises(MtError, match=r"'odd'.*po, xliff, srt"):
+        translator.translate_document(CATALOG, "odd")
     with pytest.raises(MtError, match="--raw"):
         translator.translate_document(CATALOG, "po", options={"raw": True})
 

@@ -1,4 +1,4 @@
-"""Markdown and reStructuredText: code, links and roles. A link is a pair of tags around its words."""
+"""Markdown and reStructuredText: code, links, roles and emphasis. A link is a pair of tags around its words."""
 
 from functools import cache
 
@@ -70,6 +70,18 @@ def _read_link(lookup: Lookup, opening: regex.Match) -> Span | None:
     return None if end is None else _open_pair(lookup, opening, bracket, end)
 
 
+def _read_emphasis(lookup: Lookup, opening: regex.Match) -> Span | None:
+    closing = lookup.find(_end_of_emphasis(opening[0]), opening.end())
+    if closing is None or closing[0] != opening[0] or closing.start() in lookup.closings:
+        return None
+    return _open_pair(lookup, opening, *closing.span())
+
+
+@cache
+def _end_of_emphasis(signs: str) -> regex.Pattern:
+    return regex.compile(rf"(?<![\s*~\\]){regex.escape(signs)}(?![\w*~])|\n")
+
+
 def _read_closing(lookup: Lookup, opening: regex.Match) -> Span | None:
     return lookup.closings.get(opening.start())
 
@@ -80,5 +92,6 @@ RULES = (
     pattern_rule(r"\[\^[\w-]++\]|\[(?:\d++|[#*]\w*+)\]_(?!\w)", SpanKind.SYMBOL),  # a footnote
     pattern_rule(r"(?<!\S)\|\w[\w-]*+\|(?![\w|])", SpanKind.WORD),  # a substitution
     Rule(regex.compile(r"[!^]?\["), _read_link),
-    Rule(regex.compile(r"\]|\s<"), _read_closing),
+    Rule(regex.compile(r"\]|\s<|[*~]"), _read_closing),
+    Rule(regex.compile(r"(?<![\w*~\\])(?:\*{1,3}|~~)(?=[^\s*~.,])"), _read_emphasis),
 )

@@ -60,6 +60,8 @@ RULES = (
     delimited_rule("<!--", "-->", SpanKind.SYMBOL),
     delimited_rule(r"<\?(?=[\w=])", r"\?>", SpanKind.SYMBOL),
     pattern_rule(r"<!\[CDATA\[|\]\]>|<[?!]\w[^<>]*+>", SpanKind.SYMBOL, ordered=True),
+    pattern_rule(r"<v(?:\.[\w.-]++)?[ \t][^<>\n]{1,100}+>", SpanKind.OPEN, pair_name="v"),  # WebVTT's voice,
+    pattern_rule(r"<(?:\d{1,9}:)?\d\d:\d\d\.\d{3}>", SpanKind.MARK, ordered=True),  # and the time of a word
     Rule(regex.compile("<"), _read_tag),
     Rule(_ENTITY, _read_entity),
 )

@@ -1,0 +1,115 @@
+"""What the files of apps share: a text for each key, in one language, and plurals with a text for each category."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import regex
+
+from mt.formats.passages import Edit, Passage, TextDocument
+from mt.formats.plurals import CATEGORIES, sources_by_category
+from mt.formats.reading import ReadOptions
+from mt.formats.unit import MESSAGE
+from mt.text.segment import Segment
+
+_GAP_AFTER = regex.compile(r"\s*+,?\s*+")
+_GAP_BEFORE = regex.compile(r"(?r)\s*+,?\s*+")
+_INDENT = regex.compile(r"(?r)(?:\r?\n|\r)?[ \t]*+")
+
+
+class Form(NamedTuple):
+    """The entry for one category of a plural."""
+
+    start: int
+    end: int
+    name: slice
+    """Where it names its category."""
+    passage: Passage
+
+
+class Plural(NamedTuple):
+    forms: dict[str, Form]
+    """By category. There is always `other`."""
+    key_of: Callable[[str], str]
+    """The id of a category's text."""
+    separator: str = ""
+    is_ordinal: bool = False
+    kept: tuple[str, ...] = ()
+    """The categories that the program uses in any language."""
+
+
+@dataclass
+class Messages:
+    text: str
+    singles: list[Passage] = field(default_factory=list)
+    plurals: list[Plural] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    """Those that name the target language."""
+    declared_encoding: str | None = None
+
+    def by_key(self) -> dict[str, Passage]:
+        forms = [form.passage for plural in self.plurals for form in plural.forms.values()]
+        return {passage.id: passage for passage in sorted(self.singles + forms, key=lambda passage: passage.start)}
+
+
+ReadMessages = Callable[[bytes, str, ReadOptions], Messages]
+
+
+@dataclass(eq=False)
+class _AddedForm(Passage):
+    """A copy of another category's entry."""
+
+    position: int = 0
+    before: str = ""
+    after: str = ""
+
+    def edit(self, translation: Segment) -> Edit:
+        return Edit(self.position, self.position, [self.before, *self.parts(translation), self.after])
+
+
+def keyed_document(read: ReadMessages, content: bytes, name: str, options: ReadOptions) -> TextDocument:
+    messages = read(content, name, options)
+    passages = [passage for passage in messages.singles if passage.has_words]
+    edits = list(messages.edits)
+    for plural in messages.plurals:
+        for change in _in_categories_of(options.direction.target, plural, messages.text):
+            if isinstance(change, Edit):
+                edits.append(change)
+            else:
+                passages.append(change)
+    return TextDocument(content, messages.text, passages, edits, MESSAGE, messages.declared_encoding)
+
+
+def _in_categories_of(language: str, plural: Plural, text: str) -> Iterator[Passage | Edit]:
+    """A passage for each of the language's categories, and an edit that removes each entry that it cannot use."""
+    forms = plural.forms
+    texts = {category: form.passage.source.text for category, form in forms.items()}
+    sources = sources_by_category(texts, language, ordinal=plural.is_ordinal)
+    sources |= {category: category for category in plural.kept if category in forms}
+    kept = [category for category in CATEGORIES if sources.get(category) == category]
+    for category in CATEGORIES:
+        if category in kept:
+            yield forms[category].passage
+            continue
+        if category in sources:
+            following = next(each for each in kept if CATEGORIES.index(each) > CATEGORIES.index(category))
+            yield _added(category, plural, forms[following].start, text)
+        if category in forms:
+            yield _removed(forms[category], forms["other"], text)
+
+
+def _added(category: str, plural: Plural, position: int, text: str) -> Passage:
+    start, end, name, other = plural.forms["other"]
+    before = text[start : name.start] + category + text[name.stop : other.start]
+    after = text[other.end : end] + plural.separator + _INDENT.match(text, 0, position)[0]
+    return _AddedForm(
+        text, other.start, other.end, other.marks, plural.key_of(category), other.read, other.escape, other.quote,
+        position=position, before=before, after=after,
+    )  # fmt: skip
+
+
+def _removed(form: Form, other: Form, text: str) -> Edit:
+    """With the separator on the side of `other`, which always stays."""
+    if form.start < other.start:
+        return Edit(form.start, _GAP_AFTER.match(text, form.end).end(), [])
+    return Edit(_GAP_BEFORE.match(text, 0, form.start).start(), form.end, [])

@@ -1,0 +1,141 @@
+"""Where the markup in a paragraph of Markdown is. markdown-it does not tell, so each of its rules is watched."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.helpers import parseLinkLabel
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from mt.formats.passages import Mark
+from mt.text.segment import SpanKind
+
+Environment = dict[str, Any]  # markdown-it's, which holds the definitions of links
+MOST_LEVELS = 100  # of blocks within blocks. markdown-it drops what lies deeper.
+EMPHASES = ("em", "strong", "s")
+
+_WATCHED = "watched"
+_KIND_OF_TOKEN = {"code_inline": SpanKind.WORD, "hardbreak": SpanKind.BREAK, "html_inline": SpanKind.SYMBOL}
+_TITLE = re.compile(r"""\s(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)')\s*+\)\Z""")
+
+
+class _Found(NamedTuple):
+    rule: str
+    start: int
+    end: int
+    tokens: list[Token]
+    words_end: int
+    """In a link or a picture: where the bracket after its words is."""
+
+
+@cache
+def parser() -> MarkdownIt:
+    """CommonMark, with GitHub's tables and strikethrough."""
+    markdown = MarkdownIt("commonmark", {"maxNesting": MOST_LEVELS}).enable(["table", "strikethrough"])
+    ruler = markdown.inline.ruler
+    for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
+        if name != "text":
+            ruler.at(name, _watched(name, rule))
+    return markdown
+
+
+def _watched(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
+    def run(state: StateInline, silent: bool) -> bool:
+        start = state.pos
+        first = len(state.tokens)
+        if not rule(state, silent):
+            return False
+        watched_text, found = state.env.get(_WATCHED, (None, None))
+        if not silent and state.src is watched_text:  # a picture's words are parsed as a text of their own
+            words_end = parseLinkLabel(state, start + (name == "image")) if name in ("link", "image") else start
+            found.append(_Found(name, start, state.pos, state.tokens[first:], words_end))
+        return True
+
+    return run
+
+
+class InlineMarkup:
+    """Of `text[start:end]`."""
+
+    def __init__(self, text: str, start: int, end: int, environment: Environment) -> None:
+        self._text = text
+        self.marks: list[Mark] = []
+        self.tags: list[Mark] = []
+        """Those of HTML, which are not among the marks."""
+        self.captions: list[tuple[int, int]] = []
+        """The places of the pictures' descriptions, and of the links' titles."""
+        stretch = text[start:end]
+        all_found: list[_Found] = []
+        parser().parseInline(stretch, {**environment, _WATCHED: (stretch, all_found)})
+        for found in all_found:
+            self._add(
+                found._replace(start=found.start + start, end=found.end + start, words_end=found.words_end + start)
+            )
+
+    def _add(self, found: _Found) -> None:
+        last_type = found.tokens[-1].type if found.tokens else ""
+        if found.rule in ("link", "image"):
+            self._add_link(found)
+        elif found.rule in ("emphasis", "strikethrough"):
+            self.marks += _emphasis_marks(found)
+        elif found.rule == "autolink":
+            self.marks.append(Mark(found.start, found.end, SpanKind.ADDRESS))
+        elif last_type in _KIND_OF_TOKEN:
+            start = found.start
+            while found.rule == "newline" and self._text[start - 1] == " ":
+                start -= 1
+            marks = self.tags if last_type == "html_inline" else self.marks
+            marks.append(Mark(start, found.end, _KIND_OF_TOKEN[last_type]))
+
+    def _add_link(self, found: _Found) -> None:
+        """In `[words]` and `[words][]`, the words name the definition too. A translation needs them as a label."""
+        words_start = found.start + len("![" if found.rule == "image" else "[")
+        words_are_label = self._text[found.words_end : found.end] in ("]", "][]")
+        title = _TITLE.search(self._text, found.words_end, found.end)
+        if title:
+            self.captions.append(title.span(title.lastindex or 0))
+        if found.rule == "image":
+            self.marks.append(Mark(found.start, found.end, SpanKind.SYMBOL))
+            if not words_are_label:
+                self.captions.append((words_start, found.words_end))
+            return
+        label = " ".join(self._text[words_start : found.words_end].split())
+        self.marks.append(Mark(found.start, words_start, SpanKind.OPEN, "link"))
+        self.marks.append(
+            Mark(found.words_end, found.end, SpanKind.CLOSE, "link", f"][{label}]" if words_are_label else None)
+        )
+
+
+def _emphasis_marks(found: _Found) -> Iterator[Mark]:
+    """A run of signs has a token for each of them, or for each two tildes. Of a mark's two, one is emptied."""
+    width = 2 if found.rule == "strikethrough" else 1
+    end = found.end
+    for token in reversed(found.tokens[-((found.end - found.start) // width) :]):
+        if token.tag in EMPHASES and token.nesting > 0:
+            yield Mark(end - len(token.markup), end, SpanKind.OPEN, token.tag)
+        elif token.tag in EMPHASES:
+            yield Mark(end - width, end - width + len(token.markup), SpanKind.CLOSE, token.tag)
+        end -= width
+
+
+def structure_of(markdown: str, environment: Environment) -> list[object]:
+    """What a paragraph has besides its words. Emphasis counts the same in signs and in tags."""
+    structure: list[object] = []
+    (inline,) = parser().parseInline(markdown, dict(environment))
+    for token in inline.children or []:
+        if token.tag in EMPHASES:
+            structure.append(f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>")
+        elif token.type == "html_inline":
+            structure.append(" ".join(token.content.split()))
+        elif token.type not in ("text", "softbreak"):
+            code = token.content.split() if token.type == "code_inline" else None
+            structure.append((token.type, token.attrGet("href") or token.attrGet("src"), code))
+    return structure
+
+
+def is_one_paragraph(markdown: str) -> bool:
+    tokens = parser().parse("\n".join(line.lstrip(" \t") for line in markdown.split("\n")))
+    return [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]

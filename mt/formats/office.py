@@ -1,0 +1,88 @@
+"""The zip of XML parts that Word and Excel save."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from copy import copy
+
+from lxml import etree
+
+from mt.errors import MtError
+from mt.files import limits
+from mt.files.inputs import Input, open_zip
+from mt.files.text import decode_document
+from mt.formats import xml
+
+_OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
+
+
+class Package:
+    def __init__(self, content: bytes, name: str) -> None:
+        if content.startswith(_OLD_OR_ENCRYPTED):
+            raise MtError(
+                f"{name} is an old or password-protected Office file. Save it as docx or xlsx, without a password."
+            )
+        self._name = name
+        self._content = content
+        self._parts: dict[str, bytes] = {}
+        with ExitStack() as stack:
+            members = open_zip(Input.of_bytes(name, content), stack)
+            if sum(member.size for member in members.values()) > limits.PACKAGE:
+                raise MtError(f"{name} unpacks to more than the limit of {limits.PACKAGE:,} bytes. Split it.")
+            for part, member in members.items():
+                self._parts[part] = _content_of(member)
+
+    def tree(self, part: str) -> xml.Tree:
+        if part not in self._parts:
+            raise MtError(f"{self._name} is damaged, or of another kind: it lacks {part}. Open it and save it again.")
+        name = f"{self._name}/{part}"
+        content = self._parts[part]
+        return xml.read_tree(decode_document(content, name, xml.declared_encoding(content) or _utf_of(content)), name)
+
+    def related(self, part: str) -> dict[str, tuple[str, str]]:
+        """For each id that a part refers to: the last word of its type, and that part. "" is the package itself."""
+        folder, file = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        if part and listing not in self._parts:
+            return {}
+        related = {}
+        for each in self.tree(listing).iter("{*}Relationship"):
+            if each.get("TargetMode") != "External":
+                target = posixpath.normpath(posixpath.join("/", folder, each.get("Target", ""))).lstrip("/")
+                related[each.get("Id")] = (posixpath.basename(each.get("Type", "")), target)
+        return related
+
+    def main_part(self) -> str:
+        return next((part for kind, part in self.related("").values() if kind == "officeDocument"), "its main part")
+
+    def write(self, changed: Mapping[str, xml.Tree]) -> bytes:
+        """The other parts keep their bytes, and all their order."""
+        if not changed:
+            return self._content
+        packed = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(self._content)) as old, zipfile.ZipFile(packed, "w") as new:
+            for info in old.infolist():
+                content = self._parts.get(info.filename, b"")
+                if info.filename in changed:
+                    content = etree.tostring(
+                        changed[info.filename], encoding="UTF-8", xml_declaration=True, standalone=True
+                    )
+                new.writestr(copy(info), content)
+        return packed.getvalue()
+
+
+def _content_of(member: Input) -> bytes:
+    try:
+        with member.open() as stream:
+            return stream.read(member.size + 1)
+    except (MtError, MemoryError):
+        raise
+    except Exception as error:  # each compression has an exception of its own
+        raise MtError(f"{member.name} is damaged or cut off ({error}). Download or save it again.") from None
+
+
+def _utf_of(content: bytes) -> str:
+    """A part is in one of the two."""
+    return "utf-16" if b"\0" in content[:4] else "utf-8"

@@ -1,0 +1,39 @@
+"""The attributes of a tag in HTML or XML, with their places in the file."""
+
+import html
+import re
+from typing import NamedTuple
+
+_NAME = re.compile(r"</?[^\s/>]*")
+_ATTRIBUTE = re.compile(r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s>]*+))?""")
+
+
+class Attribute(NamedTuple):
+    value: str
+    start: int
+    """Of the value as it is written, without its quotes."""
+    end: int
+    is_quoted: bool
+
+
+def end_of_name(text: str, tag_start: int) -> int:
+    name = _NAME.match(text, tag_start)
+    assert name is not None
+    return name.end()
+
+
+def attributes_of(text: str, start: int, end: int) -> dict[str, Attribute]:
+    """Those with a value, by their names in lower case. Of two with one name, the first counts."""
+    attributes: dict[str, Attribute] = {}
+    for found in _ATTRIBUTE.finditer(text, end_of_name(text, start), end):
+        if found["value"]:
+            is_quoted = len(found["value"]) > 1 and found["value"][0] in "\"'"
+            value_start = found.start("value") + is_quoted
+            value_end = found.end("value") - is_quoted
+            value = html.unescape(text[value_start:value_end])
+            attributes.setdefault(found["name"].lower(), Attribute(value, value_start, value_end, is_quoted))
+    return attributes
+
+
+def value_of(attributes: dict[str, Attribute], name: str) -> str:
+    return attributes[name].value if name in attributes else ""

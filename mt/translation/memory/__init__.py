@@ -1,0 +1,1 @@
+"""Translation memories: reusing what people have approved."""

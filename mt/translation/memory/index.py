@@ -1,0 +1,157 @@
+"""One memory in the cache: its units, and a sorted array that leads from a hash to the units that have it.
+
+Each number of the array has a hash in its upper half and a unit's number in its lower. A unit has a hash for its
+source with its id, for its source, for its template, and for each two words that follow each other in it. Both files
+are mapped and not read, so opening a memory costs only the check that it is whole.
+"""
+
+import json
+import mmap
+import uuid
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import regex
+
+from mt import console
+from mt.corpus.cores import in_chunks, map_on_all_cores
+from mt.corpus.prepare import fingerprint
+from mt.corpus.reader import read_pairs
+from mt.files.cache import cached_folder
+from mt.settings.schema import CleaningSettings, DataSettings
+from mt.text.characters import UNSPACED, is_blank
+from mt.translation.memory.slots import template_of, tidy, without_labels
+
+VERSION = 1  # raise it when the same data would give other files
+CHUNK_UNITS = 10_000
+STEM_LETTERS = 5  # of a word, so that its forms are alike
+MOST_WORDS = 60  # of a source that lead to it
+MOST_POSTINGS = 3000  # looked at for one text, those of its rarest pairs of words first
+NUMBER_BITS = 32
+
+_UNITS = "units.jsonl"
+_OFFSETS = "offsets.npy"
+_POSTINGS = "postings.npy"
+_STEM = regex.compile(
+    rf"([[{UNSPACED}]&&\p{{L}}]|[\p{{L}}\p{{M}}]{{1,{STEM_LETTERS}}})[[\p{{L}}\p{{M}}]--[{UNSPACED}]]*+", regex.V1
+)
+_SEPARATE_CODE = regex.compile(r"<c0-[^<>]*/>")
+
+
+class Entry(NamedTuple):
+    id: str
+    source: str
+    """An inline code is in it as its label."""
+    target: str
+
+
+def key_of_id(id: str, tidied: str) -> int:
+    return _hash(f"i{id}\0{template_of(tidied)}")
+
+
+def key_of_text(tidied: str) -> int:
+    return _hash(f"s{tidied}")
+
+
+def key_of_template(tidied: str) -> int:
+    return _hash(f"t{template_of(tidied)}")
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+def _word_keys(text: str) -> set[int]:
+    stems = _STEM.findall(without_labels(text).lower())[:MOST_WORDS]
+    return {crc32(f"w{first} {second}".encode()) for first, second in pairwise(["", *stems, ""])} if stems else set()
+
+
+class Index:
+    def __init__(self, data: str, settings: DataSettings) -> None:
+        digest = fingerprint(settings.model_copy(update={"train": [data]}), CleaningSettings())
+        key = (VERSION, digest or uuid.uuid4())  # a pipe's text is never found again
+        folder = cached_folder("memory", key, partial(_build, data, settings))
+        with (folder / _UNITS).open("rb") as file:
+            self._units = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._offsets = np.asarray(np.load(folder / _OFFSETS, mmap_mode="r"))
+        self._postings = np.asarray(np.load(folder / _POSTINGS, mmap_mode="r"))
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def with_key(self, key: int, most: int) -> list[Entry]:
+        """The last in the file first, as that is likely the newest. A few may only share the hash."""
+        (start,), (end,) = self._ranges([key])
+        return self._entries(self._postings[max(start, end - most) : end][::-1].astype(np.uint32))
+
+    def sharing_words(self, text: str, most: int) -> list[Entry]:
+        """Those with the most pairs of words in common."""
+        starts, ends = self._ranges(list(_word_keys(text)))
+        found = []
+        room = MOST_POSTINGS
+        for start, end in sorted(zip(starts, ends, strict=True), key=lambda each: each[1] - each[0]):
+            found.append(self._postings[start : min(end, start + room)])
+            room -= len(found[-1])
+            if room == 0:
+                break
+        if not found:
+            return []
+        numbers, counts = np.unique(np.concatenate(found).astype(np.uint32), return_counts=True)
+        return self._entries(numbers[np.argsort(-counts, kind="stable")[:most]])
+
+    def _ranges(self, keys: list[int]) -> tuple[list[int], list[int]]:
+        lowest = np.array(keys, np.uint64) << np.uint64(NUMBER_BITS)
+        highest = lowest + np.uint64(2**NUMBER_BITS - 1)
+        return self._postings.searchsorted(lowest).tolist(), self._postings.searchsorted(highest, "right").tolist()
+
+    def _entries(self, numbers: np.ndarray) -> list[Entry]:
+        places = zip(self._offsets[numbers].tolist(), self._offsets[numbers + 1].tolist(), strict=True)
+        rows = b",".join(self._units[start:end] for start, end in places)
+        return [Entry(*row) for row in json.loads(b"[" + rows + b"]")]
+
+
+def _build(data: str, settings: DataSettings, folder: Path) -> None:
+    sizes = [np.zeros(1, np.int64)]
+    postings = [np.zeros(0, np.uint64)]
+    count = 0
+    chunks = in_chunks(_read(data, settings), CHUNK_UNITS)
+    with (folder / _UNITS).open("wb") as file, console.Progress("Reading the memory", unit="units") as progress:
+        for rows, own_postings in map_on_all_cores(_indexed, chunks):
+            file.writelines(rows)
+            sizes.append(np.array([len(row) for row in rows], np.int64))
+            postings.append(own_postings + np.uint64(count))
+            count += len(rows)
+            progress.advance(len(rows))
+        file.write(b"\n")  # an empty file cannot be mapped
+    np.save(folder / _OFFSETS, np.concatenate(sizes).cumsum())
+    all_postings = np.concatenate(postings)
+    all_postings.sort()
+    np.save(folder / _POSTINGS, all_postings)
+
+
+def _read(data: str, settings: DataSettings) -> Iterator[Entry]:
+    """A unit whose codes only format its words serves a plain text too."""
+    for pair in read_pairs(data, settings, for_memory=True):
+        if is_blank(pair.source) or is_blank(pair.target):
+            continue
+        yield Entry(pair.id, pair.source, pair.target)
+        if "c0-" in pair.source + pair.target and not _SEPARATE_CODE.search(pair.source + pair.target):
+            yield Entry(pair.id, without_labels(pair.source), without_labels(pair.target))
+
+
+def _indexed(entries: Sequence[Entry]) -> tuple[list[bytes], np.ndarray]:
+    rows = []
+    postings = []
+    for number, entry in enumerate(entries):
+        rows.append(json.dumps(entry, ensure_ascii=False).encode(errors="replace") + b"\n")
+        tidied = tidy(entry.source)
+        keys = {key_of_text(tidied), key_of_template(tidied), *_word_keys(tidied)}
+        if entry.id:
+            keys.add(key_of_id(entry.id, tidied))
+        postings += [key << NUMBER_BITS | number for key in keys]
+    return rows, np.array(postings, np.uint64)

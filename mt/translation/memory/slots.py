@@ -1,0 +1,147 @@
+"""Reusing a translation where only the slots of its source differ: placeholders, tags and numbers.
+
+in the memory   <b>%s</b> has 1,200 files.        <b>%s</b> hat 1.200 Dateien.
+asked for       <i>{name}</i> has 3,500 files.    <i>{name}</i> hat 3.500 Dateien.
+"""
+
+from collections import Counter, deque
+from typing import NamedTuple
+
+import regex
+
+from mt.formats.coding import LABEL
+from mt.formats.plurals import category_of
+from mt.text.characters import in_normal_form
+from mt.text.numbers import NUMBER
+from mt.text.segment import Segment, Span, SpanKind, join_segments
+from mt.text.spans import keeps_order, partners, protected_spans
+
+# One pattern, and not the whole grammar of markup, as it is run on millions of units. What it misses counts as words.
+_SLOT = regex.compile(
+    rf"(?P<number>{NUMBER.pattern})|{LABEL}|</?[\p{{L}}\d][^<>]*+>|[$%]?\{{\{{?\s?[\w.:!-]*+\s?\}}\}}?"
+    r"|%(?:\d++\$|\(\w++\))?[-+#0]?\d*+(?:\.\d++)?(?:ll?|z)?[@A-Za-z]|%L?\d\d?(?!\d)"
+)
+_LABEL = regex.compile(LABEL)
+_NO_DIGIT = regex.compile(r"\D")
+_LONGEST_COUNT = 18  # digits
+
+
+class _Slot(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_number: bool
+
+    @property
+    def key(self) -> str:
+        """What it has in common with its translation."""
+        return _NO_DIGIT.sub("", self.text) if self.is_number else self.text
+
+
+def tidy(text: str) -> str:
+    """What two texts share if they are the same but for their wrapping and their Unicode form."""
+    text = " ".join(text.split())
+    return text if text.isascii() else in_normal_form("NFC", text)
+
+
+def template_of(tidied: str) -> str:
+    return _SLOT.sub(_sign_of, tidied)
+
+
+def _sign_of(slot: regex.Match) -> str:
+    if slot["number"]:
+        return "\x01"
+    if slot[0].startswith("</"):
+        return "\x02"
+    return "\x03" if slot[0].startswith("<") and not slot[0].endswith("/>") else "\x04"
+
+
+def without_labels(text: str) -> str:
+    return _LABEL.sub("", text)
+
+
+def adapted(old_source: str, old_target: str, source: Segment, language: str) -> Segment | None:
+    """The old target with the slots of `source`, which has the old source's template. None if that takes a guess."""
+    olds = _slots(old_source)
+    news = _slots(source.text)
+    if len(olds) != len(news):
+        return None
+    changed = {old.key for old, new in zip(olds, news, strict=True) if old.text != new.text or _is_code(new, source)}
+    waiting: dict[str, deque[tuple[_Slot, _Slot]]] = {key: deque() for key in changed}
+    for old, new in zip(olds, news, strict=True):
+        if old.key in changed:
+            waiting[old.key].append((old, new))
+    if any(_are_numbers_unsure(list(pairs), language) for pairs in waiting.values()):
+        return None
+
+    parts = []
+    position = 0
+    for slot in _slots(old_target):
+        if slot.key not in changed and not _LABEL.fullmatch(slot.text):
+            continue
+        filled = _filled(slot, *waiting[slot.key].popleft(), source) if waiting.get(slot.key) else None
+        if filled is None:
+            return None
+        parts += [Segment(old_target[position : slot.start]), filled]
+        position = slot.end
+    target = join_segments([*parts, Segment(old_target[position:])])
+    if any(waiting.values()) or not _has_codes_of(source, target):
+        return None
+    return target if not changed or _directives(target) == _directives(source) else None
+
+
+def _slots(text: str) -> list[_Slot]:
+    return [_Slot(found.start(), found.end(), found[0], bool(found["number"])) for found in _SLOT.finditer(text)]
+
+
+def _is_code(slot: _Slot, source: Segment) -> bool:
+    return bool(source.slice(slot.start, slot.end).spans)
+
+
+def _are_numbers_unsure(pairs: list[tuple[_Slot, _Slot]], language: str) -> bool:
+    """Which of two equal numbers is which? And 5 may need another form of its noun than 2 did."""
+    old, new = pairs[0]
+    if not old.is_number:
+        return False
+    if len({each.text for _, each in pairs}) > 1:
+        return True
+    are_counts = all(each.text.isdecimal() and len(each.text) <= _LONGEST_COUNT for each in (old, new))
+    return are_counts and category_of(int(old.text), language) != category_of(int(new.text), language)
+
+
+def _filled(slot: _Slot, old: _Slot, new: _Slot, source: Segment) -> Segment | None:
+    """A number gets the separators that the old target had for those of the old source."""
+    if not slot.is_number:
+        return source.slice(new.start, new.end)
+    separators = _NO_DIGIT.findall(old.text)
+    translated = _NO_DIGIT.findall(slot.text)
+    separator_of = dict(zip(separators, translated, strict=True)) if len(separators) == len(translated) else {}
+    if not separator_of.keys() >= set(_NO_DIGIT.findall(new.text)):
+        return None
+    return Segment(new.text.translate(str.maketrans(separator_of)))
+
+
+def _has_codes_of(source: Segment, target: Segment) -> bool:
+    """Each once. They may change places only if all are words, or pairs that stay properly nested."""
+    codes = [span.code for span in target.spans]
+    if codes == [span.code for span in source.spans]:
+        return True
+    tags = [span for span in target.spans if span.kind is not SpanKind.WORD]
+    return len(codes) == len(source.spans) and len(partners(tags)) == len(tags) and _are_nested(tags)
+
+
+def _are_nested(tags: list[Span]) -> bool:
+    unclosed = []
+    for tag in tags:
+        if tag.kind is SpanKind.OPEN:
+            unclosed.append(tag.pair_name)
+        elif unclosed.pop() != tag.pair_name:
+            return False
+    return True
+
+
+def _directives(segment: Segment) -> tuple[Counter[str], list[str]]:
+    """Its placeholders and tags, and the order of those placeholders that have no name or number."""
+    spans = [span for span in protected_spans(segment) if span.code is None and _SLOT.fullmatch(span.text)]
+    ordered = [span.text for span in spans if keeps_order(span) and span.kind is SpanKind.WORD]
+    return Counter(span.text for span in spans), ordered

@@ -1,0 +1,1 @@
+from translation.conftest import scripted, untrained  # noqa: F401 (fixtures)
