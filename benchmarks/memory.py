@@ -15,7 +15,7 @@ from mt.cli.process import tune_allocator
 from mt.corpus.reader import read_pairs
 from mt.settings.schema import DataSettings
 
-ROUNDS = 3
+ROUNDS = 9  # the machine's drift is larger than what is measured
 SENTENCES = 500
 
 

@@ -84,6 +84,10 @@ class Index:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
+    def has_key(self, key: int) -> bool:
+        place = self._postings.searchsorted(np.uint64(key << NUMBER_BITS))
+        return bool(place < len(self._postings)) and int(self._postings[place]) >> NUMBER_BITS == key
+
     def with_key(self, key: int, most: int) -> list[Entry]:
         """The last in the file first, as that is likely the newest. A few may only share the hash."""
         (start,), (end,) = self._ranges([key])

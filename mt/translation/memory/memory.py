@@ -36,7 +36,10 @@ class Memory:
     def translation_of(self, source: Segment, id: str = "", *, may_add_lines: bool = False) -> Segment | None:
         """That of a unit with the same id, else with the same text, else with the same but for its slots."""
         tidied = tidy(source.text)
-        keys = [key_of_text(tidied), key_of_template(tidied)]
+        template_key = key_of_template(tidied)
+        if not any(index.has_key(template_key) for index in self._indexes):  # every kind of match has this one
+            return None
+        keys = [key_of_text(tidied), template_key]
         for entry in self._matches(source, [key_of_id(id, tidied), *keys] if id else keys, id):
             translation = self._reused(entry, source, may_add_lines or "\n" in source.text)
             if translation is not None:
@@ -72,9 +75,10 @@ class Memory:
         return best
 
     def _matches(self, source: Segment, keys: list[int], id: str) -> Iterator[Entry]:
+        template = template_of(tidy(source.text))
         for key in keys:
             entries = [entry for index in self._indexes for entry in index.with_key(key, MOST_CANDIDATES)]
-            entries = [each for each in entries if template_of(tidy(each.source)) == template_of(tidy(source.text))]
+            entries = [each for each in entries if template_of(tidy(each.source)) == template]
             yield from sorted(entries, key=lambda entry: (entry.id != id or not id, entry.source != source.text))
 
     def _reused(self, entry: Entry, source: Segment, may_have_lines: bool) -> Segment | None:
