@@ -138,7 +138,9 @@ class HtmlMarkup:
             tokenizer.feed(view + "\n")  # it holds back text at the very end, which might be half an entity
         except AssertionError:  # how it refuses a section such as <![x]>
             line = line_finder(self._text)(self._start) + tokenizer.getpos()[0] - 1
-            raise MtError(f"{self._name}, line {line}: the section that begins with <![ is not valid. Remove it.") from None
+            raise MtError(
+                f"{self._name}, line {line}: the section that begins with <![ is not valid. Remove it."
+            ) from None
         starts = [0, *(found.end() for found in re.finditer("\n", view + "\n"))]
         places = [*(place for place, _, _ in tokenizer.tokens), tokenizer.getpos()]
         positions = [min(self._start + starts[line - 1] + column, self._end) for line, column in places]
