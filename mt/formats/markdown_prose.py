@@ -43,15 +43,18 @@ class Prose(Passage):
 
     def parts(self, translation: Segment) -> list[Part]:
         source = self.file_text[self.start : self.end]
-        structure = structure_of(source, self.environment)
+        structure = self._markup_of(source)
         needs_paragraph = self.block == "paragraph" and is_one_paragraph(source)
         for parts in self._spellings(translation.map_text(read_lines_joined)):
             written = "".join(part if isinstance(part, str) else self.file_text[part] for part in parts)
-            is_alike = sorted(map(str, structure_of(written, self.environment))) == sorted(map(str, structure))
-            if is_alike and (not needs_paragraph or is_one_paragraph(written)):
+            if self._markup_of(written) == structure and (not needs_paragraph or is_one_paragraph(written)):
                 return parts
         console.warn(f"{source[:40]!r} is left untranslated, as its Markdown would have been broken.")
         return [slice(self.start, self.end)]
+
+    def _markup_of(self, markdown: str) -> list[str]:
+        """In no order, as a translation may have another."""
+        return sorted(map(str, structure_of(markdown, self.environment)))
 
     def _spellings(self, translation: Segment) -> Iterator[list[Part]]:
         wrapped = list(self._wrapped(translation))

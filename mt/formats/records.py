@@ -1,6 +1,5 @@
 """Records with named fields, flat or nested, to pairs. JSON, Parquet and Hugging Face data sets all give records."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -9,12 +8,12 @@ from mt.errors import MtError
 from mt.formats.columns import named_columns
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.table import SAMPLE_ROWS, Row, table_pairs
+from mt.text.characters import SURROGATE
 
 Record = tuple[int, Any]  # its line or row, and its value
 Field = tuple[str, ...]  # the keys that lead to a value
 
 MAX_DEPTH = 4  # of nested fields that are searched for the languages
-SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def record_pairs(records: Iterable[Record], name: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:

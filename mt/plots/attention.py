@@ -1,6 +1,5 @@
 """`mt plot attention`: run the model on a sentence, and choose what to show."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from mt.plots.picture import check_picture
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
 from mt.storage.model import Model
+from mt.text.characters import SURROGATE
 from mt.text.direction import Direction
 
 TITLES = {
@@ -35,7 +35,6 @@ SEARCHED = {
 MOST_TOKENS = 100  # a larger map cannot be read
 START = "<s>"
 END = "</s>"
-UNDECODABLE = re.compile(r"[\ud800-\udfff]")  # how Python passes on the bytes of an argument that is not UTF-8
 LAYER_AXIS = 0
 HEAD_AXIS = 1
 
@@ -103,7 +102,7 @@ def _attend(model: Model, direction: Direction, text: str, device: torch.device)
 
 
 def _encode(model: Model, direction: Direction, text: str) -> list[int]:
-    if UNDECODABLE.search(text):
+    if SURROGATE.search(text):  # how Python passes on the bytes of an argument that is not UTF-8
         raise MtError("The text is not valid UTF-8. Check the encoding of your terminal.")
     one_line = " ".join(text.split())
     (source,) = model.tokenizer.encode_source([one_line], direction)

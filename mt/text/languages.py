@@ -25,8 +25,8 @@ UNSPACED_SCRIPTS = {
     "Tibt": ("Tibetan",),
 }
 # Korean has spaces, but like Japanese it mixes scripts. Unicode knows every other script by its ISO code.
-RIGHT_TO_LEFT_SCRIPTS = ("Adlm", "Arab", "Aran", "Hebr", "Mand", "Mend", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa", "Yezi")
 UNICODE_SCRIPTS = {**UNSPACED_SCRIPTS, "Kore": ("Hangul", "Han")}
+RIGHT_TO_LEFT_SCRIPTS = ("Adlm", "Arab", "Aran", "Hebr", "Mand", "Mend", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa", "Yezi")
 
 # Labels for a side of a corpus, which name no language. As an ISO code, `src` would be Sardinian.
 SOURCE_CODES = ("src", "source")

@@ -295,8 +295,10 @@ class Preparer:
 
 def _or_reused(piece: Piece, memory: Memory, dialects: tuple[Dialect, ...]) -> Piece:
     """A sentence's translation must have the same markup, as the whole text is checked for that."""
-    translation = memory.translation_of(piece.segment) if isinstance(piece, Sentence) else None
-    if translation is None or not isinstance(piece, Sentence):
+    if not isinstance(piece, Sentence):
+        return piece
+    translation = memory.translation_of(piece.segment)
+    if translation is None:
         return piece
     is_alike = _markup_of(translation, dialects) == _markup_of(piece.segment, dialects)
     return Reused(translation) if is_alike else piece
