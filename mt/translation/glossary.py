@@ -91,7 +91,7 @@ class Glossary:
         return next(iter([entry for entry in same if entry.source == written] or same or inflected), None)
 
     def _is_inflected(self, word: str, base: str) -> bool:
-        return -1 <= len(word) - len(base) <= LONGEST_ENDING and is_form_of(word, base, self._language)
+        return len(word) - len(base) <= LONGEST_ENDING and is_form_of(word, base, self._language)
 
 
 def is_written_as(written: str, term: str) -> bool:

@@ -31,7 +31,9 @@ def stem(word: str, language: str) -> str:
 
 
 def is_form_of(word: str, base: str, language: str) -> bool:
-    """Both are in lower case."""
+    """Both are in lower case. A shorter word with the same stem is mostly another, as Kellner is beside Kellnerin."""
+    if len(word) < len(base) and word != base[:-1]:
+        return False
     if stem(word, language) != stem(base, language):
         return False
     return bool(_algorithm(language)) or (word.startswith(base) and len(word) <= len(base) + LONGEST_GUESSED_ENDING)

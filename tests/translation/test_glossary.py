@@ -89,6 +89,7 @@ def test_an_empty_glossary_file_and_raw_are_refused(tmp_path):
         ("organ", "An organization.", False),
         ("car", "We care.", False),
         ("new", "The news.", False),
+        ("firing", "She fires.", False),
     ],
 )
 def test_a_term_matches_its_forms_and_no_other_word(term, text, matches):
@@ -109,11 +110,17 @@ def test_an_entry_for_the_very_form_wins():
         ("de", "Haus", "Zwei Häuser"),
         ("de", "rotes Haus", "Zwei rote Häuser"),
         ("ru", "собака", "Две собаки"),
+        ("ru", "собака", "Пять собак"),
         ("quy", "allqu", "Iskay allquta"),
     ],
 )
 def test_an_inflected_target_is_left_as_the_model_wrote_it(language, term, output):
     assert ScriptedEngine(lambda text: output, ("en", language)).translate("Two dogs", glossary={"dog": term}) == output
+
+
+def test_a_shorter_word_with_the_stem_of_the_target_does_not_pass_for_it():
+    engine = ScriptedEngine(lambda text: text.replace("waitress", "Kellner"))
+    assert engine.translate("The waitress", glossary={"waitress": "Kellnerin"}) == "The Kellnerin"
 
 
 def test_a_term_that_is_put_in_for_another_form_is_flagged():
