@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mt
-from mt.cli import data, demo, evaluate, export, plot, score, train, translate
+from mt.cli import data, demo, evaluate, export, plot, score, serve, train, translate
 from mt.cli.command import Command
 from mt.cli.failures import explain
 from mt.cli.process import tune_allocator, write_utf8
@@ -29,7 +29,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train.train, translate.translate, evaluate.evaluate, score.score, data.data, export.export, demo.demo):
+COMMANDS = (
+    train.train, translate.translate, evaluate.evaluate, score.score, serve.serve, data.data, export.export, demo.demo
+)  # fmt: skip
+for command in COMMANDS:
     app.command(cls=Command)(command)
 app.add_typer(plot.app, name="plot")
 

@@ -1,14 +1,19 @@
 """Which kind of file `mt translate` is given, and whether the output's name fits it."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
 from mt import console
 from mt.errors import MtError, UnfillableError
 from mt.files.inputs import Input
-from mt.formats import columns
-from mt.formats.documents import UNFILLABLE, Format, format_of_file, format_of_suffix, suffix_of
+from mt.formats.documents import (
+    UNFILLABLE,
+    Format,
+    format_of_file,
+    format_of_suffix,
+    is_table_without_header,
+    suffix_of,
+)
 
 TEXT = "text"  # for --format
 _MAY_BE_NAMED_TXT = ("po", "xliff", "srt")  # as the first release allowed
@@ -20,19 +25,13 @@ def format_of_input(file: Input, languages: Collection[str | None]) -> Format | 
     if suffix[1:] in languages:
         return None
     head = file.head() if format_of_suffix(suffix) else b""
-    if suffix == ".tsv" and not _may_have_header(head):
+    if is_table_without_header(file.name, head):
         console.say(f"{file.name} has no header, so each of its cells is translated.")
         return None
     try:
         return format_of_file(file.name, head)
     except UnfillableError as error:
         raise UnfillableError(f"{error} If it is plain text, give --format text.") from None
-
-
-def _may_have_header(head: bytes) -> bool:
-    lines = head.replace(b"\0", b"").decode(errors="ignore").splitlines()
-    rows = [re.split("\t" if "\t" in line else "[,;]", line.replace('"', "")) for line in lines if line.strip()]
-    return columns.may_have_header(rows)
 
 
 def check_output_kind(

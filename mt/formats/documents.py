@@ -11,6 +11,7 @@ from mt.files import limits
 from mt.files.compression import plain_name
 from mt.formats.android import read_android
 from mt.formats.apple import read_apple_strings
+from mt.formats.columns import may_have_header
 from mt.formats.delimited_document import DelimitedDocument
 from mt.formats.docx import DocxDocument
 from mt.formats.html import read_html
@@ -104,6 +105,15 @@ def format_of_file(name: str, head: bytes) -> Format | None:
     if root and root[1] != b"resources":
         return format_named(root[1].decode())
     return format_of_suffix(suffix)
+
+
+def is_table_without_header(name: str, head: bytes) -> bool:
+    """Such a TSV file has no column to fill, and is translated as lines of text."""
+    if suffix_of(name) != ".tsv":
+        return False
+    lines = head.replace(b"\0", b"").decode(errors="ignore").splitlines()
+    rows = [re.split("\t" if "\t" in line else "[,;]", line.replace('"', "")) for line in lines if line.strip()]
+    return not may_have_header(rows)
 
 
 def format_named(name: str) -> Format:

@@ -133,6 +133,14 @@ def names_of(code: str) -> set[str]:
     return names
 
 
+def display_names(code: str) -> tuple[str, str]:
+    """The language's name in English, and in itself. A code that names none stands for both."""
+    language = _parse(code)
+    if language is None:
+        return code, code
+    return language.display_name(), language.autonym()
+
+
 def is_common_language(label: str) -> bool:
     """Whether the label names a language that has a two-letter code. Rarer codes are often plain words."""
     tag = language_named(label)

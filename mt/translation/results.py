@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from mt.formats.unit import Match
 
+Place = tuple[int, int]  # in a text: the first character, and the one after the last
+
 
 @dataclass(frozen=True)
 class Alternative:
@@ -38,3 +40,11 @@ class TranslatedDocument:
     content: bytes
     results: list[Result]
     """One for each unit that was translated, in the file's order."""
+
+
+@dataclass(frozen=True)
+class WordLink:
+    source: Place
+    translation: Place
+    weight: float
+    """1 for the strongest link of the translation's word."""

@@ -22,7 +22,7 @@ from mt.translation.memory.memory import Memories, Memory
 from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen, written_language
 from mt.translation.pipeline import OnProgress, Pipeline
 from mt.translation.preparation import Source, require_text
-from mt.translation.results import Alternative, Result, TranslatedDocument
+from mt.translation.results import Alternative, Result, TranslatedDocument, WordLink
 from mt.translation.scoring import score_pairs
 
 Options = Mapping[str, Any]  # by the names of DecodingOptions' fields. None leaves one out.
@@ -77,6 +77,11 @@ class Translator:
             return [(self.source_lang, self.target_lang)]
         source, target = self._given
         return [(source or each.source, target or each.target) for each in model.directions_for(source, target)]
+
+    @property
+    def target_tags(self) -> list[str]:
+        """The languages that it has a tag for, such as `deu` for `>>deu<<`."""
+        return list(self._engine.model.tokenizer.tags)
 
     @staticmethod
     def check_options(options: Options, *, for_document: bool = False) -> None:
@@ -221,6 +226,18 @@ class Translator:
     ) -> list[float]:
         """For each source and its translation, the mean log-probability of a token, as a raw search reports it."""
         return score_pairs(self._engine, pairs, self._direction_of_call(source_lang, target_lang))
+
+    def word_links(
+        self, source: str, translation: str, *, source_lang: str | None = None, target_lang: str | None = None
+    ) -> list[WordLink]:
+        """The source words that the model attends to for each word of a translation. A CTranslate2 export has none."""
+        model = self._engine.model
+        if isinstance(model.weights, Path):
+            return []
+        from mt.translation.word_links import link_words  # it needs torch, which CTranslate2 does without
+
+        texts = (require_text(source, "The source"), require_text(translation, "The translation"))
+        return link_words(model, *texts, self._direction_of_call(source_lang, target_lang))
 
     def _checked_direction(self, source_lang: str | None, target_lang: str | None) -> Direction:
         direction = self._engine.model.direction(source_lang, target_lang)

@@ -1,0 +1,162 @@
+"""Where requests wait for a model. Short ones share batches, and long work runs beside them.
+
+    short requests    Batcher     one thread for good, which takes all that have arrived as one batch
+    long requests     Lane        one at a time
+    documents         Lane        one at a time
+
+torch keeps a team of OpenMP threads for each thread that calls it, and while there are two teams, both sleep between
+operations in place of spinning. That costs a third of the speed. So the Batcher works on the thread that loaded the
+models, and long work gets a thread that ends with it.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from starlette.requests import ClientDisconnect, Request
+
+from mt import console
+from mt.server import limits
+from mt.server.refusals import busy
+from mt.translation.pipeline import OnProgress
+
+Answer = TypeVar("Answer", covariant=True)
+
+BATCH_CHARACTERS = 4_000  # about a second's work for two cores, and a full batch of short sentences
+GATHERING_SHARE = 0.1  # of the time that a batch took, for which the next one waits for the same clients
+
+
+class Task(Hashable, Protocol[Answer]):
+    """What is to be done with some texts. Requests with equal tasks share a batch."""
+
+    def __call__(self, texts: list[str], progress: OnProgress) -> Sequence[Answer]:
+        """An answer for each text."""
+
+
+class _Job(NamedTuple):
+    task: Task[Any]
+    texts: list[str]
+    characters: int
+    answers: Future[Sequence[Any]]
+
+
+class Batcher:
+    """Any thread may `submit`, and one calls `work`."""
+
+    def __init__(self) -> None:
+        self._waiting: list[_Job] = []
+        self._is_closed = False
+        self._changed = threading.Condition()
+
+    def submit(self, task: Task[Answer], texts: list[str]) -> Future[Sequence[Answer]]:
+        job = _Job(task, texts, sum(map(len, texts)), Future())
+        with self._changed:
+            characters = sum(each.characters for each in self._waiting) + job.characters
+            if len(self._waiting) >= limits.WAITING_REQUESTS or characters > limits.WAITING_CHARACTERS:
+                raise busy()
+            self._waiting.append(job)
+            self._changed.notify()
+        return job.answers
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+
+    def work(self) -> None:
+        """Until it is closed, and nothing waits."""
+        for batch in iter(self._next_batch, []):
+            began = time.monotonic()
+            wanted = [job for job in batch if job.answers.set_running_or_notify_cancel()]
+            outcomes = _outcomes(wanted) if wanted else []
+            expected = len(self._waiting) + len(wanted)
+            for job, outcome in zip(wanted, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    job.answers.set_exception(outcome)
+                else:
+                    job.answers.set_result(outcome)
+            self._gather(expected, GATHERING_SHARE * (time.monotonic() - began))
+
+    def _gather(self, expected: int, seconds: float) -> None:
+        """Clients that were just answered mostly ask again. The first of them alone would be a poor batch."""
+        with self._changed:
+            self._changed.wait_for(lambda: len(self._waiting) >= expected, seconds)
+
+    def _next_batch(self) -> list[_Job]:
+        """The oldest job, and those with the same task. Empty at the end."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            batch = self._waiting[:1]
+            characters = sum(job.characters for job in batch)
+            others = []
+            for job in self._waiting[1:]:
+                if job.task == batch[0].task and characters + job.characters <= BATCH_CHARACTERS:
+                    batch.append(job)
+                    characters += job.characters
+                else:
+                    others.append(job)
+            self._waiting = others
+        return batch
+
+
+def _outcomes(batch: list[_Job]) -> list[Sequence[Any] | Exception]:
+    """If a batch fails, each of its jobs is tried alone."""
+    try:
+        with console.muted():  # a notice may quote the text
+            answers = iter(batch[0].task([text for job in batch for text in job.texts], lambda share: None))
+        return [[next(answers) for _ in job.texts] for job in batch]
+    except Exception as error:
+        if len(batch) == 1:
+            return [error]
+    return [outcome for job in batch for outcome in _outcomes([job])]
+
+
+class Lane:
+    """Long work, in the order of its arrival. It is given up when its client has gone."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._jobs = 0
+
+    def check_room(self) -> None:
+        if self._jobs >= limits.WAITING_LONG:
+            raise busy()
+
+    async def run(self, work: Callable[[OnProgress], Answer], request: Request) -> Answer:
+        """The request has been read."""
+        self.check_room()
+        disconnection = asyncio.ensure_future(request.receive())
+
+        def check_client(_share: float) -> None:
+            if disconnection.done():
+                raise ClientDisconnect
+
+        def work_quietly() -> Answer:
+            check_client(0)
+            with console.muted():
+                return work(check_client)
+
+        self._jobs += 1
+        thread = ThreadPoolExecutor(1)
+        try:
+            async with self._turn:
+                return await asyncio.wrap_future(thread.submit(work_quietly))
+        finally:
+            self._jobs -= 1
+            disconnection.cancel()
+            thread.shutdown(wait=False)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        self.short = Batcher()
+        self.long = Lane()
+        self.documents = Lane()
+
+    async def run(self, task: Task[Answer], texts: list[str], request: Request) -> Sequence[Answer]:
+        if sum(map(len, texts)) > limits.SHORT_CHARACTERS:
+            return await self.long.run(lambda progress: task(texts, progress), request)
+        return await asyncio.wrap_future(self.short.submit(task, texts))

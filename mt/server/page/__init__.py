@@ -1,0 +1,1 @@
+"""The files of the page, which the browser gets as they are."""

@@ -1,0 +1,75 @@
+"""An uploaded file, read and translated as `mt translate -i` does it."""
+
+from pathlib import PurePosixPath, PureWindowsPath
+
+from mt.files.compression import plain_name
+from mt.files.inputs import Input
+from mt.files.text import decode_document, split_lines
+from mt.formats.documents import FORMATS, format_of_file, is_table_without_header, open_document
+from mt.formats.reading import ReadOptions
+from mt.server import limits
+from mt.server.catalogue import Service
+from mt.server.downloads import Download
+from mt.server.refusals import too_large
+from mt.server.schemas import FileQuery
+from mt.text.characters import UNPRINTABLE
+from mt.text.direction import Direction
+from mt.translation.pipeline import OnProgress
+
+SUFFIXES = [".txt", *(suffix for each in FORMATS for suffix in each.suffixes)]
+LONGEST_NAME = 120
+
+
+class Upload:
+    def __init__(self, query: FileQuery) -> None:
+        given = PureWindowsPath(UNPRINTABLE.sub("", query.file.filename or "")).name  # some clients send a whole path
+        self.name = plain_name(given)[-LONGEST_NAME:] or "text.txt"
+        self._encoding = query.encoding or None
+        self._columns = query.columns or None
+        file = Input.of_bytes(self.name, query.file.file.read())
+        self._content = _unpacked(file)
+        head = file.head()
+        self._format = None if is_table_without_header(self.name, head) else format_of_file(self.name, head)
+
+    def texts(self, direction: Direction) -> list[str]:
+        """What there is to translate, within the limit."""
+        if self._format is None:
+            texts = list(split_lines([decode_document(self._content, self.name, self._encoding)], self.name))
+        else:
+            reading = ReadOptions(direction, encoding=self._encoding, columns=self._columns)
+            document = open_document(self._format, self._content, self.name, reading)
+            texts = [unit.source.plain_text() for unit in document.units]
+        characters = sum(len(text) + 1 for text in texts)  # a blank line is work too
+        if characters > limits.DOCUMENT_CHARACTERS:
+            raise too_large(
+                f"{self.name} has {characters:,} characters to translate, and the limit is "
+                f"{limits.DOCUMENT_CHARACTERS:,}. Split it, or use mt translate."
+            )
+        return texts
+
+    def translated(self, service: Service, progress: OnProgress) -> Download:
+        texts = self.texts(service.own)
+        arguments = {"progress": progress, **service.languages, **service.aids}
+        if self._format is None:
+            results = service.translator.translate_segments(texts, **arguments)
+            content = "".join(result.translation + "\n" for result in results).encode()
+        else:
+            reading = {"name": self.name, "encoding": self._encoding, "columns": self._columns}
+            document = service.translator.translate_document(self._content, self._format.name, **reading, **arguments)
+            content = document.content
+        return Download(self._name_in(service.direction), content)
+
+    def _name_in(self, direction: Direction) -> str:
+        """`film.de.srt` for `film.srt`, and `news.de` for `news.en`."""
+        path = PurePosixPath(self.name)
+        suffix = {".pot": ".po", f".{direction.source}": ""}.get(path.suffix, path.suffix)
+        return f"{path.stem}.{direction.target}{suffix}"
+
+
+def _unpacked(file: Input) -> bytes:
+    content = bytearray()
+    for block in file.blocks():
+        content += block
+        if len(content) > limits.UPLOAD_BYTES:
+            raise too_large(f"{file.name} unpacks to more than the limit of {limits.UPLOAD_BYTES / 1e6:g} MB.")
+    return bytes(content)

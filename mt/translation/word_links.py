@@ -1,0 +1,105 @@
+"""Which words of a text each word of its translation came from, for showing to a reader."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from mt.engines.alignment import token_weights
+from mt.storage.model import Model
+from mt.text.characters import WORD
+from mt.text.direction import Direction
+from mt.text.segment import Segment
+from mt.text.sentences import Sentence, split_sentences
+from mt.text.spans import protected_spans
+from mt.translation.results import Place, WordLink
+
+LEAST_WEIGHT = 0.4  # of a word's strongest link. Attention gives a little to every word.
+
+_LINE = regex.compile(r"(?m)^.*$")
+_UNBROKEN = regex.compile(r"\S+")
+
+
+class _Encoded(NamedTuple):
+    ids: list[int]
+    words: list[Place]
+    spells: np.ndarray  # [tokens, words]: whether the token is a part of the word
+
+
+def link_words(model: Model, source: str, translation: str, direction: Direction) -> list[WordLink]:
+    """A sentence that the model cannot hold has none."""
+    tokenizer = model.tokenizer
+    sources = []
+    targets = []
+    for source_place, target_place in _sentence_pairs(source, translation, direction):
+        sources.append(_encoded(source, source_place, tokenizer.encode_untagged, tokenizer.spellings))
+        targets.append(_encoded(translation, target_place, tokenizer.encode_target, tokenizer.spellings))
+    found = dict(token_weights(model, [each.ids for each in sources], [each.ids for each in targets], direction))
+    return [link for number in sorted(found) for link in _links(found[number], sources[number], targets[number])]
+
+
+def _sentence_pairs(source: str, translation: str, direction: Direction) -> Iterator[tuple[Place, Place]]:
+    """Sentence by sentence where two lines have equally many, and else line by line."""
+    source_lines = [line.span() for line in _LINE.finditer(source)]
+    target_lines = [line.span() for line in _LINE.finditer(translation)]
+    if len(source_lines) != len(target_lines):
+        source_lines = [(0, len(source))]
+        target_lines = [(0, len(translation))]
+    for source_line, target_line in zip(source_lines, target_lines, strict=True):
+        sources = _sentences(source, source_line, direction.source)
+        targets = _sentences(translation, target_line, direction.target)
+        if len(sources) == len(targets):
+            yield from zip(sources, targets, strict=True)
+        else:
+            yield source_line, target_line
+
+
+def _sentences(text: str, line: Place, language: str) -> list[Place]:
+    position, end = line
+    segment = Segment(text[position:end])
+    places = []
+    for piece in split_sentences(segment, protected_spans(segment), language):
+        if isinstance(piece, Sentence):
+            start = text.index(piece.text, position)
+            position = start + len(piece.text)
+            places.append((start, position))
+    return places
+
+
+def _encoded(
+    text: str, place: Place, encode: Callable[[Sequence[str]], list[list[int]]], spellings: Sequence[bytes]
+) -> _Encoded:
+    runs = list(_UNBROKEN.finditer(text, *place))
+    ids: list[int] = []
+    tokens: list[Place] = []
+    for run, own_ids in zip(runs, encode([run[0] for run in runs]), strict=True):
+        ids += own_ids
+        pieces = [spellings[number].lstrip(b" ") for number in own_ids]
+        tokens += [(run.start() + start, run.start() + end) for start, end in _places_of(pieces, run[0])]
+    words = [word.span() for word in WORD.finditer(text, *place)]
+    token_starts, token_ends = np.reshape(tokens, (-1, 2)).T
+    word_starts, word_ends = np.reshape(words, (-1, 2)).T
+    return _Encoded(ids, words, (token_starts[:, None] < word_ends) & (token_ends[:, None] > word_starts))
+
+
+def _places_of(pieces: list[bytes], run: str) -> list[Place]:
+    """The characters that each piece spells. If the tokenizer has changed the text, each piece stands for all of it."""
+    if b"".join(pieces) != run.encode():
+        return [(0, len(run))] * len(pieces)
+    character_of_byte = [index for index, character in enumerate(run) for _ in character.encode()]
+    places = []
+    for piece, end in zip(pieces, accumulate(map(len, pieces)), strict=True):
+        places.append((character_of_byte[end - len(piece)], character_of_byte[end - 1] + 1) if piece else (0, 0))
+    return places
+
+
+def _links(weights: np.ndarray, source: _Encoded, target: _Encoded) -> Iterator[WordLink]:
+    by_words = target.spells.T @ weights @ source.spells  # [target words, source words]
+    for target_word, row in zip(target.words, by_words, strict=True):
+        if not row.any():
+            continue
+        for source_word, weight in zip(source.words, (row / row.max()).tolist(), strict=True):
+            if weight >= LEAST_WEIGHT:
+                yield WordLink(source_word, target_word, round(weight, 2))
