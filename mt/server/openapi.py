@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from mt.server.bodies import FORM, JSON, MULTIPART
 from mt.server.routes import Route
 from mt.server.schemas import Error, FileQuery
-from mt.version import __version__
+from mt.version import VERSION
 
 Json = dict[str, Any]
 
@@ -29,7 +29,7 @@ def describe(routes: Sequence[Route]) -> Json:
     paths = {route.path: {route.method.lower(): _operation(route, components)} for route in routes}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "mt serve", "version": __version__},
+        "info": {"title": "mt serve", "version": VERSION},
         "servers": [{"url": "."}],
         "paths": paths,
         "components": {"schemas": components},

@@ -22,7 +22,7 @@ class Schema(BaseModel):
 class Query(Schema):
     """What a client sends. A field that is not known is ignored."""
 
-    api_key: str = Field("", validation_alias=AliasChoices("api_key", "tokenCode"))
+    api_key: str = Field(default="", validation_alias=AliasChoices("api_key", "tokenCode"))
     """If the server needs one. The header `Authorization: Bearer KEY` does as well."""
 
     @classmethod
@@ -72,7 +72,7 @@ class DetectQuery(Query):
 
 class TranslateQuery(DirectedQuery, DetectQuery):
     format: Literal["text", "html", ""] = "text"
-    alternatives: int = Field(0, ge=0, le=limits.ALTERNATIVES)
+    alternatives: int = Field(default=0, ge=0, le=limits.ALTERNATIVES)
     """How many other translations to give, at most. HTML gets none."""
 
 

@@ -54,9 +54,8 @@ class Upload:
             results = service.translator.translate_segments(texts, **arguments)
             content = "".join(result.translation + "\n" for result in results).encode()
         else:
-            reading = {"name": self.name, "encoding": self._encoding, "columns": self._columns}
-            document = service.translator.translate_document(self._content, self._format.name, **reading, **arguments)
-            content = document.content
+            arguments |= {"name": self.name, "encoding": self._encoding, "columns": self._columns}
+            content = service.translator.translate_document(self._content, self._format.name, **arguments).content
         return Download(self._name_in(service.direction), content)
 
     def _name_in(self, direction: Direction) -> str:
