@@ -23,7 +23,7 @@ from mt.translation.pipeline import OnProgress
 
 SAMPLE_CHARACTERS = 1000
 SCORED_BYTES = 200  # so that a model holds them, even at a token for each
-OTHER_LANGUAGE = 0.02  # the weight of all that py3langid lacks, beside its probabilities. Chosen on AmericasNLP.
+OTHER_LANGUAGE = 0.05  # the weight of all that py3langid lacks, beside its probabilities. Chosen on AmericasNLP.
 SHARPNESS = 10  # a model's score is a mean over tokens, and a sample has about so many
 ANY_SOURCE = "."  # for a model to translate from, which says nothing of the text
 

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
@@ -22,6 +22,7 @@ SMALL_ALPHABET = 200  # characters. With fewer, even one that was seen once gets
 LEAST_COVERAGE = 0.98  # that SentencePiece accepts
 LONGEST_SENTENCE_BYTES = 1 << 16  # SentencePiece skips longer ones
 COUNTED_AT_ONCE = 10_000  # sentences
+FEWEST_FOR_THREADS = 128  # texts. SentencePiece starts threads for any list, which costs as much as 30 sentences.
 LEARNING_THREADS = 16  # on any machine, since the number is written into the file
 
 
@@ -43,7 +44,7 @@ class JointTokenizer(Tokenizer):
         return type(self)({**self.files, MARKERS_FILE: markers.encode()}, decoder_start_id)
 
     def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
-        encoded = self._processor.encode(list(texts))
+        encoded = encode_all(self._processor, texts)
         for number, text in enumerate(texts):
             if SPACE in text:
                 encoded[number] = self._encode_with_space_signs(text)
@@ -60,6 +61,12 @@ class JointTokenizer(Tokenizer):
 
 def _byte_pieces(character: str) -> str:
     return " ".join(f"<0x{byte:02X}>" for byte in character.encode())
+
+
+def encode_all(processor: SentencePieceProcessor, texts: Sequence[str], out_type: type = int) -> list[list[Any]]:
+    if len(texts) < FEWEST_FOR_THREADS:
+        return [processor.encode(text, out_type=out_type) for text in texts]
+    return processor.encode(list(texts), out_type=out_type)
 
 
 def read_sentencepiece(files: Mapping[str, bytes], name: str) -> SentencePieceProcessor:

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 from mt.text.typography import PLAIN_FORMS
 from mt.tokenizers import joint
 from mt.tokenizers.base import SPECIAL_PIECES, Tokenizer
-from mt.tokenizers.joint import JointTokenizer, read_sentencepiece
+from mt.tokenizers.joint import JointTokenizer, encode_all, read_sentencepiece
 
 SOURCE = "source.spm"
 TARGET = "target.spm"
@@ -50,7 +50,7 @@ class MarianTokenizer(Tokenizer):
             return self._original.encode_untagged(texts)
         plain_forms = self._plain_forms[processor is self._target]
         encoded = []
-        for pieces in processor.encode([text.translate(plain_forms) for text in texts], out_type=str):
+        for pieces in encode_all(processor, [text.translate(plain_forms) for text in texts], str):
             encoded.append([self.ids.get(piece, self.unk_id) for piece in pieces])
         return encoded
 
