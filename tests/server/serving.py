@@ -1,0 +1,119 @@
+"""Real servers on loopback: the command in a process of its own, or its server on a thread with scripted models."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+import requests
+from translation.scripted import ScriptedEngine, word_for_word
+
+from mt.server.access import Access
+from mt.server.catalogue import Aids
+from mt.server.running import Server, address_of, listen
+from mt.server.starting import open_site
+from mt.translation.translator import Translator
+
+PATIENCE = 60  # seconds. Only a failing test waits so long.
+EN_DE = {"source": "en", "target": "de"}
+
+
+class Client:
+    def __init__(self, url):
+        self.url = url
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=PATIENCE, **options)
+
+    def post(self, path, **options):
+        return requests.post(self.url + path, timeout=PATIENCE, **options)
+
+    def translate(self, q, **fields):
+        return self.post("/translate", json={"q": q, **EN_DE, **fields})
+
+    def text(self, q, **fields):
+        return self.translate(q, **fields).json()["translatedText"]
+
+    def upload(self, name, content, **fields):
+        return self.post("/translate_file", data={**EN_DE, **fields}, files={"file": (name, content)})
+
+    def document(self, name, content, **fields):
+        return requests.get(self.upload(name, content, **fields).json()["translatedFileUrl"], timeout=PATIENCE)
+
+
+class Held(ScriptedEngine):
+    """It records its batches, and stops at the word `wait` until `go` is set."""
+
+    def __init__(self, model=word_for_word, languages=("en", "de")):
+        super().__init__(model, languages)
+        self.batches = []
+        self.is_waiting = threading.Event()
+        self.go = threading.Event()
+
+    def search(self, sources, *arguments):
+        texts = [self.tokenizer.decode(ids) for ids in sources]
+        self.batches.append(texts)
+        if any("wait" in text for text in texts):
+            self.is_waiting.set()
+            assert self.go.wait(PATIENCE)
+        return super().search(sources, *arguments)
+
+
+class Scripted(Translator):
+    """Without weights there is no attention."""
+
+    def word_links(self, *texts, **languages):
+        return []
+
+
+@contextmanager
+def serving(*models, access=None, corrections=None, port=0, **aids):
+    """Each model is a scripted engine or a Translator."""
+    translators = {
+        f"model {number}": model if isinstance(model, Translator) else Scripted(model)
+        for number, model in enumerate(models or [ScriptedEngine()], 1)
+    }
+    site = open_site(translators, Aids(**aids), access or Access(), corrections)
+    with listen("127.0.0.1", port) as listener:
+        client = Client(address_of(listener))
+        client.site = site
+        client.server = Server(site, listener)
+        client.thread = threading.Thread(target=client.server.work, daemon=True)
+        client.thread.start()
+        try:
+            yield client
+        finally:
+            client.server.stop()
+            client.thread.join(PATIENCE)
+
+
+@contextmanager
+def serving_command(*arguments, environment=(), **options):
+    command = [sys.executable, "-m", "mt", "serve", *map(str, arguments), "--port", "0", "--device", "cpu"]
+    environment = os.environ | dict(environment)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment, **options) as process:
+        try:
+            said = []
+            for line in process.stderr:
+                said.append(line)
+                if line.startswith("Serving"):
+                    break
+            assert said[-1].startswith("Serving"), said
+            client = Client(said[-1].split()[-1])
+            client.process = process
+            yield client
+        finally:
+            process.kill()
+
+
+def refusal(response):
+    return response.status_code, response.json()["error"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
