@@ -20,7 +20,7 @@ def test_help_loads_nothing_heavy():
 
 def test_help_and_version():
     assert run_mt("--version").stdout == f"mt {mt.__version__}\n"
-    for command in ("train", "translate", "evaluate", "data", "export", "plot", "demo"):
+    for command in ("train", "translate", "evaluate", "data", "export", "plot", "serve", "demo"):
         assert "Example" in run_mt(command, "--help").stdout
 
 
@@ -34,3 +34,4 @@ def test_a_wheel_holds_every_module_the_presets_and_the_sample(tmp_path):
     packed = set(zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))).namelist())
     assert {path.relative_to(ROOT).as_posix() for path in (ROOT / "mt").rglob("*.py")} <= packed
     assert {"mt/evaluation/report.html", "mt/presets/demo.yaml", "mt/sample/train.en", "mt/sample/test.de"} <= packed
+    assert {path.relative_to(ROOT).as_posix() for path in (ROOT / "mt/server/page").glob("*.*")} <= packed

@@ -4,7 +4,7 @@ CHARACTERS = 50_000  # in all the texts of one request. Two cores translate them
 TEXTS = 500  # in one request
 ALTERNATIVES = 9  # for each text
 BODY_BYTES = 1_000_000  # room for those characters, at the 12 bytes that JSON or a form may take for one
-HEAD_BYTES = 100_000  # of the address and the headers
+HEAD_BYTES = BODY_BYTES  # of the address and the headers, as a query may hold the text
 BODY_SECONDS = 120  # for a body to arrive
 
 UPLOAD_BYTES = 20_000_000  # most of a Word file is its pictures

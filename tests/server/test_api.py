@@ -101,6 +101,20 @@ def test_languages_that_the_detector_lacks():
         assert (status, "any of bzd, shp" in message) == (400, True)
 
 
+def test_a_model_that_writes_such_languages_tells_them_apart():
+    class Writer(ScriptedEngine):
+        def score(self, sources, targets):
+            tag, text = self.tokenizer.decode(sources[0][:1]), self.tokenizer.decode(targets[0])
+            return [-3.0 if ("shp" in tag) == ("ochiti" in text) else -4.0]
+
+    writer = Writer(languages=("es", "mul"))
+    writer.add_tag("bzd")
+    writer.add_tag("shp")
+    with serving(writer, *(ScriptedEngine(languages=(code, "es")) for code in ("bzd", "shp"))) as client:
+        for code, text in (("bzd", "Chìchi kapö̀kwã ù a̠ tsi̠net."), ("shp", "Jainxon ochiti oxai jawen xobonko.")):
+            assert client.post("/detect", json={"q": text}).json()[0]["language"] == code
+
+
 def test_html_keeps_its_markup_whichever_encoding_it_declares(client):
     page = '<meta charset="koi8-r"><p title="A cat">The <b>dog</b> sleeps &amp; runs.</p><script>the = 1</script>'
     assert client.text(page, format="html") == (
@@ -164,6 +178,7 @@ def test_a_glossary_and_a_memory_help_the_directions_that_they_hold(tmp_path):
         ("cells.tsv", b"The dog.\tA cat.\n", "cells.de.tsv", "Der Hund.\tEin Katze.\n"),
         ("é.html", b"<p>The dog.</p>", "%C3%A9.de.html", "<p>Der Hund.</p>"),
     ],
+    ids=["UTF-16", "compressed", "cells", "page"],
 )
 def test_a_document_comes_back_as_a_download(client, name, content, new_name, translated):
     response = client.document(name, content)

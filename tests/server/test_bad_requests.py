@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 import schemathesis
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
 from schemathesis.specs.openapi import checks
@@ -82,6 +82,7 @@ def test_the_limits_on_text(client):
     for q in ("a" * (limits.CHARACTERS + 1), ["a" * limits.CHARACTERS, "a"], [""] * (limits.TEXTS + 1)):
         status, message = refusal(client.translate(q))
         assert (status, "limit" in message) == (413, True)
+    assert refusal(client.post("/translate", params={"q": "犬" * (limits.CHARACTERS + 1), **EN_DE}))[0] == 413
 
 
 def test_a_client_that_writes_all_before_it_reads_gets_its_refusal(client):
@@ -129,7 +130,7 @@ def test_generated_requests_get_what_the_description_says(description, route, mo
         checks.response_schema_conformance,
     ]
 
-    @settings(max_examples=25)
+    @settings(max_examples=25, phases=[Phase.generate])
     @given(schema[route.path][route.method].as_strategy(mode), st.sampled_from([None, "en", "auto"]))
     def check(case, source):
         if source and isinstance(case.body, dict):

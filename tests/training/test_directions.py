@@ -131,6 +131,15 @@ def test_score_finds_the_bad_pair_and_aligns_the_words(model, tmp_path, refused)
     assert first_line.split("\t") == [f"{scored[0]['score']:.4f}", "2", *pairs[0]]
 
 
+def test_word_links_follow_each_sentence_of_a_text(model):
+    layout = "{}\t{}\r\n\n" * 10
+    source, target = (layout.format(*sentences(language, 20, seed=3)) for language in ("en", "de"))
+    links = Translator.load(model).word_links(source, target, target_lang="de", source_lang="en")
+    strongest = [link for link in links if link.weight == 1]
+    assert [target[slice(*link.translation)] for link in strongest] == target.split()
+    assert np.mean(np.array([source[slice(*link.source)] for link in strongest]) == source.split()) > 0.8
+
+
 def test_exports_take_tags_as_opus_mt_does_and_have_the_card(model, tmp_path):
     from transformers import MarianMTModel, MarianTokenizer
 

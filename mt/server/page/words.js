@@ -2,7 +2,8 @@
 
 import { byId, element } from "./dom.js";
 
-const HINT = "Point at a word, or use the arrow keys, to see where it came from.";
+const HINT = "Point at a word to see its source.";
+const KEYBOARD_HINT = "Use ← and → to see each word’s source.";
 
 export class Words {
   #output = byId("translation");
@@ -20,6 +21,9 @@ export class Words {
     });
     this.#output.addEventListener("pointerleave", ({ pointerType }) => {
       if (pointerType === "mouse") this.#point(-1); // a finger leaves as soon as it is lifted
+    });
+    this.#output.addEventListener("focus", () => {
+      if (this.#note === HINT && this.#output.matches(":focus-visible")) this.note = KEYBOARD_HINT;
     });
     this.#output.addEventListener("blur", () => this.#point(-1));
     this.#output.addEventListener("keydown", (event) => this.#move(event));
