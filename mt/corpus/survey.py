@@ -76,7 +76,7 @@ def _is_ambiguous(samples: dict[Direction, list[Pair]]) -> bool:
         sources = tuple(pair.source for pair in pairs)
         targets = tuple(pair.target for pair in pairs)
         for text, language in ((sources, direction.source), (targets, direction.target)):
-            if sources != targets and language_of.setdefault(text, language) != language:
+            if any(text) and sources != targets and language_of.setdefault(text, language) != language:
                 return True
     return False
 

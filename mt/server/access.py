@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import regex
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mt.errors import MtError
@@ -98,7 +99,7 @@ class Guard:
         try:
             self._access.check_host(headers.get("host", ""))
             self._access.check_origin(headers, scope["path"])
-        except Exception as error:
+        except HTTPException as error:
             await error_response(None, error)(scope, receive, send)
         else:
             await self._app(scope, receive, send)

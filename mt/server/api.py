@@ -68,6 +68,7 @@ async def translate_file(site: Site, request: Request, query: schemas.FileQuery)
     """Translate a document, and give the address to fetch it from."""
     is_detected = query.source.lower() == schemas.AUTO
     service = None if is_detected else site.catalogue.find(query.source, query.target)
+    site.downloads.make_room()
     download = await site.lanes.documents.run(partial(_translated_file, site.catalogue, service, query), request)
     token = site.downloads.add(download)
     return schemas.TranslatedFile(translatedFileUrl=f"{request.base_url}download_file/{token}")

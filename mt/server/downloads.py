@@ -25,11 +25,13 @@ class Downloads:
         self._kept: dict[str, Download] = {}
         self._unfetched_since: dict[str, float] = {}
 
-    def check_room(self) -> None:
-        """Asked before a document is translated, so that no finished work is refused."""
-        size = sum(len(download.content) for download in self._kept.values())
-        if len(self._kept) >= limits.DOWNLOADS or size >= limits.DOWNLOAD_BYTES:
-            raise busy()
+    def make_room(self) -> None:
+        """The oldest that were fetched give way. Call it before translating, so that no finished work is refused."""
+        fetched = [token for token in self._kept if token not in self._unfetched_since]
+        while self._is_full():
+            if not fetched:
+                raise busy()
+            self._forget(fetched.pop(0))
 
     def add(self, download: Download) -> str:
         """Returns its token."""
@@ -52,6 +54,10 @@ class Downloads:
         """Whether a client is likely to be on its way for one."""
         return any(time.monotonic() - since < FETCH_SECONDS for since in self._unfetched_since.values())
 
+    def _is_full(self) -> bool:
+        size = sum(len(download.content) for download in self._kept.values())
+        return len(self._kept) >= limits.DOWNLOADS or size >= limits.DOWNLOAD_BYTES
+
     def _forget(self, token: str) -> None:
-        del self._kept[token]
+        self._kept.pop(token, None)
         self._unfetched_since.pop(token, None)

@@ -5,8 +5,8 @@
     documents         Lane        one at a time
 
 torch keeps a team of OpenMP threads for each thread that calls it, and while there are two teams, both sleep between
-operations in place of spinning. That costs a third of the speed. So the Batcher works on the thread that loaded the
-models, and long work gets a thread that ends with it.
+operations in place of spinning. That cost a third of the speed on two cores. So the Batcher works on the thread that
+loaded the models, and long work gets a thread that ends with it.
 """
 
 import asyncio
@@ -27,6 +27,7 @@ Answer = TypeVar("Answer", covariant=True)
 
 BATCH_CHARACTERS = 4_000  # about a second's work for two cores, and a full batch of short sentences
 GATHERING_SHARE = 0.1  # of the time that a batch took, for which the next one waits for the same clients
+WAKING_SECONDS = 0.5  # a thread that waits without end may not see a signal, as on Windows
 
 
 class Task(Hashable, Protocol[Answer]):
@@ -88,7 +89,8 @@ class Batcher:
     def _next_batch(self) -> list[_Job]:
         """The oldest job, and those with the same task. Empty at the end."""
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            while not self._waiting and not self._is_closed:
+                self._changed.wait(WAKING_SECONDS)
             batch = self._waiting[:1]
             characters = sum(job.characters for job in batch)
             others = []

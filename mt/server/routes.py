@@ -72,7 +72,6 @@ async def _answer_query(site: Site, route: Route, request: Request) -> object:
     is_upload = route.query is FileQuery
     if is_upload:
         site.lanes.documents.check_room()
-        site.downloads.check_room()
     async with fields_of(request, limits.UPLOAD_BYTES if is_upload else limits.BODY_BYTES) as fields:
         site.access.check_key(_bearer_key(request) or Query.checked(fields).api_key)
         site.check_running()

@@ -83,6 +83,7 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """It goes on listening meanwhile, since a translated document takes a second request."""
+        console.say("Finishing the work in hand. Ctrl-C again ends it now.")
         while self._site.requests_in_hand or self._site.downloads.is_awaited:
             await asyncio.sleep(POLL_SECONDS)
         await super().shutdown(sockets)
@@ -101,7 +102,6 @@ def take_over_process(server: Server) -> None:
         for number in SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         server.stop()
-        console.say("Finishing the work in hand. Ctrl-C again ends it now.")
 
     for number in SIGNALS:
         signal.signal(number, stop)

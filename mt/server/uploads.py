@@ -59,10 +59,11 @@ class Upload:
         return Download(self._name_in(service.direction), content)
 
     def _name_in(self, direction: Direction) -> str:
-        """`film.de.srt` for `film.srt`, and `news.de` for `news.en`."""
+        """`film.de.srt` for `film.srt` or `film.en.srt`, and `news.de` for `news.en`."""
         path = PurePosixPath(self.name)
         suffix = {".pot": ".po", f".{direction.source}": ""}.get(path.suffix, path.suffix)
-        return f"{path.stem}.{direction.target}{suffix}"
+        stem = path.stem.removesuffix(f".{direction.source}")
+        return f"{stem}.{direction.target}{suffix}"
 
 
 def _unpacked(file: Input) -> bytes:

@@ -176,7 +176,7 @@ def test_a_glossary_and_a_memory_help_the_directions_that_they_hold(tmp_path):
         ("C:\\a\\notes.txt", "The dog.\r\n\r\nA cat.".encode("utf-16"), "notes.de.txt", "Der Hund.\n\nEin Katze.\n"),
         ("../news.en.gz", gzip.compress(b"The dog."), "news.de", "Der Hund.\n"),
         ("cells.tsv", b"The dog.\tA cat.\n", "cells.de.tsv", "Der Hund.\tEin Katze.\n"),
-        ("é.html", b"<p>The dog.</p>", "%C3%A9.de.html", "<p>Der Hund.</p>"),
+        ("é.en.html", b"<p>The dog.</p>", "%C3%A9.de.html", "<p>Der Hund.</p>"),
     ],
     ids=["UTF-16", "compressed", "cells", "page"],
 )
@@ -201,11 +201,13 @@ def test_an_upload_takes_the_options_that_messages_name(client):
 
 def test_downloads_are_bounded_and_expire(monkeypatch):
     monkeypatch.setattr(limits, "DOWNLOADS", 2)
-    monkeypatch.setattr(limits, "DOWNLOAD_SECONDS", 2)
+    monkeypatch.setattr(limits, "DOWNLOAD_SECONDS", 3)
     with serving() as client:
         urls = [client.upload("a.txt", "The dog.").json()["translatedFileUrl"] for _ in range(2)]
         assert client.upload("a.txt", "The dog.").status_code == 429
         first, second = (url.removeprefix(client.url) for url in urls)
         assert sum(ours != theirs for ours, theirs in zip(first, second, strict=True)) > 20
-        wait_until(lambda: client.get(second).status_code == 404)
+        assert client.get(first).ok
         assert client.document("a.txt", "The dog.").text == "Der Hund.\n"
+        assert client.get(first).status_code == 404
+        wait_until(lambda: client.get(second).status_code == 404)

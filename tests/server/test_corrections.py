@@ -4,8 +4,9 @@ import errno
 import json
 
 import pytest
-from helpers import run_mt, sample_lines
+from helpers import sample_lines
 from server.serving import EN_DE, refusal, serving
+from toy_languages import QUICK, mt, write_split
 from translation.scripted import ScriptedEngine
 
 from mt.corpus.reader import read_pairs
@@ -49,9 +50,19 @@ def test_mt_train_reads_each_direction_however_late_it_begins(path, tmp_path):
         pair[:2] for pair in read_pairs(str(path), DataSettings(source_lang="en", target_lang="fr")) if pair.target
     ]
     assert french == [("The dog.", "Le chien.")]
-    small = ["--steps", 1, "--set", "model.width=16", "--set", "model.max_length=48", "--device", "cpu"]
-    result = run_mt("train", "--train", path, "-s", "en", "-t", "de", "-o", tmp_path / "run", *small)
-    assert (result.returncode, "231 pairs" in result.stderr) == (0, True), result.stderr
+    result = mt("train", "--train", path, "-s", "en", "-t", "de", "-o", tmp_path / "run", "--steps", 1, *QUICK)
+    assert "231 pairs" in result.stderr
+
+
+def test_languages_without_a_correction_do_no_harm(path, tmp_path):
+    models = [ScriptedEngine(languages=("en", code)) for code in ("de", "fi", "sw")]
+    with serving(*models, corrections=Corrections(path)) as client:
+        suggest(client, "one two", "eins zwo")
+    with serving(*models, memories=[str(path)]) as client:
+        assert [client.text("one two", target=code) for code in ("de", "fi")] == ["eins zwo", "eine two"]
+    write_split(tmp_path, "train", ["en", "de", "fi", "sw"], 50)
+    data = ["--train", tmp_path / "train", "--train", path, "-s", "en", "-t", "de,fi,sw"]
+    assert "of 51 pairs" in mt("train", *data, "-o", tmp_path / "run", "--steps", 1, *QUICK).stderr
 
 
 def test_a_model_within_one_language(path):

@@ -69,7 +69,7 @@ def test_type_copy_swap_and_detect(page, client):
 
     press(page, "Swap the languages")
     translation(page).to_have_text("Der dog schläft.")
-    page.get_by_label("Translate from").select_option(label="Detect the language")
+    page.get_by_label("Translate from").select_option(label="Detect")
     page.get_by_label("Translate into").select_option(label="German · Deutsch")
     write(page, "The dog sleeps with them.")
     expect(page.get_by_text("Detected: English")).to_be_visible()
@@ -130,6 +130,17 @@ def test_flags_alternatives_and_markup_as_text(page):
         write(page, "<img src=x> <b>")
         translation(page).to_contain_text("<img src=x>")
         assert page.locator("main img, main b").count() == 0
+
+
+def test_the_memory_is_named(page, tmp_path):
+    (tmp_path / "memory.csv").write_text("en,de\nThe dog sleeps.,Der Köter pennt.\n", encoding="utf-8")
+    with serving(memories=[str(tmp_path / "memory.csv")]) as client:
+        page.goto(client.url)
+        write(page, "The dog sleeps.")
+        expect(page.get_by_text("From the translation memory.")).to_be_visible()
+        write(page, "The dogs sleep.")
+        expect(page.locator("#match")).to_contain_text("93% alike")
+        expect(page.locator("#match")).to_contain_text("Der Köter pennt.")
 
 
 def test_a_correction_is_saved_with_its_own_source(page, tmp_path):

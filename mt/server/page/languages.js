@@ -15,7 +15,7 @@ export class Languages {
     this.#byCode = new Map(languages.map((language) => [language.code, language]));
     const sources = languages.filter((language) => language.targets.length).map((language) => language.code);
     this.#source.replaceChildren(...this.#options(sources));
-    if (sources.length > 1) this.#source.append(new Option("Detect the language", AUTO));
+    if (sources.length > 1) this.#source.append(new Option("Detect", AUTO));
     this.#choose(recall("source"), recall("target"));
 
     for (const list of [this.#source, this.#target]) {

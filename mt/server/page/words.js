@@ -4,6 +4,7 @@ import { byId, element } from "./dom.js";
 
 const HINT = "Point at a word to see its source.";
 const KEYBOARD_HINT = "Use ← and → to see each word’s source.";
+const LEAST_QUOTED = 0.7; // a weaker link is only marked
 
 export class Words {
   #output = byId("translation");
@@ -68,8 +69,17 @@ export class Words {
       return;
     }
     node.classList.add("pointed");
-    const sources = marks.map((mark) => mark.textContent).join(" ");
+    const sources = this.#quote(links.filter((link) => link.weight >= LEAST_QUOTED).map((link) => link.source));
     this.#origin.replaceChildren("“", element("bdi", node.textContent), "” came from “", element("bdi", sources), "”");
+  }
+
+  // Words that are not neighbours get an ellipsis between them.
+  #quote(places) {
+    const text = (start, end) => this.#source.slice(start, end).join("");
+    return places.map(([start, end], index) => {
+      const gap = index ? text(places[index - 1][1], start) : "";
+      return (gap.trim() ? " … " : gap) + text(start, end);
+    }).join("");
   }
 
   #move(event) {
