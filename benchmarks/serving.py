@@ -26,7 +26,7 @@ from mt.settings.schema import DataSettings
 
 CLIENTS = 32
 SENTENCES = 2000  # in each round
-ROUNDS = 5  # in turns, as the machine's speed drifts. All of their requests count for the memory.
+ROUNDS = 10  # in turns, as the machine's speed drifts
 LONE_SENTENCES = 200
 DOCUMENT_SENTENCES = 4000
 
@@ -95,7 +95,8 @@ def under_load(served: Served, model: str, texts: list[str]) -> None:
             f"{same:,} of {len(own):,} the same. After {(number + 1) * SENTENCES:,}: {served.megabytes():.0f} MB",
             flush=True,
         )
-    print(f"Under load: {median(shares):.0%} of a file's speed, as the median. The target is 70%.")
+    print(f"Under load: {median(shares):.0%} of a file's speed as the median, and {fmean(shares):.0%} as the mean.")
+    print("  The target is 70%.")
 
 
 def translate_file(model: str, texts: list[str]) -> list[str]:

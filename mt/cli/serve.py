@@ -14,7 +14,7 @@ EXTRA_MODULES = ("starlette", "uvicorn", "python_multipart", "py3langid")
 def serve(
     models: Annotated[
         list[str],
-        typer.Argument(metavar="MODEL...", help="Model folders, MarianMT folders or Hub names, or ensembles: a+b."),
+        typer.Argument(metavar="MODEL", help="Model folders, MarianMT folders or Hub names, or ensembles: a+b."),
     ],
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen. Any but loopback needs a key, or --public.")

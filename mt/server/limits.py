@@ -1,6 +1,6 @@
 """What the server refuses, so that no client can exhaust it. docs/serving.md lists these."""
 
-CHARACTERS = 50_000  # in all the texts of one request. Two cores translate them before Weblate gives up, at 20 s.
+CHARACTERS = 50_000  # in all the texts of one request. Two cores need about 20 s, as long as Weblate waits.
 TEXTS = 500  # in one request
 ALTERNATIVES = 9  # for each text
 BODY_BYTES = 1_000_000  # room for those characters, at the 12 bytes that JSON or a form may take for one

@@ -30,7 +30,6 @@ def describe(routes: Sequence[Route]) -> Json:
     return {
         "openapi": "3.1.0",
         "info": {"title": "mt serve", "version": VERSION},
-        "servers": [{"url": "."}],
         "paths": paths,
         "components": {"schemas": components},
     }

@@ -98,9 +98,10 @@ class Server(uvicorn.Server):
 def take_over_process(server: Server) -> None:
     """The first signal lets the server finish, and a second ends the process at once."""
 
-    def stop(*_signal: object) -> None:
-        for number in SIGNALS:
+    def stop(number: int, _frame: object) -> None:
+        if server.should_exit:
             signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
         server.stop()
 
     for number in SIGNALS:
