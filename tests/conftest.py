@@ -12,11 +12,17 @@ os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 settings.register_profile("mt", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("mt")
 HAS_CTRANSLATE2 = find_spec("ctranslate2") is not None
+LONGEST_FILES = ("test_demo.py", "test_compiling.py")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["MT_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, or one worker would be left with them at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
 @pytest.hookimpl(wrapper=True)
