@@ -99,7 +99,7 @@ async function copy() {
     await navigator.clipboard.writeText(shown.text);
   } else { // as on a page without HTTPS
     getSelection().selectAllChildren(byId("translation"));
-    document.execCommand("copy");
+    if (!document.execCommand("copy")) throw new Error("refused");
   }
 }
 
