@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import ipaddress
+import logging
 import signal
 import socket
 import sys
@@ -107,3 +108,4 @@ def take_over_process(server: Server) -> None:
     for number in SIGNALS:
         signal.signal(number, stop)
     sys.setswitchinterval(SWITCH_SECONDS)
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it logs each fault that the client is told of

@@ -40,7 +40,8 @@ export class Correcting {
     this.#save.disabled = true;
     try {
       if (this.#isKept) await post("suggest", { ...this.#asked, s: text });
-      this.#end({ asked: this.#asked, text, note: this.#isKept ? "Your correction is saved." : "As you corrected it." });
+      const note = this.#isKept ? "Your correction is saved." : "As you corrected it.";
+      this.#end({ asked: this.#asked, text, note });
     } catch (refusal) {
       this.#note.textContent = `Not saved. ${refusal.message}`;
     } finally {

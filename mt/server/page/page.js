@@ -10,6 +10,7 @@ import { Words } from "./words.js";
 
 const PAUSE_MS = 300;
 const RETRY_MS = 3000;
+const NEAR_LIMIT = 0.8; // the share of it from which characters are counted
 const NOTHING = { versions: [{ text: "", links: [] }], warnings: [] };
 
 const source = byId("source");
@@ -31,8 +32,8 @@ function onEdit(delay) {
   latest.abort();
   setStale(true);
   const count = [...source.value].length;
-  const isNearLimit = count > 0.8 * settings.most_characters;
-  byId("count").textContent = isNearLimit ? `${count.toLocaleString()} of ${settings.most_characters.toLocaleString()}` : "";
+  const most = settings.most_characters;
+  byId("count").textContent = count > NEAR_LIMIT * most ? `${count.toLocaleString()} of ${most.toLocaleString()}` : "";
   for (const node of [source, byId("backdrop")]) languages.label(node, languages.direction.source);
   schedule(translate, delay);
 }

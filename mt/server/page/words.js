@@ -70,7 +70,8 @@ export class Words {
     }
     node.classList.add("pointed");
     const sources = this.#quote(links.filter((link) => link.weight >= LEAST_QUOTED).map((link) => link.source));
-    this.#origin.replaceChildren("“", element("bdi", node.textContent), "” came from “", element("bdi", sources), "”");
+    const word = element("bdi", node.textContent);
+    this.#origin.replaceChildren("“", word, "” came from “", element("bdi", sources), "”");
   }
 
   // Words that are not neighbours get an ellipsis between them.
