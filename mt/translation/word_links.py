@@ -24,8 +24,14 @@ _UNBROKEN = regex.compile(r"\S+")
 
 class _Encoded(NamedTuple):
     ids: list[int]
+    tokens: list[Place]
     words: list[Place]
-    spells: np.ndarray  # [tokens, words]: whether the token is a part of the word
+
+    def tokens_in_words(self) -> np.ndarray:
+        """[tokens, words]: whether the token is a part of the word."""
+        token_starts, token_ends = np.reshape(self.tokens, (-1, 2)).T
+        word_starts, word_ends = np.reshape(self.words, (-1, 2)).T
+        return (token_starts[:, None] < word_ends) & (token_ends[:, None] > word_starts)
 
 
 def link_words(model: Model, source: str, translation: str, direction: Direction) -> list[WordLink]:
@@ -78,10 +84,7 @@ def _encoded(
         ids += own_ids
         pieces = [spellings[number].lstrip(b" ") for number in own_ids]
         tokens += [(run.start() + start, run.start() + end) for start, end in _places_of(pieces, run[0])]
-    words = [word.span() for word in WORD.finditer(text, *place)]
-    token_starts, token_ends = np.reshape(tokens, (-1, 2)).T
-    word_starts, word_ends = np.reshape(words, (-1, 2)).T
-    return _Encoded(ids, words, (token_starts[:, None] < word_ends) & (token_ends[:, None] > word_starts))
+    return _Encoded(ids, tokens, [word.span() for word in WORD.finditer(text, *place)])
 
 
 def _places_of(pieces: list[bytes], run: str) -> list[Place]:
@@ -96,7 +99,7 @@ def _places_of(pieces: list[bytes], run: str) -> list[Place]:
 
 
 def _links(weights: np.ndarray, source: _Encoded, target: _Encoded) -> Iterator[WordLink]:
-    by_words = target.spells.T @ weights @ source.spells  # [target words, source words]
+    by_words = target.tokens_in_words().T @ weights @ source.tokens_in_words()  # [target words, source words]
     for target_word, row in zip(target.words, by_words, strict=True):
         if not row.any():
             continue
