@@ -45,7 +45,8 @@ class Access:
         if keys and public:
             raise MtError(f"--public serves without a key, but {key_file or KEY_VARIABLE} gives one. Leave one out.")
         is_local = _is_loopback(address.lower())
-        is_open = not is_local or hosts or ANY in origins
+        sites = frozenset(map(_checked_origin, origins))
+        is_open = not is_local or hosts or ANY in sites
         if is_open and not keys and not public:
             option = "--allow-host" if hosts else "--allow-origin '*'" if is_local else f"--host {address}"
             raise MtError(
@@ -55,7 +56,7 @@ class Access:
         names = {_checked_host(host) for host in hosts}
         if not is_local:
             names |= {address.lower(), socket.gethostname().lower()}
-        return cls(is_local, frozenset(names), frozenset(map(_checked_origin, origins)), keys)
+        return cls(is_local, frozenset(names), sites, keys)
 
     def check_host(self, header: str) -> None:
         """A stranger's page can point a name of its own at this machine (DNS rebinding), but not an address."""

@@ -75,6 +75,7 @@ def test_keys(tmp_path):
         ("--host  lets others", ["--host", ""]),
         ("--allow-host lets others", ["--allow-host", "mt.example.test"]),
         ("--allow-origin '*' lets others", ["--allow-origin", "*"]),
+        ("--allow-origin '*' lets others", ["--allow-origin", "*/"]),
         ("not an origin", ["--allow-origin", "app.test"]),
         ("not a host's name", ["--public", "--allow-host", "https://mt.example.test"]),
         ("does not exist", ["--api-key-file", "no-such-file"]),
