@@ -156,11 +156,18 @@ def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, archive_name: 
         ) from None
 
 
-def read_document(file: Input) -> bytes:
-    """The whole of a file that may be compressed."""
+def read_within(file: Input, most_bytes: int) -> bytes | None:
+    """The whole of a file that may be compressed. None as soon as it proves to be larger."""
     content = bytearray()
     for block in file.blocks():
         content += block
-        if len(content) > LONGEST_CHARACTER * limits.DOCUMENT:
-            raise limits.document_too_large(file.name)
+        if len(content) > most_bytes:
+            return None
     return bytes(content)
+
+
+def read_document(file: Input) -> bytes:
+    content = read_within(file, LONGEST_CHARACTER * limits.DOCUMENT)
+    if content is None:
+        raise limits.document_too_large(file.name)
+    return content

@@ -24,9 +24,6 @@ class Aids(NamedTuple):
     columns: str | None = None
 
 
-NO_AIDS = Aids()
-
-
 @dataclass(eq=False)  # each is told from the others by its identity
 class Service:
     """One direction of one model."""
@@ -51,25 +48,21 @@ class Service:
 class Catalogue:
     """Of two models with the same direction, the first serves it."""
 
-    def __init__(self, translators: dict[str, Translator], aids: Aids = NO_AIDS) -> None:
+    def __init__(self, translators: dict[str, Translator], aids: Aids) -> None:
         """The keys name the models in messages."""
         self.services: dict[Direction, Service] = {}
         for name, translator in translators.items():
             self._add(name, translator)
         self._load(aids)
         self.sources = list(dict.fromkeys(direction.source for direction in self.services))
-        self.targets = list(dict.fromkeys(direction.target for direction in self.services))
-
-    @property
-    def languages(self) -> list[str]:
-        return list(dict.fromkeys(self.sources + self.targets))
+        self.languages = list(dict.fromkeys(self.sources + [direction.target for direction in self.services]))
 
     def targets_of(self, source: str) -> list[str]:
         return [direction.target for direction in self.services if direction.source == source]
 
     def find(self, source: str, target: str) -> Service:
         """A code may be in any case, and may name a variety: `en-US` is served by `en`."""
-        served = {direction.source: service for direction, service in self._into(target).items()}
+        served = self._into(target)
         sources = matching_labels(source, served)
         if not sources:
             raise self._not_served(f"from {source!r} into {target!r}")
@@ -77,19 +70,18 @@ class Catalogue:
 
     def sources_for(self, target: str) -> list[str]:
         """Those that `auto` chooses among. A text may be in the target language already."""
-        sources = [direction.source for direction in self._into(target)]
-        return list(dict.fromkeys(sources + matching_labels(target, self.sources)))
+        return list(dict.fromkeys([*self._into(target), *matching_labels(target, self.sources)]))
 
     def find_detected(self, source: str, target: str) -> Service | None:
         """For one of `sources_for`. None if there is nothing to translate."""
-        return next((service for direction, service in self._into(target).items() if direction.source == source), None)
+        return self._into(target).get(source)
 
-    def _into(self, target: str) -> dict[Direction, Service]:
+    def _into(self, target: str) -> dict[str, Service]:
         """For each source, the service whose target fits best."""
         found = {}
         for source in self.sources:
             for code in matching_labels(target, self.targets_of(source))[:1]:
-                found[Direction(source, code)] = self.services[Direction(source, code)]
+                found[source] = self.services[Direction(source, code)]
         if not found:
             raise self._not_served(f"into {target!r}")
         return found

@@ -25,8 +25,8 @@ class Site:
     """All that a running server has."""
 
     catalogue: Catalogue
-    access: Access = field(default_factory=Access)
-    corrections: Corrections | None = None
+    access: Access
+    corrections: Corrections | None
     lanes: Lanes = field(default_factory=Lanes)
     downloads: Downloads = field(default_factory=Downloads)
     is_stopping: bool = False

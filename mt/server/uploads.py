@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath, PureWindowsPath
 
 from mt.files.compression import plain_name
-from mt.files.inputs import Input
+from mt.files.inputs import BLOCK, Input, read_within
 from mt.files.text import decode_document, split_lines
 from mt.formats.documents import FORMATS, format_of_file, is_table_without_header, open_document
 from mt.formats.reading import ReadOptions
@@ -26,9 +26,11 @@ class Upload:
         self.name = plain_name(given)[-LONGEST_NAME:] or "text.txt"
         self._encoding = query.encoding or None
         self._columns = query.columns or None
-        file = Input.of_bytes(self.name, query.file.file.read())
-        self._content = _unpacked(file)
-        head = file.head()
+        content = read_within(Input.of_bytes(self.name, query.file.file.read()), limits.UPLOAD_BYTES)
+        if content is None:
+            raise too_large(f"{self.name} unpacks to more than the limit of {limits.UPLOAD_BYTES / 1e6:g} MB.")
+        self._content = content
+        head = content[:BLOCK]
         self._format = None if is_table_without_header(self.name, head) else format_of_file(self.name, head)
 
     def texts(self, direction: Direction) -> list[str]:
@@ -64,12 +66,3 @@ class Upload:
         suffix = {".pot": ".po", f".{direction.source}": ""}.get(path.suffix, path.suffix)
         stem = path.stem.removesuffix(f".{direction.source}")
         return f"{stem}.{direction.target}{suffix}"
-
-
-def _unpacked(file: Input) -> bytes:
-    content = bytearray()
-    for block in file.blocks():
-        content += block
-        if len(content) > limits.UPLOAD_BYTES:
-            raise too_large(f"{file.name} unpacks to more than the limit of {limits.UPLOAD_BYTES / 1e6:g} MB.")
-    return bytes(content)
