@@ -170,10 +170,6 @@ class Corpora:
                 lines += [str(corpus.direction), *(f"  {line}" for line in corpus.messages)]
         return lines + [text.message for text in self.monolingual]
 
-    @property
-    def differs_from_format_1(self) -> bool:
-        return any(source.differs_from_format_1 for corpus in self.parallel for source in corpus.sources)
-
     def of(self, direction: Direction) -> Corpus:
         return next(corpus for corpus in self.parallel if corpus.direction in (direction, direction.reverse))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mt.corpus.hub_configs import language_of_columns, languages_of
+from mt.corpus.hub_configs import language_of_columns
 from mt.corpus.hub_datasets import Config, Table, open_config
 from mt.corpus.locate import SPLIT_NAMES
 from mt.errors import MtError
@@ -55,7 +55,7 @@ def dataset_pairs(data: str, options: ReadOptions, report: ReadReport) -> Iterat
     config, split, part = _find_rows(data, options.direction, options.split)
     table = config.splits[split]()
     if not options.given_columns:
-        table = _with_languages_as_names(table, config.name, options.direction, report)
+        table = _with_languages_as_names(table, config.name)
     table = table.with_format("arrow")
     rows = range(len(table))[part]
     batches = (table[start : min(start + BATCH_ROWS, rows.stop)] for start in rows[::BATCH_ROWS])
@@ -74,13 +74,10 @@ def _find_rows(data: str, direction: Direction, usual_split: str) -> tuple[Confi
     return config, split, part
 
 
-def _with_languages_as_names(table: Table, config: str, direction: Direction, report: ReadReport) -> Table:
+def _with_languages_as_names(table: Table, config: str) -> Table:
     """`source` and `target` are the config's, which need not be the run's."""
     renamed = language_of_columns(config, table.column_names)
-    if not renamed:
-        return table
-    report.differs_from_format_1 = not direction.may_be(languages_of(config) or direction)
-    return table.rename_columns(renamed)
+    return table.rename_columns(renamed) if renamed else table
 
 
 def own_validation(data: str, direction: Direction) -> str | None:

@@ -34,7 +34,6 @@ def has_keys(file: Input) -> bool:
 def keyed_pairs(source_file: Input, target_file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
     """A plural form that only the target has translates the source's `other`."""
     report.format = "texts paired by key"
-    report.differs_from_format_1 = True
     name = f"{source_file.name}::{target_file.name}"
     sources = _read(source_file, options)
     targets = _read(target_file, options)

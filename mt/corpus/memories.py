@@ -30,7 +30,6 @@ def po_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[
     report.format = "PO"
     pieces = text_of(file, options, report, declared=po.declared_encoding(file.head()))
     text = whole_lines(pieces, file.name)
-    report.differs_from_format_1 = po.has_byte_escapes(text)
     units = po.read_units(text, file.name, every_form=options.for_memory)
     entries = (_po_entry(unit, options.direction) for unit in units)
     return _pairs(entries, file.name, options, report)
@@ -104,7 +103,6 @@ def _pairs(entries: Iterable[_Entry], name: str, options: ReadOptions, report: R
         pair = Pair(source, target, name, line, key)
         if state is not State.TRANSLATED:
             report.skip(state.value, pair)
-            report.differs_from_format_1 |= state is State.UNREVIEWED
         elif source.strip() and target.strip():
             yield pair
         else:

@@ -34,7 +34,7 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 6  # raise it when the same input would be read, cleaned or stored differently
+VERSION = 7  # raise it when the same input would be read, cleaned or stored differently
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
 
 

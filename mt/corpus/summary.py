@@ -20,12 +20,10 @@ class SourceSummary:
     encodings: list[str]
     skipped: dict[str, int]
     notices: list[Notice]
-    differs_from_format_1: bool
 
     @classmethod
     def of(cls, data: str, split: str, pair_count: int, report: ReadReport) -> "SourceSummary":
-        found = (report.format, report.encodings, dict(report.skipped), report.notices, report.differs_from_format_1)
-        return cls(data, split, pair_count, *found)
+        return cls(data, split, pair_count, report.format, report.encodings, dict(report.skipped), report.notices)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "SourceSummary":

@@ -72,8 +72,6 @@ class ReadReport:
     """Entries of the file that are no pairs, by reason."""
     notices: list[Notice] = field(default_factory=list)
     share_read: float = 0
-    differs_from_format_1: bool = False
-    """The release of format 1 read other pairs from this data, so its runs know the data by another digest."""
 
     @property
     def encodings(self) -> list[str]:

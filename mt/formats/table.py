@@ -98,7 +98,6 @@ def _layout_below(header: Row, above: TableLayout, name: str, options: ReadOptio
     source, target = columns.named_columns(names, f"{name}, line {line},", options)
     if above.header is None and (source, target) != (above.source, above.target):
         report.notify("late_header", file=name, line=line)
-    report.differs_from_format_1 = True
     width = len(names) if above.header else max(len(names), above.width)
     return TableLayout(source, target, header, width, columns.id_column(names, (source, target)))
 
@@ -192,7 +191,6 @@ def _width_with_unnamed_columns(
     if widest <= narrowest:
         return max(width, widest)
     if has_header:
-        report.differs_from_format_1 |= widest > width
         return width
     report.notify("uneven_rows", file=name, widths=[narrowest, widest])
     return max(width, widest)
@@ -225,5 +223,4 @@ def _skip_faulty(reason: str, pair: Pair, options: ReadOptions, report: ReadRepo
         raise MtError(notice.text.replace(ROWS_ARE_SKIPPED, ""))
     if not report.skipped[reason]:
         report.notices.append(notice)
-    report.differs_from_format_1 |= reason == "stray_quote"
     report.skip(reason, pair)

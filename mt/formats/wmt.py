@@ -139,7 +139,6 @@ def source_and_references(files: Sequence[Input], options: ReadOptions, report: 
 def wmt_pairs(files: Sequence[Input], options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
     """With the first reference."""
     report.format = "WMT test set"
-    report.differs_from_format_1 = True
     source, (reference, *_) = source_and_references(files, options, report)
     name = "::".join(file.name for file in files)
     if len(files) == 2:  # each must have all of the other's segments

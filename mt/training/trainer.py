@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mt.console import say, warn
+from mt.console import say
 from mt.corpus.corpus import Corpora
 from mt.errors import MtError
 from mt.evaluation.scores import Scorer
@@ -15,7 +15,6 @@ from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.settings.schema import Settings
-from mt.storage.description import FORMAT_VERSION
 from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.text.direction import TARGET
@@ -110,10 +109,6 @@ def _follow(asked: Settings, scorers: Scorers, ranks: Ranks, started: float) -> 
 
 
 def _require_same_data(folder: Path, manifest: RunManifest, corpora: Corpora) -> None:
-    if corpora.digest != manifest.data_digest and manifest.digest_format == 1 and corpora.differs_from_format_1:
-        warn(f"The mt that began {folder} misread some rows of this data. The run goes on with them read rightly.")
-        manifest.data_digest = corpora.digest
-        manifest.digest_format = FORMAT_VERSION
     if corpora.digest != manifest.data_digest:
         raise MtError(
             f"{folder} was trained on other data. To start from its model on this data, give -o a new folder and add "

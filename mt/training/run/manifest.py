@@ -34,8 +34,6 @@ FREE_SETTINGS = (
 
 class RunManifest(BaseModel):
     format_version: int = FORMAT_VERSION
-    digest_format: int = FORMAT_VERSION
-    """That of the release which made `data_digest`."""
     data_digest: str
     asked: Settings
     """What the first command gave."""
@@ -58,8 +56,7 @@ class RunManifest(BaseModel):
             raise unreadable
         if manifest.format_version == 1:
             settings = _from_format_1(manifest.settings)
-            migrated = {"format_version": FORMAT_VERSION, "digest_format": 1, "settings": settings}
-            return manifest.model_copy(update=migrated)
+            return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
         return manifest
 
     def save(self, folder: Path) -> None:
