@@ -136,3 +136,13 @@ def test_a_finished_run_that_lost_its_weights_says_so(tmp_path):
     Path("run/model.safetensors").unlink()
     shutil.rmtree("run/checkpoints")
     assert "model.safetensors" in train(corpus, "run", "--steps", 2, code=1).splitlines()[-1]
+
+
+def test_stdin_is_read_from_the_stream_and_not_from_a_device():
+    """In these tests only `sys.stdin` has the text, as on Windows, which has no /dev/stdin."""
+    table = b"en\tde\nA dog runs.\tEin Hund rennt.\n"
+    done = run_mt("data", "-", "-s", "en", "-t", "de", "-o", "-", stdin=table)
+    assert done.stdout == '{"en": "A dog runs.", "de": "Ein Hund rennt."}\n'
+    done = run_mt("evaluate", "--hyp", "-", "--ref", "corpus.de", "-t", "de", stdin=Path("corpus.de").read_bytes())
+    assert "100.0" in done.stdout
+    assert len(run_mt("score", "model", "-", stdin=table).stdout.splitlines()) == 1

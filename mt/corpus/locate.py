@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from mt.corpus.file_formats import is_named_like_a_corpus
 from mt.errors import MissingLanguageError, MtError
 from mt.files.compression import plain_name
-from mt.files.paths import input_path, refuse_link_loop
+from mt.files.paths import DASH, refuse_link_loop
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.text.direction import Direction
@@ -25,7 +25,7 @@ def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
         raise MtError("The name of the data is empty.")
     path = _expand_home(data)
     refuse_link_loop(path)
-    if path.exists() and not path.is_dir():
+    if path == DASH or (path.exists() and not path.is_dir()):
         return [path]
     if "::" in data:
         return _two_named_files(data)
@@ -106,7 +106,7 @@ def _choose_in_folder(folder: Path, options: ReadOptions, where: str, report: Re
 
 
 def _expand_home(name: str) -> Path:
-    return input_path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for a file such as ~$notes.xlsx)
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for a file such as ~$notes.xlsx)
 
 
 def _two_named_files(data: str) -> list[Path]:

@@ -7,6 +7,7 @@ from itertools import islice
 from mt.corpus.locate import is_named_after
 from mt.corpus.reader import local_files, pairs_of
 from mt.errors import MissingLanguageError, MtError
+from mt.files.paths import is_pipe
 from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import DataSettings
@@ -63,7 +64,7 @@ def directions_in(name: str, data: DataSettings, split: str, candidates: Sequenc
 
 
 def _sample(name: str, data: DataSettings, split: str) -> list[Pair]:
-    if any(path.exists() and not path.is_file() for path in local_files(name, data, split)):
+    if any(map(is_pipe, local_files(name, data, split))):
         raise MtError(f"{name} is a pipe, and several directions read their data more than once. Save it as a file.")
     with closing(pairs_of(name, ReadOptions.from_settings(data, split), ReadReport())) as pairs:
         return list(islice(pairs, SAMPLE_SIZE))

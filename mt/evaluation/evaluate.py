@@ -17,7 +17,6 @@ from mt.evaluation.significance import RESAMPLES, SEED
 from mt.evaluation.systems import ScoredSystem, System, score_systems
 from mt.evaluation.test_sets import TestSet, directions_tested, read_test_set
 from mt.files.outputs import write_output
-from mt.files.paths import input_path
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.translation.glossary import Glossary, load_glossary
@@ -97,7 +96,7 @@ def evaluate(
         models=_names(model),
         hyp_files=_names(hyp),
         test=None if test is None else fspath(test),
-        ref_files=[input_path(name) for name in _names(ref)],
+        ref_files=[Path(name) for name in _names(ref)],
         options=options,
         glossary=glossary,
         memories=_names(memory),
@@ -116,7 +115,7 @@ def evaluate(
     for direction in _directions(request, translators, reading) if translators else [asked]:
         test_set = read_test_set(request.test, request.ref_files, direction, reading)
         from_files = [
-            System(name, test_set.read_translations(input_path(name), encoding)) for name in request.hyp_files
+            System(name, test_set.read_translations(Path(name), encoding)) for name in request.hyp_files
         ]
         language = warnings.scoring_language(test_set, tokenize)
         scorer = Scorer(language, tokenize=tokenize, lowercase=lowercase, chrf_word_order=chrf_word_order)

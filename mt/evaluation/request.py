@@ -11,7 +11,6 @@ from mt.evaluation.scores import Scorer
 from mt.evaluation.systems import System
 from mt.evaluation.test_sets import TestSet
 from mt.files.outputs import check_outputs
-from mt.files.paths import input_path
 from mt.settings.decoding import flag_of
 from mt.settings.schema import DataSettings
 from mt.storage.locating import model_files
@@ -74,7 +73,7 @@ class EvaluationRequest:
 
     def check_outputs(self, test_set: TestSet) -> None:
         """Each output can be written, and replaces neither an input nor the other output."""
-        inputs = [*test_set.files, *map(input_path, self.hyp_files)]
+        inputs = [*test_set.files, *map(Path, self.hyp_files)]
         if isinstance(self.glossary, str | Path):
             inputs += local_files(str(self.glossary), DataSettings().for_direction(test_set.direction))
         for memory in self.memories:

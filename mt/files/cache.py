@@ -19,14 +19,14 @@ from mt.files.writing import PARTIAL_SUFFIX, named_in_errors
 
 UNUSED_SECONDS = 30 * 24 * 3600  # after which a folder is deleted
 CONTENTS = "contents.txt"  # lists a folder's files with their checksums, so that any damage is noticed
+OWNER_ONLY = 0o700  # the cache holds copies of people's corpora
 BLOCK = 1 << 20  # bytes
 
 
 def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Path:
     """The folder for `key`, which `build` fills unless it is there and whole."""
     root = _writable_root(_home())
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()
-    folder = root / f"{kind}-{digest[:24]}"
+    folder = root / _folder_name(kind, key)
     with FileLock(folder.with_suffix(".lock")):
         if not _is_whole(folder):
             _delete_unused(root)
@@ -34,6 +34,15 @@ def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Pa
                 _rebuild(folder, build)
         os.utime(folder)  # marks it as used
     return folder
+
+
+def is_cached(kind: str, key: object) -> bool:
+    return _is_whole(_writable_root(_home()) / _folder_name(kind, key))
+
+
+def _folder_name(kind: str, key: object) -> str:
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()
+    return f"{kind}-{digest[:24]}"
 
 
 def _home() -> Path:
@@ -45,7 +54,9 @@ def _home() -> Path:
 def _writable_root(home: Path) -> Path:
     root = home / "prepared"
     try:
-        root.mkdir(parents=True, exist_ok=True)
+        home.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
+        root.mkdir(OWNER_ONLY, exist_ok=True)
+        root.chmod(OWNER_ONLY)  # it may have been there, and `home` may be a folder that others need too
         tempfile.TemporaryFile(dir=root).close()
     except OSError as error:
         warn(f"{home} cannot be written ({error.strerror}), so prepared data is not kept. Set MT_CACHE_DIR to keep it.")

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -17,7 +18,7 @@ from mt.errors import MtError
 from mt.files import limits
 from mt.files.compression import plain_name
 from mt.files.encodings import LONGEST_CHARACTER
-from mt.files.paths import refuse_link_loop
+from mt.files.paths import DASH, refuse_link_loop
 
 BLOCK = 1 << 18  # bytes that are read at a time
 PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked
@@ -53,6 +54,8 @@ class Input:
 
     @classmethod
     def of(cls, path: Path) -> "Input":
+        if path == DASH:
+            return cls("stdin", lambda: sys.stdin.buffer, 0)
         refuse_link_loop(path)
         if path.is_dir():
             raise MtError(f"{path} is a folder. Give the name of a file.")
@@ -120,15 +123,21 @@ class Input:
 def open_input(path: Path, stack: ExitStack) -> Input:
     """A pipe can be read only once, so it is copied to a file that lasts as long as `stack`."""
     original = Input.of(path)
-    if path.is_file():
+    if path == DASH:
+        stream = sys.stdin.buffer
+        if stream.seekable():  # it is redirected from a file, which may have been read before
+            stream.seek(0)
+    elif path.is_file():
         return original
-    if not path.is_fifo():
+    elif path.is_fifo():
+        stream = stack.enter_context(path.open("rb"))
+    else:
         raise MtError(f"{path} is not a file or a pipe.")
     folder = stack.enter_context(tempfile.TemporaryDirectory())
     copy = Path(folder, "pipe")
-    with original.open() as pipe, copy.open("wb") as file:
-        shutil.copyfileobj(pipe, file)
-    return Input(str(path), lambda: copy.open("rb"), copy.stat().st_size)
+    with copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return Input(original.name, lambda: copy.open("rb"), copy.stat().st_size)
 
 
 def open_zip(archive: Input, stack: ExitStack) -> dict[str, Input]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,7 +11,7 @@ from xopen import xopen
 
 from mt.errors import MtError
 from mt.files.compression import compression_of
-from mt.files.paths import DASH, is_open_as, is_stdout, refuse_link_loop
+from mt.files.paths import DASH, file_identity, is_open_as, is_stdout, refuse_link_loop
 from mt.files.writing import atomic_path, named_in_errors
 
 GZIP_LEVEL = 6  # as the gzip program has it. xopen's own default favours speed over size.
@@ -20,10 +20,11 @@ _DESCRIPTOR_NAMES = ("/dev/std", "/dev/fd/", "/proc/")  # each may lead to a fil
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:
     """Find out before long work that a file cannot be written, or should not be. Stdout counts as one of them."""
-    files = [path for path in inputs if path.is_file()]
-    for file in files:
+    files = {identity: path for path in inputs if (identity := file_identity(path))}
+    for file in files.values():
         if is_open_as(sys.stdout, file):
-            raise MtError(f"The output is redirected to {file}, which is also an input. Choose another output file.")
+            name = "the file on stdin" if file == DASH else file
+            raise MtError(f"The output is redirected to {name}, which is also an input. Choose another output file.")
     taken = set()
     for path in filter(None, outputs):
         refuse_link_loop(path)
@@ -35,8 +36,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -
             _check_file(path, files)
 
 
-def _check_file(path: Path, inputs: list[Path]) -> None:
-    if path.is_file() and any(map(path.samefile, inputs)):
+def _check_file(path: Path, inputs: Container[tuple[int, int]]) -> None:
+    if file_identity(path) in inputs:
         raise MtError(f"{path} is also an input, and writing would replace it. Choose another output file.")
     if path.is_dir():
         raise MtError(f"{path} is a folder. Give the name of a file to write.")
@@ -55,6 +56,11 @@ def check_output_folder(path: Path) -> None:
     refuse_link_loop(path)
     if is_stdout(path):
         raise MtError(f"{path} means stdout, and this command writes a folder. Give -o the name of one.")
+
+
+def has_content(path: Path) -> bool:
+    """Whether writing this output would replace something. Stdout, a device and an empty file have nothing to lose."""
+    return not is_stdout(path) and not _is_stream(path) and path.is_file() and path.stat().st_size > 0
 
 
 def _is_stream(path: Path) -> bool:

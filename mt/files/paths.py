@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 import sys
 from pathlib import Path
 from typing import IO, Any
@@ -9,12 +10,22 @@ from typing import IO, Any
 from mt.errors import MtError
 
 DASH = Path("-")  # stdin as an input, and stdout as an output
-STDIN = Path("/dev/stdin")
 
 
-def input_path(name: str | Path) -> Path:
-    path = Path(name)
-    return STDIN if path == DASH else path
+def is_pipe(path: Path) -> bool:
+    """Whether an input can be read only once."""
+    if path == DASH:
+        return not sys.stdin.seekable()
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def file_identity(path: Path) -> tuple[int, int] | None:
+    """Return what all names of a regular file have in common, or None for anything else. A dash means stdin."""
+    try:
+        status = _status(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def is_stdout(path: Path) -> bool:
@@ -23,9 +34,13 @@ def is_stdout(path: Path) -> bool:
 
 def is_open_as(stream: IO[Any] | None, path: Path) -> bool:
     try:
-        return stream is not None and os.path.samestat(os.fstat(stream.fileno()), path.stat())
+        return stream is not None and os.path.samestat(os.fstat(stream.fileno()), _status(path))
     except (OSError, ValueError):
         return False
+
+
+def _status(path: Path) -> os.stat_result:
+    return os.fstat(sys.stdin.fileno()) if path == DASH else path.stat()
 
 
 def refuse_link_loop(path: Path) -> None:

@@ -8,12 +8,13 @@ from typing import BinaryIO
 from mt.files import limits
 from mt.files.decoding import TextDecoder
 from mt.files.inputs import BLOCK, Input
+from mt.files.paths import is_pipe
 
 CR_LF = re.compile(r"(?<!\r)\r+\n")  # a doubled CR comes from converting a Windows file twice
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    return split_lines(_file_text(path, encoding), str(path))
+    return split_lines(_file_text(path, encoding), Input.of(path).name)
 
 
 def stream_lines(stream: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
@@ -34,10 +35,10 @@ def decode_document(content: bytes, name: str, encoding: str | None = None, decl
 def _file_text(path: Path, encoding: str | None) -> Iterator[str]:
     file = Input.of(path)
     decoder = TextDecoder(file.name, encoding)
-    if path.is_file():
+    if not is_pipe(path):
         yield from decoder.text(file.blocks())
         return
-    with path.open("rb") as pipe:
+    with file.open() as pipe:
         yield from decoder.text(_arriving_blocks(pipe))
 
 

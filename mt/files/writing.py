@@ -1,12 +1,14 @@
 """Writing files so that a crash leaves the old version or the new one, never a part of either."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL_SUFFIX = ".partial"
+_PARTIAL_NAME = re.compile(rf"\.(?P<output>.+)\.\d+{re.escape(PARTIAL_SUFFIX)}")
 
 
 @contextmanager
@@ -24,6 +26,16 @@ def atomic_path(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(outputs: Iterable[Path]) -> None:
+    """Delete what a killed process left behind while it wrote these files."""
+    paths = {path.resolve() for path in outputs}
+    for folder in {path.parent for path in paths}:
+        for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            name = _PARTIAL_NAME.fullmatch(partial.name)
+            if name and folder / name["output"] in paths and partial.is_file():
+                partial.unlink(missing_ok=True)
 
 
 @contextmanager

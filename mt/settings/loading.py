@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from mt.errors import MtError
-from mt.files.paths import input_path, refuse_link_loop
+from mt.files.paths import DASH, refuse_link_loop
 from mt.files.text import read_text
 from mt.settings.schema import Settings, nearest_key
 
@@ -94,11 +94,11 @@ def _read_config(config: str) -> GivenSettings:
 
 
 def _config_text(config: str) -> str:
-    path = input_path(config)
+    path = Path(config)
     if config in presets() and not path.is_file():
         return files("mt.presets").joinpath(f"{config}.yaml").read_text(encoding="utf-8")
     refuse_link_loop(path)
-    if not path.exists():
+    if path != DASH and not path.exists():
         nearest = difflib.get_close_matches(config, presets(), n=1)
         hint = f"Did you mean '{nearest[0]}'?" if nearest else f"The presets are {', '.join(presets())}."
         raise MtError(f"'{config}' is neither a file nor a preset. {hint}")
