@@ -10,7 +10,7 @@ import mt
 from mt.cli import data, demo, evaluate, export, plot, score, serve, train, translate
 from mt.cli.command import Command
 from mt.cli.failures import explain
-from mt.cli.process import tune_allocator, write_utf8
+from mt.cli.process import exit_on_sigterm, tune_allocator, write_utf8
 
 EXAMPLES = """\b
 Examples:
@@ -54,6 +54,7 @@ def _options(
 
 def main() -> None:
     write_utf8()
+    exit_on_sigterm()
     try:
         try:
             app(prog_name="mt")

@@ -10,9 +10,10 @@ from mt.errors import MtError, UnfillableError
 from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_output_folder
 from mt.files.text import read_lines
-from mt.formats.documents import Format, open_document, suffix_of
+from mt.formats.documents import Format, format_of_suffix, open_document, suffix_of
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
+from mt.formats.text_names import is_text_name
 
 
 class Job(NamedTuple):
@@ -23,18 +24,23 @@ class Job(NamedTuple):
 
 
 def files_in(folder: Path, output: Path) -> list[Path]:
-    """At any depth, but for hidden ones, an editor's lock files, and what an earlier run wrote."""
+    """List the files at any depth, except those in the output folder, which an earlier run wrote."""
     check_output_folder(output)
     if output.exists() and not output.is_dir():
         raise MtError(f"{output} is a file. For a folder, give -o a folder too.")
-    if folder.resolve().is_relative_to(output.resolve()):
+    written = output.resolve()
+    if folder.resolve().is_relative_to(written):
         raise MtError(f"{output} holds the input, which writing could replace. Choose another folder.")
-    files = []
-    for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        if path.is_file() and not is_hidden and not path.resolve().is_relative_to(output.resolve()):
-            files.append(path)
-    return files
+    paths = [path for path in sorted(folder.rglob("*")) if not path.parent.resolve().is_relative_to(written)]
+    linked = [str(path) for path in paths if path.is_symlink() and path.is_dir() and path.resolve() != written]
+    if linked:
+        console.warn(f"Links to folders are not followed: {listed(linked, 5)}.")
+    return [path for path in paths if path.is_file()]
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether a relative path is of a hidden file, or of an editor's lock file."""
+    return any(part.startswith((".", "~$")) for part in path.parts)
 
 
 def plan_jobs(
@@ -46,11 +52,16 @@ def plan_jobs(
     """
     jobs = []
     passed_over = []
+    source_lang = options.direction.source
     for path in files:
+        suffix = suffix_of(path.name)
+        is_text = bool(suffix) and is_text_name(path.name, [source_lang])  # LICENSE and Makefile are no prose
+        if not is_text and not format_of_suffix(suffix):
+            passed_over.append(path.name)
+            continue
         try:
-            found = format_of_input(Input.of(path), options.languages)
-            is_known = found is not None or suffix_of(path.name)[1:] in ("txt", "tsv", options.direction.source)
-            if not is_known or (wanted and found not in wanted):
+            found = format_of_input(Input.of(path), [source_lang])
+            if wanted and found not in wanted:
                 passed_over.append(path.name)
                 continue
             _check(path, found, options)
@@ -69,3 +80,16 @@ def _check(path: Path, found: Format | None, options: ReadOptions) -> None:
             open_document(found, read_document(Input.of(path)), str(path), options)
         else:
             sum(1 for _ in read_lines(path, options.encoding))
+
+
+def report_kept(kept: list[Job]) -> None:
+    """Count the outputs that existed. One that is older than its source may be out of date, which is an error."""
+    if not kept:
+        return
+    console.say(f"Files that already existed, and were kept: {len(kept):,}. Give --overwrite to replace them.")
+    outdated = [str(job.output) for job in kept if job.output.stat().st_mtime < job.source.stat().st_mtime]
+    if outdated:
+        raise MtError(
+            "These files were kept, but are older than their sources. Update them, or delete them and run the "
+            "command again:\n  " + "\n  ".join(outdated)
+        )

@@ -22,14 +22,13 @@ _MAY_BE_NAMED_TXT = ("po", "xliff", "srt")  # as the first release allowed
 def format_of_input(file: Input, languages: Collection[str | None]) -> Format | None:
     """None for lines of text. A suffix that is one of the given languages, as in `dev.ass`, names no format."""
     suffix = suffix_of(file.name)
-    if suffix[1:] in languages:
-        return None
-    head = file.head() if format_of_suffix(suffix) else b""
-    if is_table_without_header(file.name, head):
+    can_look_inside = format_of_suffix(suffix) is not None and file.size > 0  # a pipe has no size
+    head = file.head() if can_look_inside else b""
+    if head and is_table_without_header(file.name, head):
         console.say(f"{file.name} has no header, so each of its cells is translated.")
         return None
     try:
-        return format_of_file(file.name, head)
+        return format_of_file(file.name, head, languages)
     except UnfillableError as error:
         raise UnfillableError(f"{error} If it is plain text, give --format text.") from None
 

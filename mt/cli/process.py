@@ -4,6 +4,7 @@ import ctypes
 import io
 import os
 import platform
+import signal
 import sys
 
 # From glibc's malloc.h.
@@ -21,6 +22,11 @@ def tune_allocator() -> None:
     if hasattr(libc, "mallopt"):
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, LARGEST_THRESHOLD)
+
+
+def exit_on_sigterm() -> None:
+    """Make `kill` end the program as Ctrl-C does, so that it removes its temporary files."""
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
 
 
 def write_utf8() -> None:

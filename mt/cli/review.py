@@ -11,7 +11,7 @@ import regex
 from mt import console
 from mt.files.outputs import write_output
 from mt.formats.notices import describe_counts
-from mt.formats.table_gaps import FORMULA_START
+from mt.formats.table_gaps import FORMULA_START, INNER_FORMULA
 from mt.translation.flags import Flag, flag_of, severity
 from mt.translation.results import Result
 
@@ -69,7 +69,7 @@ class Review:
     def _table(self) -> bytes:
         """Worst first. Excel needs the byte order mark to read UTF-8."""
         text = io.StringIO()
-        table = csv.writer(text)
+        table = csv.writer(text, quoting=csv.QUOTE_ALL)
         table.writerow(COLUMNS)
         for line, result in sorted(self._rows, key=lambda row: (-severity(row[1].flags), row[1].score)):
             cells = (result.id, "; ".join(result.flags), result.source, result.translation)
@@ -78,4 +78,6 @@ class Review:
 
 
 def _as_text(cell: str) -> str:
-    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
+    """Where Excel expects semicolons, it splits a row at each one, also inside the quotes of a cell."""
+    marked = INNER_FORMULA.sub("'", cell)
+    return f"'{marked}" if _NOT_TEXT.match(cell) else marked

@@ -9,7 +9,7 @@ import typer
 from mt.cli import options as shared
 from mt.cli.options import Columns, Device, Encoding, Engine, Ensemble, SourceLang, TargetLang
 from mt.errors import MtError
-from mt.files.paths import DASH, STDIN
+from mt.files.paths import DASH
 
 
 def translate(
@@ -20,6 +20,9 @@ def translate(
         typer.Option("--input", "-i", metavar="FILE", help="Lines of text, a document, or a folder of them."),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace documents that already exist. Default: keep them.")
+    ] = False,
     format_name: Annotated[
         str | None,
         typer.Option(
@@ -100,6 +103,7 @@ def translate(
         options=options,
         layout=Layout(json=as_json, nbest=nbest is not None),
         output=output or DASH,
+        overwrite=overwrite,
         review_path=review,
         format_name=format_name,
         glossary=glossary,
@@ -107,4 +111,4 @@ def translate(
         encoding=encoding,
         columns=columns,
     )
-    translating.run(text, None if source in (DASH, STDIN) else source)
+    translating.run(text, None if source == DASH else source)

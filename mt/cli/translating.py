@@ -13,14 +13,16 @@ from mt.cli import folders
 from mt.cli.batches import arriving_batches, full_batches
 from mt.cli.kinds import TEXT, check_output_kind, format_of_input
 from mt.cli.output import Layout, interactive, write_document, write_lines
+from mt.cli.overwriting import OverwriteGuard
 from mt.cli.review import Review
 from mt.corpus.reader import local_files
 from mt.errors import MtError
 from mt.files.inputs import Input, read_document
-from mt.files.outputs import check_outputs, open_output
-from mt.files.paths import STDIN, is_stdout
+from mt.files.outputs import check_outputs, has_content, open_output
+from mt.files.paths import DASH, is_pipe, is_stdout
 from mt.files.text import read_lines, stream_lines
-from mt.formats.documents import Format, format_named, format_of_file, suffix_of
+from mt.files.writing import remove_partial_files
+from mt.formats.documents import Format, format_named, suffix_of
 from mt.formats.reading import ReadOptions
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
@@ -38,8 +40,6 @@ class _Lines(NamedTuple):
 
 @dataclass(kw_only=True)
 class Translating:
-    """The input is read before the model is loaded, so that a missing file is found at once."""
-
     load: Callable[[], Translator]
     model_files: list[Path]
     languages: tuple[str | None, str | None]
@@ -47,6 +47,7 @@ class Translating:
     options: dict[str, Any]
     layout: Layout
     output: Path
+    overwrite: bool
     review_path: Path | None
     format_name: str | None
     glossary: str | None
@@ -56,13 +57,15 @@ class Translating:
 
     def run(self, texts: list[str] | None, source: Path | None) -> None:
         if source and source.is_dir():
-            review = self._folder(source)
-        else:
-            check_outputs([self.output, self.review_path], [*([] if texts else [source or STDIN]), *self.model_files])
-            document_format = self._format_of(source)
-            if texts and document_format:
-                raise MtError("--format is for a file or for stdin, and not for TEXT.")
-            review = self._one_document(source, document_format) if document_format else self._one_text(texts, source)
+            self._folder(source)
+            return
+        check_outputs([self.output, self.review_path], [*([] if texts else [source or DASH]), *self.model_files])
+        Translator.check_options(self.options)
+        document_format = self._format_of(source)
+        if texts and document_format:
+            raise MtError("--format is for a file or for stdin, and not for TEXT.")
+        remove_partial_files([self.output])
+        review = self._one_document(source, document_format) if document_format else self._one_text(texts, source)
         review.close()
 
     def _format_of(self, source: Path | None) -> Format | None:
@@ -70,16 +73,19 @@ class Translating:
             found = self._named_format
         elif source is None:
             found = None
-        elif source.is_file() or not source.exists():
-            found = format_of_input(Input.of(source), self.languages)
-        else:  # a pipe cannot be looked into
-            found = format_of_file(source.name, b"")
+        else:
+            found = format_of_input(Input.of(source), self._all_languages)
         own = [suffix_of(source.name)] if source else []
         own += [] if found else self.layout.suffixes
         if found or not self.format_name:
             check_output_kind(self.output, found, self.languages, own)
         Translator.check_options(self.options, for_document=bool(found))
         return found
+
+    @property
+    def _all_languages(self) -> set[str | None]:
+        """The languages of the command, and those of the model."""
+        return {*self.languages, *(code for direction in self._translator.directions for code in direction)}
 
     @property
     def _named_format(self) -> Format | None:
@@ -101,19 +107,29 @@ class Translating:
 
     def _one_document(self, source: Path | None, document_format: Format) -> Review:
         self._check_room_for_scores()
-        file = Input.of(source) if source else Input("stdin", lambda: sys.stdin.buffer, 0)
+        file = Input.of(source or DASH)
         content = read_document(file)
+        guard = OverwriteGuard(self.output, content, self._settings(), overwrite=self.overwrite)
+        guard.check_before_translating()
         aids = self._aids([self.output], None if document_format.name in _TABLES else self.columns)
         review = self._review("text", aids)
-        write_document(self._document(content, file.name, document_format, aids), self.layout, self.output, review)
+        document = self._document(content, file.name, document_format, aids)
+        guard.check_before_writing(document.content)
+        write_document(document, self.layout, self.output, review)
         return review
 
-    def _folder(self, folder: Path) -> Review:
+    def _settings(self) -> object:
+        """Return what decides a translation besides its source, as far as that is known without reading any file."""
+        weights = sorted((path.name, path.stat().st_mtime_ns) for path in self.model_files)
+        return weights, self.languages, self.options, self.glossary, self.memories
+
+    def _folder(self, folder: Path) -> None:
         if is_stdout(self.output):
             raise MtError(f"{folder} is a folder. Give -o the folder for its translations.")
         self._check_room_for_scores()
         Translator.check_options(self.options, for_document=True)
-        files = folders.files_in(folder, self.output)
+        inputs = folders.files_in(folder, self.output)
+        files = [path for path in inputs if not folders.is_hidden(path.relative_to(folder))]
         wanted = [self._named_format] if self.format_name else []
         direction = Direction(self._translator.source_lang, self._translator.target_lang)
         reading = ReadOptions(direction, encoding=self.encoding, columns=self.columns)
@@ -121,12 +137,17 @@ class Translating:
         if not jobs:
             raise MtError(f"{folder} has no files that mt can translate.")
         outputs = [job.output for job in jobs]
-        check_outputs([*outputs, self.review_path], self.model_files)
-        check_outputs([self.review_path], files)
+        check_outputs([*outputs, self.review_path], [*inputs, *self.model_files])
+        remove_partial_files(outputs)
         has_tables = any(job.format and job.format.name in _TABLES for job in jobs)
         aids = self._aids(outputs, None if has_tables else self.columns)
         review = self._review("text", aids)
-        for source, output, document_format in jobs:
+        kept = []
+        for job in jobs:
+            source, output, document_format = job
+            if has_content(output) and not self.overwrite:
+                kept.append(job)
+                continue
             review.file = source.relative_to(folder).as_posix()
             console.say(f"{review.file}:")
             if document_format:
@@ -134,7 +155,8 @@ class Translating:
             else:
                 document = self._whole_text(source, aids)
             write_document(document, replace(self.layout, file=review.file), output, review)
-        return review
+        review.close()
+        folders.report_kept(kept)
 
     def _check_room_for_scores(self) -> None:
         if (self.layout.json and is_stdout(self.output)) or (self.layout.nbest and not self.layout.json):
@@ -186,8 +208,7 @@ def _lines(text: list[str] | None, source: Path | None, encoding: str | None) ->
         # Python aborts at exit if a thread is still waiting inside the buffer of stdin, so read beneath it.
         pipe = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
         return _Lines(arriving_batches(stream_lines(pipe, "stdin", encoding)))
-    is_pipe = source.exists() and not source.is_file() and not source.is_dir()
-    if is_pipe:
+    if is_pipe(source):
         return _Lines(arriving_batches(read_lines(source, encoding)))
     total = sum(1 for _ in read_lines(source, encoding))  # also finds a fault in the file before any long work
     return _Lines(full_batches(read_lines(source, encoding)), total)

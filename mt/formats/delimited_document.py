@@ -11,7 +11,7 @@ from mt.files.text import decode_document, whole_lines
 from mt.formats.delimited import find_dialect
 from mt.formats.passages import LINE_END, Edit, TextDocument, line_starts
 from mt.formats.reading import ReadOptions, ReadReport
-from mt.formats.table_gaps import Gap, find_gaps, no_header, without_formula
+from mt.formats.table_gaps import INNER_FORMULA, Gap, find_gaps, no_header, without_formula
 from mt.formats.unit import MESSAGE, Translation, Unit
 from mt.text.segment import Segment
 
@@ -62,4 +62,4 @@ class DelimitedDocument(TextDocument):
         if not self._dialect.has_quoting:
             return LINE_END.sub(" ", text).replace(separator, " ")
         needs_quotes = '"' in empty_cell or text.startswith(" ") or any(sign in text for sign in (separator, *'"\r\n'))
-        return '"' + text.replace('"', '""') + '"' if needs_quotes else text
+        return '"' + text.replace('"', '""') + '"' if needs_quotes or INNER_FORMULA.search(text) else text

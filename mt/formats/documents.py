@@ -1,7 +1,7 @@
 """Files that come back as the same kind of file. To add a format, write its Document and give it a row in FORMATS."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple, Protocol
@@ -21,6 +21,7 @@ from mt.formats.markdown import read_markdown
 from mt.formats.po_document import PoDocument
 from mt.formats.reading import ReadOptions
 from mt.formats.srt import SrtDocument
+from mt.formats.text_names import is_text_name
 from mt.formats.unit import Translation, Unit
 from mt.formats.webvtt import WebVttDocument
 from mt.formats.xliff_document import XliffDocument
@@ -69,6 +70,9 @@ _ADVICE_BY_SUFFIXES = {
     ".pptx .ppt .odp .epub .idml .svg .tex .mdx .ipynb .php": "Extract its text as XLIFF",
     ".yaml .yml .toml .ini .properties .ftl .resx .resw .plist .stringsdict .xcstrings": "Export it as XLIFF or PO",
     ".tmx .tbx .jsonl .parquet .zip": "It may serve as --memory or --glossary",
+    ".ts": "Convert it to PO with Qt's lconvert",
+    ".mo": "Convert it to PO with msgunfmt",
+    ".rst": "Extract its text as PO with sphinx-build -b gettext",
     ".css .js": "Move its texts into a JSON file",
 }
 UNFILLABLE = {suffix: advice for suffixes, advice in _ADVICE_BY_SUFFIXES.items() for suffix in suffixes.split()}
@@ -93,18 +97,25 @@ def format_of_suffix(suffix: str) -> Format | None:
     return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
 
 
-def format_of_file(name: str, head: bytes) -> Format | None:
-    """By its suffix, or where that has several meanings, by its first bytes too. None for plain text."""
+def format_of_file(name: str, head: bytes, languages: Collection[str | None]) -> Format | None:
+    """Find a file's format by its suffix, and by its first bytes where that has several meanings.
+
+    Return None for lines of text, whose suffix may be the code of one of the `languages`. Refuse any other file.
+    """
     suffix = suffix_of(name)
-    if suffix in UNFILLABLE:
-        raise UnfillableError(f"{name}: mt cannot fill {suffix[1:].upper()} files. {UNFILLABLE[suffix]}.")
     visible = head.replace(b"\0", b"")  # enough to see through UTF-16
-    if suffix == ".arb" and not re.match(rb"[\s\x80-\xff]{0,100}\{", visible):  # it is the code of Arabic too
+    if suffix == ".arb":  # it is the code of Arabic too
+        return format_of_suffix(suffix) if re.match(rb"[\s\x80-\xff]{0,100}\{", visible) else None
+    if suffix[1:] in languages:
         return None
     root = _XML_ROOT.search(visible) if suffix == ".xml" else None
     if root and root[1] != b"resources":
         return format_named(root[1].decode())
-    return format_of_suffix(suffix)
+    found = format_of_suffix(suffix)
+    if found is None and not is_text_name(name, languages):
+        advice = UNFILLABLE.get(suffix, "Export its text as PO or XLIFF")
+        raise UnfillableError(f"{name}: mt cannot fill {suffix[1:].upper()} files. {advice}.")
+    return found
 
 
 def is_table_without_header(name: str, head: bytes) -> bool:

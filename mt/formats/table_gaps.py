@@ -13,6 +13,8 @@ from mt.text.characters import is_blank
 # What a spreadsheet takes for a formula, and what it rightly takes for a number.
 FORMULA_START = r"\s*+[=+@＝＋－＠-]|[\t\r]"
 _FORMULA = re.compile(rf"(?![-+]?[\d.,]++%?\Z)(?:{FORMULA_START})")
+# Where a formula would start if a spreadsheet split a cell at another separator than the file's. ";-)" is none.
+INNER_FORMULA = re.compile(r'(?<=[,;\t\r\n])(?="?(?:[=＝]|[+@＋－＠-]{1,3}[\w("]))')
 
 
 class Gap(NamedTuple):

@@ -77,7 +77,7 @@ async def translate_file(site: Site, request: Request, query: schemas.FileQuery)
 def _translated_file(
     catalogue: Catalogue, service: Service | None, query: schemas.FileQuery, progress: OnProgress
 ) -> Download:
-    upload = Upload(query)
+    upload = Upload(query, catalogue.languages)
     return upload.translated(service or _detected_service(catalogue, upload, query.target), progress)
 
 

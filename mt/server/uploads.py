@@ -1,5 +1,6 @@
 """An uploaded file, read and translated as `mt translate -i` does it."""
 
+from collections.abc import Collection
 from pathlib import PurePosixPath, PureWindowsPath
 
 from mt.files.compression import plain_name
@@ -21,7 +22,8 @@ LONGEST_NAME = 120
 
 
 class Upload:
-    def __init__(self, query: FileQuery) -> None:
+    def __init__(self, query: FileQuery, languages: Collection[str]) -> None:
+        """A file of lines may be named after one of the `languages`."""
         given = PureWindowsPath(UNPRINTABLE.sub("", query.file.filename or "")).name  # some clients send a whole path
         self.name = plain_name(given)[-LONGEST_NAME:] or "text.txt"
         self._encoding = query.encoding or None
@@ -31,7 +33,8 @@ class Upload:
             raise too_large(f"{self.name} unpacks to more than the limit of {limits.UPLOAD_BYTES / 1e6:g} MB.")
         self._content = content
         head = content[:BLOCK]
-        self._format = None if is_table_without_header(self.name, head) else format_of_file(self.name, head)
+        is_text = is_table_without_header(self.name, head)
+        self._format = None if is_text else format_of_file(self.name, head, languages)
 
     def texts(self, direction: Direction) -> list[str]:
         """What there is to translate, within the limit."""

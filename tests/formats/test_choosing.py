@@ -44,6 +44,19 @@ def test_a_suffix_with_two_meanings(tmp_path, name, text, written):
     assert run_mt("translate", "m", "-i", name).stdout == written
 
 
+@pytest.mark.parametrize("name", ["a", "a.TXT", "a.en", "a.eng", "a.en-US", "a.de", "a.src", "a.en.tok"])
+def test_a_name_may_say_that_a_file_is_lines_of_text(tmp_path, name):
+    write(tmp_path, {name: "dog\n"})
+    assert run_mt("translate", "m", "-i", name).stdout == "Hund\n"
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.py", "a.rst", "a.mo", "a.usfm", "a.SFM", "a.pl", "a.fr", "a.en.unknown"])
+def test_any_other_file_is_lines_of_text_only_if_the_user_says_so(tmp_path, refused, name):
+    write(tmp_path, {name: "dog\n"})
+    refused("If it is plain text, give --format text", "translate", "m", "-i", name)
+    assert run_mt("translate", "m", "-i", name, "--format", "text").stdout == "Hund\n"
+
+
 @pytest.mark.parametrize("options", [("-o", "b.json", "--json"), ("-o", "b.tsv", "--nbest", 1), ("-o", "b.arb")])
 def test_lines_may_go_to_a_name_that_suits_them(tmp_path, options):
     assert run_mt("translate", "m", "dog", *options).returncode == 0
@@ -102,7 +115,7 @@ def test_a_folder(tmp_path):
     }
     write(tmp_path / "en", files)
     for _ in range(2):  # the second time, the first output lies in the input
-        done = run_mt("translate", "m", "-i", "en", "-o", "en/de", "--json")
+        done = run_mt("translate", "m", "-i", "en", "-o", "en/de", "--json", "--overwrite")
         written = {path.relative_to("en/de").as_posix(): path.read_text() for path in Path().glob("en/de/**/*.*")}
         assert written == {"a.md": "# Hund", "b/c.json": '{"k": "Katze"}', "d.txt": "Hund\n"}
     assert [json.loads(line)["file"] for line in done.stdout.splitlines()] == ["a.md", "b/c.json", "d.txt"]
