@@ -34,6 +34,8 @@ class Unit(NamedTuple):
     conventions: Conventions = Conventions()
     is_plural: bool = False
     """It stands for several forms of its entry, as gettext's `msgid_plural` does."""
+    is_stand_in: bool = False
+    """Its translation fills a plural form of the target language for which the source has no text."""
 
 
 def plural_form_id(id: str, form: int) -> str:

@@ -26,6 +26,7 @@ PLAIN_WORDS = {
     Flag.TERM: "From the glossary, {}.",
     Flag.NEGATION: "Only one of the two texts says “no” or “not”, so the meaning may be reversed.",
     Flag.BRACKET: "The brackets differ from those of your text.",
+    Flag.PLURAL: "A plural form is a copy of another, so check its grammar.",
 }
 
 

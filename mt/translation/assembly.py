@@ -15,9 +15,9 @@ from mt.text.sentences import Gap, Piece, Reused, Sentence
 from mt.text.spans import keeps_order, protected_spans
 from mt.text.syntax import icu
 from mt.text.wrapping import wrap
-from mt.translation.choices import write_choice
+from mt.translation.choices import lacks_a_category, write_choice
 from mt.translation.combinations import Answer, Output, best_combinations, nth_samples
-from mt.translation.flags import Flag, check_sentence, one_of_each, spans_put_back
+from mt.translation.flags import COPIED_PLURAL, Flag, check_sentence, one_of_each, spans_put_back
 from mt.translation.glossary import is_written_as
 from mt.translation.menu_keys import restore_menu_key
 from mt.translation.preparation import MARKUP_SIGNS, PreparedText, Request
@@ -218,6 +218,8 @@ def _reasons(text: PreparedText, written: _Written) -> Iterator[str]:
                 yield Flag.TERM.because(f"{term.text} stands for {written_as}, so check its form")
     if any(icu.HEADER.search(span.text) and span.text not in text.choices for span in text.spans):
         yield Flag.COPY.because("a malformed ICU message was left untranslated")
+    if any(lacks_a_category(frame, text.direction.target) for _, frame, _ in text.choices.values()):
+        yield COPIED_PLURAL
     if (
         not written
         and not _has_reused(text)

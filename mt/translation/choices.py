@@ -30,6 +30,16 @@ def write_choice(source: Segment, choice: Choice, translations: Sequence[Segment
     return written
 
 
+def lacks_a_category(choice: Choice, language: str) -> bool:
+    """Whether the language has a form for small numbers that the choice has no branch for."""
+    categories = {} if choice.type == "select" else plural_categories(language, ordinal=choice.type == "selectordinal")
+    selectors = {branch.selector for branch in choice.branches}
+    return any(
+        name not in selectors and not {f"={number}" for number in numbers} <= selectors
+        for name, numbers in categories.items()
+    )
+
+
 def _is_self_contained(translation: Segment) -> bool:
     """Whether it can be repeated or left out: no pair of inline codes runs into another branch."""
     tags = [span for span in translation.spans if span.kind in (SpanKind.OPEN, SpanKind.CLOSE)]

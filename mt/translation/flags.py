@@ -33,9 +33,13 @@ class Flag(StrEnum):
     TERM = "term"
     NEGATION = "negation"
     BRACKET = "bracket"
+    PLURAL = "plural"
 
     def because(self, explanation: str) -> str:
         return f"{self}: {explanation}"
+
+
+COPIED_PLURAL = Flag.PLURAL.because("a form that the source lacks is a copy of another, so check its grammar")
 
 
 def flag_of(reason: str) -> Flag:

@@ -46,6 +46,11 @@ class Memory:
                 return translation
         return None
 
+    def has_unit(self, source: Segment, id: str) -> bool:
+        """Whether the memory has this very text under this id."""
+        entries = self._matches(source, [key_of_id(id, tidy(source.text))], id)
+        return any(entry.id == id for entry in entries)
+
     def plural_forms(self, source: Segment, id: str) -> list[str]:
         """All the forms of a plural entry, if the memory has that very entry."""
         forms: list[str] = []
