@@ -19,6 +19,7 @@ class SpanKind(Enum):
     OPEN = auto()
     CLOSE = auto()
     BREAK = auto()  # no sentence runs across it
+    LINE_BREAK = auto()  # such as <br>: a sentence may run across it, and the model then sees a space
     MARK = auto()  # invisible, and never shown to the model: it sets the direction of writing
     LITERAL = auto()  # a word that is carried over as it is, such as a file's name
     TERM = auto()  # from a glossary

@@ -9,6 +9,7 @@ import sentencex
 
 from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
 from mt.text.languages import base_language
+from mt.text.line_breaks import breaks_in_sentences
 from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between
 from mt.text.spans import partners
 
@@ -52,7 +53,8 @@ _MESSAGE_FIELD_END = regex.compile(
 _LIST_MARKER = regex.compile(
     r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(\d{1,3}\)|[a-z]\)|\[[ xX]\]) +|[-–—•](?=[\p{Lu}¿¡]))+"
 )
-_MARKUP = (SpanKind.OPEN, SpanKind.CLOSE, SpanKind.SYMBOL, SpanKind.MARK)  # spans that play no part in the grammar
+# Spans that play no part in the grammar.
+_MARKUP = (SpanKind.OPEN, SpanKind.CLOSE, SpanKind.SYMBOL, SpanKind.MARK, SpanKind.LINE_BREAK)
 _ALL_IN_BRACKETS = regex.compile(r"\([^()]*+\)|\[[^\[\]]*+\]|（[^（）]*+）")
 _INVISIBLE = regex.compile(f"[{INVISIBLE}]")
 _PAIRED_SIGNS = ('"“”„«»', "()", "（）", "「」")
@@ -90,18 +92,37 @@ def split_lines(text: str) -> list[Piece]:
 
 def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_message: bool = False) -> list[Piece]:
     """First into fields, at line ends, tabs, bars, block tags and the like, and then each field into sentences."""
-    breaks = [(span.start, span.end) for span in spans if span.kind is SpanKind.BREAK]
+    breaks = [(span.start, span.end) for span in spans if span.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK)]
     field_end = _MESSAGE_FIELD_END if is_message else _FIELD_END
     for match in field_end.finditer(cover(segment.text, spans)):
         breaks.append(match.span())
     whole = Sentence(segment, spans)
     pieces: list[Piece] = []
     position = 0
-    for start, end in sorted(breaks):
+    for start, end in _outside_sentences(sorted(breaks), whole):
         pieces += _split_field(whole.slice(position, start), language)
         pieces.append(segment.slice(start, end))
         position = end
     return pieces + _split_field(whole.slice(position, len(segment.text)), language)
+
+
+def _outside_sentences(breaks: list[tuple[int, int]], whole: Sentence) -> list[tuple[int, int]]:
+    """The breaks, less the line breaks that a sentence runs across."""
+    line_breaks = {(span.start, span.end) for span in whole.spans if span.kind is SpanKind.LINE_BREAK}
+    if not line_breaks:
+        return breaks
+    prose = _without_markup(whole)
+    starts = [0, *(end for _, end in breaks)]
+    ends = [*(start for start, _ in breaks), len(prose)]
+    lines = [prose[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+    crossed = line_breaks & {breaks[index] for index in breaks_in_sentences(lines)}
+    return [each for each in breaks if each not in crossed]
+
+
+def _without_markup(sentence: Sentence) -> str:
+    """Its text with spaces in place of markup, and with the other spans covered."""
+    markup = [span for span in sentence.spans if span.kind in _MARKUP]
+    return cover(cover(sentence.text, sentence.spans), markup, " ")
 
 
 def _split_field(field: Sentence, language: str) -> list[Piece]:
@@ -190,8 +211,7 @@ def _peel(sentence: Sentence | Gap) -> list[Piece]:
 
 def _extent_of_words(sentence: Sentence) -> tuple[int, int]:
     """Where the sentence starts and ends without the blanks and the markup at its edges."""
-    markup = [span for span in sentence.spans if span.kind in _MARKUP]
-    visible = _INVISIBLE.sub(" ", cover(cover(sentence.text, sentence.spans), markup, " "))
+    visible = _INVISIBLE.sub(" ", _without_markup(sentence))
     start = _indent(visible)
     end = len(visible.rstrip())
     if _is_unmatched(visible[start], visible):  # left by a cut inside a quotation

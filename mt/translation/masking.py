@@ -7,7 +7,7 @@ from itertools import count
 import regex
 
 from mt.corpus.cleaning import normalise
-from mt.text.characters import WORD, capitalise, has_letters, starts_with_letter
+from mt.text.characters import WORD, capitalise, has_letters, is_wide, starts_with_letter
 from mt.text.placeholders import CLOSING, OPENING, WORD_PLACEHOLDERS
 from mt.text.segment import Segment, Span, SpanKind, cover, spans_between, texts_between
 from mt.text.sentences import Sentence
@@ -16,6 +16,7 @@ from mt.text.syntax.escapes import character_of
 from mt.translation.alphabet import Alphabet
 from mt.translation.casing import UsualCase
 
+UNSEEN = (SpanKind.MARK, SpanKind.LINE_BREAK)  # they have no token, and are put back by their position
 _NOUNS = (SpanKind.WORD, SpanKind.ADDRESS, SpanKind.SYMBOL, SpanKind.LITERAL)
 _TAGS = (SpanKind.OPEN, SpanKind.CLOSE)
 _JOINER = regex.compile(r" *|[-/:._x×+]")  # nouns with only this between them travel as one
@@ -105,7 +106,7 @@ class Masker:
         for span in spans:
             if span.kind is SpanKind.CHARACTER:
                 placeholders.append(character_of(span.text))
-            elif span.kind is SpanKind.MARK:
+            elif span.kind in UNSEEN:
                 placeholders.append("")
             elif span.kind in _TAGS:
                 placeholders.append(for_tags.get(span.kind, ""))
@@ -153,7 +154,9 @@ def _masked_spans(
 def _model_input(between: list[str], spans: list[MaskedSpan]) -> str:
     parts = [between[0]]
     for span, following in zip(spans, between[1:], strict=True):
-        if span.kind is SpanKind.CHARACTER or span.placeholder in ("", "[", "]"):
+        if span.kind is SpanKind.LINE_BREAK:
+            parts.append("" if is_wide(parts[-1][-1:]) and is_wide(following[:1]) else " ")
+        elif span.kind is SpanKind.CHARACTER or span.placeholder in ("", "[", "]"):
             parts.append(span.placeholder)
         else:
             parts.append(" " + span.placeholder)  # it is one token only after a space

@@ -32,13 +32,16 @@ from mt.text.numbers import NUMBER
 from mt.text.segment import Segment, Span, SpanKind
 from mt.text.spans import without_spans
 from mt.translation.glossary import term_pattern
-from mt.translation.masking import MaskedSpan
+from mt.translation.masking import UNSEEN, MaskedSpan
 from mt.translation.spacing import space_after, space_before
 
 Item = str | MaskedSpan  # a string is a word or a sign, with the space before it
 
 _WORD_OR_SIGN = regex.compile(rf"\s*(?:{WORD.pattern}|\X)|\s+", regex.V1)
 _INSIDE_PROSE = (SpanKind.CHARACTER, SpanKind.MARK)
+_CLOSING_SIGN = regex.compile(r"[^\w\s\p{Ps}]|\s+[:;!?]")
+_COMMAS = tuple(",，、،")
+_COMMA_WORTH = 3  # words: how far a line break moves to come after a comma
 _APOSTROPHES = regex.compile("'+")
 _SPACES = regex.compile("  +")
 _SPARE_SPACE = regex.compile(r" +(?= |[.,](?:\s|$))")
@@ -89,7 +92,7 @@ def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style)
     lost = [span for span in spans if span not in items]
     for span in lost:
         _insert_lost(items, span, spans, ordered)
-    return Repaired(_join(items, style), [span.content.text for span in lost if span.kind is not SpanKind.MARK])
+    return Repaired(_join(items, style), [span.content.text for span in lost if span.kind not in UNSEEN])
 
 
 def _find_placeholders(output: str, spans: list[MaskedSpan], terms: list[str]) -> list[Item]:
@@ -187,6 +190,8 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
         place = items.index(touching_before[-1]) + 1
     elif touching_after:
         place = items.index(touching_after[0])
+    elif span.kind is SpanKind.LINE_BREAK and len(words) > 1:
+        place = _place_of_line_break(span, words, items)
     else:
         place = _place_by_position(span, words)
     place = _past_earlier_spans(items, place, span)
@@ -221,6 +226,20 @@ def _place_by_position(span: MaskedSpan, words: list[int]) -> int:
     if words_before == 0:
         return 0
     return words[words_before - 1] + 1
+
+
+def _place_of_line_break(span: MaskedSpan, words: list[int], items: list[Item]) -> int:
+    """Between two words, after the signs that end the first. One that followed a comma follows one again."""
+    wanted = span.position * len(words)
+
+    def cost(words_before: int) -> float:
+        is_like_source = span.before.endswith(_COMMAS) and items[words[words_before - 1] + 1] in _COMMAS
+        return abs(words_before - wanted) - (_COMMA_WORTH if is_like_source else 0)
+
+    place = words[min(range(1, len(words)), key=cost) - 1] + 1
+    while isinstance(item := items[place], str) and _CLOSING_SIGN.fullmatch(item):
+        place += 1
+    return place
 
 
 def _past_earlier_spans(items: list[Item], place: int, span: MaskedSpan) -> int:

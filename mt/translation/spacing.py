@@ -17,6 +17,8 @@ _JOINING_SIGNS = ("-", "/", "'", "’")
 
 def space_before(span: MaskedSpan, line: str, adjacent: MaskedSpan | None) -> str:
     """`line` is the translation so far, without spaces at its end. `adjacent` is the span that it ends with."""
+    if span.kind is SpanKind.LINE_BREAK:
+        return " " if span.before == " " else ""
     if span.kind is SpanKind.CLOSE and span.before != " ":
         return ""
     if adjacent and line[-1:].isdigit() and span.content.text[0].isdigit():
@@ -29,7 +31,7 @@ def space_before(span: MaskedSpan, line: str, adjacent: MaskedSpan | None) -> st
 
 
 def _touches_span(span: MaskedSpan, adjacent: MaskedSpan) -> bool:
-    if adjacent.kind is SpanKind.OPEN:
+    if adjacent.kind in (SpanKind.OPEN, SpanKind.LINE_BREAK):
         return adjacent.after != " "
     are_terms = adjacent.kind is SpanKind.TERM and span.kind is SpanKind.TERM
     return are_terms and is_wide(span.content.text[0])
@@ -51,6 +53,8 @@ def space_after(span: MaskedSpan, following: str) -> str:
     has_space = following.startswith(" ")
     if span.kind is SpanKind.ADDRESS:  # it would swallow anything but the punctuation that ends it
         return "" if _STARTS_WITH_CLOSING_SIGN.match(following) and not has_space else " "
+    if span.kind is SpanKind.LINE_BREAK:
+        return " " if span.after == " " else ""
     if span.kind is SpanKind.OPEN and span.after != " ":
         return ""
     text = following.lstrip(" ")

@@ -1,6 +1,8 @@
 import pytest
 from translation.scripted import ScriptedEngine, translate
 
+from mt import Translator
+
 
 @pytest.mark.parametrize(
     ("language", "sentences"),
@@ -22,6 +24,47 @@ def test_the_model_sees_one_sentence_at_a_time(language, sentences):
     line = ("" if language in ("zh", "ja") else " ").join(sentences)
     assert engine.translate(line) == line
     assert sorted(engine.seen) == sorted(sentences)
+
+
+@pytest.mark.parametrize("placeholders", [True, False])
+@pytest.mark.parametrize(
+    ("source", "seen", "expected"),
+    [
+        ("The red dog<br />sees a cat.", "The red dog sees a cat.", "Der rot Hund<br />sieht ein Katze."),
+        ("A dog <BR> sees<br>a cat.", "A dog sees a cat.", "Ein Hund <BR> sieht<br>ein Katze."),
+        ("A dog sees the<br>Thames.", "A dog sees the Thames.", "Ein Hund sieht der<br>Thames."),
+        ("<p>A dog runs<br>and sleeps</p>", "A dog runs and sleeps", "<p>Ein Hund rennt<br>und schläft</p>"),
+        ("赤いシャツの男性が<br>登る。", "赤いシャツの男性が登る。", "赤いシャツの男性が<br>登る。"),
+    ],
+)
+def test_a_sentence_over_a_line_break_is_one(source, seen, expected, placeholders):
+    engine = ScriptedEngine(placeholders=placeholders)
+    (result,) = Translator(engine).translate_segments(source)
+    assert (result.translation, engine.seen) == (expected, [seen])
+    assert not any(flag.startswith("span") for flag in result.flags)
+
+
+def test_a_line_break_stays_beside_its_comma_and_its_tags():
+    assert translate("Hi,<br>we thank you for it.", lambda _: "Guten Tag, danke dafür.") == "Guten Tag,<br>danke dafür."
+    assert translate("A <b>dog</b><br>sees <i>a<br>cat</i>.") == "Ein <b>Hund</b><br>sieht <i>ein<br>Katze</i>."
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Line one.", "Line two."],
+        ["Ann Lee", "Red Dog Books,", "High Street", "London"],
+        ["How to feed a dog", "Give it meat."],
+        ["two red apples", "some green pears"],
+        ["Ingredients", "flour", "sugar"],
+        ["The red dog", "", "sees a cat."],
+        ["東京都千代田区", "丸の内一丁目"],
+    ],
+)
+def test_other_lines_stay_apart(lines):
+    engine = ScriptedEngine(lambda text: text)
+    assert engine.translate("<br>".join(lines)) == "<br>".join(lines)
+    assert sorted(engine.seen) == sorted(filter(None, lines))
 
 
 def test_a_second_sentence_does_not_vanish():

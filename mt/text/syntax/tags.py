@@ -11,7 +11,7 @@ _CODE_ELEMENTS = ("code", "kbd", "samp", "tt", "var")
 _CODE_BLOCKS = ("script", "style", "pre")
 _END_TAGS = {name: regex.compile(rf"(?i)</{name}\s*>") for name in _CODE_ELEMENTS + _CODE_BLOCKS}
 _BLOCK = regex.compile(
-    r"html|head|body|title|p|div|br|hr|h[1-6]|[uod]l|li|d[td]|table|t[rdh]|thead|tbody|tfoot|caption|option"
+    r"html|head|body|title|p|div|hr|h[1-6]|[uod]l|li|d[td]|table|t[rdh]|thead|tbody|tfoot|caption|option"
     r"|blockquote|section|article|header|footer|nav|main|aside|figure|figcaption|form"
 )
 _EMPTY_ELEMENTS = ("img", "input")  # HTML never closes these
@@ -41,6 +41,8 @@ def _read_tag(lookup: Lookup, opening: regex.Match) -> Span | None:
 
 
 def _kind_of_tag(tag: str, name: str) -> SpanKind:
+    if name == "br":
+        return SpanKind.LINE_BREAK
     if _BLOCK.fullmatch(name):
         return SpanKind.BREAK
     if tag.startswith("</"):
