@@ -8,6 +8,7 @@ from zlib import crc32
 from lxml import etree
 
 from mt.formats.coding import SegmentBuilder, label_of
+from mt.formats.tracked_changes import is_deletion, is_insertion
 from mt.formats.xml import Element, local_name, without_forbidden
 from mt.text.segment import Segment, SpanKind
 
@@ -18,6 +19,7 @@ class _Role(Enum):
     ALONE = auto()  # like a start or an end, it holds only the markup of the original file
     WRAPPER = auto()  # holds words to translate
     PROTECTED = auto()  # holds words that a translation keeps as they are
+    INSERTED = auto()  # holds words that are read as if it were not there
     IGNORED = auto()
 
 
@@ -27,7 +29,6 @@ _MARKUP_ROLES = {
     **dict.fromkeys(("ept", "ex", "ec", "em"), _Role.END),
     **dict.fromkeys(("ph", "x", "cp", "it", "ut"), _Role.ALONE),
 }
-_DELETED = "x-sdl-deleted"  # a tracked change in Trados: the text is in the file, and no part of the sentence
 
 # A line break or a picture reads as a space between two words, and elsewhere as nothing. XML cannot hold this sign.
 _SEPARATOR = "\0"
@@ -42,12 +43,11 @@ def _role(element: Element) -> _Role:
     name = local_name(element)
     if name in _MARKUP_ROLES:
         return _MARKUP_ROLES[name]
-    if not name:  # a comment
+    if not name or is_deletion(element):  # a comment has no name
         return _Role.IGNORED
-    marker_type = element.get("mtype")
-    if marker_type == _DELETED:
-        return _Role.IGNORED
-    if name in WRAPPERS and marker_type != "protected" and element.get("translate") != "no":
+    if is_insertion(element):
+        return _Role.INSERTED
+    if name in WRAPPERS and element.get("mtype") != "protected" and element.get("translate") != "no":
         return _Role.WRAPPER
     return _Role.PROTECTED
 
@@ -70,7 +70,7 @@ def _words_and_separators(parent: Element) -> str:
         role = _role(child)
         if role is _Role.ALONE:
             parts.append(_READS_AS.get(local_name(child), ""))
-        elif role is _Role.WRAPPER or role is _Role.PROTECTED:
+        elif role in (_Role.WRAPPER, _Role.PROTECTED, _Role.INSERTED):
             parts.append(_words_and_separators(child))
         parts.append(child.tail or "")
     return "".join(parts)
@@ -134,6 +134,8 @@ class InlineCodes:
             self._builder.add_code(child, SpanKind.OPEN, role)
             self._read(child)
             self._builder.add_code(child, SpanKind.CLOSE, role)
+        elif role is _Role.INSERTED:
+            self._read(child)
         elif role is not _Role.IGNORED:
             self._builder.add_code(child, SpanKind.WORD)
 

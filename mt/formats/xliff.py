@@ -1,8 +1,9 @@
 """XLIFF 1.2 and 2: reading its units."""
 
 from mt.formats.inline_codes import read_words
+from mt.formats.tracked_changes import remaining_elements
 from mt.formats.unit import State, Unit
-from mt.formats.xml import XML_LANG, Element, first_child, inherited
+from mt.formats.xml import XML_LANG, Element, first_child, inherited, own_attribute
 
 VERSIONS = {"trans-unit": "1.2", "segment": "2.0"}  # by the name of the element that holds a source and its target
 
@@ -69,11 +70,6 @@ def trados_records(holder: Element) -> dict[str | None, Element]:
     return {record.get("id", "").replace(" ", "_x0020_"): record for record in records}
 
 
-def own_attribute(holder: Element, name: str) -> str:
-    """A tool's own, in whatever namespace it has."""
-    return next((value for key, value in holder.items() if key.endswith("}" + name)), "")
-
-
 def unit_id(holder: Element) -> str:
     """A `<segment>` need not have an id, but the `<unit>` around it has."""
     return inherited(holder, "id")
@@ -105,4 +101,4 @@ def _sentence_pairs(holder: Element, target: Element | None) -> list[tuple[Eleme
 
 
 def marked_sentences(side: Element) -> dict[str | None, Element]:
-    return {marker.get("mid"): marker for marker in side.iter("{*}mrk") if marker.get("mtype") == "seg"}
+    return {marker.get("mid"): marker for marker in remaining_elements(side) if marker.get("mtype") == "seg"}

@@ -11,12 +11,13 @@ from lxml import etree
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of
 from mt.formats import xml
-from mt.formats.inline_codes import WRAPPERS, InlineCodes
+from mt.formats.inline_codes import WRAPPERS, InlineCodes, read_words
 from mt.formats.reading import ReadOptions
+from mt.formats.tracked_changes import deletions_in, remaining_elements
 from mt.formats.unit import MESSAGE, Translation, Unit
-from mt.formats.xliff import marked_sentences, own_attribute, state_name, trados_records, unit_id
+from mt.formats.xliff import marked_sentences, state_name, trados_records, unit_id
 from mt.formats.xliff_marks import mark_for_trados, mark_segment, mark_target
-from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name
+from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name, own_attribute
 from mt.text.characters import is_blank
 from mt.text.languages import names_other_language
 from mt.text.segment import Segment
@@ -35,6 +36,8 @@ class _Gap(NamedTuple):
     source: Element
     """Its `<source>` or `<seg-source>`, or the marker of one sentence in that."""
     codes: InlineCodes
+    deletions: list[Element]
+    """What tracked changes took out of its target. They stay, so that a reviewer can still reject them."""
 
 
 class XliffDocument:
@@ -78,7 +81,8 @@ class XliffDocument:
                 self._is_template &= _without_layout(InlineCodes(existing), existing).text == segment.text
             elif not is_blank(segment.text):
                 self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=MESSAGE))
-                self._gaps.append(_Gap(holder, source, codes))
+                deletions = [] if existing is None else list(deletions_in(existing))
+                self._gaps.append(_Gap(holder, source, codes, deletions))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
         label = self._target_lang.replace("_", "-")
@@ -104,7 +108,11 @@ class XliffDocument:
         records = trados_records(holder)
         for gap, translation in filled:
             marker_id = gap.source.get("mid")
-            gap.codes.write(translation.segment, markers.get(marker_id, target))
+            place = markers.get(marker_id, target)
+            gap.codes.write(translation.segment, place)
+            for deletion in gap.deletions:
+                deletion.tail = None
+                place.append(deletion)
             if marker_id in records:
                 mark_for_trados(records[marker_id], translation)
         translations = [translation for _, translation in filled]
@@ -123,7 +131,8 @@ def _parts(source: Element, target: Element | None) -> list[tuple[Element, Eleme
     """Each marked sentence with what the target has for it, or else the two as wholes."""
     sentences = marked_sentences(source)
     translated = {} if target is None else marked_sentences(target)
-    if not sentences or (target is not None and not translated and not _is_empty(target)):
+    has_content = target is not None and (not _is_empty(target) or bool(list(deletions_in(target))))
+    if not sentences or (has_content and not translated):
         return [(source, target)]
     return [(sentence, translated.get(key)) for key, sentence in sentences.items()]
 
@@ -145,10 +154,10 @@ def _is_unfilled(target: Element, source: Segment, state: str) -> bool:
 
 
 def _is_empty(target: Element) -> bool:
-    """Whether it holds nothing, or only markers around nothing."""
-    if not is_blank("".join(target.itertext())):
+    """Whether it holds nothing, or only deleted text and markers around nothing."""
+    if not is_blank(read_words(target).text):
         return False
-    return all(local_name(element) in WRAPPERS for element in target.iterdescendants("{*}*"))
+    return all(local_name(element) in WRAPPERS for element in remaining_elements(target))
 
 
 def _completed_markers(source: Element, target: Element) -> dict[str | None, Element]:

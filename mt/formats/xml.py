@@ -78,6 +78,11 @@ def inherited(element: Element, *attributes: str) -> str:
     return ""
 
 
+def own_attribute(element: Element, name: str) -> str:
+    """Read an attribute of a tool's own, in whatever namespace it has."""
+    return next((value for key, value in element.items() if key.endswith("}" + name)), "")
+
+
 def declared_encoding(head: bytes) -> str | None:
     """The encoding that the start of a file names."""
     found = _DECLARED_ENCODING.match(head)

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import pytest
+from translation.scripted import ScriptedEngine
 
+import mt
 from mt.errors import MtError
 from mt.formats.po_document import PoDocument
 from mt.formats.reading import ReadOptions
@@ -101,6 +103,41 @@ def test_xliff(content, write, survey, refusal):
     assert (report["pairs"], report["skipped"]) == (expected, {"fuzzy": 1, "untranslated": 2})
     assert survey("c.xlf", s="de", t="en")["pairs"] == [pair[::-1] for pair in expected]
     assert "no fr text" in refusal("c.xlf", t="fr")
+
+
+CHANGES = [
+    ('<mrk mtype="x-mq-tc" mq:tctype="del">{}</mrk>', '<mrk mtype="x-mq-tc" mq:tctype="ins">{}</mrk>'),
+    ('<mrk mtype="x-sdl-deleted">{}</mrk>', '<mrk mtype="x-sdl-added">{}</mrk>'),
+    ('<mrk mtype="x-sdl-feedback-deleted">{}</mrk>', '<mrk mtype="x-sdl-feedback-added">{}</mrk>'),
+    ('<mrk type="tool:deleted">{}</mrk>', '<mrk type="tool:inserted">{}</mrk>'),
+]
+
+
+def xliff(*units):
+    body = "".join(f"<trans-unit><source>{en}</source><target>{de}</target></trans-unit>" for en, de in units)
+    file = f'<file source-language="en" target-language="de"><body>{body}</body></file>'
+    return f'<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" xmlns:mq="MQXliff" version="1.2">{file}</xliff>'
+
+
+@pytest.mark.parametrize(("deleted", "inserted"), CHANGES)
+@pytest.mark.parametrize("suffix", ["mqxliff", "tmx"])
+def test_a_corpus_and_a_memory_read_tracked_changes_as_accepted(suffix, deleted, inserted, write, survey):
+    en = f"A {deleted.format('red ')}dog runs."
+    de = deleted.format('Eine <ph id="1"/>Katze') + inserted.format(f"Ein Hund{deleted.format('chen')}") + " flitzt."
+    units = [(en, de), ("A cat.", deleted.format("Eine Katze."))]
+    memory = tmx(*({"en": en, "de": de} for en, de in units)).replace("<tmx>", '<tmx xmlns:mq="MQXliff">')
+    path = write(f"c.{suffix}", memory if suffix == "tmx" else xliff(*units))
+    assert survey(path)["pairs"] == [("A dog runs.", "Ein Hund flitzt.")]
+    assert mt.Translator(ScriptedEngine()).translate(["A dog runs."], memory=path) == ["Ein Hund flitzt."]
+
+
+@pytest.mark.parametrize(("deleted", "inserted"), CHANGES)
+def test_a_target_that_was_all_deleted_is_filled_and_keeps_its_change(deleted, inserted):
+    source = f"A {deleted.format('cat')}{inserted.format('do')}g"
+    document = mt.Translator(ScriptedEngine()).translate_document(
+        xliff((source, deleted.format("Alt"))).encode(), "xlf"
+    )
+    assert f">Ein Hund{deleted.format('Alt')}</target>" in document.content.decode()
 
 
 PO = """msgid ""
