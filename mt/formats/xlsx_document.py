@@ -1,6 +1,7 @@
 """Filling the empty cells of a workbook. openpyxl only reads it, as saving would lose its charts and pictures."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -55,26 +56,17 @@ class XlsxDocument:
 
     def _add_places(self, part: str, gaps: list[Gap]) -> None:
         """A cell with a formula is not empty, and one that is merged into another is never shown."""
-        from openpyxl.worksheet.cell_range import CellRange
-
         tree = self._trees[part]
         rows = {}
         line = 0
         for row in tree.iter("{*}row"):
             line = int(float(row.get("r", line + 1)))
             rows[line] = row
-        ranges = [CellRange(merged.get("ref")) for merged in tree.iter("{*}mergeCell")]
+        merged = _merged_into_others(gaps, tree)
         for gap in gaps:
             cell = _cells_of(rows[gap.line]).get(gap.column)
             has_formula = cell is not None and xml.first_child(cell, "f") is not None
-            place = (gap.line, gap.column + 1)
-            is_merged = any(
-                each.min_row <= place[0] <= each.max_row
-                and each.min_col <= place[1] <= each.max_col
-                and place != (each.min_row, each.min_col)
-                for each in ranges
-            )
-            if not has_formula and not is_merged:
+            if not has_formula and (gap.line, gap.column) not in merged:
                 self._places.append(_Place(part, rows[gap.line], gap))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
@@ -85,6 +77,24 @@ class XlsxDocument:
             text = xml.new_child(xml.new_child(cell, "is"), "t", {xml.XML_SPACE: "preserve"})
             text.text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", translation.segment.text)
         return self._package.write({place.part: self._trees[place.part] for place in self._places})
+
+
+def _merged_into_others(gaps: list[Gap], sheet: xml.Tree) -> set[tuple[int, int]]:
+    """Find the line and column of each gap that lies in a merged range, other than as its first cell."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    lines_by_column: dict[int, list[int]] = {}
+    for gap in gaps:
+        lines_by_column.setdefault(gap.column, []).append(gap.line)
+    merged: set[tuple[int, int]] = set()
+    for element in sheet.iter("{*}mergeCell"):
+        cells = CellRange(element.get("ref"))
+        first_cell = (cells.min_row, cells.min_col - 1)
+        for column, lines in lines_by_column.items():
+            if cells.min_col <= column + 1 <= cells.max_col:
+                covered = lines[bisect_left(lines, cells.min_row) : bisect_right(lines, cells.max_row)]
+                merged |= {(line, column) for line in covered} - {first_cell}
+    return merged
 
 
 def _cells_of(row: xml.Element) -> dict[int, xml.Element]:
