@@ -1,27 +1,22 @@
 """Word documents. python-docx is not used, as it reaches neither notes nor text boxes, and writes every part anew."""
 
-from collections.abc import Sequence
-
-from lxml import etree
+from collections.abc import Iterable, Iterator, Sequence
 
 from mt.errors import MtError
-from mt.formats import xml
-from mt.formats.docx_paragraph import CODE_STYLE, Paragraph
+from mt.formats.docx_language import LanguageSetter
+from mt.formats.docx_paragraph import Paragraph
+from mt.formats.docx_properties import qualified, value_at
+from mt.formats.docx_styles import CodeStyles
 from mt.formats.office import Package
 from mt.formats.reading import ReadOptions
 from mt.formats.unit import PROSE, Translation, Unit
-from mt.formats.xml import Element, first_child, local_name
+from mt.formats.xml import Element, Tree, local_name
 from mt.text.characters import has_letters
-from mt.text.languages import is_right_to_left, language_tag, uses_spaces
+from mt.text.languages import language_tag
 
-_PARTS_WITH_TEXT = ("header", "footer", "footnotes", "endnotes")
-# Word refuses properties that are out of order. These are the ones that follow those that are set here.
-_RUN_PROPERTIES = ("rtl", "cs", "em", "lang", "eastAsianLayout", "specVanish", "oMath", "rPrChange")
-_PARAGRAPH_PROPERTIES = (
-    "bidi", "adjustRightInd", "snapToGrid", "spacing", "ind", "contextualSpacing", "mirrorIndents", "suppressOverlap",
-    "jc", "textDirection", "textAlignment", "textboxTightWrap", "outlineLvl", "divId", "cnfStyle", "rPr", "sectPr",
-    "pPrChange",
-)  # fmt: skip
+# The glossary has the prompts that empty content controls show, beside building blocks that the document does not show.
+_PARTS_WITH_TEXT = ("header", "footer", "footnotes", "endnotes", "glossaryDocument")
+_BINDING = "{*}sdtPr/{*}dataBinding"  # in the main namespace, or in that of Word 2013
 
 
 class DocxDocument:
@@ -29,65 +24,73 @@ class DocxDocument:
         self._package = Package(content, name)
         self._language = language_tag(options.direction.target)
         main = self._package.main_part()
-        others = [part for kind, part in self._package.related(main).values() if kind in _PARTS_WITH_TEXT]
+        related = self._package.related(main).values()
+        others = [part for kind, part in related if kind in _PARTS_WITH_TEXT]
         self._trees = {part: self._package.tree(part) for part in [main, *others]}
         if local_name(self._trees[main].getroot()) != "document":
             raise MtError(f"{name} is not a Word document, whatever its name says.")
+        self._style_trees = {part: self._package.tree(part) for kind, part in related if kind == "styles"}
+        self._styles = next((tree.getroot() for tree in self._style_trees.values()), None)
         self.target_langs: set[str] = set()
         self.units: list[Unit] = []
         self._paragraphs: list[tuple[Element, Paragraph]] = []
+        self._add_paragraphs()
+
+    def _add_paragraphs(self) -> None:
+        code_styles = CodeStyles(self._styles)
+        prompts = {value_at(control, "sdtPr/placeholder/docPart") for control in _controls(self._trees.values())}
         for part, tree in self._trees.items():
-            namespace = etree.QName(tree.getroot()).namespace
-            for number, element in enumerate(tree.iter(f"{{{namespace}}}p"), 1):
-                paragraph = Paragraph(element)
-                if has_letters(paragraph.source.plain_text()) and not _is_code(element):
+            for number, element in enumerate(tree.iter(qualified(tree.getroot(), "p")), 1):
+                if value_at(element, "pPr/pStyle") in code_styles or not _is_shown(element, prompts):
+                    continue
+                paragraph = Paragraph(element, code_styles)
+                if has_letters(paragraph.source.plain_text()):
                     self.units.append(Unit(part, number, paragraph.source, conventions=PROSE))
                     self._paragraphs.append((element, paragraph))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
+        bound = [(control, _text_of(control)) for control in _controls(self._trees.values()) if _is_refilled(control)]
+        language = LanguageSetter(self._language, self._styles)
         changed = {}
         for unit, (element, paragraph), translation in zip(self.units, self._paragraphs, translations, strict=True):
             if translation.segment.text != unit.source.text:
-                self._set_language(element, paragraph.write(translation.segment))
+                runs = paragraph.write(translation.segment)
+                if self._language:
+                    language.set_paragraph(element, runs)
                 changed[unit.id] = self._trees[unit.id]
+        for control, source_text in bound:
+            if _text_of(control) != source_text:
+                _unbind(control)
+        if language.adapt_styles():
+            changed |= self._style_trees
         return self._package.write(changed)
 
-    def _set_language(self, paragraph: Element, runs: list[Element]) -> None:
-        """For the spelling checker, and for the direction of writing."""
-        if not self._language:
-            return
-        is_rtl = is_right_to_left(self._language)
-        attribute = "bidi" if is_rtl else "val" if uses_spaces(self._language) else "eastAsia"
-        _switch(paragraph, "bidi", is_rtl, _PARAGRAPH_PROPERTIES)
-        for run in runs:
-            _switch(run, "rtl", is_rtl, _RUN_PROPERTIES)
-            _set(_property(run, "lang", _RUN_PROPERTIES), attribute, self._language)
+
+def _is_shown(paragraph: Element, prompts: set[str]) -> bool:
+    """It is not, if a tracked change removed its text box or its row, or if it is in a spare building block."""
+    if next(paragraph.iterancestors("{*}del", "{*}moveFrom"), None) is not None:
+        return False
+    if any(row.find("{*}trPr/{*}del") is not None for row in paragraph.iterancestors("{*}tr")):
+        return False
+    return all(value_at(block, "docPartPr/name") in prompts for block in paragraph.iterancestors("{*}docPart"))
 
 
-def _is_code(paragraph: Element) -> bool:
-    style = paragraph.find("{*}pPr/{*}pStyle")
-    return style is not None and bool(CODE_STYLE.search("".join(style.values())))
+def _controls(trees: Iterable[Tree]) -> Iterator[Element]:
+    for tree in trees:
+        yield from tree.iter("{*}sdt")
 
 
-def _switch(owner: Element, name: str, is_on: bool, order: Sequence[str]) -> None:
-    if is_on or owner.find(f"{{*}}{local_name(owner)}Pr/{{*}}{name}") is not None:
-        _set(_property(owner, name, order), "val", str(int(is_on)))
+def _is_refilled(control: Element) -> bool:
+    """Whether Word replaces its text, on opening the file, by that of custom XML or of a property such as the title."""
+    is_empty = control.find("{*}sdtPr/{*}showingPlcHdr") is not None
+    return control.find(_BINDING) is not None and not is_empty
 
 
-def _property(owner: Element, name: str, order: Sequence[str]) -> Element:
-    """Of a run or a paragraph. It is made if it is missing."""
-    properties = first_child(owner, f"{local_name(owner)}Pr")
-    if properties is None:
-        properties = xml.new_child(owner, f"{local_name(owner)}Pr")
-        owner.insert(0, properties)
-    found = first_child(properties, name)
-    if found is None:
-        later = [child for child in properties if local_name(child) in order[order.index(name) :]]
-        found = xml.new_child(properties, name)
-        if later:
-            later[0].addprevious(found)
-    return found
+def _text_of(control: Element) -> str:
+    return "".join(text.text or "" for text in control.iter("{*}t"))
 
 
-def _set(element: Element, attribute: str, value: str) -> None:
-    element.set(f"{{{etree.QName(element).namespace}}}{attribute}", value)
+def _unbind(control: Element) -> None:
+    """The data that it was bound to is not translated instead, because other programs read that."""
+    for binding in control.findall(_BINDING):
+        binding.getparent().remove(binding)

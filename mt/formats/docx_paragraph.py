@@ -12,19 +12,20 @@ from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
 from enum import Enum, auto
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from lxml import etree
 
 from mt.formats.coding import SegmentBuilder
+from mt.formats.docx_properties import value_at
+from mt.formats.docx_styles import CodeStyles
 from mt.formats.xml import XML_SPACE, Element, first_child, local_name, new_child, without_forbidden
-from mt.text.characters import WORD
+from mt.text.characters import WORD, starts_with_letter
 from mt.text.segment import Segment, SpanKind
 
-CODE_STYLE = re.compile(r"(?i)code|verbatim|preformatted|sourcetext")
-
-_CONTAINERS = ("hyperlink", "smartTag", "customXml", "ins", "moveTo", "dir", "bdo", "sdt")
+_INSERTIONS = ("ins", "moveTo")
+_CONTAINERS = ("hyperlink", "smartTag", "customXml", "dir", "bdo", "sdt", *_INSERTIONS)
 _DROPPED = ("proofErr", "lastRenderedPageBreak", "softHyphen")  # they hold only for the source's words
 _UNSEEN_PROPERTIES = ("lang", "noProof", "kern", "spacing", "w", "rtl", "cs", "webHidden")
 _KIND_OF_OBJECT = {
@@ -54,12 +55,13 @@ class _Item(NamedTuple):
 
 
 class Paragraph:
-    def __init__(self, element: Element) -> None:
+    def __init__(self, element: Element, code_styles: CodeStyles) -> None:
         self._element = element
+        self._code_styles = code_styles
         self._containers: list[Element] = []
-        items = list(self._items(element))
+        items = _with_whole_words(list(self._items(element)))
         self._builder = SegmentBuilder[list[_Item]]()
-        texts = [item for item in items if item.role is _Role.TEXT]
+        texts = [item for item in items if item.role is _Role.TEXT and not self._is_code(item.properties)]
         letters: Counter[bytes] = Counter()
         for item in texts:
             letters[_look(item.properties)] += sum(map(str.isalpha, item.text))
@@ -82,6 +84,9 @@ class Paragraph:
                 _write_item(item, holders, formats)
             runs += _add_text(holders[-1], formats[-1], following)
         return runs
+
+    def _is_code(self, properties: Element | None) -> bool:
+        return value_at(properties, "rStyle") in self._code_styles
 
     def _items(self, holder: Element) -> Iterator[_Item]:
         for child in holder:
@@ -109,10 +114,9 @@ class Paragraph:
 
     def _add_texts(self, items: list[_Item]) -> None:
         for look, text, properties in _stretches(items, self._usual_look):
-            style = first_child(properties, "rStyle") if properties is not None else None
             if look == self._usual_look:
                 self._builder.add_text(text)
-            elif style is not None and CODE_STYLE.search("".join(style.values())):
+            elif self._is_code(properties):
                 self._builder.add_code([_Item(_Role.TEXT, None, properties, text)], SpanKind.WORD)
             else:
                 self._builder.add_code([_Item(_Role.FORMATS, None, properties)], SpanKind.OPEN, "format")
@@ -134,6 +138,22 @@ def _items_of_run(run: Element) -> Iterator[_Item]:
             yield _Item(_Role.TEXT, None, properties, text)
         elif name != "rPr" and name not in _DROPPED:
             yield _Item(_Role.IN_RUN, child, properties)
+
+
+def _with_whole_words(items: list[_Item]) -> list[_Item]:
+    """Accept each tracked insertion that begins or ends inside a word, as its codes would cut that word in two."""
+    shown = [item.text or (" " if _is_object(item) else "") for item in items]
+    text = "".join(shown)
+    accepted = set()
+    for item, place in zip(items, accumulate(map(len, shown)), strict=True):
+        is_edge = item.role in (_Role.OPENS, _Role.CLOSES) and local_name(item.element) in _INSERTIONS
+        if is_edge and starts_with_letter(text[place - 1 : place]) and starts_with_letter(text[place : place + 1]):
+            accepted.add(item.element)
+    return [item for item in items if item.element not in accepted]
+
+
+def _is_object(item: _Item) -> bool:
+    return item.element is not None and local_name(item.element) in _KIND_OF_OBJECT
 
 
 def _look(properties: Element | None) -> bytes:

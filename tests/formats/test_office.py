@@ -40,12 +40,14 @@ def packed(parts):
     return content.getvalue()
 
 
-def word_file(paragraph):
+def word_file(paragraph, styles=None):
     """With a footnote and a comment."""
     empty = io.BytesIO()
     docx.Document().save(empty)
     parts = parts_of(empty.getvalue())
     parts["word/document.xml"] = f"<w:document {W}><w:body><w:p>{paragraph}</w:p></w:body></w:document>"
+    if styles is not None:
+        parts["word/styles.xml"] = f"<w:styles {W}>{styles}</w:styles>"
     for kind in ("footnotes", "comments"):
         parts[f"word/{kind}.xml"] = f"<w:{kind} {W}><w:{kind[:-1]}><w:p>{run('red')}</w:p></w:{kind[:-1]}></w:{kind}>"
         relation = f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="{kind}.xml"/></'.encode()
@@ -101,6 +103,18 @@ def test_notes_are_translated_and_no_other_part_changes():
             "<ins>Ein Hund</ins><del><delText>cat</delText></del>",
         ),
         (
+            run("A dog run") + f"<w:ins>{run('s')}</w:ins><w:moveFrom>{run(' red')}</w:moveFrom>",
+            "Ein Hund rennt<moveFrom> red</moveFrom>",
+        ),
+        (
+            run("dog") + f"<w:moveFrom><w:r><w:pict><w:p>{run('cat')}</w:p></w:pict></w:r></w:moveFrom>",
+            "Hund<moveFrom><pict>cat</pict></moveFrom>",
+        ),
+        (
+            run("A ") + run("red dog sees", '<w:rStyle w:val="HTMLCode"/>'),
+            'Ein <rStyle val="HTMLCode"/>red dog sees',
+        ),
+        (
             f"<w:sdt><w:sdtPr/><w:sdtContent>{run('dog')}</w:sdtContent></w:sdt>",
             "<sdt><sdtPr/><sdtContent>Hund</sdtContent></sdt>",
         ),
@@ -131,7 +145,99 @@ def test_arabic_is_set_from_the_right():
     source = word_file('<w:pPr><w:keepNext/><w:jc w:val="both"/></w:pPr>' + run("dog", "<w:b/>"))
     written = parts_of(translated(source, "docx", target="ar"))["word/document.xml"].decode()
     assert '<w:keepNext/><w:bidi w:val="1"/><w:jc' in written
-    assert '<w:b/><w:rtl w:val="1"/><w:lang w:bidi="ar"/>' in written
+    assert '<w:b/><w:bCs/><w:rtl w:val="1"/><w:lang w:bidi="ar"/>' in written
+
+
+def properties_in(content, part="document"):
+    text = parts_of(content)[f"word/{part}.xml"].decode()
+    return [each.replace("w:", "") for each in re.findall("<w:rPr>(.*?)</w:rPr>", text)]
+
+
+@pytest.mark.parametrize(
+    ("languages", "written"),
+    [
+        ("he fa dv", '<i/><iCs/><color/><sz val="9"/><szCs val="9"/><u/><rtl val="1"/><lang bidi="{}"/>'),
+        ("th km lo my hi ta bo", '<i/><iCs/><color/><sz val="9"/><szCs val="9"/><u/><cs val="1"/><lang bidi="{}"/>'),
+        ("ko ja zh", '<bCs/><i/><color/><sz val="9"/><u/><lang eastAsia="{}"/>'),
+        ("ru vi ka hi-Latn", '<bCs/><i/><color/><sz val="9"/><u/><lang val="{}"/>'),
+    ],
+)
+def test_a_run_gets_the_properties_that_word_reads_for_its_script(languages, written):
+    source = word_file(run("dog", '<w:bCs/><w:i/><w:color/><w:sz w:val="9"/><w:u/>'), styles="")
+    for language in languages.split():
+        assert properties_in(translated(source, "docx", target=language)) == [written.format(language)]
+
+
+def style(id, name, content=""):
+    return f'<w:style w:styleId="{id}"><w:name w:val="{name}"/>{content}</w:style>'
+
+
+def test_styles_keep_their_look_in_a_complex_script():
+    heading = style("H", "heading 1", '<w:rPr><w:b/><w:sz w:val="32"/><w:szCs w:val="20"/></w:rPr>')
+    written = translated(word_file(run("dog"), heading), "docx", target="th")
+    assert properties_in(written, "styles") == ['<b/><bCs/><sz val="32"/><szCs val="32"/>']
+
+
+def test_text_from_the_right_keeps_its_look_in_a_latin_script():
+    normal = style("N", "Normal", '<w:pPr><w:bidi/></w:pPr><w:rPr><w:sz w:val="20"/><w:szCs w:val="32"/></w:rPr>')
+    written = translated(word_file(run("a dog", "<w:bCs/><w:rtl/>"), normal), "docx")
+    assert properties_in(written) == ['<b/><bCs/><rtl val="0"/><lang val="de"/>']
+    assert properties_in(written, "styles") == ['<sz val="32"/><szCs val="32"/>']
+    assert outline(written).startswith('<pPr><bidi val="0"/>')
+
+
+def test_latin_words_in_hebrew_have_runs_from_the_left():
+    written = translated(word_file(run("A dog runs")), "docx", lambda _: "כלב Red Hat 9 רץ", "he")
+    runs = docx.Document(io.BytesIO(written)).paragraphs[0].runs
+    assert [(each.text, each.font.rtl) for each in runs] == [("כלב ", True), ("Red Hat 9", False), (" רץ", True)]
+
+
+COURIER = '<w:rPr><w:rFonts w:ascii="Courier New"/></w:rPr>'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_code"),
+    [
+        *[(name, "", False) for name in ("Code of Conduct", "Postcode", "Dress Code", "Code Heading", "Source Text")],
+        *[(name, "", True) for name in ("Source Code", "HTML Preformatted", "code-block", "CodeChar")],
+        ("Dialogue", COURIER, False),
+        ("Quellcode", COURIER, True),
+        ("KeywordTok", '<w:basedOn w:val="V"/>', True),
+        ("Caption", '<w:basedOn w:val="V"/><w:rPr><w:rFonts w:ascii="Arial"/></w:rPr>', False),
+        ("Ring", '<w:basedOn w:val="a1"/>', False),
+    ],
+)
+def test_only_styles_for_code_are_left_alone(name, content, is_code):
+    styles = style("a1", name, content) + style("V", "Verbatim Char")
+    for paragraph in ('<w:pPr><w:pStyle w:val="a1"/></w:pPr>' + run("dog"), run("dog", '<w:rStyle w:val="a1"/>')):
+        assert outline(translated(word_file(paragraph, styles), "docx")).endswith("dog" if is_code else "Hund")
+
+
+def control(settings, content):
+    return f"<w:sdt><w:sdtPr>{settings}</w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"
+
+
+@pytest.mark.parametrize("binding", ['<w:dataBinding w:xpath="/a"/>', '<w15:dataBinding xmlns:w15="urn:w15"/>'])
+def test_a_control_is_unbound_where_word_would_put_its_source_back(binding):
+    paragraph = control(binding, run("A dog")) + run(" sees ") + control(binding, run("Rex"))
+    paragraph += "</w:p>" + control(binding, control(binding, f"<w:p>{run('cat')}</w:p>")) + "<w:p>"
+    controls = docx.Document(io.BytesIO(translated(word_file(paragraph), "docx"))).element.iter("{*}sdt")
+    found = [(each.findtext(".//{*}t"), each.find("*/{*}dataBinding") is not None) for each in controls]
+    assert found == [("Ein Hund", False), ("Rex", True), ("Katze", False), ("Katze", False)]
+
+
+def test_an_empty_control_stays_bound_and_its_prompt_is_translated():
+    settings = '<w:placeholder><w:docPart w:val="a"/></w:placeholder><w:showingPlcHdr/><w:dataBinding/>'
+    parts = parts_of(word_file(control(settings, run("dog"))))
+    block = '<w:docPart><w:docPartPr><w:name w:val="{}"/></w:docPartPr><w:p>{}</w:p></w:docPart>'.format
+    parts["word/g.xml"] = (
+        f"<w:glossaryDocument {W}>{block('a', run('dog'))}{block('b', run('cat'))}</w:glossaryDocument>"
+    )
+    relation = f'<Relationship Id="g" Type="{RELATIONS}/glossaryDocument" Target="g.xml"/></'.encode()
+    parts["word/_rels/document.xml.rels"] = parts["word/_rels/document.xml.rels"].replace(b"</", relation)
+    written = translated(packed(parts), "docx")
+    assert "<dataBinding/></sdtPr><sdtContent>Hund" in outline(written)
+    assert re.findall(rb">(\w+)</w:t>", parts_of(written)["word/g.xml"]) == [b"Hund", b"cat"]
 
 
 @pytest.mark.parametrize(
@@ -164,6 +270,18 @@ def test_a_table_in_a_code_page_is_marked_as_utf_8_for_excel():
         .content
     )
     assert content == "en,de\ncafé dog,café Hund\n".encode("utf-8-sig")
+
+
+def test_of_merged_cells_only_the_first_is_filled():
+    book = openpyxl.Workbook()
+    for row in [("en", None, "de"), *[("dog",)] * 7]:
+        book.active.append(row)
+    for cells in ("C2:D4", "B5:C6", "A7:B7"):
+        book.active.merge_cells(cells)
+    source = io.BytesIO()
+    book.save(source)
+    results = mt.Translator(ScriptedEngine()).translate_document(source.getvalue(), "xlsx").results
+    assert [result.line for result in results] == [2, 7, 8]
 
 
 def test_a_workbook_keeps_its_formulas_styles_and_charts():
