@@ -19,6 +19,7 @@ ROLES = {
 }
 ANY_ROLE = ROLES[SOURCE] | ROLES[TARGET]
 ID_NAMES = ("key", "id", "string id", "name", "context", "msgctxt")  # the likeliest first
+SELDOM_LANGUAGES = ("id", "to", "mt")  # as names of columns, these are seldom Indonesian, Tongan and Maltese
 FILLERS = {"text", "texts", "sentence", "sentences", "segment", "phrase", "string", "word", "words", "content"}
 
 ROWS_BEFORE_A_HEADER = 6  # with it
@@ -66,6 +67,12 @@ def id_column(names: Sequence[str], taken: Sequence[int]) -> int | None:
         name.strip().casefold().replace("_", " "): column for column, name in enumerate(names) if column not in taken
     }
     return next((plain[name] for name in ID_NAMES if name in plain), None)
+
+
+def language_of(name: str) -> str:
+    """The language that a column's name plainly states. It is empty for any other name."""
+    label = _language_label(name)
+    return label if is_common_language(label) and label.casefold() not in SELDOM_LANGUAGES else ""
 
 
 def may_have_header(rows: Sequence[Sequence[str]]) -> bool:

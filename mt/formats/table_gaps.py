@@ -7,8 +7,10 @@ from typing import NamedTuple
 from mt.errors import MtError, UnfillableError
 from mt.formats import columns
 from mt.formats.reading import ReadOptions
+from mt.formats.stated_languages import require_languages
 from mt.formats.table import Row, find_header
 from mt.text.characters import is_blank
+from mt.text.direction import Direction
 
 # What a spreadsheet takes for a formula, and what it rightly takes for a number.
 FORMULA_START = r"\s*+[=+@＝＋－＠-]|[\t\r]"
@@ -37,7 +39,10 @@ def _gaps(rows: Sequence[Row], name: str, options: ReadOptions, is_delimited: bo
     labels = columns.usual_labels(options)
     for index, (line, cells) in enumerate(rows):
         if index == 0 or (not labels.isdisjoint(cells) and columns.names_both_languages(cells, options)):
-            source, target = columns.named_columns(cells, f"{name}, line {line},", options)
+            where = f"{name}, line {line},"
+            source, target = columns.named_columns(cells, where, options)
+            stated = Direction(columns.language_of(cells[source]), columns.language_of(cells[target]))
+            require_languages(stated, options.direction, where)
             key = columns.id_column(cells, (source, target))
             width = len(cells)
             continue

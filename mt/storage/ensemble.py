@@ -22,8 +22,9 @@ def ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
     architecture = first.description.architecture.model_copy(update={"max_length": shortest})
     description = first.description.model_copy(update={"architecture": architecture})
     shared = _shared_directions(names, descriptions)
-    if description.directions:
-        description = description.with_directions(shared)
+    description = description.with_directions(shared)
+    if not any(each.directions for each in descriptions):  # then any of its tags may be chosen, as in each model
+        description = description.model_copy(update={"directions": []})
     return Model(description, first.tokenizer, tuple(model.transformer for model in models))
 
 
@@ -32,9 +33,13 @@ def _vocabulary(model: Model) -> tuple[object, ...]:
 
 
 def _shared_directions(names: Sequence[str], descriptions: Sequence[ModelDescription]) -> list[Direction]:
-    """Those of the first model that all have. Fine-tuning gives models of one vocabulary other directions."""
+    """Those that all have, with each language that any states. Fine-tuning gives one vocabulary other directions."""
     own = [description.directions or [description.direction] for description in descriptions]
-    shared = [wanted for wanted in own[0] if all(any(map(wanted.may_be, each)) for each in own)]
+    shared = own[0]
+    for directions in own[1:]:
+        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
+        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
+        shared = list(dict.fromkeys(filled))
     if not shared:
         listed = "; ".join(f"{name} has {', '.join(map(str, each))}" for name, each in zip(names, own, strict=True))
         raise MtError(f"The models share no direction ({listed}), so they cannot be an ensemble.")

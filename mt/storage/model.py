@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from mt.errors import MtError
 from mt.storage.description import ModelDescription
 from mt.text.direction import Direction, only_language
-from mt.text.languages import base_language, language_named, matching_labels
+from mt.text.languages import matching_labels, may_be_same_language
 from mt.text.repetition import OFTEN_DOUBLED
 from mt.tokenizers.base import SPACE, Tokenizer
 
 if TYPE_CHECKING:
     from mt.model.transformer import Transformer
+
+ANOTHER_MODEL = "Check -s and -t, or give another model."
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,20 @@ class Model:
             )
         own = self.description.direction
         direction = Direction(source_lang or own.source, target_lang or own.target)
-        lacks_tag = self.tokenizer.tags and not self.tokenizer.tag_for(direction)
-        if target_lang and lacks_tag and not matching_labels(target_lang, [own.target]):
-            labels = ", ".join(sorted(self.tokenizer.tags))
-            raise MtError(f"The model has no tag for the target language '{target_lang}'. Give -t one of: {labels}.")
+        if not may_be_same_language(own.source, direction.source):
+            raise MtError(f"The model does not translate from {source_lang}, only from {own.source}. {ANOTHER_MODEL}")
+        if target_lang and not self.tokenizer.tag_for(direction):
+            self._require_untagged_target(target_lang)
         return direction
+
+    def _require_untagged_target(self, code: str) -> None:
+        """Without a tag, a model writes its own target language."""
+        own = self.description.target_lang
+        if self.tokenizer.tags and not matching_labels(code, [own]):
+            labels = ", ".join(sorted(self.tokenizer.tags))
+            raise MtError(f"The model has no tag for the target language '{code}'. Give -t one of: {labels}.")
+        if not may_be_same_language(own, code):
+            raise MtError(f"The model does not translate into {code}, only into {own}. {ANOTHER_MODEL}")
 
     def require_target(self, direction: Direction) -> None:
         """A model of ours that writes several languages would guess, and may mix them."""
@@ -105,13 +116,8 @@ class Model:
 
 
 def _standing_for(code: str | None, own_codes: set[str]) -> Collection[str]:
-    """Which of a side's codes a given one may mean. The only language of a side may be given in any variety.
-
-    It may also be given any name, if the model's own code, such as `src`, does not name a language.
-    """
-    if not code:
-        return own_codes
+    """Which of a side's codes a given one may mean. The only language of a side may be given for any region."""
     only = only_language(own_codes)
-    if only and (language_named(only) is None or base_language(only) == base_language(code)):
+    if not code or (only and may_be_same_language(only, code)):
         return own_codes
     return matching_labels(code, own_codes)

@@ -164,6 +164,18 @@ def names_other_language(label: str, code: str) -> bool:
     return bool(code) and base_language(language_named(label) or label) != base_language(code)
 
 
+def may_be_same_language(own: str, given: str) -> bool:
+    """Whether text in the language `own` may be called `given`: in any spelling or region, but not in another script.
+
+    It may be called anything if `own` names no single language, as `src` and `mul` do not.
+    """
+    if not language_tag(own) or _match(own, given) != Match.NONE:
+        return True
+    ours = language_named(own) or own
+    theirs = language_named(given) or given
+    return base_language(ours) == base_language(theirs) and script_of(ours) == script_of(theirs)
+
+
 def same_variety(first: str, second: str) -> bool:
     """Whether two labels name the same language, with the same script and region."""
     return _match(first, second) >= Match.SAME_VARIETY

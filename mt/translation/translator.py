@@ -19,7 +19,7 @@ from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
-from mt.translation.notices import Notices, check_document_languages, check_target_is_chosen, written_language
+from mt.translation.notices import Notices, check_target_is_chosen
 from mt.translation.pipeline import OnProgress, Pipeline
 from mt.translation.preparation import Source, require_text
 from mt.translation.results import Alternative, Result, TranslatedDocument, WordLink
@@ -40,7 +40,7 @@ class Translator:
         self._engine = engine
         self._notices = Notices()
         self._given = (source_lang, target_lang)
-        self._direction = self._checked_direction(source_lang, target_lang)
+        self._direction = engine.model.direction(source_lang, target_lang)
 
     @classmethod
     def load(
@@ -54,7 +54,8 @@ class Translator:
     ) -> Self:
         """Open a model folder, or a MarianMT folder or Hub name, or an ensemble of them: `runs/a+runs/b`.
 
-        Language codes choose among the model's directions, or replace its own codes.
+        Language codes choose among the model's directions, or name those that it does not state. One that it lacks
+        is refused.
         """
         started = start_engine(path, engine, device)
         translator = cls(started, source_lang, target_lang)
@@ -212,7 +213,6 @@ class Translator:
         document = open_document(
             format_named(format), content, name, ReadOptions(pipeline.direction, encoding=encoding, columns=columns)
         )
-        check_document_languages(document.target_langs, pipeline.direction)
         sources = [Source(unit.source, unit.conventions, unit.id) for unit in document.units]
         results = []
         best = []
@@ -239,14 +239,9 @@ class Translator:
         texts = (require_text(source, "The source"), require_text(translation, "The translation"))
         return link_words(model, *texts, self._direction_of_call(source_lang, target_lang))
 
-    def _checked_direction(self, source_lang: str | None, target_lang: str | None) -> Direction:
-        direction = self._engine.model.direction(source_lang, target_lang)
-        self._notices.check_direction(self._engine.model, direction)
-        return direction
-
     def _direction_of_call(self, source_lang: str | None, target_lang: str | None) -> Direction:
         given_source, given_target = self._given
-        return self._checked_direction(source_lang or given_source, target_lang or given_target)
+        return self._engine.model.direction(source_lang or given_source, target_lang or given_target)
 
     def _data_settings(
         self, source_lang: str | None, target_lang: str | None, encoding: str | None, columns: str | None
@@ -280,7 +275,6 @@ class Translator:
             raise MtError(f"--raw turns off all text handling, the {given} included. Give only one of the two.")
         if memory is not None and not isinstance(memory, Memory):
             memory = self.load_memory(memory, source_lang=direction.source, target_lang=direction.target)
-        direction = replace(direction, target=written_language(self._engine.model, direction))
         return Pipeline(self._engine, direction, resolved, glossary, memory, self._notices)
 
 

@@ -78,3 +78,10 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
         for name in ("source.spm", "target.spm", "vocab.json"):
             assert (tmp_path / to / name).read_bytes() == (multilingual / name).read_bytes()
     assert stock(tmp_path / "transformers").logit_gap(saved.transformer) < 1e-4
+
+
+def test_marian_refuses_only_the_languages_that_it_is_known_to_lack(build_marian, tmp_path):
+    model = load_model(build_marian(tmp_path, [], ("ROMANCE", "en")))
+    assert model.direction("fr", "eng") == Direction("fr", "eng")
+    with pytest.raises(MtError, match="does not translate into de, only into en"):
+        model.direction("fr", "de")

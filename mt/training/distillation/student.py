@@ -8,7 +8,7 @@ from mt.settings.schema import DecodingSettings, Settings
 from mt.storage.model import Model
 from mt.storage.weights import build_transformer, stored_weights
 from mt.text.direction import Direction
-from mt.training.fine_tuning import in_words, lacks_a_language
+from mt.training.fine_tuning import in_words
 
 DECODER_LAYERS = 2  # with fewer, a step's time is mostly the output layer's anyway
 DECODING = DecodingSettings(beam=1)  # a student has learnt what its teacher's search found, and needs none of its own
@@ -47,9 +47,10 @@ def shrunk(teacher: Model, asked: Settings) -> Model | None:
 def require_directions(teacher: Model, name: str, directions: list[Direction]) -> None:
     known = teacher.description.directions or [teacher.description.direction]
     for direction in directions:
-        is_unlisted = bool(teacher.description.directions) and not any(map(direction.may_be, known))
-        if is_unlisted or lacks_a_language(teacher, [direction]):
+        try:
+            teacher.direction(direction.source, direction.target)
+        except MtError:
             raise MtError(
                 f"The teacher {name} translates {in_words(known)}, and not {in_words([direction])}. "
                 "Give -s and -t its languages, or give another --teacher."
-            )
+            ) from None
