@@ -1,6 +1,7 @@
 """What a release wrote or offered goes on working. Never rewrite a folder in `released/`: add one for a new version."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -10,6 +11,8 @@ import pytest
 from helpers import run_mt
 from runs import metrics
 from surface import surface
+
+from mt import MtError, Translator
 
 RELEASED = Path(__file__).parent / "released"
 VERSIONS = sorted(path.name for path in RELEASED.glob("v*"))
@@ -55,15 +58,40 @@ def test_without_those_draws_it_makes_the_very_same_updates():
     assert resumed == pytest.approx(expected, rel=0.02)  # rounding differences grow with each step
 
 
-@pytest.mark.usefixtures("_in_a_copy")
-def test_it_resumes_on_data_that_its_release_misread():
-    """That release took a second header for a pair, so the run has the digest of other pairs than today's."""
-    rows = zip(*(Path(f"corpus.{code}").read_text(encoding="utf-8").splitlines() for code in ("en", "de")), strict=True)
-    lines = ["en\tde", *map("\t".join, rows)]
-    Path("corpus").write_text("\n".join([*lines, "Yes\tJa"]), encoding="utf-8")
-    assert run_mt("train", "-c", "run/run.yaml", "-o", "run").returncode == 1
-    Path("corpus").write_text("\n".join([*lines, "de\ten", "Ja\tYes"]), encoding="utf-8")
-    assert resumed_losses()
+@pytest.fixture
+def _misread(_in_a_copy):
+    """The files are older than the run, and its release found other pairs in them than are found today."""
+    manifest = json.loads(Path("run/run.json").read_bytes())
+    Path("run/run.json").write_text(json.dumps(manifest | {"data_digest": "of other pairs"}))
+    for path in Path().glob("corpus.*"):
+        os.utime(path, (0, 0))
+
+
+@pytest.mark.usefixtures("_misread")
+def test_it_resumes_on_files_that_its_release_read_differently():
+    command = ["train", "-c", "run/run.yaml", "-o", "run", "--device", "cpu"]
+    result = run_mt(*command)
+    assert result.returncode == 0, result.stderr
+    assert "read other pairs from these files" in result.stderr
+    assert "Resuming from step 150\n" in result.stderr
+    assert "Warning" not in run_mt(*command).stderr
+
+
+@pytest.mark.usefixtures("_misread")
+def test_it_refuses_other_files_and_files_that_were_changed_since():
+    for code in ("en", "de"):
+        shutil.copy2(f"corpus.{code}", f"other.{code}")
+    assert "other data" in run_mt("train", "-c", "run/run.yaml", "-o", "run", "--train", "other").stderr
+    os.utime("corpus.de", (Path("run/run.json").stat().st_mtime + 1,) * 2)
+    result = run_mt("train", "-c", "run/run.yaml", "-o", "run")
+    assert (result.returncode, "other data" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("codes", [{"target_lang": "fr"}, {"source_lang": "fr"}])
+def test_an_old_model_refuses_a_language_that_it_lacks(version, codes):
+    with pytest.raises(MtError, match=r"does not translate (into|from) fr"):
+        Translator.load(RELEASED / version / "run", **codes)
 
 
 def test_every_released_name_remains(tmp_path):

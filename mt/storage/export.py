@@ -21,6 +21,8 @@ from mt.storage.reading import CONFIG, MODEL_CARD
 from mt.tokenizers.marian import MarianTokenizer
 
 QUANTIZATIONS = {"ctranslate2": ("int8", "float16", "none"), "transformers": ("float16", "none")}
+# A card of mt's without the Hub's metadata is of an unfinished run, or is of format 1 and has the paths of the data.
+BARE_CARD_START = b"# Translation model\n"
 
 
 def export(name: str | Path, to: str, output: Path, quantize: str = "none") -> None:
@@ -33,10 +35,13 @@ def export(name: str | Path, to: str, output: Path, quantize: str = "none") -> N
     with _new_folder(output) as folder:
         write(model, folder, quantize)
         _write_tokenizer_and_description(model, folder)
-        card = locate(name) / MODEL_CARD
-        if card.is_file():
-            shutil.copyfile(card, folder / MODEL_CARD)
+        _copy_card(locate(name) / MODEL_CARD, folder)
     _explain_use(model)
+
+
+def _copy_card(card: Path, folder: Path) -> None:
+    if card.is_file() and not card.read_bytes().startswith(BARE_CARD_START):
+        shutil.copyfile(card, folder / MODEL_CARD)
 
 
 def _explain_use(model: Model) -> None:

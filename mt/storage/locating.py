@@ -17,6 +17,7 @@ MODEL_FILES = (
     *("*.safetensors", "*.bin", "*.index.json", "checkpoints/*"),
     *("*.model", "*.spm", "*vocab*.json", "markers.txt", "special_tokens_map.json"),
     *("*config.json", "mt.json", "run.json", "run.yaml", "metrics.jsonl", "dropped.jsonl", "README.md"),
+    "synthetic/*/*.tsv",
 )
 
 

@@ -18,6 +18,7 @@ from mt.training.habits import Habits
 from mt.training.mixture import Mixture, taught_directions, usable_lines
 from mt.training.plan.recipe import CorpusStats, plan_recipe
 from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
+from mt.training.run.inputs import record_data
 from mt.training.run.manifest import RunManifest
 from mt.training.run.run import Run
 
@@ -59,7 +60,7 @@ def begin_run(
         source_characters=habits.source_characters(),
         doubled_pieces=habits.doubled_pieces(),
     )
-    manifest = RunManifest(data_digest=corpora.digest, asked=asked, settings=settings)
+    manifest = RunManifest(data_digest=corpora.digest, data=record_data(asked), asked=asked, settings=settings)
     run = Run.create(folder, manifest, description.with_directions(corpora.directions), tokenizer)
     too_long = save_dropped(folder, corpora, mixture.tokenized)
     if too_long:

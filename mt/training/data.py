@@ -39,11 +39,16 @@ class Tokenized(NamedTuple):
     """The numbers of the others."""
 
 
+def mono_side(settings: Settings) -> int:
+    """A teacher translates monolingual text, and any other run translates it back."""
+    return SOURCE if settings.training.teacher else TARGET
+
+
 def open_corpora(settings: Settings) -> Corpora:
     data = settings.data
-    mono_side = SOURCE if settings.training.teacher else TARGET
-    key = fingerprint(data, settings.cleaning, mono_side) or uuid.uuid4()  # a pipe's text is never found again
-    folder = cached_folder("corpus", key, partial(prepare_corpora, data, settings.cleaning, mono_side=mono_side))
+    side = mono_side(settings)
+    key = fingerprint(data, settings.cleaning, side) or uuid.uuid4()  # a pipe's text is never found again
+    folder = cached_folder("corpus", key, partial(prepare_corpora, data, settings.cleaning, mono_side=side))
     return Corpora.open(folder)
 
 

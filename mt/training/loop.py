@@ -16,9 +16,9 @@ from mt.training.compiling import BackgroundCompiler
 from mt.training.distributed import Ranks
 from mt.training.feed import Feed
 from mt.training.plan.costs import VALIDATION_COST
-from mt.training.run.metrics_log import MetricsLog
+from mt.training.run.metrics_log import MetricsLog, step_with_loss
 from mt.training.run.run import Run
-from mt.training.run.state import TrainingState
+from mt.training.run.state import TrainingState, ValidationResult
 from mt.training.schedule import Clock, learning_rate
 from mt.training.signals import StopSignals, exit_for
 from mt.training.step import TrainStep
@@ -61,13 +61,12 @@ class Loop:
 
     def train(self) -> None:
         """Run to the end of the budget, or until validation stops improving."""
+        self.state.adopt_best(self.ranks.from_first(self._validate_saved_model() if self.ranks.is_first else None))
         if self.ranks.is_first:
             self._metrics = MetricsLog(self.run.folder, self.state.step, tensorboard=self.plan.tensorboard)
         try:
-            if self.plan.init_from and self.state.best is None:
-                self._validate()  # the parent is the model to beat
-            if self.plan.teacher and self.state.taught_lines is None:
-                self._save()  # only a run with a checkpoint resumes, and so keeps the teacher's work
+            if self.state.best is None and (self.plan.init_from or self._is_over()):
+                self._validate()  # the parent is the model to beat, and no run ends without a model
             with StopSignals() as signals, self._compiler:
                 while not self._is_over():
                     self._train_round(signals)
@@ -191,13 +190,25 @@ class Loop:
         if result is None:
             raise self._diverged()
         is_best = state.add_validation(result)
+        if self._metrics:  # first, so that saved weights always have their row
+            self._metrics.add_validation(state, result)
         if is_best and self.ranks.is_first:
             save_weights(self.run.folder, self.validator.model.transformer)
-        if self._metrics:
-            self._metrics.add_validation(state, result)
         show_validation(result, state, self.validator, self.clock.elapsed)
         self._closing_cost = closing_cost(self.validator, self.plan, state.best)
         self._validation_seconds = time.monotonic() - began
+
+    def _validate_saved_model(self) -> ValidationResult | None:
+        """The model to beat is the one in the folder. A checkpoint may be older than that, or gone."""
+        saved = self.run.load_saved_model()
+        if saved is None:
+            return None
+        recorded = self.state.best or self.state
+        result = self.validator.with_weights(saved.transformer).validate(recorded.step)
+        if result is None:
+            return None
+        step = step_with_loss(self.run.folder, result.loss)
+        return result if step is None else result._replace(step=step)
 
     def _save(self) -> None:
         self.state.elapsed = self.clock.elapsed

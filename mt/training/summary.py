@@ -52,7 +52,9 @@ def show_result(run: Run, validator: Validator, outcome: Outcome) -> None:
     _show_samples(samples, validator, decoding)
 
     best = run.best
-    kept = f"The best model, from step {best.step:,}," if best.step else "Nothing beat the parent model, so it"
+    kept = f"The best model, from step {best.step:,}," if best.step else "The best model"
+    if run.settings.training.init_from and not best.step:
+        kept = "Nothing beat the parent model, so it"
     say(f"\nTrained for {run.state.step:,} steps in {duration(run.state.elapsed)}. {kept} is in {run.folder}.")
     say(f"Validation (greedy): {validator.describe(best.bleu, best.chrf)}")
     _show_scores(f"Validation ({decoding.summary}, now the model's default)", outcome.tuned, validator)

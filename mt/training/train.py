@@ -69,7 +69,7 @@ def train(
 
     from mt.training.trainer import train_in_folder  # it imports torch, whose seconds count towards `minutes`
 
-    train_in_folder(Path(output), asked, device, started)
+    train_in_folder(Path(output), asked, Path(config) if config else None, device, started)
     return Path(output)
 
 

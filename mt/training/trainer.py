@@ -34,8 +34,9 @@ from mt.training.mixture import Mixture, check_weights
 from mt.training.parent import load_parent
 from mt.training.plan.device import plan_for_device
 from mt.training.run.folder import claim
+from mt.training.run.inputs import record_data, refuse_replacing_inputs, require_same_data
 from mt.training.run.manifest import RunManifest
-from mt.training.run.model_card import write_model_card
+from mt.training.run.model_card import write_model_card, write_unfinished_card
 from mt.training.run.run import Run
 from mt.training.schedule import Clock
 from mt.training.step import TrainStep
@@ -47,28 +48,28 @@ Scorers = dict[str, Scorer]  # by target language
 _SEEDING = threading.Lock()  # a model's first weights come from torch's one generator
 
 
-def train_in_folder(folder: Path, asked: Settings, device: str, started: float) -> None:
-    """`started` is when the command began, by `time.monotonic`."""
+def train_in_folder(folder: Path, asked: Settings, config: Path | None, device: str, started: float) -> None:
+    """`config` is where settings were read from, and `started` is when the command began, by `time.monotonic`."""
     check_weights(asked.data)
     scorers = {direction.target: Scorer(direction.target) for direction in asked.data.directions}
     with join_ranks(device) as ranks:
         if ranks.is_first:
-            with claim(folder) as manifest:
-                _lead(folder, manifest, asked, scorers, ranks, started)
+            refuse_replacing_inputs(folder, asked, config)
+            with claim(folder) as found:
+                _lead(folder, found, asked, scorers, ranks, started)
         else:
             _follow(asked, scorers, ranks, started)
 
 
 def _lead(
-    folder: Path, manifest: RunManifest | None, asked: Settings, scorers: Scorers, ranks: Ranks, started: float
+    folder: Path, found: RunManifest | None, asked: Settings, scorers: Scorers, ranks: Ranks, started: float
 ) -> None:
     """What the first rank does, or the only one. The settings are checked before the corpus, which is slow to read."""
     parent = None
     teacher = None
     settings = asked
-    if manifest:
-        manifest = manifest.continued(asked, folder)
-    else:
+    manifest = found.continued(asked, folder) if found else None
+    if not found:
         teacher = load_model(asked.training.teacher) if asked.training.teacher else None
         parent = load_parent(asked)
         if parent:
@@ -79,8 +80,8 @@ def _lead(
     corpora = open_corpora(asked)
     if teacher:
         require_directions(teacher, str(asked.training.teacher), corpora.directions)
-    if manifest:
-        _require_same_data(folder, manifest, corpora)
+    if found and manifest:
+        require_same_data(folder, found, asked, corpora.digest)
         finished = manifest.finished_state()
         if finished:
             run = Run.open(folder, manifest)
@@ -88,8 +89,11 @@ def _lead(
             show_finished(run, finished.step)
             ranks.from_first(None)
             return
+        manifest.data_digest = corpora.digest
+        manifest.data = record_data(asked)
     say("\n".join(corpora.messages))
     run = Run.open(folder, manifest) if manifest else begin_run(folder, asked, settings, corpora, parent, ranks)
+    write_unfinished_card(folder)
     ranks.from_first(run)
 
     loop = _build_loop(run, corpora, parent, scorers, ranks, started)
@@ -106,14 +110,6 @@ def _follow(asked: Settings, scorers: Scorers, ranks: Ranks, started: float) -> 
     if corpora.digest != run.manifest.data_digest:
         raise MtError("The machines of this job have different data. Give each the same files.")
     _build_loop(run, corpora, None, scorers, ranks, started).train()
-
-
-def _require_same_data(folder: Path, manifest: RunManifest, corpora: Corpora) -> None:
-    if corpora.digest != manifest.data_digest:
-        raise MtError(
-            f"{folder} was trained on other data. To start from its model on this data, give -o a new folder and add "
-            f"--init-from {folder}."
-        )
 
 
 def _build_loop(

@@ -1,8 +1,11 @@
 """Scoring the model on held-out pairs, in each of its directions."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from mt.console import muted
 from mt.corpus.corpus import Corpora, Pairs
 from mt.engines.torch_engine import TorchEngine
 from mt.evaluation.scores import Scorer, Scores
+from mt.model.transformer import Transformer
 from mt.storage.model import Model
 from mt.text.direction import Direction
 from mt.training.run.state import DirectionResult, ValidationResult
@@ -48,6 +52,12 @@ class Validator:
         self.test = {direction: test for direction in corpora.directions if (test := corpora.test(direction))}
         self._ids = {direction: self._encode(direction) for direction in self.pairs}
         self.tokens = sum(len(ids) + 1 for _, targets in self._ids.values() for ids in targets)
+
+    def with_weights(self, transformer: Transformer) -> Self:
+        """One that scores these weights in place of the model's own."""
+        other = copy.copy(self)
+        other.model = replace(self.model, weights=transformer.to(self.model.transformer.device))
+        return other
 
     def sample(self, count: int) -> PairSets:
         """About so many validation pairs in all, with the same share for each direction."""

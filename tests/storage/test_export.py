@@ -177,3 +177,21 @@ def test_a_failed_export_leaves_nothing(model, refused, monkeypatch):
     monkeypatch.setattr("os.fsync", full_disk)
     refused("No space left", "export", model, "--to", "ctranslate2", "-o", model.with_name("out"))
     assert list(model.parent.iterdir()) == [model]
+
+
+def test_a_card_of_format_1_has_paths_and_is_left_out(model):
+    (model / "README.md").write_text("# Translation model\n\n## Data\n\n    Training data: 9 pairs in /home/a/corpus\n")
+    assert not (exported(model, "transformers") / "README.md").exists()
+
+
+def test_an_export_never_lands_on_its_model(model, tmp_path, refused):
+    (tmp_path / "link").symlink_to(model)
+    before = {path: path.read_bytes() for path in model.iterdir()}
+    for output in (model, tmp_path / "link", model / "model.safetensors"):
+        refused("never replaces", "export", model, "--to", "transformers", "-o", output)
+    assert {path: path.read_bytes() for path in model.iterdir()} == before
+
+
+@pytest.mark.parametrize(("to", "engine"), [("transformers", "torch"), ("ctranslate2", "ctranslate2")])
+def test_an_export_refuses_a_language_that_its_model_lacks(model, refused, to, engine):
+    refused("does not translate into fr", "translate", exported(model, to), "--engine", engine, "-t", "fr", "A dog")

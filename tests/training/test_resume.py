@@ -1,10 +1,16 @@
+import json
+import os
+import re
 import shutil
 import signal
 
 import pytest
+from helpers import run_mt
 from runs import contents, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
+from mt.training.run.run import Run
 from mt.training.step import TrainStep
+from mt.training.validation import Validator
 
 OPTIONS = [
     "--set", "training.save_every=7", "--set", "training.validate_every=50", "--set", "training.dropout=0.1",
@@ -33,11 +39,19 @@ def finished(unbroken, tmp_path):
 
 @pytest.fixture
 def crashed(corpus, tmp_path, monkeypatch):
+    train_until(66, monkeypatch, corpus, tmp_path / "run", *BUDGET)
+    return tmp_path / "run"
+
+
+def train_until(step, monkeypatch, corpus, run, *budget):
     real = TrainStep.__call__
     with monkeypatch.context() as patch:
-        patch.setattr(TrainStep, "__call__", lambda *given: exit(9) if given[-1] == 66 else real(*given))
-        train(corpus, tmp_path / "run", *OPTIONS, *BUDGET, code=9)
-    return tmp_path / "run"
+        patch.setattr(TrainStep, "__call__", lambda *given: exit(9) if given[-1] == step else real(*given))
+        return train(corpus, run, *OPTIONS, *budget, code=9)
+
+
+def weights(run):
+    return (run / "model.safetensors").read_bytes()
 
 
 def assert_same_run(run, unbroken):
@@ -107,3 +121,98 @@ def test_the_data_and_the_run_may_move(unbroken, crashed, tmp_path):
     moved = crashed.rename(tmp_path / "moved")
     assert "Resuming from step 63\n" in train(write_corpus(tmp_path / "elsewhere"), moved, *OPTIONS, *BUDGET)
     assert_same_run(moved, unbroken)
+
+
+def test_an_extended_run_without_its_checkpoints_goes_on_from_its_best_weights(corpus, finished, monkeypatch):
+    last = metrics(finished, "loss")[-1]["step"]
+    train_until(last + 2, monkeypatch, corpus, finished, "--epochs", 9)
+    shutil.rmtree(finished / "checkpoints")
+    assert f"Resuming from step {last}\n" in train(corpus, finished, *OPTIONS, "--epochs", 9)
+
+
+def test_a_run_that_starts_again_keeps_its_best_weights_until_it_beats_them(corpus, unbroken, tmp_path, monkeypatch):
+    run = tmp_path / "run"
+    train_until(102, monkeypatch, corpus, run, *BUDGET)
+    best = weights(run)
+    shutil.rmtree(run / "checkpoints")
+    assert "Step 50" in train_until(52, monkeypatch, corpus, run, *BUDGET)
+    assert weights(run) == best
+    train(corpus, run, *OPTIONS, *BUDGET)
+    assert_same_run(run, unbroken)
+
+
+def test_weights_that_no_checkpoint_knows_of_are_still_the_ones_to_beat(corpus, crashed, monkeypatch):
+    save = Run.save_checkpoint
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "save_checkpoint", lambda run, *more: exit(9) if run.state.step == 100 else save(run, *more))
+        train(corpus, crashed, *OPTIONS, *BUDGET, code=9)
+    best = weights(crashed)
+    first, second = (row["valid_calibrated_loss"] for row in metrics(crashed, "valid_loss"))
+    validate = Validator.validate
+
+    def with_less_luck(validator, step):
+        """Later steps beat step 50, which the checkpoint has as the best, but not the saved weights of step 100."""
+        result = validate(validator, step)
+        if step < 100:
+            return result
+        return result._replace(calibrated_loss=first + 1 if step == 100 else (first + second) / 2)
+
+    monkeypatch.setattr(Validator, "validate", with_less_luck)
+    assert "The best model, from step 100," in train(corpus, crashed, *OPTIONS, *BUDGET)
+    assert weights(crashed) == best
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("run.json", None), ("run.json", b"{"), ("config.json", None), ("model.safetensors", b"cut")]
+)
+def test_a_folder_with_a_lost_or_damaged_file_is_left_as_it_is(corpus, finished, name, content):
+    (finished / name).unlink() if content is None else (finished / name).write_bytes(content)
+    before = weights(finished)
+    train(corpus, finished, *OPTIONS, "--epochs", 9, code=1)
+    assert weights(finished) == before
+
+
+@pytest.mark.parametrize("option", ["--init-from", "--teacher"])
+def test_a_run_never_writes_over_its_parent_or_teacher(corpus, finished, tmp_path, option):
+    (tmp_path / "link").symlink_to(finished)
+    linked_files = shutil.copytree(finished, tmp_path / "links", copy_function=os.symlink)
+    before = contents(finished)
+    for output in (finished, tmp_path / "link", linked_files):
+        assert "is an input" in train(corpus, output, option, finished, "--steps", 1, code=1)
+    assert contents(finished) == before
+
+
+def test_a_run_never_writes_over_its_data(finished):
+    (finished / "dropped.jsonl").write_text('{"source": "Yes", "target": "Ja"}\n')
+    assert "is an input" in train(finished / "dropped.jsonl", finished, "--steps", 1, code=1)
+
+
+def test_other_pairs_are_accepted_only_from_the_same_files_and_another_reader(corpus, finished, tmp_path):
+    manifest = json.loads((finished / "run.json").read_bytes()) | {"data_digest": "of other pairs"}
+    (finished / "run.json").write_text(json.dumps(manifest))
+    assert "other data" in train(corpus, finished, *OPTIONS, *BUDGET, code=1)
+    manifest["data"]["reader_version"] -= 1
+    (finished / "run.json").write_text(json.dumps(manifest))
+    assert "other data" in train(write_corpus(tmp_path / "other", start=1), finished, *OPTIONS, *BUDGET, code=1)
+    assert "read other pairs" in train(write_corpus(tmp_path / "copied"), finished, *OPTIONS, *BUDGET)
+
+
+def test_the_card_names_every_file_with_text_or_paths_and_an_export_has_none(tmp_path, monkeypatch):
+    corpus = write_corpus(tmp_path / "secret-place")
+    for code in ("en", "de"):
+        with corpus.with_suffix(f".{code}").open("a") as file:
+            file.write("A secret sentence, the same on both sides.\n")
+    run = tmp_path / "run"
+
+    def private_files(folder):
+        return {path.name for path, content in contents(folder).items() if re.search(b"secret[- ]", content)}
+
+    train_until(2, monkeypatch, corpus, run, "--steps", 3)
+    unfinished_card = (run / "README.md").read_text()
+    train(corpus, run, *OPTIONS, "--steps", 3)
+    assert private_files(run) == {"dropped.jsonl", "run.json", "run.yaml"}
+    for card in (unfinished_card, (run / "README.md").read_text()):
+        assert all(f"`{name}`" in card for name in private_files(run))
+    for to in ("transformers", "ctranslate2"):
+        assert run_mt("export", run, "--to", to, "-o", tmp_path / to).returncode == 0
+        assert not private_files(tmp_path / to)

@@ -32,8 +32,7 @@ def claim(folder: Path) -> Iterator[RunManifest | None]:
     try:
         manifest = RunManifest.read(folder)
         _delete_partial_files(folder)
-        has_results = (folder / WEIGHTS).exists() or checkpoint.checkpoints(folder)
-        yield manifest if has_results or (manifest and manifest.finished) else None
+        yield manifest if _has_results(folder) or (manifest and manifest.finished) else None
     finally:
         lock.release()
         if not (folder / MANIFEST).exists():  # it failed before it began: leave nothing behind
@@ -41,6 +40,10 @@ def claim(folder: Path) -> Iterator[RunManifest | None]:
                 (folder / LOCK).unlink(missing_ok=True)
                 if not existed:
                     folder.rmdir()
+
+
+def _has_results(folder: Path) -> bool:
+    return (folder / WEIGHTS).exists() or (folder / SYNTHETIC_FOLDER).exists() or bool(checkpoint.checkpoints(folder))
 
 
 def _require_usable(folder: Path) -> None:

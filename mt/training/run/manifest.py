@@ -16,14 +16,10 @@ from mt.training.run.state import TrainingState
 MANIFEST = "run.json"
 SETTINGS = "run.yaml"
 
+DATA_SETTINGS = ("data.train", "data.valid", "data.test", "data.mono", "data.encoding", "data.columns")
 # These may change when a run resumes. The data is compared by its content, and the rest suit the machine.
 FREE_SETTINGS = (
-    "data.train",
-    "data.valid",
-    "data.test",
-    "data.mono",
-    "data.encoding",
-    "data.columns",
+    *DATA_SETTINGS,
     "training.accumulate",
     "training.save_every",
     "training.cuda_graphs",
@@ -32,15 +28,32 @@ FREE_SETTINGS = (
 )
 
 
+class DataRecord(BaseModel):
+    """What a run's pairs were made from."""
+
+    reader_version: int
+    files_digest: str | None
+    """None if a pipe was among the files."""
+
+    def differs_only_in_reader(self, other: Self) -> bool:
+        has_same_files = self.files_digest is not None and self.files_digest == other.files_digest
+        return has_same_files and self.reader_version != other.reader_version
+
+
 class RunManifest(BaseModel):
     format_version: int = FORMAT_VERSION
     data_digest: str
+    """Of the cleaned pairs."""
+    data: DataRecord | None = None
+    """The first releases did not keep it."""
     asked: Settings
     """What the first command gave."""
     settings: Settings
     """The same, with the plan's choices, except those that suit one machine."""
     finished: TrainingState | None = None
     """Kept here, so that a finished run is still known when its checkpoints are deleted."""
+    extended_from: TrainingState | None = None
+    """Where it had finished before it got a larger budget. Without checkpoints, it goes on from there."""
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:

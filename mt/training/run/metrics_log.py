@@ -1,12 +1,15 @@
 """`metrics.jsonl`, and the same numbers for TensorBoard."""
 
 import json
+import math
+from contextlib import suppress
 from pathlib import Path
 
 from mt.files.writing import write_atomic
 from mt.training.run.state import TrainingState, ValidationResult
 
 METRICS = "metrics.jsonl"
+SAME_LOSS = 1e-5  # the relative difference that rounding makes on another device
 
 
 class MetricsLog:
@@ -51,6 +54,18 @@ class MetricsLog:
     def close(self) -> None:
         if self._board:
             self._board.close()
+
+
+def step_with_loss(folder: Path, valid_loss: float) -> int | None:
+    """The step at which the run validated with this loss, which is how saved weights are recognised."""
+    path = folder / METRICS
+    gaps = {}
+    for line in path.read_bytes().splitlines() if path.is_file() else []:
+        with suppress(ValueError, KeyError, TypeError):  # a row of training, or one cut short by a crash
+            row = json.loads(line)
+            if math.isclose(row["valid_loss"], valid_loss, rel_tol=SAME_LOSS):
+                gaps[row["step"]] = abs(row["valid_loss"] - valid_loss)
+    return min(gaps, key=gaps.__getitem__, default=None)
 
 
 def _is_done(line: bytes, step: int) -> bool:

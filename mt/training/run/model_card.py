@@ -48,7 +48,29 @@ best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`{ta
 ## Settings
 
 {settings}
+
+{private_files}"""
+PRIVATE_FILES = """\
+## Before you share it
+
+In the folder that `mt train` writes, these files are private:
+
+| File | It holds |
+|---|---|
+| `dropped.jsonl` | Training text, and the paths of its files |
+| `synthetic/` | Training text, with a model's translations of it |
+| `run.json`, `run.yaml` | The paths of the data, and of a parent model or a teacher |
+| `tensorboard/` | The name of the computer |
+
+Translation needs none of them, and `mt export` writes a folder without them. Any model still has words of its
+training text in its vocabulary, and may repeat sentences that it has learnt.
 """
+UNFINISHED_CARD = f"""\
+# Translation model
+
+Its training has not finished. The scores and the settings will be written here when it has.
+
+{PRIVATE_FILES}"""
 TAG_ADVICE = " Outside mt, start each source with the tag of its target language:\n\n{}"
 
 
@@ -57,6 +79,12 @@ def describe_architecture(config: TransformerConfig) -> str:
         f"{count_parameters(config) / 1e6:.1f}M parameters: {config.encoder_layers}+{config.decoder_layers} layers, "
         f"width {config.d_model}, {config.heads} heads, {config.norm}-norm, {config.vocab_size:,} pieces"
     )
+
+
+def write_unfinished_card(folder: Path) -> None:
+    """A folder has private files from its first step on."""
+    if not (folder / MODEL_CARD).exists():
+        write_atomic(folder / MODEL_CARD, UNFINISHED_CARD)
 
 
 def write_model_card(run: Run, corpora: Corpora, validator: Validator, outcome: Outcome) -> None:
@@ -74,6 +102,7 @@ def write_model_card(run: Run, corpora: Corpora, validator: Validator, outcome: 
         scores="\n".join(_score_rows(run, corpora, validator, outcome)),
         signatures=_verbatim(f"{name}: {signature}" for name, signature in run.best.signatures.items()),
         settings=_verbatim([dump_settings(_without_paths(run.settings))]),
+        private_files=PRIVATE_FILES,
     )
     write_atomic(run.folder / MODEL_CARD, card)
 

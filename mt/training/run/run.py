@@ -1,6 +1,5 @@
 """A run: what it is, where it stands, and the one place that keeps the two in step with its folder."""
 
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -16,7 +15,6 @@ from mt.tokenizers.base import Tokenizer
 from mt.training.fine_tuning import with_vocabulary
 from mt.training.parent import load_parent
 from mt.training.run.checkpoint import checkpoints, load_checkpoint, save_checkpoint
-from mt.training.run.folder import SYNTHETIC_FOLDER
 from mt.training.run.manifest import RunManifest
 from mt.training.run.state import TrainingState, ValidationResult
 from mt.training.update.update import WeightUpdate
@@ -32,7 +30,6 @@ class Run:
 
     @classmethod
     def create(cls, folder: Path, manifest: RunManifest, description: ModelDescription, tokenizer: Tokenizer) -> Self:
-        shutil.rmtree(folder / SYNTHETIC_FOLDER, ignore_errors=True)  # of an earlier run, which left no model
         manifest.save(folder)
         save_described_tokenizer(folder / CONFIG, description, tokenizer)
         return cls(folder, manifest, description, tokenizer)
@@ -57,7 +54,6 @@ class Run:
         self.state = self._load_state(update, parent)
         if self.state.best and not (self.folder / WEIGHTS).exists():
             warn(f"{self.folder / WEIGHTS} is missing. The next validation saves a model in its place.")
-            self.state.best = None
         budget = self.manifest.budget
         if self.state.budget != budget:
             if self.state.share_spent(budget) >= 1:
@@ -67,10 +63,18 @@ class Run:
             self.state.change_budget(budget)
         if self.state.step:
             say(f"Resuming from step {self.state.step}")
-        if self.manifest.finished:  # it must have a checkpoint to go on from before it stops counting as finished
-            self.save_checkpoint(update)
+        if self.manifest.finished:
+            self.manifest.extended_from = self.manifest.finished
             self.manifest.finished = None
         self.manifest.save(self.folder)
+
+    def load_saved_model(self) -> Model | None:
+        """The best so far, if there is one. A file that cannot be read is not replaced unasked."""
+        path = self.folder / WEIGHTS
+        try:
+            return load_folder(self.folder) if path.exists() else None
+        except MtError as error:
+            raise MtError(f"{error} Or delete {path}, and the run will save another.") from None
 
     def load_finished_model(self) -> Model:
         if not (self.folder / WEIGHTS).exists():
@@ -92,19 +96,20 @@ class Run:
     def finish(self, elapsed: float) -> None:
         self.state.elapsed = elapsed
         self.manifest.finished = self.state
+        self.manifest.extended_from = None
         self.manifest.save(self.folder)
 
     def _load_state(self, update: WeightUpdate, parent: Model | None) -> TrainingState:
         saved = load_checkpoint(self.folder, update.state())
-        finished = self.manifest.finished
+        finished = self.manifest.finished or self.manifest.extended_from
         if finished and (saved is None or saved.step < finished.step):  # its checkpoints were deleted
             update.start_from(self.load_finished_model().transformer)
-            return finished
+            return finished.model_copy()
         if saved:
             return saved
 
         if (self.folder / WEIGHTS).exists():
-            warn(f"{self.folder} has no checkpoint to resume from, so training starts again.")
+            warn(f"{self.folder} has no checkpoint to resume from, so training starts again. Its best model is kept.")
         parent = parent or load_parent(self.settings)
         if parent:
             update.start_from(with_vocabulary(parent, self.tokenizer))

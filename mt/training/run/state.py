@@ -77,11 +77,18 @@ class TrainingState(BaseModel):
         self.validated_at = self.progress
         self.validations_since_best = 0
 
+    def adopt_best(self, result: ValidationResult | None) -> None:
+        """Make this the result to beat, whatever was recorded."""
+        if result is None or self.best is None or result.step != self.best.step:
+            self.validations_since_best = 0
+        self.best = result
+
     def add_validation(self, result: ValidationResult) -> bool:
         """Returns whether it is the best so far."""
         self.validated_at = self.progress
         if self.best is not None and not result.beats(self.best):
-            self.validations_since_best += 1
+            if result.step > self.best.step:  # a resumed run may do the steps that led to the best one again
+                self.validations_since_best += 1
             return False
         self.best = result
         self.validations_since_best = 0
