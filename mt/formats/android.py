@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+import regex
+
 from mt.errors import UnfillableError
 from mt.files.text import decode_document
 from mt.formats import xml
@@ -36,6 +38,8 @@ _CHARACTER_OF_ESCAPE = {"n": "\n", "t": "\t"}
 _ESCAPE_OF_CHARACTER = {"\n": r"\n", "\t": r"\t", "\\": r"\\", "'": r"\'", '"': r"\"", "@": r"\@", "?": r"\?"}
 _NEEDS_ESCAPE = re.compile(r"""[\\'"\x00-\x1f\ufffe\uffff]|\A[@?]|(?<= ) """)
 _BLOCK_TAGS = ("br", "p", "div", "ul", "li")
+_INDENT = regex.compile(r"(?r)(?<=[\r\n])[ \t]*+")
+_END_OF_LINE = re.compile(r"[ \t]*+(?:\r*+\n|\r)")
 
 
 @dataclass
@@ -67,9 +71,22 @@ def read_android(content: bytes, name: str, options: ReadOptions) -> Messages:
             Edit(root.attributes["tools:locale"].start, root.attributes["tools:locale"].end, [language])
         )
     for element in root.elements():
-        if "false" not in (value_of(element.attributes, "translatable"), value_of(root.attributes, "translatable")):
+        if _is_translatable(root) and _is_translatable(element):
             _add(element, messages)
+        else:
+            messages.edits.append(_removed(element, text))
     return messages
+
+
+def _is_translatable(element: _Element) -> bool:
+    return value_of(element.attributes, "translatable") != "false"
+
+
+def _removed(element: _Element, text: str) -> Edit:
+    """Remove a resource, with its line if it has one to itself. A copy would hide later changes to the original."""
+    start, end = element.tag.start(), element.end_tag.end()
+    indent, line_end = _INDENT.match(text, 0, start), _END_OF_LINE.match(text, end)
+    return Edit(indent.start(), line_end.end(), []) if indent and line_end else Edit(start, end, [])
 
 
 def _tree(text: str) -> _Element:
@@ -119,11 +136,7 @@ def _add(element: _Element, messages: Messages) -> None:
 def _passage(element: _Element, key: str, text: str) -> Passage | None:
     """None for a reference to another resource, and for nothing."""
     start, end = trimmed(text, element.tag.end(), max(element.end_tag.start(), element.tag.end()))
-    if (
-        start == end
-        or _REFERENCE.fullmatch(text, start, end)
-        or value_of(element.attributes, "translatable") == "false"
-    ):
+    if start == end or _REFERENCE.fullmatch(text, start, end) or not _is_translatable(element):
         return None
     only = element.children[0] if len(element.children) == 1 else None
     in_cdata = isinstance(only, re.Match) and only["cdata"] is not None and only.span() == (start, end)

@@ -11,7 +11,7 @@ from mt.files import limits
 from mt.files.text import decode_document
 from mt.formats.keyed import Form, Messages, Plural
 from mt.formats.passages import Edit, Mark, Passage, line_finder
-from mt.formats.plurals import CATEGORIES
+from mt.formats.plurals import CATEGORIES, plural_categories
 from mt.formats.reading import ReadOptions
 from mt.text.characters import SURROGATE
 from mt.text.languages import language_tag
@@ -24,6 +24,12 @@ _METADATA = re.compile(r"@|\$(?:schema|id|ref|comment)\Z|_{1,2}comment|_.+\.comm
 _TEXT_KEYS = ("message", "defaultMessage")
 _KEYS_BESIDE_A_TEXT = {*_TEXT_KEYS, "description", "placeholders", "id", "example", "meaning", "comment"}
 _PLURAL_KEY = re.compile(rf"(?P<stem>.*?(?P<ordinal>_ordinal)?_)(?P<category>{'|'.join(CATEGORIES)})", re.DOTALL)
+# `{{count}}` is i18next's own, and the others are those of libraries that name their keys as it does.
+_COUNT = re.compile(r"(?i)\{[\s-]*+(?:\w*count|n|num|number)\s*+[,}]|%(?:\d\$)?d")
+_CATEGORIES_OF_ANY_FILE = ("zero", "one")  # i18next uses the first in every language, and translations keep the second
+_SHORTEST_STEM = 3
+_LONGEST_ENDING = 4  # after a singular without its last letter, as in "chil-dren"
+_WORD = re.compile(rf"[^\W\d]{{{_SHORTEST_STEM},}}")
 _LINK = re.compile(r"@(?:\.\w+)?:(?:\([\w.-]+\)|[\w-]+(?:\.[\w-]+)*)", re.ASCII)  # Vue's, to another message
 _LOCALE_KEY = "@@locale"
 
@@ -57,7 +63,7 @@ def read_json_messages(content: bytes, name: str, options: ReadOptions) -> Messa
             if SURROGATE.search(passage.source.text):
                 raise MtError(f"{name}, line {line_finder(text)(start)}: half of a \\u escape is missing. Repair it.")
             texts.append((string, passage))
-    _sort_into(messages, texts)
+    _sort_into(messages, texts, options.direction.source)
     return messages
 
 
@@ -117,7 +123,7 @@ def _describes_messages(root: object) -> bool:
     return True
 
 
-def _sort_into(messages: Messages, strings: list[tuple[_String, Passage]]) -> None:
+def _sort_into(messages: Messages, strings: list[tuple[_String, Passage]], language: str) -> None:
     """i18next's plurals are keys that end in a category, such as `files_one` and `files_other`."""
     groups: dict[Path, dict[str, Form]] = {}
     for (path, key, value), passage in strings:
@@ -130,11 +136,29 @@ def _sort_into(messages: Messages, strings: list[tuple[_String, Passage]]) -> No
             key.start, value.stop, name, passage
         )
     for stem, forms in groups.items():
-        if "other" in forms and len(forms) > 1:  # alone, `gender_other` is no plural
-            is_ordinal = _id(stem).endswith("_ordinal_")
-            messages.plurals.append(Plural(forms, _id(stem).__add__, ",", is_ordinal, () if is_ordinal else ("zero",)))
+        is_ordinal = _id(stem).endswith("_ordinal_")
+        if _is_plural({category: form.passage.source.text for category, form in forms.items()}, language, is_ordinal):
+            messages.plurals.append(Plural(forms, _id(stem).__add__, ",", is_ordinal, keeps_every_form=True))
         else:
             messages.singles += [form.passage for form in forms.values()]
+
+
+def _is_plural(texts: dict[str, str], language: str, is_ordinal: bool) -> bool:
+    """Whether the texts show it. Keys alone do not: `step_one`, `step_two` and `step_other` are three messages."""
+    categories = list(plural_categories(language, ordinal=is_ordinal) or CATEGORIES)
+    if "other" not in texts or not texts.keys() <= {*categories, *_CATEGORIES_OF_ANY_FILE}:
+        return False
+    if len(texts) == 1 and len(categories) > 1:  # only a language such as Japanese needs no second form
+        return False
+    return is_ordinal or bool(_COUNT.search(texts["other"])) or _inflects_a_word(texts.get("one", ""), texts["other"])
+
+
+def _inflects_a_word(singular: str, plural: str) -> bool:
+    """Whether a word of the singular has another ending in the plural, as "entry" has in "entries"."""
+    singulars, plurals = set(_WORD.findall(singular)), set(_WORD.findall(plural))
+    stems = {word[:_SHORTEST_STEM] + word[_SHORTEST_STEM:-1] for word in singulars - plurals}
+    beginnings = {word[: len(word) - cut] for word in plurals - singulars for cut in range(_LONGEST_ENDING + 1)}
+    return not stems.isdisjoint(beginnings)
 
 
 def _id(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from mt.formats.passages import Edit, Passage, TextDocument
-from mt.formats.plurals import CATEGORIES, sources_by_category
+from mt.formats.plurals import CATEGORIES, plural_categories, sources_by_category
 from mt.formats.reading import ReadOptions
 from mt.formats.unit import MESSAGE
 from mt.text.segment import Segment
@@ -34,8 +34,8 @@ class Plural(NamedTuple):
     """The id of a category's text."""
     separator: str = ""
     is_ordinal: bool = False
-    kept: tuple[str, ...] = ()
-    """The categories that the program uses in any language."""
+    keeps_every_form: bool = False
+    """Its forms are keys, which a program may ask for by name in any language."""
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Messages:
     singles: list[Passage] = field(default_factory=list)
     plurals: list[Plural] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
-    """Those that name the target language."""
+    """Those that name the target language, or remove what a translation must not have."""
     declared_encoding: str | None = None
 
     def by_key(self) -> dict[str, Passage]:
@@ -59,6 +59,8 @@ ReadMessages = Callable[[bytes, str, ReadOptions], Messages]
 class _AddedForm(Passage):
     """A copy of another category's entry."""
 
+    is_in_common_use: bool = True
+    """French has a category that only millions take, which is not worth a flag on every plural."""
     position: int = 0
     before: str = ""
     after: str = ""
@@ -77,7 +79,10 @@ def keyed_document(read: ReadMessages, content: bytes, name: str, options: ReadO
                 edits.append(change)
             else:
                 passages.append(change)
-    return TextDocument(content, messages.text, passages, edits, MESSAGE, messages.declared_encoding)
+    document = TextDocument(content, messages.text, passages, edits, MESSAGE, messages.declared_encoding)
+    stand_ins = {each.id for each in passages if isinstance(each, _AddedForm) and each.is_in_common_use}
+    document.units = [unit._replace(is_stand_in=unit.id in stand_ins) for unit in document.units]
+    return document
 
 
 def _in_categories_of(language: str, plural: Plural, text: str) -> Iterator[Passage | Edit]:
@@ -85,7 +90,8 @@ def _in_categories_of(language: str, plural: Plural, text: str) -> Iterator[Pass
     forms = plural.forms
     texts = {category: form.passage.source.text for category, form in forms.items()}
     sources = sources_by_category(texts, language, ordinal=plural.is_ordinal)
-    sources |= {category: category for category in plural.kept if category in forms}
+    if plural.keeps_every_form:
+        sources = {category: category for category in forms} | sources
     kept = [category for category in CATEGORIES if sources.get(category) == category]
     for category in CATEGORIES:
         if category in kept:
@@ -93,18 +99,19 @@ def _in_categories_of(language: str, plural: Plural, text: str) -> Iterator[Pass
             continue
         if category in sources:
             following = next(each for each in kept if CATEGORIES.index(each) > CATEGORIES.index(category))
-            yield _added(category, plural, forms[following].start, text)
+            numbers = plural_categories(language, ordinal=plural.is_ordinal)[category]
+            yield _added(category, plural, forms[following].start, text, bool(numbers))
         if category in forms:
             yield _removed(forms[category], forms["other"], text)
 
 
-def _added(category: str, plural: Plural, position: int, text: str) -> Passage:
+def _added(category: str, plural: Plural, position: int, text: str, is_in_common_use: bool) -> Passage:
     start, end, name, other = plural.forms["other"]
     before = text[start : name.start] + category + text[name.stop : other.start]
     after = text[other.end : end] + plural.separator + _INDENT.match(text, 0, position)[0]
     return _AddedForm(
         text, other.start, other.end, other.marks, plural.key_of(category), other.read, other.escape, other.quote,
-        position=position, before=before, after=after,
+        is_in_common_use=is_in_common_use, position=position, before=before, after=after,
     )  # fmt: skip
 
 

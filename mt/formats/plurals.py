@@ -99,8 +99,9 @@ def sources_by_category(texts: Mapping[str, str], language: str, *, ordinal: boo
     """For each of the language's categories: the one among `texts` that it is a translation of."""
     categories = plural_categories(language, ordinal=ordinal)
     sources = {name: name if name in texts else "other" for name in categories or texts}
-    # "A dog" will do for 1, but Russian's `one` also serves 21.
-    if sources.get("one") == "one" and categories.get("one", {1}) - {0, 1}:
-        shows_number = len(find_spans(texts["one"])) >= len(find_spans(texts["other"]))
-        sources["one"] = "one" if shows_number else "other"
+    # "A dog" will do for 1, but Russian's `one` also serves 21, and Latvian's `zero` 20.
+    for number, name in enumerate(("zero", "one", "two")):
+        serves_others = name in texts and categories.get(name, set()) - {0, number}
+        if serves_others and len(find_spans(texts[name])) < len(find_spans(texts["other"])):
+            sources[name] = "other"
     return sources

@@ -41,6 +41,8 @@ class PoDocument:
         if is_blank(self._text):
             raise MtError(f"{name} is empty.")
         self.target_langs = {language_of(self._catalog)} - {""}
+        self._header = self._completed_header(self._target_lang)
+        self._numbers = self._numbers_by_form(self._header)
         self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
         self.units: list[Unit] = []
         for entry in self._entries:
@@ -48,22 +50,21 @@ class PoDocument:
             unit = Unit(id_of(entry), line_of(entry), Segment(entry.msgid), conventions=conventions)
             self.units.append(unit)
             if entry.msgid_plural:
-                self.units.append(unit._replace(source=Segment(entry.msgid_plural), is_plural=True))
+                plural = unit._replace(source=Segment(entry.msgid_plural), is_plural=True)
+                self.units.append(plural._replace(is_stand_in=_lacks_a_source(entry, self._numbers)))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        header = self._completed_header(self._target_lang)
-        numbers_by_form = self._numbers_by_form(header)
         remaining = iter(translations)
         lines = self._text.split("\n")
         written: list[str] = []
         position = 0
         for entry in self._entries:
-            used, is_approved = _fill(entry, remaining, numbers_by_form)
+            used, is_approved = _fill(entry, remaining, self._numbers)
             start = line_of(entry) - 1
             end = _msgstr_lines(lines, start).stop
             written += lines[position:start] + _filled_lines(lines[start:end], entry, used, is_approved)
             position = end
-        text = self._with_header(written + lines[position:], header)
+        text = self._with_header(written + lines[position:], self._header)
         return text.replace("\n", self._line_end).encode()
 
     def _has_plurals(self) -> bool:
@@ -137,18 +138,24 @@ def _fill(
         own = {form: text for form, text in entry.msgstr_plural.items() if text}
         entry.msgstr_plural = dict(enumerate(plural.plural_forms)) | own
         return [], True
-    _fill_plural_forms(entry, singular.segment.text, plural.segment.text, numbers_by_form)
-    return [singular, plural], singular.is_from_memory and plural.is_from_memory and len(numbers_by_form) <= 2
-
-
-def _fill_plural_forms(entry: polib.POEntry, singular: str, plural: str, numbers_by_form: list[set[int]]) -> None:
-    # A form that serves 21 as well as 1 must show the number, which "one file" does not.
-    singular_shows_number = _count_spans(entry.msgid) == _count_spans(entry.msgid_plural)
+    is_approved = singular.is_from_memory and plural.is_from_memory and not _lacks_a_source(entry, numbers_by_form)
     forms = {form: text for form, text in entry.msgstr_plural.items() if text}
     for form, numbers in enumerate(numbers_by_form):
-        is_singular = numbers == {1} or (singular_shows_number and 1 in numbers and 2 not in numbers)
-        forms.setdefault(form, singular if is_singular else plural)
+        forms.setdefault(form, (singular if _takes_singular(entry, numbers) else plural).segment.text)
     entry.msgstr_plural = forms
+    return [singular, plural], is_approved
+
+
+def _takes_singular(entry: polib.POEntry, numbers: set[int]) -> bool:
+    """A form that serves 21 as well as 1 must show the number, which "one file" does not."""
+    singular_shows_number = _count_spans(entry.msgid) == _count_spans(entry.msgid_plural)
+    return numbers == {1} or (singular_shows_number and 1 in numbers and 2 not in numbers)
+
+
+def _lacks_a_source(entry: polib.POEntry, numbers_by_form: list[set[int]]) -> bool:
+    """Whether an empty form shares the source's plural with another, so that its grammar may be wrong."""
+    sharing = [form for form, numbers in enumerate(numbers_by_form) if not _takes_singular(entry, numbers)]
+    return len(sharing) > 1 and not all(map(entry.msgstr_plural.get, sharing))
 
 
 def _count_spans(text: str) -> Counter[str]:

@@ -17,6 +17,7 @@ from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
+from mt.translation.flags import COPIED_PLURAL, one_of_each
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
 from mt.translation.notices import Notices, check_target_is_chosen
@@ -217,6 +218,8 @@ class Translator:
         results = []
         best = []
         for unit, candidates in zip(document.units, _run(pipeline, sources, progress, "texts"), strict=True):
+            if _copies_a_plural_form(unit, candidates[0], pipeline.memory):
+                candidates = [each._replace(flags=one_of_each([*each.flags, COPIED_PLURAL])) for each in candidates]
             results.append(replace(_result(unit.source, candidates), id=unit.id, line=unit.line))
             best.append(_translation(unit, candidates[0], pipeline.memory))
         return TranslatedDocument(document.write(best), results)
@@ -310,6 +313,15 @@ def _result(source: Segment, candidates: list[Candidate]) -> Result:
         match=best.match,
         terms=list(best.terms),
     )
+
+
+def _copies_a_plural_form(unit: Unit, best: Candidate, memory: Memory | None) -> bool:
+    """Only a memory that has the very entry knows the forms that a source lacks."""
+    if not unit.is_stand_in or memory is None:
+        return unit.is_stand_in
+    if unit.is_plural:
+        return not memory.plural_forms(unit.source, unit.id)
+    return not (best.is_from_memory and memory.has_unit(unit.source, unit.id))
 
 
 def _translation(unit: Unit, best: Candidate, memory: Memory | None) -> Translation:

@@ -139,7 +139,7 @@ _ANDROID_TEXT = shaped(
     "\n    {}\n", inner=_ANDROID_PLAIN,
 )  # fmt: skip
 _ANDROID_ENTRY = shaped(
-    '<string name="KEY">{}</string>', '<string name="KEY" translatable="false">{}</string>', "<!-- A dog -->",
+    '<string name="KEY">{}</string>', "<!-- A dog -->",
     '<string-array name="KEY"><item>{}</item><item>{}</item></string-array>', '<string name="KEY"/>',
     '<plurals name="KEY">\n<item quantity="one">{}</item>\n<item quantity="other">{}</item>\n</plurals>',
     inner=_ANDROID_TEXT,
@@ -154,7 +154,7 @@ def android_structure(content):
     for element in ElementTree.fromstring(content).iter():
         text = "".join(element.itertext()).strip() if element.tag in ("string", "item") else ""
         bare = re.sub(r"\\.", "x", text)
-        is_kept = element.get("translatable") == "false" or bare.startswith(("@", "?"))
+        is_kept = bare.startswith(("@", "?"))
         faults = ("'" in bare, bare.count('"') % 2, "\\" in bare)
         structure.append((element.tag, element.attrib, is_kept and text, faults, sorted(re.findall(r"%\d\$\w", text))))
     return structure

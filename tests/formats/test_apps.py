@@ -46,8 +46,9 @@ def test_json(source, written):
     ("language", "forms"),
     [
         ("de", {"zero": "Hund", "one": "eine Datei", "other": "{{n}} Dateien"}),
-        ("ja", {"zero": "Hund", "other": "{{n}} Dateien"}),
+        ("ja", {"zero": "Hund", "one": "eine Datei", "other": "{{n}} Dateien"}),
         ("ru", {"zero": "Hund", **dict.fromkeys(("one", "few", "many", "other"), "{{n}} Dateien")}),
+        ("lv", dict.fromkeys(("zero", "one", "other"), "{{n}} Dateien")),
         ("pl", {"zero": "Hund", "one": "eine Datei", **dict.fromkeys(("few", "many", "other"), "{{n}} Dateien")}),
     ],
 )
@@ -57,6 +58,76 @@ def test_plurals_get_the_forms_of_the_target_language(language, forms, order):
     written = fill(json.dumps(source, indent=2), "json", target=language)
     assert json.loads(written) == {f"f_{name}": text for name, text in forms.items()}
     assert written == json.dumps(json.loads(written), indent=2)
+
+
+@pytest.mark.parametrize("language", ["de", "ja", "ru", "ar"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"step_one": "A dog runs.", "step_two": "A cat runs.", "step_other": "A dog sleeps."},
+        {"step_one": "1 of {{count}}", "step_two": "2 of {{count}}", "step_other": "Any of {{count}}"},
+        {"pick_one": "Pick one, {{name}}", "pick_other": "Pick another, {{name}}"},
+        {"option_one": "Option 1", "option_other": "Option 2"},
+        {"gender_other": "Other", "n_other": "{{count}} others"},
+    ],
+)
+def test_keys_that_only_look_like_a_plural_are_the_same_in_any_language(source, language):
+    assert list(json.loads(fill(json.dumps(source), "json", target=language))) == list(source)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("A file", "{{count, number}} files"), ("%d file", "%d files"), ("Open this entry", "Open all of the entries")],
+)
+def test_a_plural_is_told_by_its_count_or_its_endings(one, other):
+    written = fill(json.dumps({"f_one": one, "f_other": other}), "json", target="pl")
+    assert list(json.loads(written)) == ["f_one", "f_few", "f_many", "f_other"]
+
+
+def flagged_plurals(source, name, target, **arguments):
+    translator = mt.Translator(ScriptedEngine(languages=("en", target)))
+    results = translator.translate_document(source.encode(), name, **arguments).results
+    return [result.id for result in results if any(flag.startswith("plural: ") for flag in result.flags)]
+
+
+@pytest.mark.parametrize(("language", "is_copied"), [("pl", True), ("de", False), ("fr", False), ("ja", False)])
+@pytest.mark.parametrize(
+    ("name", "source", "ids"),
+    [
+        ("json", '{"f_one": "{{count}} file", "f_other": "{{count}} files"}', ["f_few", "f_many"]),
+        ("arb", '{"f": "{n, plural, one {# file} other {# files}}"}', ["f"]),
+        ("po", 'msgctxt "f"\nmsgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n', ["f"]),
+    ],
+)
+def test_a_plural_form_that_copies_another_is_flagged(name, source, ids, language, is_copied):
+    assert flagged_plurals(source, name, language) == (ids if is_copied else [])
+
+
+def test_a_plural_form_that_a_memory_has_under_its_key_is_not_flagged(tmp_path):
+    source = '{"f_one": "{{count}} file", "f_other": "{{count}} files"}'
+    (tmp_path / "en.json").write_text(source)
+    (tmp_path / "pl.json").write_text('{"f_few": "{{count}} pliki", "f_other": "{{count}} pliku"}')
+    assert flagged_plurals(source, "json", "pl", memory=f"{tmp_path}/en.json::{tmp_path}/pl.json") == ["f_many"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_what_android_does_not_translate_is_left_out(line_end):
+    lines = [
+        '  <string name="a" translatable="false">dog</string>',
+        '  <string-array name="b" translatable="false">',
+        "    <item>dog</item>",
+        "  </string-array>",
+        '  <plurals name="c" translatable="false"><item quantity="other">dog</item></plurals>',
+        '  <string name="d" translatable="false"/><string name="e">dog</string>',
+        '  <string-array name="f"><item translatable="false">dog</item><item>dog</item></string-array>',
+    ]
+    kept = [
+        '  <string name="e">Hund</string>',
+        '  <string-array name="f"><item translatable="false">dog</item><item>Hund</item></string-array>',
+    ]
+    assert fill(resources(line_end.join(["", *lines, ""])), "android") == resources(line_end.join(["", *kept, ""]))
+    whole = '<resources translatable="false">{}</resources>'.format
+    assert fill(whole('<string name="a">dog</string>'), "android") == whole("")
 
 
 def test_android_plurals():
@@ -86,9 +157,7 @@ def test_android_plurals():
 )
 def test_android(source, written):
     def file(text):
-        return resources(
-            f'<!-- dog --><string name="dog">{text}</string><string name="b" translatable="false">dog</string>'
-        )
+        return resources(f'<!-- dog --><string name="dog">{text}</string>')
 
     assert fill(file(source), "android") == file(written)
 
