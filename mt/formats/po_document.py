@@ -138,12 +138,12 @@ def _fill(
         own = {form: text for form, text in entry.msgstr_plural.items() if text}
         entry.msgstr_plural = dict(enumerate(plural.plural_forms)) | own
         return [], True
-    is_approved = singular.is_from_memory and plural.is_from_memory and not _lacks_a_source(entry, numbers_by_form)
+    has_own_sources = len(numbers_by_form) <= 2 and not _lacks_a_source(entry, numbers_by_form)
     forms = {form: text for form, text in entry.msgstr_plural.items() if text}
     for form, numbers in enumerate(numbers_by_form):
         forms.setdefault(form, (singular if _takes_singular(entry, numbers) else plural).segment.text)
     entry.msgstr_plural = forms
-    return [singular, plural], is_approved
+    return [singular, plural], singular.is_from_memory and plural.is_from_memory and has_own_sources
 
 
 def _takes_singular(entry: polib.POEntry, numbers: set[int]) -> bool:
@@ -153,8 +153,11 @@ def _takes_singular(entry: polib.POEntry, numbers: set[int]) -> bool:
 
 
 def _lacks_a_source(entry: polib.POEntry, numbers_by_form: list[set[int]]) -> bool:
-    """Whether an empty form shares the source's plural with another, so that its grammar may be wrong."""
-    sharing = [form for form, numbers in enumerate(numbers_by_form) if not _takes_singular(entry, numbers)]
+    """Whether an empty form shares the source's plural with another, so that its grammar may be wrong.
+
+    A form that serves no small number, as the French one for millions, is not worth a flag on every plural.
+    """
+    sharing = [form for form, numbers in enumerate(numbers_by_form) if numbers and not _takes_singular(entry, numbers)]
     return len(sharing) > 1 and not all(map(entry.msgstr_plural.get, sharing))
 
 

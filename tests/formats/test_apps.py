@@ -96,7 +96,7 @@ def flagged_plurals(source, name, target, **arguments):
     [
         ("json", '{"f_one": "{{count}} file", "f_other": "{{count}} files"}', ["f_few", "f_many"]),
         ("arb", '{"f": "{n, plural, one {# file} other {# files}}"}', ["f"]),
-        ("po", 'msgctxt "f"\nmsgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n', ["f"]),
+        ("po", 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n', ["%d file"]),
     ],
 )
 def test_a_plural_form_that_copies_another_is_flagged(name, source, ids, language, is_copied):
