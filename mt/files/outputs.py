@@ -37,7 +37,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -
 
 
 def _check_file(path: Path, inputs: Container[tuple[int, int]]) -> None:
-    if file_identity(path) in inputs:
+    if file_identity(path.resolve()) in inputs:  # unresolved, `new/../a` names nothing while there is no `new`
         raise MtError(f"{path} is also an input, and writing would replace it. Choose another output file.")
     if path.is_dir():
         raise MtError(f"{path} is a folder. Give the name of a file to write.")
@@ -60,7 +60,8 @@ def check_output_folder(path: Path) -> None:
 
 def has_content(path: Path) -> bool:
     """Whether writing this output would replace something. Stdout, a device and an empty file have nothing to lose."""
-    return not is_stdout(path) and not _is_stream(path) and path.is_file() and path.stat().st_size > 0
+    place = path.resolve()
+    return not is_stdout(path) and not _is_stream(path) and place.is_file() and place.stat().st_size > 0
 
 
 def _is_stream(path: Path) -> bool:

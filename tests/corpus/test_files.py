@@ -50,9 +50,12 @@ def test_missing_and_ambiguous_files(write, refusal):
     assert "lost.txt does not exist" in refusal("c.en::lost.txt")
 
 
-def test_the_output_never_replaces_the_input(write):
+@pytest.mark.parametrize("data", ["c.jsonl", "."])
+@pytest.mark.parametrize("output", ["c.jsonl", "soft", "hard", "absent/../c.jsonl"])
+def test_the_output_never_replaces_the_input(data, output, write):
     write("c.jsonl", '{"en": "Yes", "de": "Ja", "id": 1}')
-    assert run_mt("data", "c.jsonl", "-s", "en", "-t", "de", "-o", "c.jsonl").returncode == 1
+    Path("soft").symlink_to("c.jsonl"), Path("hard").hardlink_to("c.jsonl")
+    assert "also an input" in run_mt("data", data, "-s", "en", "-t", "de", "-o", output).stderr
     assert "id" in Path("c.jsonl").read_text()
 
 
