@@ -16,6 +16,7 @@ from mt.plots.labels import TokenizedSentence
 from mt.plots.picture import check_picture
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
+from mt.storage.locating import model_files
 from mt.storage.model import Model
 from mt.text.characters import SURROGATE
 from mt.text.direction import Direction
@@ -64,7 +65,7 @@ def plot_attention(
 ) -> None:
     if kind != "all" and kind not in TITLES:
         raise MtError(f"--kind takes all, encoder, decoder or cross, not '{kind}'.")
-    check_picture(output)
+    check_picture(output, model_files(model))
     loaded = load_model(model)
     direction = loaded.direction(target_lang=target_lang)
     loaded.require_target(direction)

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,10 +50,10 @@ MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing from")  # matplotlib's warni
 MISSING_SHOWN = 8  # characters; enough to tell their script by
 
 
-def check_picture(output: Path) -> None:
+def check_picture(output: Path, inputs: Iterable[Path]) -> None:
     if _format_of(output) not in FORMATS:
         raise MtError(f"{output} is not the name of a picture. End it in .png, .svg, .pdf or .jpg.")
-    check_outputs([output])
+    check_outputs([output], inputs)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from matplotlib.figure import SubFigure
 
 from mt.plots.picture import check_picture, picture
 from mt.storage.loading import load_model
+from mt.storage.locating import model_files
 
 POSITIONS_SHOWN = 100  # few sentences are longer, and more would blur the fast waves
 WAVE_DEPTHS = (0.1, 0.2, 0.3, 0.45)  # shares of the way from the fastest wave to the slowest
@@ -16,7 +17,7 @@ TABLE_HEIGHT = 4.6  # inches
 
 
 def plot_positions(model: str, output: Path) -> None:
-    check_picture(output)
+    check_picture(output, model_files(model))
     loaded = load_model(model)
     is_sinusoidal = loaded.description.architecture.positions == "sinusoidal"
     source = loaded.transformer.source_positions.table

@@ -17,6 +17,7 @@ from mt.console import warn
 from mt.errors import MtError
 from mt.files.text import read_lines
 from mt.plots.picture import check_picture, picture
+from mt.storage.locating import model_files
 
 LogEntry = dict[str, float]  # the finite numbers in one line of metrics.jsonl
 
@@ -51,7 +52,7 @@ RUNS_IN_A_LEGEND_ROW = 4
 def plot_training(runs: Sequence[Path], output: Path, *, by: str = "step") -> None:
     if by not in X_AXES:
         raise MtError(f"--by takes step, epoch or minute, not '{by}'.")
-    check_picture(output)
+    check_picture(output, [*runs, *(file for run in runs for file in model_files(str(run)))])
     logs = [read_log(run) for run in runs]
     with picture(output, size=(12, 3.8)) as figure:
         losses, scores, speed = figure.subplots(1, 3, sharex=True)

@@ -137,6 +137,12 @@ def test_only_pictures_are_written(plot, model):
     assert (model / "config.json").read_bytes() == config
 
 
+@pytest.mark.parametrize("arguments", [("positions",), ("attention", SENTENCE), ("training",)])
+def test_a_picture_replaces_no_file_of_the_model_through_a_link(plot, model, arguments):
+    Path("link.png").symlink_to(model / "config.json")
+    assert "also an input" in plot(arguments[0], model, *arguments[1:], output="link.png").stderr
+
+
 def test_sinusoids_are_the_papers(plot, model):
     waves = [line for axes in plot("positions", model).figure.axes for line in axes.lines]
     assert len(waves) == 8
