@@ -1,10 +1,11 @@
-"""Faults that show in a sample of a corpus, and in no single pair: swapped sides and garbled text."""
+"""Faults that show in a sample of a corpus, and in no single pair: swapped sides, garbled text and escapes."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 import regex
 
+from mt.corpus.escapes import has_many_escapes
 from mt.formats.notices import Notice
 from mt.formats.reading import Pair
 from mt.text.direction import Direction
@@ -39,6 +40,13 @@ def _letters(texts: Iterable[str]) -> str:
 
 def _share_of(letter: regex.Pattern[str], letters: str) -> float:
     return len(letter.findall(letters)) / len(letters)
+
+
+def check_escapes(sample: Sequence[Pair], data: str) -> Notice | None:
+    """Those of a side that is escaped throughout are gone by now."""
+    if has_many_escapes([f"{pair.source} {pair.target}" for pair in sample]):
+        return Notice("partly_escaped", {"file": data})
+    return None
 
 
 def check_garbling(sample: Sequence[Pair]) -> Notice | None:

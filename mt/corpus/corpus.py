@@ -168,6 +168,9 @@ class Corpora:
                 lines += corpus.messages
             else:
                 lines += [str(corpus.direction), *(f"  {line}" for line in corpus.messages)]
+        for direction in self.directions:
+            if left_out := len(self.of(direction).test or []) - len(self.test(direction)):
+                lines.append(f"The test of {direction} leaves out {count_pairs(left_out)} with an empty reference.")
         return lines + [text.message for text in self.monolingual]
 
     def of(self, direction: Direction) -> Corpus:
@@ -181,7 +184,9 @@ class Corpora:
         return self._turned(self.of(direction).valid, direction)
 
     def test(self, direction: Direction) -> Pairs:
-        return self._turned(self.of(direction).test or [], direction)
+        """Return the test pairs that have a reference."""
+        pairs = self._turned(self.of(direction).test or [], direction)
+        return [(source, reference) for source, reference in pairs if reference.strip()]
 
     def _turned(self, pairs: Pairs, direction: Direction) -> Pairs:
         return pairs if self._is_stored(direction) else [(target, source) for source, target in pairs]

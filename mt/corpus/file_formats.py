@@ -1,10 +1,11 @@
 """The formats that hold both languages in one file, and how each is recognised. To add one, give it a row."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from mt.corpus.kinds import opening_of, refuse_other_kinds, require_text_name
 from mt.corpus.memories import memory_pairs, po_pairs
 from mt.errors import MtError
 from mt.files.compression import plain_name
@@ -13,10 +14,10 @@ from mt.formats.delimited import delimited_pairs
 from mt.formats.json import json_pairs
 from mt.formats.parquet import parquet_pairs
 from mt.formats.reading import Pair, ReadOptions, ReadReport
+from mt.formats.text_names import is_text_name
 from mt.formats.xlsx import workbook_pairs
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")  # the second starts an empty one
-OPENING_BYTES = 8192
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class FileFormat:
     """Failing that, a pattern for the start of the text."""
     loose_suffixes: tuple[str, ...] = ()
     """These mark a corpus in a folder or a zip, but files of other formats have them too."""
+    has_own_escapes: bool = False
+    """An escape that is left once the file's own have been read is part of its text."""
 
 
 DELIMITED = FileFormat(delimited_pairs, suffixes=(".tsv", ".csv"), loose_suffixes=(".txt", ".tab"))
@@ -40,25 +43,18 @@ FORMATS = (
         memory_pairs,
         suffixes=(".tmx", ".tbx", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".xml"),
         opening=r"\s*<(\?xml|!DOCTYPE|tmx\b|tbx\b|martif\b|xliff\b)",
+        has_own_escapes=True,
     ),
     FileFormat(
         json_pairs,
         suffixes=(".json", ".jsonl", ".ndjson"),
         opening=r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\t\n]*\n)',
     ),
-    FileFormat(po_pairs, suffixes=(".po", ".pot"), opening=r'(\s*#.*\n)*+\s*msg(id|ctxt) "'),
+    FileFormat(po_pairs, suffixes=(".po", ".pot"), opening=r'(\s*#.*\n)*+\s*msg(id|ctxt) "', has_own_escapes=True),
     DELIMITED,
 )
 # In a folder or a zip these lie beside the corpus: OPUS's alignment files, and templates with no translations.
 COMPANION_SUFFIXES = (".xml", ".pot")
-
-# A pattern for the first bytes of what users may bring and mt does not read, and what to tell them.
-UNREAD_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as xlsx or CSV",
-    rb"%PDF-": "a PDF. Align its text with its translation first, and save that as TMX or TSV",
-    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive that mt does not unpack. Unpack it first",
-    rb"\xde\x12\x04\x95|\x95\x04\x12\xde": "a compiled gettext file. Give its PO file, which msgunfmt can write",
-}
 
 
 def is_named_like_a_corpus(name: str) -> bool:
@@ -68,19 +64,35 @@ def is_named_like_a_corpus(name: str) -> bool:
     return any(suffix in candidate.suffixes + candidate.loose_suffixes for candidate in FORMATS)
 
 
-def recognise_format(file: Input, head: bytes) -> FileFormat:
-    """`head` is the start of the file. What is nothing else is tried as a table."""
-    for pattern, description in UNREAD_FORMATS.items():
-        if re.match(pattern, head, re.DOTALL):
-            raise MtError(f"{file.name} is {description}.")
+def recognise_format(file: Input, head: bytes, languages: Collection[str]) -> FileFormat:
+    """`head` is the start of the file. What is nothing else, and is named as text, is tried as a table."""
+    if found := _format_by_magic(head) or _format_by_suffix(file):
+        return found
+    opening = opening_of(head)
     for candidate in FORMATS:
-        if head.startswith(candidate.magic):
+        if candidate.opening and re.match(candidate.opening, opening):
             return candidate
-    for candidate in FORMATS:
-        if file.suffix in candidate.suffixes:
-            return candidate
-    start = head[:OPENING_BYTES].replace(b"\0", b"").decode("ascii", "ignore")  # enough to see through any encoding
-    for candidate in FORMATS:
-        if candidate.opening and re.match(candidate.opening, start):
-            return candidate
+    require_text_name(file, languages)
     return DELIMITED
+
+
+def require_lines(file: Input, languages: Collection[str]) -> None:
+    """Refuse a file that is to hold the sentences of one language, and is of another kind."""
+    head = file.head()
+    refuse_other_kinds(file.name, head, languages)
+    if _format_by_magic(head):
+        raise MtError(f"{file.name} is a zip, an Office file or Parquet. Give plain text, with a sentence a line.")
+    if _format_by_suffix(file) and not is_text_name(file.name, languages):
+        raise MtError(
+            f"{file.name} is named as {file.suffix[1:].upper()}, and not as the lines of one language. If it has both "
+            "languages, give it alone as the corpus. If it is plain text, add .txt to the end of its name."
+        )
+    require_text_name(file, languages)
+
+
+def _format_by_magic(head: bytes) -> FileFormat | None:
+    return next((candidate for candidate in FORMATS if head.startswith(candidate.magic)), None)
+
+
+def _format_by_suffix(file: Input) -> FileFormat | None:
+    return next((candidate for candidate in FORMATS if file.suffix in candidate.suffixes), None)

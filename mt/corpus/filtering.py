@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mt.console import Progress
 from mt.corpus.alignment import MIN_PAIRS, find_drift
-from mt.corpus.checks import check_garbling, check_swapped_sides
+from mt.corpus.checks import check_escapes, check_garbling, check_swapped_sides
 from mt.corpus.cleaning import DropReason, normalise
 from mt.corpus.cores import in_chunks, map_on_all_cores
 from mt.corpus.fates import FATE_OF_REASON, HELD_OUT, KEPT, CleanedChunk, clean_chunk, hash_of
@@ -98,6 +98,7 @@ class PairFilter:
         warnings = (
             check_swapped_sides(sample, data, options.direction),
             check_garbling(sample),
+            check_escapes(sample, data),
             self._check_alignment(first),
         )
         report.notices.extend(warning for warning in warnings if warning)

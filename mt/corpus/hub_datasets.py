@@ -5,9 +5,11 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -28,38 +30,67 @@ class Config(NamedTuple):
     name: str
     splits: dict[str, Callable[[], Table]]
     """Each is downloaded only when it is called for."""
+    files: tuple[Path, ...] = ()
+    """What the splits of a local folder are read from, which may lie outside it."""
 
 
-def open_config(name: str, revision: str | None, config: str | None, direction: Direction) -> Config:
+def open_hub_config(name: str, revision: str | None, config: str | None, direction: Direction) -> Config:
     """Without `config`, the one for the direction."""
+    datasets = _quiet_datasets()
+    with _failures_explained(name):
+        obstacle = why_hub_is_unreachable(name, "dataset")
+        if obstacle:
+            return _cached_config(name, revision, config, direction, obstacle)
+        if config is None:
+            config = choose_config(f"hf:{name}", datasets.get_dataset_config_names(name, revision=revision), direction)
+        open_builder = partial(datasets.load_dataset_builder, name, config, revision=revision)
+        builder = open_builder()
+        write_atomic(_revision_note(name, revision or MAIN), builder.hash or "")
+        load = cache(partial(_load_split, name, open_builder, Path(datasets.config.HF_DATASETS_CACHE, SPLITS_FOLDER)))
+        return Config(config, {str(split): partial(load, str(split)) for split in builder.config.data_files})
+
+
+def open_local_config(name: str, config: str | None, direction: Direction, stack: ExitStack) -> Config:
+    """Its rows are copied to a private folder that lasts as long as `stack`.
+
+    The library's cache may be shared with other people. It also knows a folder by its last name and its card alone, so
+    it would give the rows of an earlier day, or those of a namesake.
+    """
+    datasets = _quiet_datasets()
+    folder = Path(name).resolve()  # to the library, a plain `csv` or `text` is the name of a format
+    with _failures_explained(name):
+        if (folder / "dataset_dict.json").is_file():  # written by save_to_disk
+            saved = datasets.load_from_disk(str(folder))
+            return Config(DEFAULT, {split: partial(saved.__getitem__, split) for split in saved})
+        if glob.escape(str(folder)) != str(folder):  # the library would take it for a pattern, and read what matches
+            raise MtError(f"hf:{name} cannot be read with [, * or ? in its path, {folder}. Rename or move the folder.")
+        if config is None:
+            config = choose_config(f"hf:{name}", datasets.get_dataset_config_names(str(folder)), direction)
+        scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))  # Windows keeps a mapped file
+        open_builder = partial(datasets.load_dataset_builder, str(folder), config)
+        files_of_split = open_builder(cache_dir=scratch).config.data_files
+        load = partial(_load_split, name, open_builder, Path(scratch))
+        files = tuple(Path(file) for files in files_of_split.values() for file in files)
+        return Config(config, {str(split): partial(load, str(split)) for split in files_of_split}, files)
+
+
+def _quiet_datasets() -> ModuleType:
     import datasets
 
     datasets.logging.set_verbosity_error()
     if not sys.stderr.isatty():
         datasets.disable_progress_bars()
-    with _failures_explained(name):
-        if (Path(name) / "dataset_dict.json").is_file():  # written by save_to_disk
-            saved = datasets.load_from_disk(name)
-            return Config(DEFAULT, {split: partial(saved.__getitem__, split) for split in saved})
-        obstacle = None if Path(name).is_dir() else why_hub_is_unreachable(name, "dataset")
-        if obstacle:
-            return _cached_config(name, revision, config, direction, obstacle)
-        if config is None:
-            config = choose_config(f"hf:{name}", datasets.get_dataset_config_names(name, revision=revision), direction)
-        builder = datasets.load_dataset_builder(name, config, revision=revision)
-        write_atomic(_revision_note(name, revision or MAIN), builder.hash or "")
-        load = cache(partial(_load_split, name, revision, config))
-        return Config(config, {str(split): partial(load, str(split)) for split in builder.config.data_files})
+    return datasets
 
 
-def _load_split(name: str, revision: str | None, config: str, split: str) -> Table:
+def _load_split(name: str, open_builder: Callable[..., Any], cache_folder: Path, split: str) -> Table:
     """Asked for one split, `load_dataset` would still download them all."""
-    import datasets
-
-    folder = Path(datasets.config.HF_DATASETS_CACHE, SPLITS_FOLDER, split)
     with _failures_explained(name):
-        builder = datasets.load_dataset_builder(name, config, revision=revision, cache_dir=str(folder))
+        builder = open_builder(cache_dir=str(cache_folder / split))
         builder.config.data_files = {split: builder.config.data_files[split]}
+        if builder.name == "csv":  # pandas would take the words None, NA and null for empty cells
+            builder.config.keep_default_na = False
+            builder.config.na_values = builder.config.na_values or [""]
         builder.download_and_prepare(verification_mode="no_checks")  # it would miss the other splits
         return builder.as_dataset(split)
 

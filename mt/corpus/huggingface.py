@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mt.corpus.hub_configs import language_of_columns
-from mt.corpus.hub_datasets import Config, Table, open_config
+from mt.corpus.hub_datasets import Config, Table, open_hub_config, open_local_config
 from mt.corpus.locate import SPLIT_NAMES
 from mt.errors import MtError
 from mt.formats.notices import listed
@@ -50,9 +51,9 @@ class Spec(NamedTuple):
         return Path(self.name).is_dir()
 
 
-def dataset_pairs(data: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+def dataset_pairs(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> Iterator[Pair]:
     report.format = "Hugging Face data set"
-    config, split, part = _find_rows(data, options.direction, options.split)
+    config, split, part = _find_rows(data, options.direction, options.split, stack)
     table = config.splits[split]()
     if not options.given_columns:
         table = _with_languages_as_names(table, config.name)
@@ -62,9 +63,9 @@ def dataset_pairs(data: str, options: ReadOptions, report: ReadReport) -> Iterat
     return record_pairs(arrow_records(batches, rows, report), f"{_without_split(data)}#{split}", options, report)
 
 
-def _find_rows(data: str, direction: Direction, usual_split: str) -> tuple[Config, str, slice]:
+def _find_rows(data: str, direction: Direction, usual_split: str, stack: ExitStack) -> tuple[Config, str, slice]:
     spec = Spec.parse(data)
-    config = _config(spec, direction)
+    config = _config(spec, direction, stack)
     asked, part = _parse_split(spec.split or usual_split)
     split = _find_split(asked, config.splits)
     if split is None:
@@ -83,25 +84,30 @@ def _with_languages_as_names(table: Table, config: str) -> Table:
 def own_validation(data: str, direction: Direction) -> str | None:
     """The DATA that names the validation split beside a data set's training split, if it has one."""
     spec = Spec.parse(data)
-    validation = _find_split("validation", _config(spec, direction).splits)
+    with ExitStack() as stack:
+        validation = _find_split("validation", _config(spec, direction, stack).splits)
     trained_on, _ = _parse_split(spec.split or "train")
     if validation is None or validation == trained_on:
         return None
     return f"{_without_split(data)}#{validation}"
 
 
-def local_files(data: str) -> list[Path]:
+def local_files(data: str, direction: Direction) -> list[Path]:
     """The files of a data set in a local folder. One on the Hub has none."""
     spec = Spec.parse(data)
     if not spec.is_local:
         return []
-    return sorted(path for path in Path(spec.name).rglob("*") if path.is_file())
+    with ExitStack() as stack:
+        named_by_card = _config(spec, direction, stack).files
+    files = {*Path(spec.name).resolve().rglob("*"), *named_by_card}
+    return sorted(filter(Path.is_file, files))
 
 
 def cached_files(data: str, direction: Direction, usual_split: str) -> list[str]:
     """Where `datasets` keeps a split from the Hub. The names include its revision."""
-    config, split, _ = _find_rows(data, direction, usual_split)
-    return [file["filename"] for file in config.splits[split]().cache_files]
+    with ExitStack() as stack:
+        config, split, _ = _find_rows(data, direction, usual_split, stack)
+        return [file["filename"] for file in config.splits[split]().cache_files]
 
 
 def _without_split(data: str) -> str:
@@ -130,9 +136,12 @@ def _find_split(asked: str, splits: Collection[str]) -> str | None:
     return None
 
 
-def _config(spec: Spec, direction: Direction) -> Config:
-    opener = open_config if spec.is_local else _open_once  # a folder's files may change, and asking is cheap
-    return opener(spec.name, spec.revision, spec.config, direction)
+def _config(spec: Spec, direction: Direction, stack: ExitStack) -> Config:
+    if not spec.is_local:
+        return _open_hub_config_once(spec.name, spec.revision, spec.config, direction)
+    if spec.revision:
+        raise MtError(f"{spec.name} is a local folder, which has no revisions. Leave out @{spec.revision}.")
+    return open_local_config(spec.name, spec.config, direction, stack)
 
 
-_open_once = lru_cache(maxsize=4)(open_config)  # training, validation and test then ask the Hub once
+_open_hub_config_once = lru_cache(maxsize=4)(open_hub_config)  # training, validation and test then ask the Hub once

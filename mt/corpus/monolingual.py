@@ -13,7 +13,9 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from mt.corpus.cleaning import MAX_LENGTH, length, normalise
+from mt.corpus.escapes import unescaped_lines
 from mt.corpus.fates import hash_of
+from mt.corpus.file_formats import require_lines
 from mt.corpus.filtering import HASH_TYPE
 from mt.errors import MtError
 from mt.files.inputs import open_input
@@ -114,7 +116,10 @@ def _read_lines(language: str, files: Sequence[Path], encoding: str | None, repo
     options = ReadOptions(Direction(language, language), encoding=encoding)
     for path in files:
         with ExitStack() as stack:
-            yield from map(normalise, lines_of(open_input(path, stack), options, report, [language]))
+            file = open_input(path, stack)
+            require_lines(file, [language])
+            lines = lines_of(file, options, report, [language])
+            yield from map(normalise, unescaped_lines(lines, file.name, report))
 
 
 def _judge(hashes: np.ndarray, lengths: np.ndarray, held_out: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:

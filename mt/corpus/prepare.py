@@ -34,7 +34,7 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 7  # raise it when the same input would be read, cleaned or stored differently
+VERSION = 8  # raise it when the same input would be read, cleaned or stored differently
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
 
 
@@ -53,7 +53,7 @@ def fingerprint(data: DataSettings, cleaning: CleaningSettings, mono_side: int =
     for path in files:
         if not path.is_file():
             return None
-        key.update(json.dumps(path.name).encode())
+        key.update(json.dumps(str(path)).encode())
         with path.open("rb") as file:
             key.update(hashlib.file_digest(file, "sha256").digest())
     return key.hexdigest()

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from mt import console
 from mt.corpus import huggingface
-from mt.corpus.file_formats import OPENING_BYTES, ZIP_MAGIC, recognise_format
+from mt.corpus.escapes import unescaped_pairs
+from mt.corpus.file_formats import ZIP_MAGIC, recognise_format, require_lines
 from mt.corpus.keyed import has_keys, keyed_pairs
+from mt.corpus.kinds import OPENING_BYTES, refuse_other_kinds
 from mt.corpus.locate import choose_files, locate
 from mt.errors import MtError
 from mt.files import limits
@@ -29,9 +31,10 @@ BLANK_BYTES = b"\0 \t\r\n\xef\xbb\xbf\xfe\xff"  # of spaces, line ends and BOMs,
 
 def local_files(data: str, settings: DataSettings, split: str = "train") -> list[Path]:
     """The files that reading `data` would open. A data set on the Hub has none."""
+    options = ReadOptions.from_settings(settings, split)
     if data.startswith(huggingface.PREFIX):
-        return huggingface.local_files(data)
-    return locate(data, ReadOptions.from_settings(settings, split), ReadReport())
+        return huggingface.local_files(data, options.direction)
+    return locate(data, options, ReadReport())
 
 
 def read_pairs(data: str, settings: DataSettings, split: str = "train", *, for_memory: bool = False) -> Iterator[Pair]:
@@ -69,32 +72,48 @@ def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Generator[P
 
 def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> Iterator[Pair]:
     if data.startswith(huggingface.PREFIX):
-        return huggingface.dataset_pairs(data, options, report)
+        return _unescaped(huggingface.dataset_pairs(data, options, report, stack), options, report)
     files = _open_files(data, options, report, stack)
     if any(wmt.is_wmt(file.head()) for file in files):
         return wmt.wmt_pairs(files, options, report)
     if len(files) == 2 and all(map(has_keys, files)):
         return keyed_pairs(files[0], files[1], options, report)
     if len(files) == 2:
-        return parallel_pairs(files[0], files[1], options, report)
+        for file in files:
+            require_lines(file, options.languages)
+        return _unescaped(parallel_pairs(files[0], files[1], options, report), options, report)
     file = files[0]
     head = file.head()
     if len(head) < OPENING_BYTES and not head.strip(BLANK_BYTES):
         return iter(())
-    return recognise_format(file, head).read(file, options, report)
+    file_format = recognise_format(file, head, options.languages)
+    pairs = file_format.read(file, options, report)
+    return pairs if file_format.has_own_escapes else _unescaped(pairs, options, report)
+
+
+def _unescaped(pairs: Iterator[Pair], options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    """A memory gives its translations back exactly as they were approved."""
+    return pairs if options.for_memory else unescaped_pairs(pairs, report)
 
 
 def _open_files(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> list[Input]:
     """One file with both languages, or one for each. They may be in a zip."""
     files = [open_input(path, stack) for path in locate(data, options, report)]
+    _refuse_documents(files, options)
     members = _archived_files(files, stack)
     if members is None:
         return files
     names = choose_files(list(members), options, files[0].name, report)
     chosen = [members[name] for name in names]
+    _refuse_documents(chosen, options)
     if _archived_files(chosen, stack) is not None:
-        raise _unknown_format(chosen[0])
+        raise MtError(f"{chosen[0].name} is a zip in a zip. Unpack it first.")
     return chosen
+
+
+def _refuse_documents(files: list[Input], options: ReadOptions) -> None:
+    for file in files:
+        refuse_other_kinds(file.name, file.head(), options.languages)
 
 
 def _archived_files(files: list[Input], stack: ExitStack) -> dict[str, Input] | None:
@@ -105,9 +124,5 @@ def _archived_files(files: list[Input], stack: ExitStack) -> dict[str, Input] | 
     if WORKBOOK_MEMBER in members:
         return None
     if any(name in members for name in OFFICE_MEMBERS):
-        raise _unknown_format(files[0])
+        raise MtError(f"{files[0].name} is an office document that mt does not read. Save its table as xlsx or CSV.")
     return members
-
-
-def _unknown_format(file: Input) -> MtError:
-    return MtError(f"{file.name} is not a format that mt reads. Save its table as xlsx or CSV.")

@@ -68,6 +68,7 @@ NOTICES: Wording = {
     **ENCODING_NOTICES,
     "quoted_export": "{file} is a spreadsheet's export, so the quotes around its cells are removed.",
     "controls": "{file} has control characters that XML does not allow. They are left out.",
+    "escaped": "{file} has the escapes of Moses, such as &apos; and &quot;. They are read as the signs themselves.",
     "no_header": _no_header,
     "sheets_left_out": _sheets_left_out,
 }
@@ -108,6 +109,10 @@ WARNINGS: Wording = {
     "garbled": (
         "about {share:.0%} of the pairs look garbled, such as {marks!r} in {file}, line {line}. "
         "The text was probably read in a wrong encoding and saved again: go back to its original."
+    ),
+    "partly_escaped": (
+        "{file} has escapes such as &apos; and &quot; in some lines, and they are read as text. If they stand for "
+        "signs, replace them, or give the escaped part as a text file of its own."
     ),
     "drift": _drift,
 }

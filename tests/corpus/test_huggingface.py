@@ -4,15 +4,20 @@ import http.server
 import json
 import shutil
 import socket
+import tempfile
 import threading
 from pathlib import Path
+from unittest import mock
 
 import datasets
 import huggingface_hub.constants
 import pytest
+from helpers import run_mt
 
+from mt.corpus import hub_datasets
 from mt.corpus.prepare import fingerprint, prepare_corpora
 from mt.settings.schema import CleaningSettings, DataSettings
+from mt.text.direction import Direction
 
 
 @pytest.fixture(autouse=True)
@@ -81,13 +86,15 @@ def test_an_unreachable_hub_is_named(hub_at, refusal):
 
 
 def as_if_downloaded(owner):
-    """Copy what `datasets` made of the folder to where a download leaves it, and return its commit."""
+    """Load the folder as a data set of the Hub, put that where a download leaves it, and return its commit."""
+    with mock.patch.object(hub_datasets, "why_hub_is_unreachable", return_value=None):
+        hub_datasets.open_hub_config("set", None, None, Direction("en", "de")).splits["train"]()
+    assert [file.name for file in Path("cache").rglob("*.arrow")] == ["set-train.arrow"]
     copy = shutil.copytree("cache/mt-splits/train/set", f"cache/mt-splits/train/{owner}___set")
     return next(Path(copy).glob("*/*/*/")).name
 
 
 def test_without_the_hub_only_the_config_and_revision_that_were_asked_for_are_read(dataset, survey, refusal, pairs):
-    survey(dataset)
     commit = as_if_downloaded("someone")
     assert survey("hf:someone/set")["pairs"] == survey(f"hf:someone/set@{commit[:7]}")["pairs"] == pairs[:2]
     assert "The cache has: de-en" in refusal("hf:someone/set", t="fr")
@@ -97,7 +104,61 @@ def test_without_the_hub_only_the_config_and_revision_that_were_asked_for_are_re
 def test_only_the_split_that_is_asked_for_is_loaded(dataset, write, survey, pairs):
     write("set/de-en/train.jsonl", '{"translation": {"de": "Ja", "en": "Yes"}}\n{broken')
     assert survey(f"{dataset}#test")["pairs"] == pairs[3:]
-    assert [file.name for file in Path("cache").rglob("*.arrow")] == ["set-test.arrow"]
+
+
+def write_set(write, folder, pairs, files="train.jsonl"):
+    write(f"{folder}/README.md", f"---\nconfigs: [{{config_name: en-de, data_files: {files}}}]\n---\n")
+    write(f"{folder}/{files}", "\n".join(json.dumps({"en": en, "de": de}) for en, de in pairs))
+    return f"hf:{folder}"
+
+
+def test_a_folder_gives_its_own_present_rows(write, survey, pairs):
+    assert survey(write_set(write, "a/set", pairs[:1]))["pairs"] == pairs[:1]
+    assert survey(write_set(write, "a/set", pairs[:2]))["pairs"] == pairs[:2]
+    assert survey(write_set(write, "b/set", pairs[2:]))["pairs"] == pairs[2:]
+
+
+def test_a_folders_name_is_no_format_and_no_pattern(write, survey, refusal, pairs):
+    write_set(write, "set1", pairs[2:])
+    assert survey(write_set(write, "json", pairs[:2]))["pairs"] == pairs[:2]
+    assert "Rename or move" in refusal(write_set(write, "set[1]", pairs[:2]))
+
+
+def test_a_folder_leaves_no_copy_behind(dataset, survey, tmp_path, monkeypatch):
+    Path("scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    survey(dataset)
+    assert not [path for folder in ("cache", "scratch") for path in Path(folder).rglob("*")]
+
+
+def test_the_cells_of_a_csv_file_stay_text(write, survey):
+    write("set/train.csv", "en,de\nNone,Keine\nNA,null\nNothing,\n")
+    assert survey("hf:set")["pairs"] == [("None", "Keine"), ("NA", "null")]
+
+
+def test_a_folder_has_no_revisions(dataset, refusal):
+    assert "Leave out @v2" in refusal(f"{dataset}@v2")
+
+
+@pytest.mark.parametrize("files", ["../outside/train.jsonl", "link/train.jsonl"])
+def test_files_outside_the_folder_are_its_files_too(files, write, pairs):
+    write("outside/train.jsonl", "")
+    Path("set").mkdir()
+    Path("set/link").symlink_to("../outside")
+    data = DataSettings(train=[write_set(write, "set", pairs, files)], source_lang="en", target_lang="de")
+    key = fingerprint(data, CleaningSettings())
+    assert "also an input" in run_mt("data", "hf:set", "-s", "en", "-t", "de", "-o", "outside/train.jsonl").stderr
+    write_set(write, "set", pairs[1:], files)
+    assert fingerprint(data, CleaningSettings()) != key
+
+
+def test_renaming_a_split_changes_what_is_prepared(write, pairs):
+    for split, (en, de) in zip(("dev", "train"), pairs, strict=False):
+        write(f"set/{split}/rows.jsonl", json.dumps({"en": en, "de": de}))
+    data = DataSettings(train=["hf:set"], source_lang="en", target_lang="de")
+    key = fingerprint(data, CleaningSettings())
+    Path("set/dev").rename("set/test")
+    assert fingerprint(data, CleaningSettings()) != key
 
 
 def test_source_and_target_are_those_of_the_configs_name(write, survey, pairs):
@@ -112,7 +173,6 @@ def test_offline_mode_is_named(refusal):
 
 
 def test_with_the_hub_out_of_reach_a_cached_set_is_read(dataset, hub_at, survey, pairs):
-    survey(dataset)
     as_if_downloaded("another")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
