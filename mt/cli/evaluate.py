@@ -16,7 +16,8 @@ def evaluate(
         typer.Argument(metavar="MODEL", help="Model folders, MarianMT folders or Hub names, or ensembles: a+b."),
     ] = None,
     test: Annotated[
-        str | None, typer.Option(metavar="DATA", help="The test data, or a sacreBLEU test set such as wmt14.")
+        list[str] | None,
+        typer.Option(metavar="DATA", help="The test data, or a sacreBLEU test set such as wmt14. Repeatable."),
     ] = None,
     hyp: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Translations to score. Repeatable.")] = None,
     ref: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Reference translations. Repeatable.")] = None,
@@ -57,7 +58,7 @@ def evaluate(
     """Score models or translations with sacreBLEU's BLEU and chrF.
 
     Each further system, models first and then files, is tested against the first by paired bootstrap. A model with
-    several directions is scored in each that the test data has.
+    several directions is scored in each that the test data has. Each --test gets scores of its own.
 
     \b
     Examples:

@@ -1,7 +1,8 @@
-"""`mt.evaluate`: score models, or files of translations, on a test set."""
+"""`mt.evaluate`: score models, or files of translations, on one test set or several."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from statistics import fmean
@@ -10,12 +11,12 @@ from typing import Any, NamedTuple
 from mt.console import say
 from mt.errors import MtError
 from mt.evaluation import warnings
-from mt.evaluation.report import render_report
+from mt.evaluation.report import ScoredSet, render_report
 from mt.evaluation.request import EvaluationRequest, check_lengths_for_ter
 from mt.evaluation.scores import Scorer, signatures_of
 from mt.evaluation.significance import RESAMPLES, SEED
 from mt.evaluation.systems import ScoredSystem, System, score_systems
-from mt.evaluation.test_sets import TestSet, directions_tested, read_test_set
+from mt.evaluation.test_sets import TestSet, directions_tested, read_references, read_test_set, unescaped
 from mt.files.outputs import write_output
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
@@ -28,11 +29,13 @@ Files = File | Sequence[File] | None
 
 
 class _Task(NamedTuple):
-    """One direction, ready to be translated and scored."""
+    """One test set in one direction, ready to be translated and scored."""
 
     direction: Direction
     test_set: TestSet
     from_files: list[System]
+    left_out: list[int]
+    """The sentences that have no reference."""
     scorer: Scorer
     glossary: Glossary | None
     memory: Memory | None
@@ -41,7 +44,7 @@ class _Task(NamedTuple):
 def evaluate(
     model: Files = None,
     *,
-    test: File | None = None,
+    test: Files = None,
     hyp: Files = None,
     ref: Files = None,
     source_lang: str | None = None,
@@ -73,10 +76,11 @@ def evaluate(
 ) -> dict[str, Any]:
     """Return what `mt evaluate --json` prints. The arguments are that command's options.
 
-    `model`, `hyp` and `ref` each take one path or several. The systems are the models and then the `hyp` files,
+    `model`, `test`, `hyp` and `ref` each take one path or several. The systems are the models and then the `hyp` files,
     and each is compared with the first. The references are the target side of `test` and the `ref` files.
 
     Where the models and `test` share several directions, `directions` has such a result for each, beside their `means`.
+    With several test sets, `tests` has what each would give alone, under its name.
     """
     options = {
         "beam": beam,
@@ -95,7 +99,7 @@ def evaluate(
     request = EvaluationRequest(
         models=_names(model),
         hyp_files=_names(hyp),
-        test=None if test is None else fspath(test),
+        tests=list(dict.fromkeys(_names(test))),
         ref_files=[Path(name) for name in _names(ref)],
         options=options,
         glossary=glossary,
@@ -112,11 +116,8 @@ def evaluate(
     translators = _load_models(request, asked, device)
     reading = DataSettings(encoding=encoding, columns=columns)
     tasks = []
-    for direction in _directions(request, translators, reading) if translators else [asked]:
-        test_set = read_test_set(request.test, request.ref_files, direction, reading)
-        from_files = [
-            System(name, test_set.read_translations(Path(name), encoding)) for name in request.hyp_files
-        ]
+    for direction, test_set in _read_test_sets(request, translators, asked, reading):
+        from_files = [System(name, test_set.read_translations(Path(name), encoding)) for name in request.hyp_files]
         language = warnings.scoring_language(test_set, tokenize)
         scorer = Scorer(language, tokenize=tokenize, lowercase=lowercase, chrf_word_order=chrf_word_order)
         if ter:
@@ -128,29 +129,67 @@ def evaluate(
             say(scorer.notice)
         warnings.warn_if_tokenized(test_set, scorer)
         warnings.warn_if_too_few(test_set, systems=len(translators) + len(from_files))
-        tasks.append(_Task(direction, test_set, from_files, scorer, terms, approved))
+        left_out = test_set.without_reference([system.translations for system in from_files])
+        warnings.warn_if_references_are_empty(test_set, left_out)
+        tasks.append(_Task(direction, test_set, from_files, left_out, scorer, terms, approved))
 
-    results = [_score(request, translators, task, ter=ter) for task in tasks]
-    if len(results) == 1:
-        return results[0]
-    return {"directions": {result["direction"]: result for result in results}, "means": _means(results)}
+    scored_sets = [_score(request, translators, task, ter=ter) for task in tasks]
+    if request.report is not None:
+        write_output(request.report, render_report(scored_sets).encode(errors="replace"))
+        say(f"Wrote {request.report}")
+    return _combined([scored.result for scored in scored_sets])
 
 
-def _score(request: EvaluationRequest, translators: Sequence[Translator], task: _Task, *, ter: bool) -> dict[str, Any]:
-    test_set = task.test_set
-    systems = _translate(request, translators, task) + task.from_files
+def _read_test_sets(
+    request: EvaluationRequest, translators: Sequence[Translator], asked: Direction, reading: DataSettings
+) -> list[tuple[Direction, TestSet]]:
+    """Read each set in each direction that it is scored in."""
+    if not request.tests:
+        return [(asked, read_references(request.ref_files, asked, reading.encoding))]
+    shared = _shared_directions(request, translators) if translators else [asked]
+    wanted = [
+        (test, direction)
+        for test in request.tests
+        for direction in (directions_tested(test, shared, reading) if len(shared) > 1 else shared)
+    ]
+    directions = list(dict.fromkeys(direction for _, direction in wanted))
+    if len(directions) > 1:
+        request.check_suits_several(directions)
+    read = [(direction, read_test_set(test, direction, reading)) for test, direction in wanted]
+    request.check_suits_all([test_set for _, test_set in read])
+    for _, test_set in read:
+        for path in request.ref_files:
+            test_set.add_references(path, reading.encoding)
+    return read
+
+
+def _score(request: EvaluationRequest, translators: Sequence[Translator], task: _Task, *, ter: bool) -> ScoredSet:
+    translated = _translate(request, translators, task)
     if request.output is not None:
-        write_output(request.output, "".join(f"{line}\n" for line in systems[0].translations).encode())
+        write_output(request.output, "".join(f"{line}\n" for line in translated[0].translations).encode())
+    # A model writes escapes if it has learnt them.
+    translated = [replace(each, translations=unescaped(each.translations, each.name)) for each in translated]
+
+    kept = sorted(set(range(len(task.test_set))) - set(task.left_out))
+    test_set = task.test_set.part(kept)
+    systems = [system.part(kept) for system in translated + task.from_files]
     for system in systems:
         warnings.warn_if_accents_differ(system.name, system.translations, test_set.references[0])
+        warnings.warn_if_escapes_differ(system.name, system.translations, test_set.references[0])
 
     metrics = task.scorer.metrics(ter=ter)
     scored = score_systems(systems, test_set, metrics)
-    result = _result(request, test_set, scored, signatures_of(metrics))
-    if request.report is not None:
-        write_output(request.report, render_report(result, test_set, scored, task.scorer).encode(errors="replace"))
-        say(f"Wrote {request.report}")
-    return result
+    return ScoredSet(_result(request, task, scored, signatures_of(metrics)), test_set, scored, task.scorer)
+
+
+def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
+    """Nest the results by test set and then by direction, wherever there are several."""
+    tests = list(dict.fromkeys(result["test"] for result in results))
+    if len(tests) > 1:
+        return {"tests": {test: _combined([each for each in results if each["test"] == test]) for test in tests}}
+    if len(results) > 1:
+        return {"directions": {result["direction"]: result for result in results}, "means": _means(results)}
+    return results[0]
 
 
 def _means(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -180,10 +219,7 @@ def _load_models(request: EvaluationRequest, asked: Direction, device: str) -> l
     return translators
 
 
-def _directions(
-    request: EvaluationRequest, translators: Sequence[Translator], reading: DataSettings
-) -> list[Direction]:
-    """Those that all models have, and if that leaves a choice, the test data too."""
+def _shared_directions(request: EvaluationRequest, translators: Sequence[Translator]) -> list[Direction]:
     own = [[Direction(*languages) for languages in translator.directions] for translator in translators]
     shared = own[0]
     for directions in own[1:]:
@@ -194,10 +230,6 @@ def _directions(
     if not shared:
         each = (f"{name} is {' and '.join(map(str, its))}" for name, its in zip(request.models, own, strict=True))
         raise MtError(f"The models have different languages: {', '.join(each)}. Compare models of one direction.")
-    if len(shared) > 1 and request.test:
-        shared = directions_tested(request.test, shared, reading)
-    if len(shared) > 1:
-        request.check_suits_several(shared)
     return shared
 
 
@@ -220,15 +252,16 @@ def _translate(request: EvaluationRequest, translators: Sequence[Translator], ta
 
 
 def _result(
-    request: EvaluationRequest, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
+    request: EvaluationRequest, task: _Task, systems: Sequence[ScoredSystem], signatures: dict[str, str]
 ) -> dict[str, Any]:
     text_handling = "raw" if request.options["raw"] else "on"
     return {
         "systems": [system.as_json(baseline=systems[0]) for system in systems],
         "signatures": signatures,
-        "test": test_set.name,
-        "direction": str(test_set.direction),
-        "sentences": len(test_set),
+        "test": task.test_set.name,
+        "direction": str(task.test_set.direction),
+        "sentences": len(task.test_set) - len(task.left_out),
+        "without_reference": len(task.left_out),
         "text_handling": text_handling if request.models else None,
         "engine": request.engine if request.models else None,
         "bootstrap": {"resamples": RESAMPLES, "seed": SEED},

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import regex
@@ -12,7 +12,7 @@ import regex
 from mt.evaluation.examples import ExamplePicker
 from mt.evaluation.scores import Scorer, label_of
 from mt.evaluation.systems import ScoredSystem
-from mt.evaluation.table import footnotes, score_rows
+from mt.evaluation.table import one_table
 from mt.evaluation.test_sets import TestSet, sample_text
 
 LENGTH_GROUPS = 5
@@ -21,6 +21,15 @@ LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 # Names and placeholders put many Latin letters into Arabic text, and hardly any go the other way round.
 RIGHT_TO_LEFT_WEIGHT = 3
 NOT_IN_HTML = regex.compile(r"(?!\t)[\p{Control}\p{Surrogate}\p{Noncharacter_Code_Point}]")
+
+
+class ScoredSet(NamedTuple):
+    """One test set in one direction, and how each system did on it."""
+
+    result: dict[str, Any]
+    test_set: TestSet
+    systems: list[ScoredSystem]
+    scorer: Scorer
 
 
 @dataclass(frozen=True)
@@ -50,25 +59,35 @@ class Writing:
         return "auto"
 
 
-def render_report(result: dict[str, Any], test_set: TestSet, systems: Sequence[ScoredSystem], scorer: Scorer) -> str:
-    """One self-contained HTML page."""
+def render_report(scored_sets: Sequence[ScoredSet]) -> str:
+    """Make one self-contained HTML page."""
+    score_rows, footnotes = one_table([scored.result for scored in scored_sets])
+    return _template().render(
+        test_names=[scored.test_set.name for scored in scored_sets],
+        notice=scored_sets[0].scorer.notice,
+        score_rows=score_rows,
+        footnotes=footnotes,
+        system_names=[system.name for system in scored_sets[0].systems],
+        sections=list(map(_section, scored_sets)),
+    )
+
+
+def _section(scored: ScoredSet) -> dict[str, Any]:
+    """Gather what the page shows of one test set."""
+    result, test_set, systems, scorer = scored
     length_unit, lengths = _reference_lengths(test_set, scorer)
     by_length = _scores_by_length(lengths, systems, scorer.lead)
     picker = ExamplePicker(test_set, scorer.chrf)
-    return _template().render(
-        test_name=test_set.name,
-        notice=scorer.notice,
-        score_rows=score_rows(result),
-        footnotes=footnotes(result),
-        system_names=[system.name for system in systems],
-        lead_metric=label_of(scorer.lead, result["signatures"][scorer.lead]),
-        length_unit=length_unit,
-        by_length=by_length,
-        highest_score=max(max(group.scores) for group in by_length),
-        examples=[(system.name, picker.lists(system, systems[0])) for system in systems],
-        source=Writing(test_set.direction.source, test_set.sources),
-        target=Writing(test_set.direction.target, test_set.references[0]),
-    )
+    return {
+        "test_name": test_set.name,
+        "lead_metric": label_of(scorer.lead, result["signatures"][scorer.lead]),
+        "length_unit": length_unit,
+        "by_length": by_length,
+        "highest_score": max(max(group.scores) for group in by_length),
+        "examples": [(system.name, picker.lists(system, systems[0])) for system in systems],
+        "source": Writing(test_set.direction.source, test_set.sources),
+        "target": Writing(test_set.direction.target, test_set.references[0]),
+    }
 
 
 def length_groups(lengths: Sequence[int]) -> list[list[int]]:
@@ -85,7 +104,7 @@ def length_groups(lengths: Sequence[int]) -> list[list[int]]:
 
 def _reference_lengths(test_set: TestSet, scorer: Scorer) -> tuple[str, list[int]]:
     """The unit of length, and each reference's length. BLEU leads wherever its tokenizer can find the words."""
-    references = test_set.references[0]
+    references = [next(iter(test_set.references_of(sentence)), "") for sentence in range(len(test_set))]
     if scorer.lead == "bleu":
         return "Tokens", [len(scorer.bleu.tokenizer(line).split()) for line in references]
     return "Characters", [len(line) for line in references]

@@ -27,7 +27,7 @@ class EvaluationRequest:
 
     models: list[str]
     hyp_files: list[str]
-    test: str | None
+    tests: list[str]
     ref_files: list[Path]
     options: dict[str, Any]
     """How to translate, as `Translator.translate_segments` takes it."""
@@ -41,11 +41,11 @@ class EvaluationRequest:
     def check(self) -> None:
         if not self.models and not self.hyp_files:
             raise MtError("There is nothing to score. Give a MODEL with --test DATA, or --hyp FILE with --ref FILE.")
-        if self.models and self.test is None:
+        if self.models and not self.tests:
             raise MtError(
                 f"{self.models[0]} is taken for a model, which needs --test DATA. Put --hyp before each file."
             )
-        if self.test is None and not self.ref_files:
+        if not self.tests and not self.ref_files:
             raise MtError("There is nothing to score against. Give --ref FILE, or --test DATA.")
         if not self.models:
             self._refuse_model_options()
@@ -67,8 +67,19 @@ class EvaluationRequest:
         for option, given in is_given.items():
             if given:
                 raise MtError(
-                    f"{option} is for one direction, and {self.test} has {', '.join(map(str, directions))}. "
+                    f"{option} is for one direction, and the test data has {', '.join(map(str, directions))}. "
                     "Choose one with -s and -t."
+                )
+
+    def check_suits_all(self, test_sets: Sequence[TestSet]) -> None:
+        """A file with a line for each sentence serves several sets only if they differ in their references alone."""
+        first = test_sets[0]
+        other = next((each for each in test_sets if each.sources != first.sources), None)
+        for option, given in {"--hyp": self.hyp_files, "--ref": self.ref_files, "-o": self.output}.items():
+            if given and other is not None:
+                raise MtError(
+                    f"{option} has a line for each sentence of one test set, and {first.name} and {other.name} have "
+                    "different sentences. Run mt evaluate once for each --test."
                 )
 
     def check_outputs(self, test_set: TestSet) -> None:

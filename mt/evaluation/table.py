@@ -1,5 +1,6 @@
 """What `mt.evaluate` returns, as a table and its footnotes, for the terminal and the report alike."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tabulate import simple_separated_format, tabulate
@@ -7,6 +8,7 @@ from tabulate import simple_separated_format, tabulate
 from mt.evaluation.scores import label_of
 from mt.evaluation.significance import SIGNIFICANT_BELOW
 
+COLUMN_OF_KEY = {"test": "Test set", "direction": "Direction"}  # shown where the results differ in them
 TEXT_HANDLING = {
     "on": "on (sentence splitting, protected spans, capitals)",
     "raw": "off (--raw)",
@@ -14,32 +16,49 @@ TEXT_HANDLING = {
 
 
 def as_text(result: dict[str, Any]) -> str:
-    if "directions" in result:
-        return _directions_as_text(result)
-    return _with_notes(score_rows(result), footnotes(result))
+    of_tests = list(result["tests"].values()) if "tests" in result else [result]
+    return _with_notes(*one_table(of_tests))
 
 
-def _directions_as_text(result: dict[str, Any]) -> str:
-    """One table. Each direction's metrics stand in the first one's order."""
-    first = next(iter(result["directions"].values()))
-    metrics = list(first["signatures"])
-    rows = [["Direction", *score_rows(first)[0]]]
-    directions_of_note: dict[tuple[str, str], list[str]] = {}
-    for direction, own in result["directions"].items():
-        ordered = own | {"signatures": {key: own["signatures"][key] for key in metrics}}
-        rows += [[direction, *row] for row in score_rows(ordered)[1:]]
-        for note in footnotes(ordered):
-            directions_of_note.setdefault(note, []).append(direction)
-    no_p_value = [""] if len(first["systems"]) > 1 else []
-    for mean in result["means"]:
-        rows.append(["Mean", mean["name"], *(cell for key in metrics for cell in [f"{mean[key]:.2f}", *no_p_value])])
+def one_table(of_tests: Sequence[dict[str, Any]]) -> tuple[list[list[str]], list[tuple[str, str]]]:
+    """Return the rows and the footnotes for the result of each test set. Metrics stand in the first one's order."""
+    results = [own for of_test in of_tests for own in _of_directions(of_test)]
+    metrics = list(results[0]["signatures"])
+    varying = [key for key in COLUMN_OF_KEY if len({result[key] for result in results}) > 1]
+    rows = [[*(COLUMN_OF_KEY[key] for key in varying), *_score_rows(results[0], metrics)[0]]]
+    for of_test in of_tests:
+        for own in _of_directions(of_test):
+            rows += [[*(own[key] for key in varying), *row] for row in _score_rows(own, metrics)[1:]]
+        labels = {"test": _of_directions(of_test)[0]["test"], "direction": "Mean"}
+        rows += [[*(labels[key] for key in varying), *row] for row in _mean_rows(of_test.get("means", []), metrics)]
+    return rows, _merged_footnotes(results, varying)
 
-    labels = list(dict.fromkeys(label for label, _ in directions_of_note))
+
+def _of_directions(of_test: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(of_test["directions"].values()) if "directions" in of_test else [of_test]
+
+
+def _mean_rows(means: list[dict[str, Any]], metrics: list[str]) -> list[list[str]]:
+    no_p_value = [""] if len(means) > 1 else []
+    return [[mean["name"], *(cell for key in metrics for cell in [f"{mean[key]:.2f}", *no_p_value])] for mean in means]
+
+
+def _merged_footnotes(results: list[dict[str, Any]], varying: list[str]) -> list[tuple[str, str]]:
+    """Give each note once. One that holds for only some of the results says for which."""
+    results_of_note: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for result in results:
+        for note in _footnotes(result):
+            results_of_note.setdefault(note, []).append(result)
+    labels = list(dict.fromkeys(label for label, _ in results_of_note))
     notes = []
-    for (label, text), directions in sorted(directions_of_note.items(), key=lambda item: labels.index(item[0][0])):
-        is_shared = len(directions) == len(result["directions"])
-        notes.append((label, text if is_shared else f"{text} ({', '.join(directions)})"))
-    return _with_notes(rows, notes)
+    for (label, text), its_results in sorted(results_of_note.items(), key=lambda item: labels.index(item[0][0])):
+        keys = [key for key in varying if COLUMN_OF_KEY[key] != label]  # the note on a test set names it already
+        if keys and len(its_results) < len(results):
+            scope = ", ".join(" ".join(result[key] for key in keys) for result in its_results)
+            notes.append((label, f"{text} ({scope})"))
+        else:
+            notes.append((label, text))
+    return notes
 
 
 def _with_notes(rows: list[list[str]], labelled: list[tuple[str, str]]) -> str:
@@ -49,9 +68,8 @@ def _with_notes(rows: list[list[str]], labelled: list[tuple[str, str]]) -> str:
     return f"{scores}\n\n{notes}"
 
 
-def score_rows(result: dict[str, Any]) -> list[list[str]]:
+def _score_rows(result: dict[str, Any], metrics: list[str]) -> list[list[str]]:
     """A heading, then a row for each system."""
-    metrics = list(result["signatures"])
     compared = len(result["systems"]) > 1
     heading = ["System"]
     for key in metrics:
@@ -72,11 +90,12 @@ def score_rows(result: dict[str, Any]) -> list[list[str]]:
     return rows
 
 
-def footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
+def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
     """How the scores came about, as labels and their text."""
     count = result["sentences"]
     noun = "sentence" if count == 1 else "sentences"
-    notes = [("Test set", f"{result['test']}, {count} {noun}")]
+    left_out = f", leaving out {result['without_reference']} with no reference" if result["without_reference"] else ""
+    notes = [("Test set", f"{result['test']}, {count} {noun}{left_out}")]
     if result["text_handling"]:
         notes.append(("Decoding", f"{_searches(result['systems'])}, {result['engine']}"))
         notes.append(("Text handling", TEXT_HANDLING[result["text_handling"]]))

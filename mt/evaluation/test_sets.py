@@ -1,15 +1,20 @@
-"""Reading a test set. The text is decoded and nothing more, so that the score is sacreBLEU's own."""
+"""Reading a test set. The text is decoded and never cleaned, so that the score is sacreBLEU's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mt.console import say
+from mt.corpus.escapes import unescaped_lines
+from mt.corpus.kinds import refuse_other_kinds
 from mt.corpus.reader import local_files, read_pairs
 from mt.corpus.survey import directions_in
 from mt.errors import MtError
 from mt.evaluation.named_sets import is_named_set, named_set_direction, named_set_directions, named_set_files
-from mt.files.inputs import Input
-from mt.files.text import read_lines
+from mt.files.decoding import TextDecoder
+from mt.files.inputs import Input, open_input
+from mt.files.text import read_lines, split_lines
 from mt.formats import wmt
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.settings.schema import DataSettings
@@ -31,9 +36,29 @@ class TestSet:
     references: list[list[str]]  # one list of lines for each reference translation
     files: list[Path]  # what it was read from, which no output may replace
     keys: list[wmt.Key] = field(default_factory=list)  # of each sentence, in one of WMT's sets
+    numbers: list[int] = field(default_factory=list)  # of each sentence in the whole set, if this is only a part
 
     def __len__(self) -> int:
         return len(self.references[0])
+
+    def references_of(self, sentence: int) -> list[str]:
+        """An empty line is no reference: it stands where a translator gave none."""
+        return [lines[sentence] for lines in self.references if lines[sentence].strip()]
+
+    def number_of(self, sentence: int) -> int:
+        """Return its place in the whole set, counted from 1."""
+        return (self.numbers[sentence] if self.numbers else sentence) + 1
+
+    def without_reference(self, translations: Sequence[Sequence[str]]) -> list[int]:
+        """Find the sentences that cannot be scored. A line that is blank everywhere changes no score, and stays."""
+        texts = [lines for lines in (self.sources, *translations) if lines]
+        unreferenced = [sentence for sentence in range(len(self)) if not self.references_of(sentence)]
+        return [sentence for sentence in unreferenced if any(lines[sentence].strip() for lines in texts)]
+
+    def part(self, numbers: list[int]) -> "TestSet":
+        sources = [self.sources[number] for number in numbers] if self.sources else []
+        references = [[lines[number] for number in numbers] for lines in self.references]
+        return replace(self, sources=sources, references=references, keys=[], numbers=numbers)
 
     def read_translations(self, path: Path, encoding: str | None) -> list[str]:
         """One system's."""
@@ -45,6 +70,7 @@ class TestSet:
     def add_references(self, path: Path, encoding: str | None) -> None:
         for version in _read_versions(path, encoding, self.direction, REFERENCE_ROLES):
             self.references.append(self.aligned(version, path))
+            _refuse_if_blank(self.references[-1], str(path))
         self.files.append(path)
 
     def aligned(self, version: Version, path: Path) -> list[str]:
@@ -65,22 +91,29 @@ class TestSet:
         return lines[: len(self)] + padding
 
 
-def read_test_set(test: str | None, references: Sequence[Path], direction: Direction, reading: DataSettings) -> TestSet:
-    """The set that `test` names, with `references` as further references, or else those alone."""
+def read_test_set(test: str, direction: Direction, reading: DataSettings) -> TestSet:
     settings = reading.for_direction(direction)
-    encoding = reading.encoding
-    if test is None:
-        test_set = _read_references(str(references[0]), references[0], direction, encoding)
-        references = references[1:]
-    elif is_named_set(test) and not _is_local(test, settings):
+    if is_named_set(test) and not _is_local(test, settings):
         test_set = _read_named_set(test, direction)
     else:
         test_set = _read_data(test, direction, settings)
-    if not any(line.strip() for line in test_set.references[0]):
-        raise MtError(f"{test_set.name} has no reference translations to score against.")
-    for path in references:
+    _refuse_if_blank(test_set.references[0], test)
+    return test_set
+
+
+def read_references(paths: Sequence[Path], direction: Direction, encoding: str | None) -> TestSet:
+    """Make a test set of references alone."""
+    first, *others = paths
+    test_set = _read_first_references(str(first), first, direction, encoding)
+    _refuse_if_blank(test_set.references[0], test_set.name)
+    for path in others:
         test_set.add_references(path, encoding)
     return test_set
+
+
+def _refuse_if_blank(references: Sequence[str], name: str) -> None:
+    if not any(line.strip() for line in references):
+        raise MtError(f"{name} has no reference translations to score against.")
 
 
 def directions_tested(test: str, candidates: Sequence[Direction], reading: DataSettings) -> list[Direction]:
@@ -92,6 +125,15 @@ def directions_tested(test: str, candidates: Sequence[Direction], reading: DataS
     return found or [candidates[0]]  # reading it will say what the set has
 
 
+def unescaped(lines: list[str], name: str) -> list[str]:
+    """Read the escapes of Moses as signs, if the text is written with them, and say so."""
+    report = ReadReport()
+    lines = list(unescaped_lines(iter(lines), name, report))
+    for notice in report.notices:
+        say(str(notice))
+    return lines
+
+
 def sample_text(lines: Sequence[str]) -> str:
     """The beginnings of lines from all over a test set, as one string."""
     stride = len(lines) // SAMPLE_LINES + 1
@@ -100,9 +142,12 @@ def sample_text(lines: Sequence[str]) -> str:
 
 def _read_versions(path: Path, encoding: str | None, direction: Direction, roles: Sequence[str]) -> list[Version]:
     """A file of lines is one. Of those in a WMT file, any that covers less than the first is left out."""
-    lines = list(read_lines(path, encoding))
+    with ExitStack() as stack:
+        file = open_input(path, stack)
+        refuse_other_kinds(file.name, file.head(), [direction.source, direction.target])
+        lines = list(split_lines(TextDecoder(file.name, encoding).text(file.blocks()), file.name))
     if not wmt.is_wmt("\n".join(lines[:SAMPLE_LINES]).encode()):
-        return [lines]
+        return [unescaped(lines, file.name)]
     sides = wmt.sides_in(wmt.read_sides("\n".join(lines), str(path)), direction.target, roles, str(path))
     return [side for side in sides if side.texts.keys() >= sides[0].texts.keys()]
 
@@ -111,7 +156,7 @@ def _lines_of(version: Version) -> list[str]:
     return list(version.texts.values()) if isinstance(version, wmt.Side) else version
 
 
-def _read_references(name: str, path: Path, direction: Direction, encoding: str | None) -> TestSet:
+def _read_first_references(name: str, path: Path, direction: Direction, encoding: str | None) -> TestSet:
     first, *others = _read_versions(path, encoding, direction, REFERENCE_ROLES)
     test_set = TestSet(name, direction, sources=[], references=[_lines_of(first)], files=[path])
     if isinstance(first, wmt.Side):
@@ -123,7 +168,7 @@ def _read_references(name: str, path: Path, direction: Direction, encoding: str 
 def _read_named_set(name: str, wanted: Direction) -> TestSet:
     direction = named_set_direction(name, wanted)
     source, references = named_set_files(name, direction)
-    test_set = _read_references(name, references[0], direction, "utf-8")
+    test_set = _read_first_references(name, references[0], direction, "utf-8")
     test_set.sources = test_set.aligned(list(read_lines(source, "utf-8")), source)
     test_set.files.append(source)
     for path in references[1:]:

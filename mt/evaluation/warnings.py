@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import regex
 
 from mt.console import say, warn
+from mt.corpus.escapes import has_many_escapes
 from mt.evaluation.scores import STANDARD_TOKENIZER, Scorer, default_tokenizer
 from mt.evaluation.test_sets import TestSet, sample_text
+from mt.formats.notices import listed
 from mt.text.characters import in_normal_form
 from mt.text.languages import UNSPACED_SCRIPTS, main_language_of, script_of, script_pattern, uses_spaces
 
@@ -50,6 +52,24 @@ def warn_if_accents_differ(name: str, translations: Sequence[str], references: S
         warn(
             f"{name} and the references encode accents differently ({in_translations} and {in_references} lines are "
             "not in Unicode's NFC form), which lowers the scores. Convert both to NFC."
+        )
+
+
+def warn_if_escapes_differ(name: str, translations: Sequence[str], references: Sequence[str]) -> None:
+    """Text that is escaped throughout has been unescaped by now."""
+    if has_many_escapes(translations) != has_many_escapes(references):
+        warn(
+            f"{name} and the references do not both have escapes such as &apos; and &quot;, which lowers the scores. "
+            "Replace the escapes with their signs."
+        )
+
+
+def warn_if_references_are_empty(test_set: TestSet, left_out: Sequence[int]) -> None:
+    if left_out:
+        numbers = listed([str(test_set.number_of(sentence)) for sentence in left_out])
+        warn(
+            f"{test_set.name} has an empty reference for {len(left_out):,} of its {len(test_set):,} sentences "
+            f"({numbers}). They are left out of the scores."
         )
 
 

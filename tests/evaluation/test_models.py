@@ -87,10 +87,10 @@ def test_a_model_that_names_no_languages(model, scores, refusal):
     assert scores(nameless, "--test", "test.en::test.de", "--beam", 1)["systems"] == by_prefix["systems"]
 
 
-def test_the_tokenizer_follows_the_models_language_unless_overridden(model, scores):
+def test_the_tokenizer_follows_the_models_language(model, scores):
     arguments = (changed(model, target_lang="zh-CN"), "--test", "test.en::test.de", "--beam", 1)
     assert "tok:zh" in scores(*arguments)["signatures"]["bleu"]
-    assert "tok:13a" in scores(*arguments, "-t", "de")["signatures"]["bleu"]
+    assert "tok:13a" in scores(*arguments, "--tokenize", "13a")["signatures"]["bleu"]
 
 
 @pytest.mark.parametrize(
