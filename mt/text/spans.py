@@ -2,14 +2,14 @@
 
 import regex
 
-from mt.text.segment import Segment, Span, SpanKind, cover, in_order, texts_between
-from mt.text.syntax import addresses, directives, escapes, light_markup, symbols, tags, templates
+from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order, texts_between
+from mt.text.syntax import addresses, directives, escapes, icu, light_markup, symbols, tags, templates
 from mt.text.syntax.directives import Dialect
 from mt.text.syntax.scanner import scan
 
 _RULES = (
-    *light_markup.RULES,
     *templates.RULES,
+    *light_markup.RULES,
     *tags.RULES,
     *addresses.RULES,
     *escapes.RULES,
@@ -28,7 +28,27 @@ def find_spans(text: str, dialects: tuple[Dialect, ...] = ()) -> list[Span]:
     if is_plain_prose(text):
         return []
     # A program obeys its directives wherever they stand, so no other rule may hide one, or cut it in two.
-    return _united(text, scan(text, _RULES), scan(text, [*map(directives.rule_of, dialects), *directives.RULES]))
+    return _united(text, scan(text, _RULES), _directives(text, dialects))
+
+
+def find_placeholders(text: str, dialects: tuple[Dialect, ...] = ()) -> list[Span]:
+    """Only what a program replaces, wherever it stands: also in a tag, an address or code."""
+    return [] if is_plain_prose(text) else _united(text, scan(text, templates.RULES), _directives(text, dialects))
+
+
+def dialects_of(text: str, conventions: Conventions) -> tuple[Dialect, ...]:
+    """Those that its file names, and those that the text itself shows."""
+    names = list(conventions.dialects)
+    if icu.HEADER.search(text):
+        names.append("icu")
+    numbered = directives.DOLLAR_NUMBER.findall(text)
+    if "$1" in numbered or (numbered and conventions.is_message):  # in prose, $5 without a $1 is a price
+        names.append("dollar")
+    return tuple(directives.DIALECTS[name] for name in names if name in directives.DIALECTS)
+
+
+def _directives(text: str, dialects: tuple[Dialect, ...]) -> list[Span]:
+    return scan(text, [*map(directives.rule_of, dialects), *directives.RULES])
 
 
 def _united(text: str, some: list[Span], others: list[Span]) -> list[Span]:

@@ -17,7 +17,7 @@ from mt.text.syntax import icu
 from mt.text.wrapping import wrap
 from mt.translation.choices import lacks_a_category, write_choice
 from mt.translation.combinations import Answer, Output, best_combinations, nth_samples
-from mt.translation.flags import COPIED_PLURAL, Flag, check_sentence, one_of_each, spans_put_back
+from mt.translation.flags import COPIED_PLURAL, Flag, check_numbers, check_sentence, one_of_each, spans_put_back
 from mt.translation.glossary import is_written_as
 from mt.translation.menu_keys import restore_menu_key
 from mt.translation.preparation import MARKUP_SIGNS, PreparedText, Request
@@ -211,6 +211,9 @@ def _kept_whole(translation: Segment, text: PreparedText) -> list[Span]:
 def _reasons(text: PreparedText, written: _Written) -> Iterator[str]:
     for request, output in written:
         words = own_words(_or_input(output.text, request), request.masked.spans, request.terms)
+        if request.style.hides_numbers:  # the words around a number can still change it, as "billion" does
+            repaired = _repaired(request, output.text, text.keeps_open_end, cautious=False).segment
+            yield from check_numbers(request.sentence.text, repaired.text, text.direction)
         yield from check_sentence(request.prose, words, output.score, text.direction)
         for term in [] if request.terms else _terms_of(request):  # they were hidden, and so are not inflected
             written_as = request.sentence.text[term.start : term.end]

@@ -73,11 +73,7 @@ def check_sentence(source: str, output: str, score: float, direction: Direction)
         yield Flag.LOOP.because("the model repeated itself")
     if _is_copy(source, output):
         yield Flag.COPY.because("the text was left untranslated")
-    missing, added = changed_numbers(source, output)
-    if missing:
-        yield Flag.NUMBER.because(f"{listed(missing, _SHOWN)} is missing")
-    elif added:
-        yield Flag.NUMBER.because(f"{listed(added, _SHOWN)} is not in the source")
+    yield from check_numbers(source, output, direction)
     yield from _check_length(length(source.strip()), length(output.strip()))
     if score < LOW_SCORE:
         yield Flag.SCORE.because("the model is unsure")
@@ -86,6 +82,14 @@ def check_sentence(source: str, output: str, score: float, direction: Direction)
         yield Flag.NEGATION.because("only one side says no")
     if any(_count(forms, source) != _count(forms, output) for forms in _BRACKETS):
         yield Flag.BRACKET.because("the brackets differ from the source's")
+
+
+def check_numbers(source: str, output: str, direction: Direction) -> Iterator[str]:
+    missing, added = changed_numbers(source, output, direction)
+    if missing:
+        yield Flag.NUMBER.because(f"{listed(missing, _SHOWN)} is missing")
+    elif added:
+        yield Flag.NUMBER.because(f"{listed(added, _SHOWN)} is not in the source")
 
 
 def _is_copy(source: str, output: str) -> bool:

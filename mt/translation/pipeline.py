@@ -9,6 +9,7 @@ from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.numbers import DIGIT, changed_numbers
 from mt.text.segment import Segment
+from mt.text.spans import dialects_of
 from mt.translation.assembly import Candidate, assemble
 from mt.translation.combinations import Answer, Output
 from mt.translation.glossary import Glossary, holds_terms
@@ -57,7 +58,9 @@ class Pipeline:
     def _from_memory(self, source: Source) -> Segment | None:
         if self.memory is None or is_blank(source.segment.text):
             return None
-        return self.memory.translation_of(source.segment, source.id, may_add_lines=source.conventions.is_message)
+        segment, conventions, id = source
+        dialects = dialects_of(segment.text, conventions)
+        return self.memory.translation_of(segment, dialects, id, may_add_lines=conventions.is_message)
 
     def _translate(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
         wholes = self._preparer.prepare(sources)
@@ -73,7 +76,7 @@ class Pipeline:
 
     def _with_match(self, whole: PreparedText, candidates: list[Candidate]) -> list[Candidate]:
         """The memory's closest unit to the text, or else to one of its sentences."""
-        if self.memory is None or not whole.requests:
+        if self.memory is None or not any(text.requests for text in whole.with_branches()):
             return candidates
         match = self.memory.closest(whole.source.text)
         if match is None and len(whole.requests) > 1:
@@ -161,4 +164,5 @@ def _has_numbers(request: Request, output: str) -> bool:
     """In a sentence without digits, the model may write some for a number that is spelt out."""
     if not DIGIT.search(request.sentence.text):
         return True
-    return not any(changed_numbers(request.prose, own_words(output, request.masked.spans, request.terms)))
+    words = own_words(output, request.masked.spans, request.terms)
+    return not any(changed_numbers(request.prose, words, request.direction))

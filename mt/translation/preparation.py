@@ -12,11 +12,11 @@ from mt.storage.model import Model
 from mt.text.characters import COLOUR, CONTROL, SURROGATE, is_all_caps, is_blank
 from mt.text.direction import Direction
 from mt.text.literals import find_literals, literal_spans, matches_of
-from mt.text.numbers import words_with_numbers
+from mt.text.numbers import unambiguous_forms, words_with_numbers
 from mt.text.placeholders import WORD_PLACEHOLDERS
-from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
+from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order, join_segments
 from mt.text.sentences import LINE_END, Piece, Reused, Sentence, shorten, split_lines, split_sentences
-from mt.text.spans import keeps_order, protected_spans
+from mt.text.spans import dialects_of, keeps_order, protected_spans
 from mt.text.syntax import icu
 from mt.text.syntax.directives import DIALECTS, Dialect
 from mt.text.wrapping import Paragraph, unwrap
@@ -182,7 +182,7 @@ class Preparer:
 
     def with_numbers_hidden(self, request: Request) -> Request:
         """The same sentence, with placeholder tokens for its numbers, and for the terms that a new try might lose."""
-        sentence = request.sentence
+        sentence = _with_unambiguous_numbers(request.sentence, request.direction)
         places = words_with_numbers(cover(sentence.text, sentence.spans))
         numbers = literal_spans(sentence.text, places, sentence.spans)
         sentence = sentence._replace(spans=in_order(sentence.spans, numbers))
@@ -198,9 +198,7 @@ class Preparer:
             return PreparedText(segment, direction, [Segment("".join(LINE_END.findall(segment.text)))])
         if self._raw:
             return PreparedText(segment, direction, split_lines(segment.text))
-        names = (*conventions.dialects, "icu") if icu.HEADER.search(segment.text) else conventions.dialects
-        dialects = tuple(DIALECTS[name] for name in names if name in DIALECTS)
-        text = self._split_text(segment, direction, dialects, conventions.is_message)
+        text = self._split_text(segment, direction, dialects_of(segment.text, conventions), conventions.is_message)
         text.keeps_open_end |= conventions.may_be_heading
         return text
 
@@ -220,7 +218,8 @@ class Preparer:
         protected = in_order(spans, literals)
         if self._glossary:
             protected = in_order(protected, self._glossary.find(plain.text, protected))
-        unreadable = self._alphabet.unreadable_words(cover(plain.text, protected, " "))
+        prose = cover(plain.text, protected, " ").replace("|", " ")  # a bar parts fields, so no model is shown one
+        unreadable = self._alphabet.unreadable_words(prose)
         protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
 
         pieces = split_sentences(plain, protected, direction.source, is_message=is_message)
@@ -293,11 +292,23 @@ class Preparer:
         return requests
 
 
+def _with_unambiguous_numbers(sentence: Sentence, direction: Direction) -> Sentence:
+    """A model that cannot see a number cannot convert it, so it must not be left to translate its "million" or "pm"."""
+    parts = []
+    position = 0
+    for start, end, form in unambiguous_forms(cover(sentence.text, sentence.spans), direction):
+        parts += [sentence.slice(position, start), Sentence(Segment(form), [])]
+        position = end
+    parts.append(sentence.slice(position, len(sentence.text)))
+    spans = join_segments(Segment(part.text, tuple(part.spans)) for part in parts).spans
+    return sentence._replace(segment=join_segments(part.segment for part in parts), spans=list(spans))
+
+
 def _or_reused(piece: Piece, memory: Memory, dialects: tuple[Dialect, ...]) -> Piece:
     """A sentence's translation must have the same markup, as the whole text is checked for that."""
     if not isinstance(piece, Sentence):
         return piece
-    translation = memory.translation_of(piece.segment)
+    translation = memory.translation_of(piece.segment, dialects)
     if translation is None:
         return piece
     is_alike = _markup_of(translation, dialects) == _markup_of(piece.segment, dialects)
@@ -320,7 +331,8 @@ def _banned_signs(prose: str, text: PreparedText) -> str:
         signs += '"'
     if text.menu_key:
         signs += text.menu_key.marker
-    return "".join(sign for sign in signs if sign not in prose)
+    bar = "|" if text.keeps_open_end or "|" in prose else ""  # it would add a field, or a form to Vue's plural
+    return "".join(sign for sign in signs if sign not in prose) + bar
 
 
 def _is_markup(span: Span) -> bool:

@@ -10,6 +10,9 @@ from translation.scripted import ScriptedEngine
 
 import mt
 
+CHOICE = "{n, plural, one {A file of {name}} other {# files of {name}}}"
+TRANSLATED_CHOICE = "{n, plural, =0 {Keine} one {# Datei von {name}} other {# Dateien von {name}}}"
+
 
 @pytest.fixture
 def memory(tmp_path):
@@ -48,6 +51,12 @@ def xliff(*units):
         ("Page 3 of 1,200", "Von 1.200 Seite 3", "Page 4 of 35,000", "Von 35.000 Seite 4"),
         ("Press <b>here</b>", "<b>Hier</b> drücken", 'Press <a href="x">here</a>', '<a href="x">Hier</a> drücken'),
         ("Close it.", "Mach zu.", "Close it. Close it.", "Mach zu. Mach zu."),
+        ("%d of %s", "%2$s: %1$d", "%d of %s", "%2$s: %1$d"),
+        ("2 files & more", "Zwei Dateien &amp; mehr", "2 files & more", "Zwei Dateien &amp; mehr"),
+        ('<a title="Go">Go</a>', '<a title="Los">Los</a>', '<a title="Go">Go</a>', '<a title="Los">Los</a>'),
+        ("At 5 pm", "Um 17 Uhr", "At 5 pm", "Um 17 Uhr"),
+        ("Page 2 at 5 pm", "S. 2, 17 Uhr", "Page 3 at 5 pm", "S. 3, 17 Uhr"),
+        (CHOICE, TRANSLATED_CHOICE, CHOICE, TRANSLATED_CHOICE),
     ],
 )
 def test_an_exact_match_is_reused(memory, source, target, text, translation):
@@ -65,12 +74,64 @@ def test_an_exact_match_is_reused(memory, source, target, text, translation):
         ("Here is the {a} of the {b}", "{b}: {a}", "Here is the %s of the %d", "de"),
         ("Delete the file", "Datei weg", "Delete the files", "de"),
         ("Delete the file", "Datei weg", "delete the file", "de"),
+        ("It ends at 12 pm.", "Es endet um 12 Uhr.", "It ends at 5 pm.", "de"),
+        ("The show ends at 9:00", "上午9:00结束", "The show ends at 17:00", "zh"),
+        ("The show ends at 9", "Ende um 9 Uhr früh", "The show ends at 17", "de"),
+        ("This is floor 2", "2nd floor", "This is floor 3", "de"),
+        ("It costs 1.5 billion", "15亿", "It costs 2 billion", "zh"),
     ],
 )
 def test_what_would_take_a_guess_is_only_offered(memory, source, target, text, language):
     result = result_of(text, memory((source, target), target=language), language)
     assert (result.origin, result.match.source, result.match.translation) == ("model", source, target)
     assert 75 <= result.match.similarity < 100
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("%d dogs see %s.", "%s sieht %d Hunde."),
+        ("%d dogs see %s.", "%2$d Hunde sehen %1$s."),
+        ("The dog sees {name}.", "Der Hund sieht {Name}."),
+        ("The dog sees {name}.", "Der Hund sieht ihn."),
+        ("The dog sees $1.", "Der Hund sieht $2."),
+        ("The dog runs.", "%s rennt."),
+        ("The <b>dog</b> runs.", "Der <b>Hund rennt."),
+        ("The <b>dog</b> runs.", "Der Hund rennt."),
+        ('The <a href="%s">dog</a> runs.', 'Der <a href="">Hund</a> rennt.'),
+        ("The dog sees example.org now.", "Der Hund sieht es."),
+        ("The dog sees 5 cats.", "Der Hund sieht 6 Katzen."),
+        ("The dog sees -5 cats.", "Der Hund sieht 5 Katzen."),
+        ("The dog sees 300 cats.", "Der Hund sieht Katzen."),
+        (CHOICE, TRANSLATED_CHOICE.replace("{n,", "{Zahl,")),
+        (CHOICE, TRANSLATED_CHOICE.replace("{name}", "{Name}", 1)),
+    ],
+)
+def test_a_unit_that_would_fail_as_a_models_output_is_only_offered(memory, source, target):
+    path = memory((source, target))
+    result = result_of(source, path)
+    assert (result.origin, result.match.translation) == ("model", target)
+    assert target not in result_of(f"A cat sleeps. {source}", path).translation
+
+
+def test_a_sound_unit_is_taken_in_place_of_a_broken_one(memory):
+    assert result_of("Hi, {a}", memory(("Hi, {a}", "Hallo, {a}"), ("Hi, {a}", "Hallo"))).translation == "Hallo, {a}"
+
+
+@pytest.mark.parametrize(
+    ("singular", "plural", "is_reused"),
+    [
+        ("%s: eine Datei", "%s: %d Dateien", True),
+        ("%s: %d Datei", "%d Dateien in %s", False),
+        ("%d Datei in %s", "%s: %d Dateien", False),
+        ("%s: %d Datei", "%s: Dateien", False),
+    ],
+)
+def test_every_plural_form_is_checked(tmp_path, singular, plural, is_reused):
+    entry = 'msgctxt "a"\nmsgid "%s has %d file"\nmsgid_plural "%s has %d files"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\n'
+    (tmp_path / "old.po").write_text(entry.format(singular, plural))
+    (written,) = polib.pofile(filled(entry.format("", ""), "po", tmp_path / "old.po"))
+    assert (written.msgstr_plural == {0: singular, 1: plural}, written.fuzzy) == (is_reused, not is_reused)
 
 
 def test_the_model_gets_only_the_sentences_that_the_memory_lacks(memory):

@@ -1,10 +1,12 @@
+import json
+import string
 from collections import Counter
 
 import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from translation.scripted import ScriptedEngine, forgetful, translate
+from translation.scripted import ScriptedEngine, forgetful, translate, word_for_word
 
 from mt import Translator
 from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
@@ -19,6 +21,7 @@ PROTECTED = [
     "https://example.com/a_(b)?c=%20d&e=f#g", "https://example.com/{id}/", "www.example.de", "example.org",
     "https://de.wikipedia.org/wiki/Müller", "https://zh.wikipedia.org/wiki/北京", "first.last+tag@mail.example.co.uk",
     "😀", "👍🏽", "👩‍👩‍👧", "🇩🇪", "❤️", "1️⃣", S0, PLACEHOLDERS[-1], "\\n",
+    "[X7X]", "[X120X]", "$N$", "$user_name$", "$$", ":warning:", ":+1:", ":e-mail::100:",
 ]  # fmt: skip
 
 
@@ -31,10 +34,38 @@ def test_a_span_is_found_whole_and_keeps_its_place(span):
 @pytest.mark.parametrize(
     "text",
     ["50% off", "a < b", "a < b and c > d", "x<3 and y>2", "100%sure", "20%-30%", "R&D; AT&T", "$5 or US$ 3.50",
-     "meet @ 5", "e.g. this.", "%50 indirim", "50 % des Preises", "a { b", "[sic] (so)", "1/2 <= 3"],
+     "meet @ 5", "e.g. this.", "%50 indirim", "50 % des Preises", "a { b", "[sic] (so)", "1/2 <= 3", "at 10:30:15",
+     "a:b:c", "std::map::at", "Note: this: that"],
 )  # fmt: skip
 def test_ordinary_text_is_no_span(text):
     assert find_spans(text) == []
+
+
+@pytest.mark.parametrize("source", ["The dog gives $2 and $1 a cat.", "The dog gives [X0X][X9X] $$ or $N$ a cat :+1:"])
+def test_placeholders_survive_a_model_that_loses_them(source):
+    def placeholders(text):
+        return sorted(regex.findall(r"\$[\d$]|\$N\$|\[X\dX\]|:\+1:", text))
+
+    assert placeholders(translate(source, lambda _: "Der Hund gibt es")) == placeholders(source)
+
+
+def translated_message(message, engine):
+    content = Translator(engine).translate_document(json.dumps({"key": message}).encode(), "json").content
+    return json.loads(content)["key"]
+
+
+def test_a_price_is_the_models_to_write_and_a_numbered_placeholder_is_not():
+    engine = ScriptedEngine(lambda text: regex.sub(r"\$([\d.]+)", r"\1 $", word_for_word(text)))
+    assert engine.translate("The dog sees $5 and $1.50") == "Der Hund sieht 5 $ und 1.50 $"
+    assert translated_message("The dog sees $2", engine) == "Der Hund sieht $2"
+    assert translated_message("The dog sees $20", engine) == "Der Hund sieht 20 $"
+
+
+@pytest.mark.parametrize("bar", [" | ", "|"])
+def test_each_form_of_a_vue_plural_is_translated_on_its_own(bar):
+    engine = ScriptedEngine(lambda text: word_for_word(text) + "|", characters=string.ascii_letters + " ")
+    assert translated_message(bar.join(["one file", "{n} files"]), engine) == bar.join(["eine Datei", "{n} Dateien"])
+    assert sorted(engine.seen) == ["one file", f"{S0} files"]
 
 
 def test_an_address_ends_where_chinese_begins():

@@ -47,8 +47,11 @@ _BRACES = Dialect(r"\{\{|\}\}|\{(?P<named>\w)?(?:[^{}]|\{[^{}]*+\})*+\}", "{}")
 _LISP = Dialect(r"~(?:[-+]?\d{1,9}|'.|[vV#,:@]){0,20}(?:/[\w:-]++/|(?s:.))", "~")
 _DIGIT = Dialect(r"%(?:%|(?P<named>[1-9]))")
 _KDE = Dialect(r"%(?P<named>[1-9]\d*+)")
+# As in browser extensions and MediaWiki. $10, $1.50 and $5 million are prices.
+DOLLAR_NUMBER = regex.compile(r"(?P<named>\$[1-9])(?!\d|[.,]\d|(?i:k|m|bn| (?:m|b|tr)illion)\b)")
 
-# By the name in a PO entry's flag, without its "-format". `icu` is for the text in and around a choice.
+# By the name in a PO entry's flag, without its "-format". `icu` is for the text in and around a choice, and `dollar`
+# for one that has a $1.
 DIALECTS = {
     "awk": _PLAIN_PRINTF,
     "boost": _printf(flag=r"[-+ #0'_=hl]", size="[hlL]+", other=r"%|(?P<named>\d{1,9})%|\|[^|]{1,40}\|"),
@@ -56,6 +59,7 @@ DIALECTS = {
     "c++": _BRACES,
     "csharp": _BRACES,
     "d": _printf(named=r"\d{1,9}(?::\d{0,9})?\$", flag="[-+ #0=]", size=r",[\d*]?\??", other=r"[%|)]|-?\("),
+    "dollar": Dialect(DOLLAR_NUMBER.pattern, "$"),
     "elisp": _PLAIN_PRINTF,
     "gcc-internal": _printf(flag="[q+#]", size="ll|[lwzt]", conversion="[A-Za-z@]", other="[%<>'{}]"),
     "gfc-internal": _printf(size="l"),

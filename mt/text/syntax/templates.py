@@ -25,5 +25,8 @@ RULES = (
     delimited_rule("<%[= -]", "%>", SpanKind.WORD),
     Rule(regex.compile(r"[$#%]?\{"), _read_braces),
     bracketed_rule(r"\$t?\(", SpanKind.WORD),  # i18next's nesting, and Xcode's $(PRODUCT_NAME)
-    pattern_rule(r"\$[A-Za-z_][A-Za-z0-9_]++\$?", SpanKind.WORD),
+    pattern_rule(
+        r"\$++(?:[A-Za-z_@][A-Za-z0-9_@]*+\$|[A-Za-z_][A-Za-z0-9_]++)|\$\$++", SpanKind.WORD
+    ),  # $N$, $HOME, $$
+    pattern_rule(r"\[X\d++X\]", SpanKind.WORD, ordered=True),  # Weblate's, which may stand for a tag or for %s
 )

@@ -4,17 +4,17 @@ in the memory   <b>%s</b> has 1,200 files.        <b>%s</b> hat 1.200 Dateien.
 asked for       <i>{name}</i> has 3,500 files.    <i>{name}</i> hat 3.500 Dateien.
 """
 
-from collections import Counter, deque
+from collections import deque
 from typing import NamedTuple
 
 import regex
 
 from mt.formats.coding import LABEL
 from mt.formats.plurals import category_of
-from mt.text.characters import in_normal_form
-from mt.text.numbers import NUMBER
+from mt.text.characters import LETTER, in_normal_form
+from mt.text.numbers import NUMBER, has_half_of_day
 from mt.text.segment import Segment, Span, SpanKind, join_segments
-from mt.text.spans import keeps_order, partners, protected_spans
+from mt.text.spans import partners
 
 # One pattern, and not the whole grammar of markup, as it is run on millions of units. What it misses counts as words.
 _SLOT = regex.compile(
@@ -23,6 +23,8 @@ _SLOT = regex.compile(
 )
 _LABEL = regex.compile(LABEL)
 _NO_DIGIT = regex.compile(r"\D")
+_HOUR = regex.compile(r"(?i)\s?(?:(?:o['’]clock|uhr|uur|h|heures?|बजे)\b|時(?!間)|[时点點]|시(?!간))")
+_ENDING = regex.compile(rf"['’]?[{LETTER}--\p{{Hangul}}]++", regex.V1)
 _LONGEST_COUNT = 18  # digits
 
 
@@ -79,15 +81,18 @@ def adapted(old_source: str, old_target: str, source: Segment, language: str) ->
     for slot in _slots(old_target):
         if slot.key not in changed and not _LABEL.fullmatch(slot.text):
             continue
-        filled = _filled(slot, *waiting[slot.key].popleft(), source) if waiting.get(slot.key) else None
+        if not waiting.get(slot.key):
+            return None
+        old, new = waiting[slot.key].popleft()
+        if slot.is_number and old.text != new.text and _words_depend_on(old, old_source, slot, old_target):
+            return None
+        filled = _filled(slot, old, new, source)
         if filled is None:
             return None
         parts += [Segment(old_target[position : slot.start]), filled]
         position = slot.end
     target = join_segments([*parts, Segment(old_target[position:])])
-    if any(waiting.values()) or not _has_codes_of(source, target):
-        return None
-    return target if not changed or _directives(target) == _directives(source) else None
+    return None if any(waiting.values()) or not _has_codes_of(source, target) else target
 
 
 def _slots(text: str) -> list[_Slot]:
@@ -107,6 +112,15 @@ def _are_numbers_unsure(pairs: list[tuple[_Slot, _Slot]], language: str) -> bool
         return True
     are_counts = all(each.text.isdecimal() and len(each.text) <= _LONGEST_COUNT for each in (old, new))
     return are_counts and category_of(int(old.text), language) != category_of(int(new.text), language)
+
+
+def _words_depend_on(old: _Slot, old_source: str, slot: _Slot, old_target: str) -> bool:
+    """A time may go by another clock, as 5 pm is 17 Uhr. And an ending may suit only its number, as in 2nd."""
+    for number, text in ((old, old_source), (slot, old_target)):
+        if ":" in number.text or has_half_of_day(text, number.end) or _HOUR.match(text, number.end):
+            return True
+    ending = _ENDING.match(old_target, slot.end)
+    return bool(ending) and not old_source.startswith(ending[0], old.end)
 
 
 def _filled(slot: _Slot, old: _Slot, new: _Slot, source: Segment) -> Segment | None:
@@ -138,10 +152,3 @@ def _are_nested(tags: list[Span]) -> bool:
         elif unclosed.pop() != tag.pair_name:
             return False
     return True
-
-
-def _directives(segment: Segment) -> tuple[Counter[str], list[str]]:
-    """Its placeholders and tags, and the order of those placeholders that have no name or number."""
-    spans = [span for span in protected_spans(segment) if span.code is None and _SLOT.fullmatch(span.text)]
-    ordered = [span.text for span in spans if keeps_order(span) and span.kind is SpanKind.WORD]
-    return Counter(span.text for span in spans), ordered
