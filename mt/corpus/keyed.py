@@ -68,6 +68,7 @@ def _corpus_text(passage: Passage, options: ReadOptions) -> str:
         if options.for_memory:
             shown = label_of(mark.kind, crc32(written.encode()))
         else:
-            shown = " " if mark.kind is SpanKind.BREAK else passage.read(_TAG.sub("", written))
+            is_break = mark.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK)
+            shown = " " if is_break else passage.read(_TAG.sub("", written))
         parts += [shown, following]
     return "".join(parts)

@@ -162,6 +162,8 @@ def _marks(element: _Element, text: str) -> Iterator[Mark]:
         position = end
         if isinstance(child, re.Match):
             yield from [Mark(start, end, SpanKind.MARK)] if child["remark"] else []
+        elif child.name == "br" and child.tag is child.end_tag:
+            yield Mark(start, end, SpanKind.LINE_BREAK)
         elif child.name.endswith(":g") or child.tag is child.end_tag:  # <xliff:g> holds what is not translated
             yield Mark(start, end, SpanKind.BREAK if child.name in _BLOCK_TAGS else SpanKind.WORD)
         else:

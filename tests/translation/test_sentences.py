@@ -44,6 +44,13 @@ def test_a_sentence_over_a_line_break_is_one(source, seen, expected, placeholder
     assert not any(flag.startswith("span") for flag in result.flags)
 
 
+def test_a_sentence_over_an_inline_code_for_a_line_break_is_one():
+    engine = ScriptedEngine()
+    source = b'<resources><string name="a">The red dog<br/>sees a cat.</string></resources>'
+    assert b">Der rot Hund<br/>sieht ein Katze.<" in Translator(engine).translate_document(source, "android").content
+    assert engine.seen == ["The red dog sees a cat."]
+
+
 def test_a_line_break_stays_beside_its_comma_and_its_tags():
     assert translate("Hi,<br>we thank you for it.", lambda _: "Guten Tag, danke dafür.") == "Guten Tag,<br>danke dafür."
     assert translate("A <b>dog</b><br>sees <i>a<br>cat</i>.") == "Ein <b>Hund</b><br>sieht <i>ein<br>Katze</i>."
