@@ -9,8 +9,9 @@ from mt.cli.kinds import format_of_input
 from mt.errors import MtError, UnfillableError
 from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_output_folder
-from mt.files.text import read_lines
+from mt.files.text import decode_document, read_lines
 from mt.formats.documents import Format, format_of_suffix, open_document, suffix_of
+from mt.formats.markdown_anchors import linked_anchors
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
 from mt.formats.text_names import is_text_name
@@ -80,6 +81,17 @@ def _check(path: Path, found: Format | None, options: ReadOptions) -> None:
             open_document(found, read_document(Input.of(path)), str(path), options)
         else:
             sum(1 for _ in read_lines(path, options.encoding))
+
+
+def anchors_linked_in(jobs: list[Job], encoding: str | None) -> set[str]:
+    """Find the anchors that the pages link to, so that a link to another page's heading still arrives."""
+    anchors: set[str] = set()
+    for job in jobs:
+        if job.format and job.format.name == "markdown":
+            with console.muted():
+                text = decode_document(read_document(Input.of(job.source)), str(job.source), encoding)
+            anchors |= linked_anchors(text)
+    return anchors
 
 
 def report_kept(kept: list[Job]) -> None:

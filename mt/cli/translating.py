@@ -142,6 +142,7 @@ class Translating:
         has_tables = any(job.format and job.format.name in _TABLES for job in jobs)
         aids = self._aids(outputs, None if has_tables else self.columns)
         review = self._review("text", aids)
+        for_documents = {**aids, "linked_anchors": folders.anchors_linked_in(jobs, self.encoding)}
         kept = []
         for job in jobs:
             source, output, document_format = job
@@ -151,7 +152,7 @@ class Translating:
             review.file = source.relative_to(folder).as_posix()
             console.say(f"{review.file}:")
             if document_format:
-                document = self._document(read_document(Input.of(source)), str(source), document_format, aids)
+                document = self._document(read_document(Input.of(source)), str(source), document_format, for_documents)
             else:
                 document = self._whole_text(source, aids)
             write_document(document, replace(self.layout, file=review.file), output, review)

@@ -1,23 +1,28 @@
 """Which parts of some HTML are prose, and which are markup.
 
-The standard library's parser is used, as it alone tells where in the file each tag is. It builds no tree, so the open
-elements are followed here.
+The parser builds no tree, so the open elements are followed here.
 """
 
 import html
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from html.parser import HTMLParser
-from itertools import pairwise
+from dataclasses import dataclass, field
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.formats.passages import Mark, Passage, line_finder, trimmed
-from mt.formats.tags import Attribute, attributes_of, value_of
+from mt.formats.html_attributes import shown_attributes
+from mt.formats.html_phrases import join_name, read_text, with_items_apart, with_words_whole
+from mt.formats.html_templates import find_code, without_code
+from mt.formats.html_tokens import Tokenizer
+from mt.formats.passages import Edit, Mark, Passage, line_finder, trimmed
+from mt.formats.tags import Attribute, attribute_names, attributes_of, value_of
 from mt.text.characters import has_letters
 from mt.text.languages import language_named, names_other_language
 from mt.text.segment import SpanKind
+from mt.text.spans import without_spans
 
 _BLOCKS = frozenset(
     """address article aside audio base blockquote body button canvas caption center col colgroup datalist dd details
@@ -26,9 +31,8 @@ _BLOCKS = frozenset(
     search section select source style summary table tbody td template textarea tfoot th thead title tr track ul video
     xmp""".split()  # noqa: SIM905 (a list would take a line for each)
 )
-_VOID = frozenset("area base br col embed frame hr img input link meta param source track wbr".split())  # noqa: SIM905
 _NOT_PROSE = frozenset("code kbd math pre rp rt samp script style svg textarea tt var xmp".split())  # noqa: SIM905
-_KIND_OF_EMPTY = {"br": SpanKind.BREAK, "wbr": SpanKind.MARK}
+_KIND_OF_EMPTY = {"br": SpanKind.LINE_BREAK, "wbr": SpanKind.MARK}
 # The open elements that a start tag ends. Besides, any block ends a paragraph.
 _CELLS = ("td", "th")
 _ENDED_BY = {
@@ -39,15 +43,14 @@ _ENDED_BY = {
     "tr": ("tr", *_CELLS),
     "li": ("li",),
     "option": ("option",),
+    "optgroup": ("option", "optgroup"),
     "body": ("head",),
 }
 _INSIDE_A_PARAGRAPH = ("audio", "button", "canvas", "iframe", "input", "label", "script", "select", "textarea", "video")
+_CONTAINERS = ("article", "aside", "blockquote", "details", "div", "figure", "section")  # Markdown may lie in these
 
-_SHOWN_ATTRIBUTES = ("alt", "title", "placeholder", "label", "aria-label", "aria-description", "aria-placeholder")
-_SHOWN_META = re.compile(r"(?i)description|keywords|(?:og|twitter):(?:title|description|image:alt)")
-_BUTTON_TYPES = ("button", "submit", "reset")
-_ITEMS = ("a", "span")  # with no words between them, these are the items of a menu and no sentence
-_BLANKS = re.compile(r"[ \t\r\n\f]+")
+_END_OF_OPTION = re.compile(r"(?i)</?(?:option|optgroup|select|datalist)\b")
+_VALUE = re.compile(r"(?:.*:|\[(?:ng|attr\.)?)?value\]?")  # also as Vue, Thymeleaf and Angular bind it
 _BLOCK = "block"  # the pair name of a mark that ends a passage
 
 
@@ -56,6 +59,31 @@ class Tag(NamedTuple):
     start: int
     end: int
     attributes: dict[str, Attribute]
+    names: set[str]
+    """Of all its attributes, with a value or without."""
+    code: list[Mark]
+    """A template's."""
+
+    @property
+    def is_prose(self) -> bool:
+        return self.name not in _NOT_PROSE
+
+    def code_in(self, name: str) -> list[Mark]:
+        return _marks_between(self.code, self.attributes[name].start, self.attributes[name].end)
+
+
+@dataclass
+class _Option:
+    """An option without a value. A form sends its text."""
+
+    tag: Tag
+    end: int
+    texts: list[str] = field(default_factory=list)
+
+    @property
+    def kept_value(self) -> Edit:
+        value = html.escape(read_text("".join(self.texts)).strip(" "))
+        return Edit(self.tag.end - 1, self.tag.end - 1, [f' value="{value}"'])
 
 
 class _Element(NamedTuple):
@@ -63,59 +91,77 @@ class _Element(NamedTuple):
     is_translated: bool
     """By its `translate` and `lang`, or else by its parent's."""
     is_code: bool
+    start: int = -1
+    option: _Option | None = None
+    """The one that it is, or lies in."""
 
     @property
     def is_prose(self) -> bool:
         return self.is_translated and not self.is_code
 
 
-class _Tokenizer(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.tokens: list[tuple[tuple[int, int], str, str]] = []  # its line and column, its kind, and a tag's name
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.tokens.append((self.getpos(), "empty" if tag in _VOID else "start", tag))
-
-    def handle_startendtag(self, tag: str, attrs: object) -> None:
-        self.tokens.append((self.getpos(), "empty", tag))
-
-    def handle_endtag(self, tag: str) -> None:
-        self.tokens.append((self.getpos(), "end", tag))
-
-    def handle_data(self, data: str) -> None:
-        self.tokens.append((self.getpos(), "text", ""))
-
-    def handle_comment(self, data: str) -> None:
-        self.tokens.append((self.getpos(), "comment", ""))
-
-    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
-
-
 class HtmlMarkup:
     """What `text[start:end]` holds."""
 
-    def __init__(self, text: str, start: int, end: int, name: str, source_lang: str, view: str | None = None) -> None:
-        """The parser is given `view` in place of that stretch, if there is one."""
+    def __init__(
+        self,
+        text: str,
+        start: int,
+        end: int,
+        name: str,
+        source_lang: str,
+        view: str | None = None,
+        after: "HtmlMarkup | None" = None,
+    ) -> None:
+        """The parser is given `view` in place of that stretch, if there is one. `after` is an earlier stretch."""
         self._text = text
         self._name = name
         self._start = start
         self._end = end
         self._languages = [source_lang] if source_lang else []  # the labels of the text that is to be translated
-        self._open = [_Element("", is_translated=True, is_code=False)]
-        self.marks: list[Mark] = []
+        self._open = [_Element("", is_translated=True, is_code=False), *(after._left_open() if after else ())]
+        self.marks = [] if self._open[-1].is_prose else [Mark(start, start, SpanKind.BREAK, _BLOCK)]
         self.tags: list[Tag] = []
         """The start tags of the elements that are translated."""
         self.unfinished_at: int | None = None
         """Where a tag, a comment or a script begins that never ends."""
-        self._read(text[start:end] if view is None else view)
+        self._options: list[_Option] = []
+        self._starts_with_words: set[int] = set()  # of the elements that hold words to translate
+        view = text[start:end] if view is None else view
+        code = find_code(view)
+        self._code = [mark._replace(start=mark.start + start, end=mark.end + start) for mark in code]
+        self._view = without_code(view, code)
+        self._read()
+
+    @property
+    def ends_untranslated(self) -> bool:
+        return not all(element.is_translated for element in self._left_open()[-1:])
+
+    def _left_open(self) -> list[_Element]:
+        """List the containers that keep what follows this stretch from being translated, and those inside them."""
+        containers = [element for element in self._open if element.name in _CONTAINERS]
+        return list(dropwhile(lambda element: element.is_translated, containers))
+
+    def holds_words(self, tag: Tag) -> bool:
+        return tag.start in self._starts_with_words
+
+    def expect_words(self) -> None:
+        """Prose follows this stretch, inside the elements that are still open."""
+        if self._open[-1].is_prose:
+            self._starts_with_words.update(element.start for element in self._open)
+
+    def kept_values(self, start: int, end: int) -> list[Edit]:
+        """Make the edits that let a form send the same values, although this stretch is translated."""
+        first = bisect_left(self._options, start, key=lambda option: option.end)
+        last = bisect_left(self._options, end, key=lambda option: option.tag.start)
+        return [option.kept_value for option in self._options[first:last] if option.end > start]
 
     def attribute_passages(self) -> Iterator[Passage]:
         for tag in self.tags:
-            for name in _shown_attributes(tag):
+            for name in shown_attributes(tag.name, tag.attributes):
                 _, start, end, is_quoted = tag.attributes[name]
                 quote = "" if is_quoted else '"'
-                yield Passage(self._text, start, end, id=name, read=_read_text, escape=html.escape, quote=quote)
+                yield Passage(self._text, start, end, tag.code_in(name), name, read_text, html.escape, quote)
 
     def text_passages(self) -> Iterator[Passage]:
         position = self._start
@@ -126,22 +172,24 @@ class HtmlMarkup:
                 continue
             start, end = trimmed(self._text, position, mark.start)
             if start < end:
-                marks = _with_items_apart(self._text, start, end, inline)
+                marks = with_words_whole(self._text, with_items_apart(self._text, start, end, inline))
                 end = max([end, *(each.end for each in marks)])
-                yield Passage(self._text, start, end, marks, read=_read_text, escape=_escape)
+                values = self.kept_values(start, end)
+                yield Passage(self._text, start, end, marks, read=read_text, escape=_escape, companions=values)
             position = mark.end
             inline = []
 
-    def _read(self, view: str) -> None:
-        tokenizer = _Tokenizer()
+    def _read(self) -> None:
+        view = self._view + "\n"  # the parser holds back text at the very end, which might be half an entity
+        tokenizer = Tokenizer()
         try:
-            tokenizer.feed(view + "\n")  # it holds back text at the very end, which might be half an entity
+            tokenizer.feed(view)
         except AssertionError:  # how it refuses a section such as <![x]>
             line = line_finder(self._text)(self._start) + tokenizer.getpos()[0] - 1
             raise MtError(
                 f"{self._name}, line {line}: the section that begins with <![ is not valid. Remove it."
             ) from None
-        starts = [0, *(found.end() for found in re.finditer("\n", view + "\n"))]
+        starts = [0, *(found.end() for found in re.finditer("\n", view))]
         places = [*(place for place, _, _ in tokenizer.tokens), tokenizer.getpos()]
         positions = [min(self._start + starts[line - 1] + column, self._end) for line, column in places]
         for (_, kind, name), (start, end) in zip(tokenizer.tokens, pairwise(positions), strict=True):
@@ -151,20 +199,39 @@ class HtmlMarkup:
             self.marks.append(Mark(positions[-1], self._end, SpanKind.BREAK, _BLOCK))
 
     def _take(self, kind: str, name: str, start: int, end: int) -> None:
+        if kind == "text" and (option := self._open[-1].option):
+            option.texts.append(self._text[start:end])
+            option.end = end
         if kind in ("start", "empty"):
-            self._begin(Tag(name, start, end, attributes_of(self._text, start, end)), is_empty=kind == "empty")
+            self._begin(self._tag(name, start, end), is_empty=kind == "empty")
         elif kind == "end":
             self._finish(name, start, end)
         elif not self._open[-1].is_prose:
             self._extend(end, is_block=False)
         elif kind == "comment":
             self.marks.append(Mark(start, end, SpanKind.MARK))
+        else:
+            self._take_prose(start, end)
+
+    def _tag(self, name: str, start: int, end: int) -> Tag:
+        in_view = (self._view, start - self._start, end - self._start)
+        attributes = {
+            key: each._replace(start=each.start + self._start, end=each.end + self._start)
+            for key, each in attributes_of(*in_view).items()
+        }
+        return Tag(name, start, end, attributes, attribute_names(*in_view), _marks_between(self._code, start, end))
+
+    def _take_prose(self, start: int, end: int) -> None:
+        code = _marks_between(self._code, start, end)
+        self.marks += [mark._replace(pair_name=_BLOCK) if mark.kind is SpanKind.BREAK else mark for mark in code]
+        if self._open[-1].start not in self._starts_with_words and has_letters(_words_of(self._text, start, end, code)):
+            self.expect_words()
 
     def _begin(self, tag: Tag, *, is_empty: bool) -> None:
         was_prose = self._open[-1].is_prose
         self._end_implied(tag.name)
         parent = self._open[-1]
-        element = _Element(tag.name, self._is_translated(tag, parent), parent.is_code or tag.name in _NOT_PROSE)
+        element = self._element(tag, parent)
         if element.is_translated and not parent.is_code:
             self.tags.append(tag)
         if not was_prose:
@@ -180,6 +247,19 @@ class HtmlMarkup:
         if len(self._open) > limits.NESTING:
             raise limits.nested_too_deeply(self._name, line_finder(self._text)(tag.start))
 
+    def _element(self, tag: Tag, parent: _Element) -> _Element:
+        is_translated = self._is_translated(tag, parent)
+        option = parent.option
+        if tag.name == "option" and not any(map(_VALUE.fullmatch, tag.names)):
+            closing = _END_OF_OPTION.search(self._view, tag.end - self._start)
+            end = self._start + closing.start() if closing else self._end
+            if _marks_between(self._code, tag.end, end):  # what it sends is known only once the template has run
+                is_translated = False
+            else:
+                option = _Option(tag, tag.end)
+                self._options.append(option)
+        return _Element(tag.name, is_translated, parent.is_code or not tag.is_prose, tag.start, option)
+
     def _finish(self, name: str, start: int, end: int) -> None:
         was_prose = self._open[-1].is_prose
         self._close(name)
@@ -190,6 +270,7 @@ class HtmlMarkup:
             self.marks.append(Mark(start, end, SpanKind.BREAK, _BLOCK))
         else:
             self.marks.append(Mark(start, end, SpanKind.CLOSE, name))
+            join_name(self._text, self.marks)
 
     def _extend(self, end: int, *, is_block: bool) -> None:
         """All that is not prose joins the mark that began it."""
@@ -221,7 +302,7 @@ class HtmlMarkup:
             self._languages.append(label)
         elif language_named(label) and self._languages and self._is_foreign(label):
             return False
-        return wish == "yes" or parent.is_translated
+        return ("translate" in tag.names and wish in ("", "yes")) or parent.is_translated
 
     def _is_foreign(self, label: str) -> bool:
         return all(names_other_language(label, own) for own in self._languages if own)
@@ -232,39 +313,14 @@ def _is_block(name: str) -> bool:
     return name in _BLOCKS or "-" in name
 
 
-def _shown_attributes(tag: Tag) -> list[str]:
-    names = list(_SHOWN_ATTRIBUTES)
-    if tag.name == "input" and value_of(tag.attributes, "type").lower() in _BUTTON_TYPES:
-        names.append("value")
-    if tag.name == "meta" and _SHOWN_META.fullmatch(
-        value_of(tag.attributes, "name") or value_of(tag.attributes, "property")
-    ):
-        names.append("content")
-    return [name for name in names if name in tag.attributes]
+def _marks_between(marks: list[Mark], start: int, end: int) -> list[Mark]:
+    first, last = (bisect_left(marks, position, key=lambda mark: mark.start) for position in (start, end))
+    return marks[first:last]
 
 
-def _with_items_apart(text: str, start: int, end: int, marks: list[Mark]) -> list[Mark]:
-    """Where all the words are inside links, each link is translated on its own."""
-    outer = []
-    depth = 0
-    position = start
-    for mark in marks:
-        if depth == 0 and has_letters(_read_text(text[position : mark.start])):
-            return marks
-        position = mark.end
-        if mark.pair_name in _ITEMS and mark.kind in (SpanKind.OPEN, SpanKind.CLOSE):
-            before = depth
-            depth = max(depth + (1 if mark.kind is SpanKind.OPEN else -1), 0)
-            if 0 in (before, depth):
-                outer.append(mark)
-    if depth == 0 and has_letters(_read_text(text[position:end])):
-        return marks
-    apart = set(outer)
-    return [mark._replace(kind=SpanKind.BREAK) if mark in apart else mark for mark in marks]
-
-
-def _read_text(written: str) -> str:
-    return html.unescape(_BLANKS.sub(" ", written))
+def _words_of(text: str, start: int, end: int, code: list[Mark]) -> str:
+    """Read a stretch without its code, its addresses and the like."""
+    return without_spans(Passage(text, start, end, code, read=read_text).source.plain_text())
 
 
 def _escape(text: str) -> str:

@@ -18,7 +18,7 @@ MOST_LEVELS = 100  # of blocks within blocks. markdown-it drops what lies deeper
 EMPHASES = ("em", "strong", "s")
 
 _WATCHED = "watched"
-_KIND_OF_TOKEN = {"code_inline": SpanKind.WORD, "hardbreak": SpanKind.BREAK, "html_inline": SpanKind.SYMBOL}
+_KIND_OF_TOKEN = {"code_inline": SpanKind.WORD, "hardbreak": SpanKind.LINE_BREAK, "html_inline": SpanKind.SYMBOL}
 _TITLE = re.compile(r"""\s(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)')\s*+\)\Z""")
 
 

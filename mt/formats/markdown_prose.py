@@ -4,6 +4,7 @@ What a sign means there depends on its neighbours. So a translation is spelt in 
 the source's markup in it and no other.
 """
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _INLINE_SIGN = re.compile(r"[\\`*_\[\]<&~]|!\Z")
 _BLOCK_SIGN = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=[-+=#>|:]))")  # it ends where the backslash goes
 _CAPTION_SIGN = re.compile(r"""(?<!\\)[`*\[\]<"'|]|\\\Z""")
 _BAR = re.compile(r"(?<!\\)\|")
+_HARD_BREAKS = (SpanKind.BREAK, SpanKind.LINE_BREAK)
 _CLOSING_HASHES = re.compile(r"(?<= )(?=#+\Z)")
 
 
@@ -40,6 +42,8 @@ class Prose(Passage):
     block: str = "paragraph"
     """Or `heading` or `cell`, which have one line."""
     environment: Environment = field(default_factory=dict)
+    anchors: Sequence[str] = ()
+    """Those by which links find a heading, and which its translation would lose."""
 
     def parts(self, translation: Segment) -> list[Part]:
         source = self.file_text[self.start : self.end]
@@ -48,7 +52,7 @@ class Prose(Passage):
         for parts in self._spellings(translation.map_text(read_lines_joined)):
             written = "".join(part if isinstance(part, str) else self.file_text[part] for part in parts)
             if self._markup_of(written) == structure and (not needs_paragraph or is_one_paragraph(written)):
-                return parts
+                return [*(f'<a id="{html.escape(anchor)}"></a>' for anchor in self.anchors), *parts]
         console.warn(f"{source[:40]!r} is left untranslated, as its Markdown would have been broken.")
         return [slice(self.start, self.end)]
 
@@ -65,7 +69,7 @@ class Prose(Passage):
 
     def _wrapped(self, translation: Segment) -> Iterator[Segment | slice]:
         """The lines, and the source's breaks between them. Each stretch between hard breaks is wrapped on its own."""
-        hard = [span for span in translation.spans if span.kind is SpanKind.BREAK]
+        hard = [span for span in translation.spans if span.kind in _HARD_BREAKS]
         cuts = [0, *(span.end for span in hard), len(translation.text)]
         for (start, end), (sizes, breaks) in zip(pairwise(cuts), self._source_lines(), strict=True):
             stretch = translation.slice(start, end)
@@ -77,7 +81,7 @@ class Prose(Passage):
     def _source_lines(self) -> Iterator[tuple[list[int], list[slice]]]:
         inside = [mark._replace(start=mark.start - self.start, end=mark.end - self.start) for mark in self.marks]
         prose = cover(self.file_text[self.start : self.end], inside)  # type: ignore[arg-type]
-        cuts = [0, *(mark.end for mark in inside if mark.kind is SpanKind.BREAK), len(prose)]
+        cuts = [0, *(mark.end for mark in inside if mark.kind in _HARD_BREAKS), len(prose)]
         for start, end in pairwise(cuts):
             breaks = list(_SOFT_BREAK.finditer(prose, start, end))
             starts = [start, *(each.end() for each in breaks)]

@@ -64,9 +64,11 @@ class Passage:
     read: Callable[[str], str] = str
     """From the file's spelling of the text between two marks to that text."""
     escape: Callable[[str], str] = str
-    """The way back."""
+    """Escape plain text as the file spells it."""
     quote: str = ""
     """What a translation needs at both ends."""
+    companions: Sequence[Edit] = ()
+    """The edits elsewhere in the file that a translation needs."""
 
     @cached_property
     def source(self) -> Segment:
@@ -123,8 +125,16 @@ class TextDocument:
         ]
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        edits = [passage.edit(each.segment) for passage, each in zip(self._passages, translations, strict=True)]
-        return self.with_edits(filter(None, edits))
+        return self.with_edits(self._edits_for(translations))
+
+    def _edits_for(self, translations: Sequence[Translation]) -> list[Edit]:
+        edits = []
+        companions: dict[int, Edit] = {}  # several passages may need the same one
+        for passage, translation in zip(self._passages, translations, strict=True):
+            if edit := passage.edit(translation.segment):
+                edits.append(edit)
+                companions.update((each.start, each) for each in passage.companions)
+        return [*edits, *companions.values()]
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         text = edited(self._text, [*self._edits, *edits])

@@ -1,7 +1,7 @@
 """What the reader of a corpus format is given, what it yields, and what it reports."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,6 +37,8 @@ class ReadOptions:
     """As --columns has them."""
     for_memory: bool = False
     """A translation memory needs a label for each inline code, and every form of a plural."""
+    linked_anchors: Collection[str] = ()
+    """What follows the # in the links of other pages. A heading of Markdown that has such an anchor keeps it."""
 
     @classmethod
     def from_settings(cls, settings: DataSettings, split: str = "train") -> "ReadOptions":

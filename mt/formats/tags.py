@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _NAME = re.compile(r"</?[^\s/>]*")
@@ -16,16 +17,10 @@ class Attribute(NamedTuple):
     is_quoted: bool
 
 
-def end_of_name(text: str, tag_start: int) -> int:
-    name = _NAME.match(text, tag_start)
-    assert name is not None
-    return name.end()
-
-
 def attributes_of(text: str, start: int, end: int) -> dict[str, Attribute]:
     """Those with a value, by their names in lower case. Of two with one name, the first counts."""
     attributes: dict[str, Attribute] = {}
-    for found in _ATTRIBUTE.finditer(text, end_of_name(text, start), end):
+    for found in _written_attributes(text, start, end):
         if found["value"]:
             is_quoted = len(found["value"]) > 1 and found["value"][0] in "\"'"
             value_start = found.start("value") + is_quoted
@@ -33,6 +28,17 @@ def attributes_of(text: str, start: int, end: int) -> dict[str, Attribute]:
             value = html.unescape(text[value_start:value_end])
             attributes.setdefault(found["name"].lower(), Attribute(value, value_start, value_end, is_quoted))
     return attributes
+
+
+def attribute_names(text: str, start: int, end: int) -> set[str]:
+    """List all the names in lower case, also those without a value."""
+    return {found["name"].lower() for found in _written_attributes(text, start, end)}
+
+
+def _written_attributes(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    name = _NAME.match(text, start)
+    assert name is not None
+    return _ATTRIBUTE.finditer(text, name.end(), end)
 
 
 def value_of(attributes: dict[str, Attribute], name: str) -> str:

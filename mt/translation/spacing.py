@@ -33,6 +33,8 @@ def space_before(span: MaskedSpan, line: str, adjacent: MaskedSpan | None) -> st
 def _touches_span(span: MaskedSpan, adjacent: MaskedSpan) -> bool:
     if adjacent.kind in (SpanKind.OPEN, SpanKind.LINE_BREAK):
         return adjacent.after != " "
+    if adjacent.kind is SpanKind.CLOSE and span.kind is SpanKind.OPEN and not span.before:
+        return " " in (adjacent.before, span.after)  # the space is inside one of them, as in <b>a </b><i>b</i>
     are_terms = adjacent.kind is SpanKind.TERM and span.kind is SpanKind.TERM
     return are_terms and is_wide(span.content.text[0])
 

@@ -1,6 +1,6 @@
 """The one way to translate: the command, evaluation and Python programs all use this class."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -196,6 +196,7 @@ class Translator:
         format: str,
         *,
         name: str = "The document",
+        linked_anchors: Collection[str] = (),
         encoding: str | None = None,
         columns: str | None = None,
         source_lang: str | None = None,
@@ -207,13 +208,13 @@ class Translator:
     ) -> TranslatedDocument:
         """Fill what a file leaves untranslated. `format` is a name such as `po`, `html` or `docx`, or a suffix.
 
-        Messages call the file `name`. The other arguments are those of `translate_segments`.
+        Messages call the file `name`. A heading of Markdown keeps its anchor if that is among `linked_anchors`, which
+        other pages link to. The other arguments are those of `translate_segments`.
         """
         self.check_options(options or {}, for_document=True)
         pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
-        document = open_document(
-            format_named(format), content, name, ReadOptions(pipeline.direction, encoding=encoding, columns=columns)
-        )
+        reading = ReadOptions(pipeline.direction, encoding=encoding, columns=columns, linked_anchors=linked_anchors)
+        document = open_document(format_named(format), content, name, reading)
         sources = [Source(unit.source, unit.conventions, unit.id) for unit in document.units]
         results = []
         best = []

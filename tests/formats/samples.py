@@ -63,7 +63,7 @@ _HTML_BLOCK = shaped(
     "<div translate=no><p>{}<p translate=yes>{}</div>", "<script>if (a < b) go('<p>dog</p>')</script>",
     inner=several(_HTML_INLINE, " "),
 )  # fmt: skip
-_PAGE = '<!DOCTYPE html>\n<html lang="de"><title>A dog</title>\n{}\n</html>\n'
+_PAGE = '<!DOCTYPE html>\n<html lang="de"><meta charset="utf-8"><title>A dog</title>\n{}\n</html>\n'
 HTML = saved(several(_HTML_BLOCK, "\n").map(_PAGE.format))
 
 
