@@ -31,8 +31,6 @@ from mt.formats.xlsx_document import XlsxDocument
 class Document(Protocol):
     units: list[Unit]
     """Those that need translating."""
-    target_langs: set[str]
-    """The target languages that the file names."""
 
     def write(self, translations: Sequence[Translation]) -> bytes:
         """The whole file, with a translation for each of `units`. Each holds its source's codes."""

@@ -31,7 +31,6 @@ class DocxDocument:
             raise MtError(f"{name} is not a Word document, whatever its name says.")
         self._style_trees = {part: self._package.tree(part) for kind, part in related if kind == "styles"}
         self._styles = next((tree.getroot() for tree in self._style_trees.values()), None)
-        self.target_langs: set[str] = set()
         self.units: list[Unit] = []
         self._paragraphs: list[tuple[Element, Paragraph]] = []
         self._add_paragraphs()

@@ -118,7 +118,6 @@ class TextDocument:
         self._edits = list(edits)
         self._bom = next((bom for bom in _ENCODING_OF_BOM if content.startswith(bom)), b"")
         self._encoding = _ENCODING_OF_BOM.get(self._bom) or declared_encoding or "utf-8"
-        self.target_langs: set[str] = set()
         line_at = line_finder(text)
         self.units = [
             Unit(each.id, line_at(each.start), each.source, conventions=conventions) for each in self._passages

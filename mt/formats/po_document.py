@@ -11,8 +11,10 @@ from mt.files.text import decode_document, line_end_of, whole_lines
 from mt.formats.plurals import PluralRule, usual_plural_forms
 from mt.formats.po import declared_encoding, id_of, language_of, line_of, parse, plural_rule_of
 from mt.formats.reading import ReadOptions
+from mt.formats.stated_languages import require_languages
 from mt.formats.unit import Translation, Unit
 from mt.text.characters import is_blank
+from mt.text.direction import Direction
 from mt.text.languages import names_other_language
 from mt.text.segment import Conventions, Segment
 from mt.text.spans import find_spans
@@ -40,10 +42,13 @@ class PoDocument:
         self._catalog = parse(self._text, name)
         if is_blank(self._text):
             raise MtError(f"{name} is empty.")
-        self.target_langs = {language_of(self._catalog)} - {""}
         self._header = self._completed_header(self._target_lang)
         self._numbers = self._numbers_by_form(self._header)
         self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
+        self._is_template = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in self._catalog)
+        if self._entries:
+            stated = Direction(self._catalog.metadata.get("X-Source-Language", ""), language_of(self._catalog))
+            require_languages(stated, options.direction, name, is_template=self._is_template)
         self.units: list[Unit] = []
         for entry in self._entries:
             conventions = Conventions(is_message=True, dialects=_dialects_of(entry))
@@ -76,8 +81,7 @@ class PoDocument:
     def _completed_header(self, target_lang: str) -> dict[str, str]:
         header = dict(self._catalog.metadata)
         named = language_of(self._catalog)
-        is_template = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in self._catalog)
-        is_relabelled = is_template and names_other_language(named, target_lang)
+        is_relabelled = self._is_template and names_other_language(named, target_lang)
         if is_relabelled or (target_lang and not named):
             header["Language"] = target_lang.replace("-", "_")
         header["Content-Type"] = _UTF8_CONTENT_TYPE

@@ -49,7 +49,6 @@ class SrtDocument:
         self._line_end = line_end_of(text)
         self._cues = [(cue, cue.turns()) for cue in _parse(whole_lines([text], name), name)]
         self._utterances = list(utterances([turn for _, turns in self._cues for turn in turns]))
-        self.target_langs: set[str] = set()
         self.units = [Unit(each.turns[0].cue, each.turns[0].line, each.source) for each in self._utterances]
 
     def write(self, translations: Sequence[Translation]) -> bytes:

@@ -13,12 +13,14 @@ from mt.files.text import decode_document, line_end_of
 from mt.formats import xml
 from mt.formats.inline_codes import WRAPPERS, InlineCodes, read_words
 from mt.formats.reading import ReadOptions
+from mt.formats.stated_languages import require_languages
 from mt.formats.tracked_changes import deletions_in, remaining_elements
 from mt.formats.unit import MESSAGE, Translation, Unit
 from mt.formats.xliff import marked_sentences, state_name, trados_records, unit_id
 from mt.formats.xliff_marks import mark_for_trados, mark_segment, mark_target
 from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name, own_attribute
 from mt.text.characters import is_blank
+from mt.text.direction import Direction
 from mt.text.languages import names_other_language
 from mt.text.segment import Segment
 
@@ -54,7 +56,6 @@ class XliffDocument:
         self._is_version_2 = version.startswith("2")
         self._language_attribute = "trgLang" if self._is_version_2 else "target-language"
         self._language_holders = [root] if self._is_version_2 else root.findall(f"{{{namespace}}}file")
-        self.target_langs = {holder.get(self._language_attribute, "") for holder in self._language_holders} - {""}
         self.units: list[Unit] = []
         self._gaps: list[_Gap] = []  # of each unit
         self._is_template = True  # until a translation is found
@@ -62,6 +63,15 @@ class XliffDocument:
             kept_ranges: set[str | None] = set()  # one may run over several segments
             for holder in unit.iterchildren("{*}segment", "{*}ignorable") if self._is_version_2 else [unit]:
                 self._add_gaps(holder, kept_ranges)
+        for stated in dict.fromkeys(self._stated_languages(gap.holder) for gap in self._gaps):
+            require_languages(stated, options.direction, name, is_template=self._is_template)
+
+    def _stated_languages(self, holder: Element) -> Direction:
+        """Each `<file>` may have its own. Where it names no target language, a `<target>` may."""
+        target = first_child(holder, "target")
+        on_target = "" if target is None else target.get(XML_LANG, "")
+        source_lang = inherited(holder, "source-language", "srcLang")
+        return Direction(source_lang, inherited(holder, self._language_attribute) or on_target)
 
     def _add_gaps(self, holder: Element, kept_ranges: set[str | None]) -> None:
         whole = _source_of(holder)

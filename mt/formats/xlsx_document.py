@@ -30,7 +30,6 @@ class XlsxDocument:
         self._package = Package(content, name)
         self._trees: dict[str, xml.Tree] = {}
         self._places: list[_Place] = []
-        self.target_langs: set[str] = set()
         file = Input.of_bytes(name, content)
         parts = self._parts_by_title()
         with open_sheets(file) as sheets:

@@ -251,11 +251,10 @@ def test_a_second_pass_changes_nothing(scripted, convert, name, content):
     assert convert(name, once).read_text(encoding="utf-8") == once
 
 
-def test_scores_of_a_document_go_to_stdout_and_another_language_is_noted(scripted, tmp_path):
-    (tmp_path / "a.xlf").write_text(XLIFF_2.replace('srcLang="en"', 'srcLang="en" trgLang="fr"'))
+def test_scores_of_a_document_go_to_stdout(scripted, tmp_path):
+    (tmp_path / "a.xlf").write_text(XLIFF_2)
     result = run_mt("translate", "m", "-i", tmp_path / "a.xlf", "-o", tmp_path / "b.xlf", "--json")
     assert json.loads(result.stdout)["score"] == -0.5
-    assert "'fr'" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from helpers import run_mt, sample_lines
 from translation.scripted import ScriptedEngine
 
 from mt import MtError, Translator
+from mt.storage.ensemble import ensemble_of
+from mt.text.direction import Direction
 
 TRAINED = Path(__file__).parents[1] / "released" / "v1" / "run"
 CATALOG = b'msgid "A cat"\nmsgstr "Meine Katze"\n\nmsgctxt "menu"\nmsgid "A dog"\nmsgstr ""\n'
@@ -80,20 +83,105 @@ def test_the_direction_of_a_call_holds_for_that_call_alone():
         translator.translate_segments("dog", target_lang="fr")
 
 
+@pytest.mark.parametrize("options", [["-t", "fr"], ["-s", "fr"], ["-s", "de", "-t", "en"]])
+def test_a_language_that_is_not_the_models_is_refused(scripted, refused, options):
+    refused("does not translate", "translate", "m", "A dog", *options)
+
+
+def model_of(own, *, is_listed):
+    """Format 2 lists its directions. Format 1 and MarianMT only name their languages."""
+    engine = ScriptedEngine(languages=("en", own))
+    if is_listed:
+        description = engine.model.description.with_directions([Direction("en", own)])
+        engine.model = replace(engine.model, description=description)
+    return Translator(engine)
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
 @pytest.mark.parametrize(
-    ("options", "warnings"),
-    [(["-t", "fr"], 1), (["-s", "de", "-t", "en"], 1), (["-s", "eng", "-t", "de-AT"], 0), ([], 0)],
+    ("own", "accepted", "others"),
+    [
+        ("de", ["deu", "DE", "de-DE", "de_AT", "German"], ["nl", "en", "gsw"]),
+        ("pt-BR", ["pt", "pt-PT", "pob"], ["es"]),
+        ("zh-Hans", ["zh", "zh-CN", "cmn"], ["zh-Hant", "zh-TW", "ja"]),
+        ("nb", ["no", "nob"], ["nn"]),
+        ("tgt", ["de", "fr"], []),
+        ("mul", ["de", "fr"], []),
+    ],
 )
-def test_a_language_that_is_not_the_models_draws_one_warning(scripted, monkeypatch, options, warnings):
-    monkeypatch.setattr("mt.cli.batches.MOST_LINES", 1)
-    result = run_mt("translate", "m", "A dog", "A cat", *options)
-    assert (result.returncode, result.stdout) == (0, "Ein Hund\nEin Katze\n")
-    assert result.stderr.count("Warning: The model translates en-de") == warnings
-
-
-def test_a_model_that_names_no_languages_draws_no_warning(capsys):
-    Translator(ScriptedEngine(languages=("", "")), "en", "de").translate("A dog")
+def test_the_models_language_may_be_spelt_in_any_way_and_no_other_is_taken(own, accepted, others, is_listed, capsys):
+    translator = model_of(own, is_listed=is_listed)
+    for code in accepted:
+        assert translator.translate("dog", source_lang="eng", target_lang=code) == ["Hund"]
     assert capsys.readouterr().err == ""
+    for code in others:
+        with pytest.raises(MtError, match=f"does not translate into {code}"):
+            translator.translate("dog", target_lang=code)
+        with pytest.raises(MtError, match=f"does not translate into {code}"):
+            translator.score([("dog", "Hund")], target_lang=code)
+
+
+def test_a_model_that_names_no_languages_refuses_none(capsys):
+    assert Translator(ScriptedEngine(languages=("", "")), "en", "de").translate("dog") == ["Hund"]
+    assert capsys.readouterr().err == ""
+
+
+def test_an_ensemble_has_the_languages_that_any_of_its_models_states():
+    models = [ScriptedEngine(languages=languages).model for languages in (("", ""), ("en", "de"))]
+    models = [replace(model, weights=object()) for model in models]
+    with pytest.raises(MtError, match="does not translate into fr"):
+        ensemble_of(["a", "b"], models).direction(target_lang="fr")
+
+
+def po(header, translation=""):
+    return f'msgid ""\nmsgstr "{header}\\n"\n\nmsgid "A cat"\nmsgstr "{translation}"\n\nmsgid "A dog"\nmsgstr ""\n'
+
+
+def xliff_1(labels, target=""):
+    return f"<xliff><file {labels}><trans-unit><source>A dog</source>{target}</trans-unit></file></xliff>"
+
+
+def xliff_2(labels):
+    return f'<xliff version="2.0" {labels}><file><unit><segment><source>A dog</source></segment></unit></file></xliff>'
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "columns", "cause"),
+    [
+        ("po", po("Language: fr"), None, "meant for 'fr'"),
+        ("po", po("Language: en", "A cat"), None, "meant for 'en'"),
+        ("po", po("X-Source-Language: fr_FR"), None, "source is 'fr_FR'"),
+        ("xliff", xliff_1('target-language="fr-CA"'), None, "meant for 'fr-CA'"),
+        ("xliff", xliff_1('source-language="fr" target-language="de"'), None, "source is 'fr'"),
+        ("xliff", xliff_1("", '<target xml:lang="fr"/>'), None, "meant for 'fr'"),
+        ("xliff", xliff_2('srcLang="en" trgLang="fr"'), None, "meant for 'fr'"),
+        ("xliff", xliff_2('srcLang="fr"'), None, "source is 'fr'"),
+        ("csv", "en,fr\nA dog,\n", "en,fr", "meant for 'fr'"),
+        ("csv", "French,de\nUn chien,\n", "French,de", "source is 'French'"),
+    ],
+)
+def test_a_document_in_other_languages_is_refused(format, text, columns, cause):
+    with pytest.raises(MtError, match=cause):
+        Translator(ScriptedEngine()).translate_document(text.encode(), format, columns=columns)
+    unnamed = Translator(ScriptedEngine(languages=("", "")))
+    assert unnamed.translate_document(text.encode(), format, columns=columns).results
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "columns"),
+    [
+        ("po", po("Language: de_AT", "Eine Katze"), None),
+        ("po", po("Language: en_US"), None),
+        ("po", po("X-Source-Language: C"), None),
+        ("xliff", xliff_1('source-language="en-GB" target-language="deu"'), None),
+        ("xliff", xliff_2('srcLang="und" trgLang="x-pseudo"'), None),
+        ("csv", "id,mt\nA dog,\n", "id,mt"),
+        ("csv", "from,to\nA dog,\n", "from,to"),
+    ],
+)
+def test_a_document_with_other_spellings_or_no_language_is_filled(format, text, columns):
+    filled = Translator(ScriptedEngine()).translate_document(text.encode(), format, columns=columns)
+    assert b"Ein Hund" in filled.content
 
 
 def test_the_beam_can_be_learnt_and_options_checked_beforehand():
@@ -131,7 +219,7 @@ def test_two_translators_serve_many_threads_at_once(untrained):
         {"options": {"beam": 1, "raw": True}},
         {"options": {"sample": True, "seed": 2, "nbest": 2}},
         {"glossary": {"dog": "Dackel"}},
-        {"source_lang": "tr", "target_lang": "tr"},
+        {"source_lang": "en-GB", "target_lang": "de-CH"},
     ]
     translators = [Translator.load(untrained), Translator.load(TRAINED)]
     calls = [(translator, each) for translator in translators for each in arguments]
