@@ -42,13 +42,13 @@ class PoDocument:
         self._catalog = parse(self._text, name)
         if is_blank(self._text):
             raise MtError(f"{name} is empty.")
-        self._header = self._completed_header(self._target_lang)
-        self._numbers = self._numbers_by_form(self._header)
         self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
         self._is_template = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in self._catalog)
         if self._entries:
             stated = Direction(self._catalog.metadata.get("X-Source-Language", ""), language_of(self._catalog))
             require_languages(stated, options.direction, name, is_template=self._is_template)
+        self._header = self._completed_header(self._target_lang)
+        self._numbers = self._numbers_by_form(self._header)
         self.units: list[Unit] = []
         for entry in self._entries:
             conventions = Conventions(is_message=True, dialects=_dialects_of(entry))

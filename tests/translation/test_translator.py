@@ -174,7 +174,7 @@ def test_a_document_in_other_languages_is_refused(format, text, columns, cause):
         ("po", po("Language: en_US"), None),
         ("po", po("X-Source-Language: C"), None),
         ("xliff", xliff_1('source-language="en-GB" target-language="deu"'), None),
-        ("xliff", xliff_2('srcLang="und" trgLang="x-pseudo"'), None),
+        ("xliff", xliff_2('srcLang="und" trgLang="mul"'), None),
         ("csv", "id,mt\nA dog,\n", "id,mt"),
         ("csv", "from,to\nA dog,\n", "from,to"),
     ],
