@@ -20,7 +20,7 @@ from mt.translation.assembly import Candidate
 from mt.translation.flags import COPIED_PLURAL, one_of_each
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
-from mt.translation.notices import Notices, check_target_is_chosen
+from mt.translation.notices import Notices
 from mt.translation.pipeline import OnProgress, Pipeline
 from mt.translation.preparation import Source, require_text
 from mt.translation.results import Alternative, Result, TranslatedDocument, WordLink
@@ -58,10 +58,7 @@ class Translator:
         Language codes choose among the model's directions, or name those that it does not state. One that it lacks
         is refused.
         """
-        started = start_engine(path, engine, device)
-        translator = cls(started, source_lang, target_lang)
-        check_target_is_chosen(started.model, translator._direction, str(path))
-        return translator
+        return cls(start_engine(path, engine, device), source_lang, target_lang)
 
     @property
     def source_lang(self) -> str:
@@ -321,10 +318,10 @@ def _copies_a_plural_form(unit: Unit, best: Candidate, memory: Memory | None) ->
     if not unit.is_stand_in or memory is None:
         return unit.is_stand_in
     if unit.is_plural:
-        return not memory.plural_forms(unit.source, unit.id)
+        return not memory.plural_forms(unit)
     return not (best.is_from_memory and memory.has_unit(unit.source, unit.id))
 
 
 def _translation(unit: Unit, best: Candidate, memory: Memory | None) -> Translation:
-    forms = memory.plural_forms(unit.source, unit.id) if memory is not None and unit.is_plural else []
+    forms = memory.plural_forms(unit) if memory is not None and unit.is_plural else []
     return Translation(best.segment, best.flags, best.is_from_memory, best.match, forms)

@@ -134,6 +134,13 @@ def test_every_plural_form_is_checked(tmp_path, singular, plural, is_reused):
     assert (written.msgstr_plural == {0: singular, 1: plural}, written.fuzzy) == (is_reused, not is_reused)
 
 
+def test_the_directives_of_an_entrys_own_language_are_checked(tmp_path):
+    entry = '#, lisp-format\nmsgid "~D dog"\nmsgid_plural "~D dogs"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\n'
+    (tmp_path / "old.po").write_text(entry.format("~D Hund", "~A Hunde"))
+    (written,) = polib.pofile(filled(entry.format("", ""), "po", tmp_path / "old.po"))
+    assert (written.msgstr_plural[1], written.fuzzy) == ("~D dogs", True)
+
+
 def test_the_model_gets_only_the_sentences_that_the_memory_lacks(memory):
     engine = ScriptedEngine()
     (result,) = mt.Translator(engine).translate_segments("Close it. A dog runs.", memory=memory(("Close it.", "Zu.")))

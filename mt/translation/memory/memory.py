@@ -8,10 +8,10 @@ import regex
 from rapidfuzz import fuzz
 
 from mt.formats.plurals import CATEGORIES
-from mt.formats.unit import MESSAGE, Match, plural_form_id
+from mt.formats.unit import Match, Unit, plural_form_id
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
-from mt.text.segment import Conventions, Segment, join_segments
+from mt.text.segment import Segment, join_segments
 from mt.text.spans import dialects_of
 from mt.text.syntax.directives import Dialect
 from mt.translation.memory.checks import are_sound_forms, is_sound
@@ -58,17 +58,18 @@ class Memory:
         entries = self._matches(source, [key_of_id(id, tidy(source.text))], id)
         return any(entry.id == id for entry in entries)
 
-    def plural_forms(self, source: Segment, id: str, conventions: Conventions = MESSAGE) -> list[str]:
+    def plural_forms(self, unit: Unit) -> list[str]:
         """All the forms of a plural entry, if the memory has that very entry and it is sound."""
+        source = unit.source
         forms: list[str] = []
         for form in count():
-            form_id = plural_form_id(id, form)
+            form_id = plural_form_id(unit.id, form)
             entries = self._matches(source, [key_of_id(form_id, tidy(source.text))], form_id)
             entry = next((each for each in entries if each.id == form_id and each.source == source.text), None)
             if entry is None:
                 break
             forms.append(entry.target)
-        dialects = dialects_of(source.text, conventions)
+        dialects = dialects_of(source.text, unit.conventions)
         return forms if are_sound_forms(source, forms, dialects, self._direction) else []
 
     def closest(self, text: str) -> Match | None:
