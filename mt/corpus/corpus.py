@@ -169,8 +169,11 @@ class Corpora:
             else:
                 lines += [str(corpus.direction), *(f"  {line}" for line in corpus.messages)]
         for direction in self.directions:
-            if left_out := len(self.of(direction).test or []) - len(self.test(direction)):
-                lines.append(f"The test of {direction} leaves out {count_pairs(left_out)} with an empty reference.")
+            if empty := sum(1 for source, reference in self.test(direction) if source and not reference.strip()):
+                lines.append(
+                    f"Warning: The test of {direction} has {count_pairs(empty)} with an empty reference, which "
+                    "distorts its scores."
+                )
         return lines + [text.message for text in self.monolingual]
 
     def of(self, direction: Direction) -> Corpus:
@@ -184,9 +187,7 @@ class Corpora:
         return self._turned(self.of(direction).valid, direction)
 
     def test(self, direction: Direction) -> Pairs:
-        """Return the test pairs that have a reference."""
-        pairs = self._turned(self.of(direction).test or [], direction)
-        return [(source, reference) for source, reference in pairs if reference.strip()]
+        return self._turned(self.of(direction).test or [], direction)
 
     def _turned(self, pairs: Pairs, direction: Direction) -> Pairs:
         return pairs if self._is_stored(direction) else [(target, source) for source, target in pairs]

@@ -16,7 +16,7 @@ from mt.evaluation.request import EvaluationRequest, check_lengths_for_ter
 from mt.evaluation.scores import Scorer, signatures_of
 from mt.evaluation.significance import RESAMPLES, SEED
 from mt.evaluation.systems import ScoredSystem, System, score_systems
-from mt.evaluation.test_sets import TestSet, directions_tested, read_references, read_test_set, unescaped
+from mt.evaluation.test_sets import TestSet, directions_tested, read_references, read_test_set
 from mt.files.outputs import write_output
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
@@ -34,8 +34,6 @@ class _Task(NamedTuple):
     direction: Direction
     test_set: TestSet
     from_files: list[System]
-    left_out: list[int]
-    """The sentences that have no reference."""
     scorer: Scorer
     glossary: Glossary | None
     memory: Memory | None
@@ -129,9 +127,8 @@ def evaluate(
             say(scorer.notice)
         warnings.warn_if_tokenized(test_set, scorer)
         warnings.warn_if_too_few(test_set, systems=len(translators) + len(from_files))
-        left_out = test_set.without_reference([system.translations for system in from_files])
-        warnings.warn_if_references_are_empty(test_set, left_out)
-        tasks.append(_Task(direction, test_set, from_files, left_out, scorer, terms, approved))
+        warnings.warn_if_references_are_empty(test_set, [system.translations for system in from_files])
+        tasks.append(_Task(direction, test_set, from_files, scorer, terms, approved))
 
     scored_sets = [_score(request, translators, task, ter=ter) for task in tasks]
     if request.report is not None:
@@ -164,22 +161,20 @@ def _read_test_sets(
 
 
 def _score(request: EvaluationRequest, translators: Sequence[Translator], task: _Task, *, ter: bool) -> ScoredSet:
+    test_set = task.test_set
     translated = _translate(request, translators, task)
     if request.output is not None:
         write_output(request.output, "".join(f"{line}\n" for line in translated[0].translations).encode())
     # A model writes escapes if it has learnt them.
-    translated = [replace(each, translations=unescaped(each.translations, each.name)) for each in translated]
-
-    kept = sorted(set(range(len(task.test_set))) - set(task.left_out))
-    test_set = task.test_set.part(kept)
-    systems = [system.part(kept) for system in translated + task.from_files]
+    systems = [replace(each, translations=test_set.comparable(each.translations, each.name)) for each in translated]
+    systems += task.from_files
     for system in systems:
         warnings.warn_if_accents_differ(system.name, system.translations, test_set.references[0])
         warnings.warn_if_escapes_differ(system.name, system.translations, test_set.references[0])
 
     metrics = task.scorer.metrics(ter=ter)
     scored = score_systems(systems, test_set, metrics)
-    return ScoredSet(_result(request, task, scored, signatures_of(metrics)), test_set, scored, task.scorer)
+    return ScoredSet(_result(request, test_set, scored, signatures_of(metrics)), test_set, scored, task.scorer)
 
 
 def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
@@ -252,16 +247,15 @@ def _translate(request: EvaluationRequest, translators: Sequence[Translator], ta
 
 
 def _result(
-    request: EvaluationRequest, task: _Task, systems: Sequence[ScoredSystem], signatures: dict[str, str]
+    request: EvaluationRequest, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
 ) -> dict[str, Any]:
     text_handling = "raw" if request.options["raw"] else "on"
     return {
         "systems": [system.as_json(baseline=systems[0]) for system in systems],
         "signatures": signatures,
-        "test": task.test_set.name,
-        "direction": str(task.test_set.direction),
-        "sentences": len(task.test_set) - len(task.left_out),
-        "without_reference": len(task.left_out),
+        "test": test_set.name,
+        "direction": str(test_set.direction),
+        "sentences": len(test_set),
         "text_handling": text_handling if request.models else None,
         "engine": request.engine if request.models else None,
         "bootstrap": {"resamples": RESAMPLES, "seed": SEED},

@@ -36,7 +36,10 @@ class ExamplePicker:
     def __init__(self, test_set: TestSet, chrf: CHRF) -> None:
         self._test_set = test_set
         self._chrf = chrf
-        self._candidates = list(filter(test_set.references_of, range(len(test_set))))  # a blank line scores 0
+        self._candidates = []  # without a reference, every translation scores 0
+        for sentence in range(len(test_set)):
+            if any(lines[sentence].strip() for lines in test_set.references):
+                self._candidates.append(sentence)
 
     def lists(self, system: ScoredSystem, baseline: ScoredSystem) -> dict[str, list[Example]]:
         """A system's examples, under their headings."""
@@ -79,7 +82,7 @@ class ExamplePicker:
         for sentence in sentences:
             reference = self._closest_reference(sentence, system.translations[sentence])
             example = Example(
-                number=self._test_set.number_of(sentence),
+                number=sentence + 1,
                 source=_shortened(sources[sentence]) if sources else None,
                 own=_compare(system, sentence, reference),
                 baseline=_compare(baseline, sentence, reference) if baseline else None,
@@ -88,7 +91,7 @@ class ExamplePicker:
         return examples
 
     def _closest_reference(self, sentence: int, translation: str) -> str:
-        references = self._test_set.references_of(sentence)
+        references = [lines[sentence] for lines in self._test_set.references]
         return max(references, key=lambda reference: self._chrf.sentence_score(translation, [reference]).score)
 
 

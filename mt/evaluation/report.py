@@ -104,7 +104,7 @@ def length_groups(lengths: Sequence[int]) -> list[list[int]]:
 
 def _reference_lengths(test_set: TestSet, scorer: Scorer) -> tuple[str, list[int]]:
     """The unit of length, and each reference's length. BLEU leads wherever its tokenizer can find the words."""
-    references = [next(iter(test_set.references_of(sentence)), "") for sentence in range(len(test_set))]
+    references = test_set.references[0]
     if scorer.lead == "bleu":
         return "Tokens", [len(scorer.bleu.tokenizer(line).split()) for line in references]
     return "Characters", [len(line) for line in references]

@@ -17,25 +17,22 @@ RESAMPLES = 1000
 SEED = 12345  # sacreBLEU's default
 SIGNIFICANT_BELOW = 0.05
 CHUNK = 200  # sentences whose reference n-grams are held at a time
-VARYING_REFERENCES = -1  # sacreBLEU's number of references for `nrefs:var`
-
-References = Sequence[Sequence[str | None]]  # each has a line for every sentence, or None where it lacks one
 
 
 class Measurement:
     """One metric on one system. It keeps each sentence's counts, so that any selection of them is quick to score."""
 
-    def __init__(self, metric: Metric, hypotheses: Sequence[str], references: References, progress: Progress) -> None:
+    def __init__(
+        self, metric: Metric, hypotheses: Sequence[str], references: Sequence[Sequence[str]], progress: Progress
+    ) -> None:
         self._metric = metric
         counts = []
         for start in range(0, len(hypotheses), CHUNK):
             chunk = slice(start, start + CHUNK)
             chunk_references = [lines[chunk] for lines in references]
-            chunk_counts = metric._extract_corpus_statistics(hypotheses[chunk], chunk_references)  # type: ignore[arg-type]
+            chunk_counts = metric._extract_corpus_statistics(hypotheses[chunk], chunk_references)
             counts.extend(chunk_counts)
             progress.advance(len(chunk_counts))
-        if any(None in lines for lines in references):  # the metric remembers only its last chunk
-            metric.num_refs = VARYING_REFERENCES
         self.counts = np.array(counts, dtype=np.float64)  # [sentences, the metric's statistics]
         self.score = self._score_from(self.counts.sum(axis=0))
 

@@ -1,13 +1,13 @@
 """The systems under test: their translations, and what each metric makes of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sacrebleu.metrics.base import Metric
 
 from mt.console import Progress
-from mt.evaluation.significance import Measurement, References
+from mt.evaluation.significance import Measurement
 from mt.evaluation.test_sets import TestSet
 
 
@@ -19,9 +19,6 @@ class System:
     translations: list[str]
     beam: int | None = None  # None for a file
     decoding: str | None = None  # in words
-
-    def part(self, numbers: Sequence[int]) -> "System":
-        return replace(self, translations=[self.translations[number] for number in numbers])
 
 
 @dataclass(frozen=True)
@@ -61,20 +58,11 @@ class ScoredSystem:
 
 
 def score_systems(systems: Sequence[System], test_set: TestSet, metrics: Mapping[str, Metric]) -> list[ScoredSystem]:
-    references = _without_empty_references(test_set)
     scored = []
     with Progress("Scoring", len(systems) * len(metrics) * len(test_set), "%") as progress:
         for system in systems:
             measurements = {}
             for key, metric in metrics.items():
-                measurements[key] = Measurement(metric, system.translations, references, progress)
+                measurements[key] = Measurement(metric, system.translations, test_set.references, progress)
             scored.append(ScoredSystem(system.name, system.translations, system.beam, system.decoding, measurements))
     return scored
-
-
-def _without_empty_references(test_set: TestSet) -> References:
-    """sacreBLEU would take an empty line for a reference of no words, which spares a short translation its penalty."""
-    return [
-        [line if line.strip() or not test_set.references_of(number) else None for number, line in enumerate(lines)]
-        for lines in test_set.references
-    ]

@@ -94,8 +94,7 @@ def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
     """How the scores came about, as labels and their text."""
     count = result["sentences"]
     noun = "sentence" if count == 1 else "sentences"
-    left_out = f", leaving out {result['without_reference']} with no reference" if result["without_reference"] else ""
-    notes = [("Test set", f"{result['test']}, {count} {noun}{left_out}")]
+    notes = [("Test set", f"{result['test']}, {count} {noun}")]
     if result["text_handling"]:
         notes.append(("Decoding", f"{_searches(result['systems'])}, {result['engine']}"))
         notes.append(("Text handling", TEXT_HANDLING[result["text_handling"]]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mt.console import say
@@ -36,42 +36,38 @@ class TestSet:
     references: list[list[str]]  # one list of lines for each reference translation
     files: list[Path]  # what it was read from, which no output may replace
     keys: list[wmt.Key] = field(default_factory=list)  # of each sentence, in one of WMT's sets
-    numbers: list[int] = field(default_factory=list)  # of each sentence in the whole set, if this is only a part
 
     def __len__(self) -> int:
         return len(self.references[0])
 
-    def references_of(self, sentence: int) -> list[str]:
-        """An empty line is no reference: it stands where a translator gave none."""
-        return [lines[sentence] for lines in self.references if lines[sentence].strip()]
-
-    def number_of(self, sentence: int) -> int:
-        """Return its place in the whole set, counted from 1."""
-        return (self.numbers[sentence] if self.numbers else sentence) + 1
-
-    def without_reference(self, translations: Sequence[Sequence[str]]) -> list[int]:
-        """Find the sentences that cannot be scored. A line that is blank everywhere changes no score, and stays."""
-        texts = [lines for lines in (self.sources, *translations) if lines]
-        unreferenced = [sentence for sentence in range(len(self)) if not self.references_of(sentence)]
-        return [sentence for sentence in unreferenced if any(lines[sentence].strip() for lines in texts)]
-
-    def part(self, numbers: list[int]) -> "TestSet":
-        sources = [self.sources[number] for number in numbers] if self.sources else []
-        references = [[lines[number] for number in numbers] for lines in self.references]
-        return replace(self, sources=sources, references=references, keys=[], numbers=numbers)
+    def empty_references(self, translations: Sequence[Sequence[str]]) -> list[int]:
+        """Find the sentences, counted from 1, that have text but lack a reference. A blank line changes no score."""
+        texts = [lines for lines in (self.sources, *translations, *self.references) if lines]
+        lacking = [index for index in range(len(self)) if not all(lines[index].strip() for lines in self.references)]
+        return [index + 1 for index in lacking if any(lines[index].strip() for lines in texts)]
 
     def read_translations(self, path: Path, encoding: str | None) -> list[str]:
         """One system's."""
         first, *others = _read_versions(path, encoding, self.direction, ("hyp", "ref", "src"))
         if others:
             raise MtError(f"{path} holds {len(others) + 1} translations. Give --hyp a file with one system's.")
-        return self.aligned(first, path)
+        return self.comparable(self.aligned(first, path), str(path))
 
     def add_references(self, path: Path, encoding: str | None) -> None:
         for version in _read_versions(path, encoding, self.direction, REFERENCE_ROLES):
-            self.references.append(self.aligned(version, path))
+            self.references.append(self.comparable(self.aligned(version, path), str(path)))
             _refuse_if_blank(self.references[-1], str(path))
         self.files.append(path)
+
+    def comparable(self, lines: list[str], name: str) -> list[str]:
+        """A corpus is read without Moses' escapes, so text that is scored with one has to lose them too."""
+        if not self.sources:
+            return lines
+        report = ReadReport()
+        lines = list(unescaped_lines(iter(lines), name, report))
+        for notice in report.notices:
+            say(str(notice))
+        return lines
 
     def aligned(self, version: Version, path: Path) -> list[str]:
         """It must have a line for each sentence. Blank lines at the very end of either shift nothing."""
@@ -125,15 +121,6 @@ def directions_tested(test: str, candidates: Sequence[Direction], reading: DataS
     return found or [candidates[0]]  # reading it will say what the set has
 
 
-def unescaped(lines: list[str], name: str) -> list[str]:
-    """Read the escapes of Moses as signs, if the text is written with them, and say so."""
-    report = ReadReport()
-    lines = list(unescaped_lines(iter(lines), name, report))
-    for notice in report.notices:
-        say(str(notice))
-    return lines
-
-
 def sample_text(lines: Sequence[str]) -> str:
     """The beginnings of lines from all over a test set, as one string."""
     stride = len(lines) // SAMPLE_LINES + 1
@@ -147,7 +134,7 @@ def _read_versions(path: Path, encoding: str | None, direction: Direction, roles
         refuse_other_kinds(file.name, file.head(), [direction.source, direction.target])
         lines = list(split_lines(TextDecoder(file.name, encoding).text(file.blocks()), file.name))
     if not wmt.is_wmt("\n".join(lines[:SAMPLE_LINES]).encode()):
-        return [unescaped(lines, file.name)]
+        return [lines]
     sides = wmt.sides_in(wmt.read_sides("\n".join(lines), str(path)), direction.target, roles, str(path))
     return [side for side in sides if side.texts.keys() >= sides[0].texts.keys()]
 

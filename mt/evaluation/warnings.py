@@ -56,7 +56,6 @@ def warn_if_accents_differ(name: str, translations: Sequence[str], references: S
 
 
 def warn_if_escapes_differ(name: str, translations: Sequence[str], references: Sequence[str]) -> None:
-    """Text that is escaped throughout has been unescaped by now."""
     if has_many_escapes(translations) != has_many_escapes(references):
         warn(
             f"{name} and the references do not both have escapes such as &apos; and &quot;, which lowers the scores. "
@@ -64,12 +63,15 @@ def warn_if_escapes_differ(name: str, translations: Sequence[str], references: S
         )
 
 
-def warn_if_references_are_empty(test_set: TestSet, left_out: Sequence[int]) -> None:
-    if left_out:
-        numbers = listed([str(test_set.number_of(sentence)) for sentence in left_out])
+def warn_if_references_are_empty(test_set: TestSet, translations: Sequence[Sequence[str]]) -> None:
+    """The scores stay those of the `sacrebleu` command, so that anyone can repeat them."""
+    numbers = test_set.empty_references(translations)
+    if numbers:
         warn(
-            f"{test_set.name} has an empty reference for {len(left_out):,} of its {len(test_set):,} sentences "
-            f"({numbers}). They are left out of the scores."
+            f"{test_set.name} has an empty reference for {len(numbers):,} of its {len(test_set):,} sentences "
+            f"({listed([str(number) for number in numbers])}). sacreBLEU takes it for a translation of no words, which "
+            "distorts the scores: chrF ignores such a sentence, and BLEU counts it as wrong. Add the references, or "
+            "remove these sentences from every file."
         )
 
 

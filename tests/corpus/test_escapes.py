@@ -70,6 +70,6 @@ def test_every_part_of_a_training_reads_alike(write, pairs):
     given = {"train": ["train.tsv"], "valid": "held.tsv", "test": "held.tsv", "mono": ["de=mono.de"]}
     corpora = prepare_corpora(EN_DE.model_copy(update=given), CleaningSettings(), Path("prepared"))
     (direction,) = corpora.directions
-    assert corpora.valid(direction) == corpora.test(direction) == PLAIN
+    assert corpora.valid(direction) == corpora.test(direction)[:-1] == PLAIN
     assert list(corpora.monolingual[0].lines()) == ['" Ja "']
-    assert "The test of en-de leaves out 1 pair with an empty reference." in corpora.messages
+    assert "The test of en-de has 1 pair with an empty reference" in "".join(corpora.messages)

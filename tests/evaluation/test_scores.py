@@ -29,7 +29,7 @@ def test_scores_and_signatures_are_those_of_the_sacrebleu_command(write, scores,
     odd = [unicodedata.normalize("NFD", "Die Tür ist schön grün."), "", "a\u2028b\x85c\td  e ", "doppelt", "doppelt"]
     write("ref", [*odd, *german])
     write("second", [*odd, *damage(german, 0.2, seed=2)])
-    write("hyp", ["Die Tür ist schön grün.", "", "a b c d e", "", "doppelt", *damage(german, 0.3)])
+    write("hyp", ["Die Tür ist schön grün.", "etwas", "a b c d e", "", "doppelt", *damage(german, 0.3)])
     command = [sys.executable, "-m", "sacrebleu", "ref", "second", "-i", "hyp", "-m", "bleu", "chrf", "ter", "-w", "9"]
     expected = json.loads(subprocess.run([*command, "-f", "json"], capture_output=True, check=True).stdout)
     result = scores(*FILES, "--ref", "second", "-t", "de", "--ter")
@@ -50,7 +50,7 @@ def test_word_order_2_is_sacrebleus_chrf_plus_plus(write, scores, german, damage
 
 
 def test_test_data_is_only_decoded(write, scores, german, damage):
-    references = [unicodedata.normalize("NFD", line) for line in german] + ["Nichts.", "Kopie", "Kopie"]
+    references = [unicodedata.normalize("NFD", line) for line in german] + ["", "Kopie", "Kopie"]
     hypotheses = [*damage(german, 0.2), "etwas", "Kopie", "anders"]
     write("test.en", ["The same source."] * len(german) + ["Nothing.", "Kopie", ""])
     write("test.de", references)
