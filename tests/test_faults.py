@@ -65,6 +65,10 @@ def test_an_option_that_is_given_twice_draws_a_warning():
     assert "--beam takes one value" in run_mt("translate", "model", "dog", "--beam", 1, "--beam", 2).stderr
 
 
+def test_a_second_file_is_not_left_out(refused):
+    refused("--glossary takes one file", "translate", "model", "dog", "--glossary", "a.csv", "--glossary", "b.csv")
+
+
 @needs_linux
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_full_disk_is_named(command):

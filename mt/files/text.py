@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from mt.files import limits
 from mt.files.decoding import TextDecoder
@@ -42,7 +42,7 @@ def _file_text(path: Path, encoding: str | None) -> Iterator[str]:
         yield from decoder.text(_arriving_blocks(pipe))
 
 
-def _arriving_blocks(stream: BinaryIO) -> Iterator[bytes]:
+def _arriving_blocks(stream: IO[bytes]) -> Iterator[bytes]:
     read = getattr(stream, "read1", stream.read)  # read1 does not wait for a full block
     return iter(lambda: read(BLOCK), b"")
 

@@ -21,6 +21,8 @@ _REVIEWED = ("final", "signed-off", "reviewed")
 _MACHINE_QUALIFIERS = ("mt-suggestion", "leveraged-mt")
 _TRADOS_MACHINE_ORIGINS = ("mt", "nmt")
 _TRADOS_UNCONFIRMED = (None, "Unspecified", "Draft")
+_TRADOS_REJECTED = ("RejectedTranslation", "RejectedSignOff")
+_EXACT_MATCH = 100  # percent
 
 
 def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
@@ -42,8 +44,8 @@ def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
         original = read_words(source_part, with_labels=with_labels)
         translation = read_words(target_part, with_labels=with_labels)
         state = declared_state if translation.text else State.UNTRANSLATED
-        if state is State.TRANSLATED and _is_machine_draft(records.get(source_part.get("mid"))):
-            state = State.UNREVIEWED
+        if state is State.TRANSLATED:
+            state = _state_in_tool(holder, records.get(source_part.get("mid")))
         units.append(Unit(unit_id(holder), holder.sourceline, original, translation, state, source_lang, target_lang))
     return units
 
@@ -58,10 +60,27 @@ def _is_unreviewed_machine_output(holder: Element, target: Element | None) -> bo
     return sub_state.startswith("mt:") or "needs-review" in sub_state or is_memoq_draft
 
 
-def _is_machine_draft(record: Element | None) -> bool:
-    if record is None:
-        return False
-    return record.get("origin") in _TRADOS_MACHINE_ORIGINS and record.get("conf") in _TRADOS_UNCONFIRMED
+def _state_in_tool(holder: Element, trados_record: Element | None) -> State:
+    """Return what memoQ or Trados has noted of a target. A rejected one, or an unconfirmed close match, is fuzzy."""
+    memoq_status = own_attribute(holder, "status").lower()
+    if memoq_status == "rejected":
+        return State.FUZZY
+    if memoq_status == "pretranslated" and _is_inexact(own_attribute(holder, "percent")):
+        return State.FUZZY
+    if trados_record is None:
+        return State.TRANSLATED
+    if trados_record.get("conf") in _TRADOS_REJECTED:
+        return State.FUZZY
+    if trados_record.get("conf") in _TRADOS_UNCONFIRMED:
+        if trados_record.get("origin") in _TRADOS_MACHINE_ORIGINS:
+            return State.UNREVIEWED
+        if trados_record.get("origin") == "tm" and _is_inexact(trados_record.get("percent", "")):
+            return State.FUZZY
+    return State.TRANSLATED
+
+
+def _is_inexact(percent: str) -> bool:
+    return percent.isdecimal() and float(percent) < _EXACT_MATCH
 
 
 def trados_records(holder: Element) -> dict[str | None, Element]:

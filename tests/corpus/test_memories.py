@@ -188,3 +188,26 @@ def test_po_plurals_follow_the_files_rule(write, survey):
 @pytest.mark.parametrize("last", ['msgstr "cut of', 'msgid_plural "a"\nmsgid_plural "b"'])
 def test_a_damaged_po_names_its_line(last, write, refusal):
     assert f"c.po, line {2 + last.count(chr(10))}" in refusal(write("c.po", f'msgid "a"\n{last}'))
+
+
+@pytest.mark.parametrize(
+    ("memoq", "trados", "kept"),
+    [
+        ('mq:status="Rejected"', "", 1),
+        ('mq:status="PreTranslated" mq:percent="85"', "", 1),
+        ('mq:status="PreTranslated" mq:percent="101"', "", 2),
+        ('mq:status="ManuallyConfirmed" mq:percent="85"', "", 2),
+        ("", 'conf="RejectedTranslation"', 1),
+        ("", 'conf="Draft" origin="tm" percent="85"', 1),
+        ("", 'conf="Translated" origin="tm" percent="85"', 2),
+    ],
+)
+def test_rejected_targets_and_unconfirmed_close_matches_are_no_pairs(memoq, trados, kept, write, survey):
+    source, target = (f'<mrk mtype="seg" mid="1">{text}</mrk>' for text in ("A cat.", "Ein Hund."))
+    content = (
+        '<xliff xmlns:mq="MQXliff" xmlns:sdl="sdl"><file source-language="en" target-language="de"><body>'
+        '<trans-unit id="1"><source>A man.</source><target>Ein Mann.</target></trans-unit>'
+        f'<trans-unit id="2" {memoq}><source>A cat.</source><seg-source>{source}</seg-source><target>{target}</target>'
+        f'<sdl:seg-defs><sdl:seg id="1" {trados}/></sdl:seg-defs></trans-unit></body></file></xliff>'
+    )
+    assert survey(write("c.xlf", content))["kept"] == kept

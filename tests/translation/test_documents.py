@@ -94,7 +94,7 @@ def convert(tmp_path):
     def run(name, content, *options, model="m", encoding="utf-8"):
         source, output = tmp_path / name, tmp_path / f"out-{name}".replace(".pot", ".po")
         source.write_bytes(content.encode(encoding))
-        result = run_mt("translate", model, "-i", source, "-o", output, *options)
+        result = run_mt("translate", model, "-i", source, "-o", output, "--overwrite", *options)
         assert result.returncode == 0, result.stderr
         return output
 

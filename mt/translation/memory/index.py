@@ -27,7 +27,7 @@ from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.characters import UNSPACED, is_blank
 from mt.translation.memory.slots import template_of, tidy, without_labels
 
-VERSION = 1  # raise it when the same data would give other files
+VERSION = 2  # raise it when the same data would give other files
 CHUNK_UNITS = 10_000
 STEM_LETTERS = 5  # of a word, so that its forms are alike
 MOST_WORDS = 60  # of a source that lead to it
