@@ -20,6 +20,8 @@ from mt.storage.locating import model_files
 from mt.storage.model import Model
 from mt.text.characters import SURROGATE
 from mt.text.direction import Direction
+from mt.text.segment import Segment
+from mt.translation.preparation import take_tag
 
 TITLES = {
     "encoder": "Encoder self-attention",
@@ -67,8 +69,7 @@ def plot_attention(
         raise MtError(f"--kind takes all, encoder, decoder or cross, not '{kind}'.")
     check_picture(output, model_files(model))
     loaded = load_model(model)
-    direction = loaded.direction(target_lang=target_lang)
-    loaded.require_target(direction)
+    _, direction = take_tag(Segment(text), loaded.direction(target_lang=target_lang), loaded)
     attention = _attend(loaded, direction, text, choose_device(device))
     say(f"Translation: {attention.translation}")
     kinds = list(TITLES) if kind == "all" else [kind]

@@ -92,12 +92,17 @@ class Model:
             raise MtError(f"The model does not translate into {code}, only into {own}. {ANOTHER_MODEL}")
 
     def require_target(self, direction: Direction) -> None:
-        """A model of ours that writes several languages would guess, and may mix them."""
-        if self.description.directions and not direction.target:
-            targets = dict.fromkeys(each.target for each in self.directions_for(direction.source, None))
+        """A model that writes several languages would guess, and may mix them."""
+        if direction.target:
+            return
+        if self.description.directions:
+            targets = list(dict.fromkeys(each.target for each in self.directions_for(direction.source, None)))
+        else:
+            targets = sorted(self.tokenizer.tags)
+        if len(targets) > 1:
             raise MtError(
                 f"The model writes several languages. Choose one with -t: {', '.join(targets)}. "
-                f"Or start each line with a tag such as >>{next(iter(targets))}<<."
+                f"Or start each line with a tag such as >>{targets[0]}<<."
             )
 
     def directions_for(self, source_lang: str | None, target_lang: str | None) -> list[Direction]:

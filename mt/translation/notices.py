@@ -4,8 +4,6 @@ import threading
 from collections.abc import Hashable
 
 from mt import console
-from mt.storage.model import Model
-from mt.text.direction import Direction
 
 
 class Notices:
@@ -33,13 +31,3 @@ class Notices:
                 return
             self._given.add(topic)
         console.warn(message)
-
-
-def check_target_is_chosen(model: Model, direction: Direction, name: str) -> None:
-    """This is no warning, as the text may well have its tags."""
-    tags = model.tokenizer.tags
-    if len(tags) > 1 and not model.description.directions and not model.tokenizer.tag_for(direction):
-        console.say(
-            f"{name} writes several languages. Choose one with -t, or start each line with one of its tags: "
-            + " ".join(sorted(tags.values()))
-        )

@@ -48,8 +48,9 @@ def test_brazilian_portuguese_has_a_tag_of_its_own(build_marian, tmp_path, langu
     assert first_piece(model, language) == f">>{tag}<<"
 
 
-def test_the_user_is_told_when_no_language_is_chosen(multilingual):
-    assert ">>deu<< >>nld<<" in run_mt("translate", multilingual, "dog").stderr
+def test_a_model_of_several_languages_is_never_left_to_guess(multilingual, refused):
+    for text in ("dog", ">>fra<< dog"):
+        refused("Choose one with -t: cmn_Hans, cmn_Hant, deu, nld", "translate", multilingual, text)
     chosen = run_mt("translate", multilingual, "-t", "de", "dog")
     assert (chosen.returncode, ">>" in chosen.stderr) == (0, False)
     assert chosen.stdout == run_mt("translate", multilingual, ">>deu<< dog").stdout
