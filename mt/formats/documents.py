@@ -112,7 +112,7 @@ def format_of_file(name: str, head: bytes, languages: Collection[str | None]) ->
         return format_named(root[1].decode())
     found = format_of_suffix(suffix)
     if found is None and not is_text_name(name, languages):
-        advice = UNFILLABLE.get(suffix, "Export its text as PO or XLIFF")
+        advice = UNFILLABLE.get(suffix, "If it holds text, export that as PO or XLIFF")
         raise UnfillableError(f"{name}: mt cannot fill {suffix[1:].upper()} files. {advice}.")
     return found
 

@@ -58,7 +58,7 @@ def test_a_malformed_body(client, kind, body, words):
         ("a.pdf", b"%PDF-1.4", 400, "Save it as docx"),
         ("a.docx", b"PK\x03\x04 cut off", 400, "a.docx"),
         ("a.json", b'{"a": ', 400, "a.json"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0", 400, "not a text file"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0", 400, "cannot fill PNG"),
         ("a.txt", b"The dog.\n" * 120_000, 413, "limit is 1,000,000"),
         ("a.txt.gz", gzip.compress(b" " * 21_000_000), 413, "unpacks"),
         ("a.txt", b" " * 21_000_000, 413, "20 MB"),

@@ -1,7 +1,7 @@
 """Whether a unit of a memory is sound: its translation has the placeholders, tags and numbers of its source.
 
 A person may do what a model may not: translate an attribute, change an entity or an address, number the directives to
-move them, or spell out a small number.
+move them, spell out a small number, or add emphasis to plain text.
 """
 
 from collections import Counter
@@ -28,8 +28,10 @@ class _Markup(NamedTuple):
 
 
 def is_sound(source: Segment, target: Segment, dialects: tuple[Dialect, ...], direction: Direction) -> bool:
-    has_same_markup = _markup_of(source, source, dialects) == _markup_of(target, source, dialects)
-    return has_same_markup and _keeps_facts(source, target, dialects, direction)
+    wanted = _markup_of(source, source, dialects)
+    held = _markup_of(target, source, dialects)
+    has_its_tags = held.tags == wanted.tags or not wanted.tags
+    return held.arguments == wanted.arguments and has_its_tags and _keeps_facts(source, target, dialects, direction)
 
 
 def are_sound_forms(source: Segment, forms: Sequence[str], dialects: tuple[Dialect, ...], direction: Direction) -> bool:
