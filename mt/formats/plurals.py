@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mt import console
-from mt.text.languages import CACHED_LABELS, base_language
+from mt.text.languages import CACHED_LABELS, base_language, cldr_locale
 from mt.text.spans import find_spans
 
 _RULE = re.compile(r"(?:nplurals\s*=\s*(?P<count>[1-9]\d?)\s*;\s*)?plural\s*=\s*(?P<expression>[^;]+)")
@@ -71,13 +71,10 @@ def usual_plural_forms(language: str) -> str:
 @lru_cache(maxsize=CACHED_LABELS)
 def _cldr_rule(language: str, ordinal: bool) -> Any:
     """None if the language is not known."""
-    from babel import Locale, UnknownLocaleError
-
-    for code in (language.replace("-", "_"), base_language(language)):
-        with suppress(ValueError, UnknownLocaleError):
-            locale = Locale.parse(code)
-            return locale.ordinal_form if ordinal else locale.plural_form
-    return None
+    locale = cldr_locale(language)
+    if locale is None:
+        return None
+    return locale.ordinal_form if ordinal else locale.plural_form
 
 
 @lru_cache(maxsize=CACHED_LABELS)

@@ -141,6 +141,16 @@ def display_names(code: str) -> tuple[str, str]:
     return language.display_name(), language.autonym()
 
 
+def cldr_locale(code: str) -> Any:
+    """Return Babel's data on the language, or None if it has none."""
+    from babel import Locale, UnknownLocaleError  # it is slow to load, and most texts never need it
+
+    for candidate in (code.replace("-", "_"), base_language(code)):
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(candidate)
+    return None
+
+
 def is_common_language(label: str) -> bool:
     """Whether the label names a language that has a two-letter code. Rarer codes are often plain words."""
     tag = language_named(label)

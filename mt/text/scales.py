@@ -1,14 +1,13 @@
 """The words and signs that multiply a number, such as million, lakh and 万. CLDR has them for most languages."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
 from mt.text.characters import LETTER
-from mt.text.languages import CACHED_LABELS, base_language
+from mt.text.languages import CACHED_LABELS, base_language, cldr_locale
 
 _MYRIADS = {"万": 4, "萬": 4, "亿": 8, "億": 8, "만": 4, "억": 8}
 # These also mean other things: 千米 is a kilometre, 兆 may be "mega", and 조 an article of a law.
@@ -58,7 +57,7 @@ def knows_scales(language: str) -> bool:
 
 def in_digits(number: int, language: str) -> str:
     """With the language's separator of thousands."""
-    locale = _locale(language)
+    locale = cldr_locale(language)
     separator = locale.number_symbols["latn"]["group"] if locale else ""
     return f"{number:,}".replace(",", separator)
 
@@ -88,7 +87,7 @@ def _vocabulary(language: str) -> _Vocabulary:
 @lru_cache(maxsize=CACHED_LABELS)
 def _cldr_words(language: str, length: str) -> dict[str, int]:
     """The power of each, from patterns such as "00 million" for 10000000. None of them stands before its number."""
-    locale = _locale(language)
+    locale = cldr_locale(language)
     words: dict[str, int] = {}
     for patterns in locale.compact_decimal_formats.get(length, {}).values() if locale else ():
         for example, pattern in patterns.items():
@@ -96,13 +95,3 @@ def _cldr_words(language: str, length: str) -> dict[str, int]:
             if found and (length == "short" or len(found["word"]) >= _SHORTEST_WORD):
                 words.setdefault(found["word"].lower(), len(example) - len(found["zeros"]))
     return words
-
-
-def _locale(language: str) -> Any:
-    """None if the language is not known."""
-    from babel import Locale, UnknownLocaleError  # it is slow to load, and most texts have no number
-
-    for code in (language.replace("-", "_"), base_language(language)):
-        with suppress(ValueError, UnknownLocaleError):
-            return Locale.parse(code)
-    return None
