@@ -5,7 +5,7 @@ from helpers import run_mt, sample_lines
 
 from mt.engines.starting import start_engine
 from mt.settings.decoding import DecodingOptions
-from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS, WORD_PLACEHOLDERS
+from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS, WORD_PLACEHOLDERS
 
 
 @pytest.fixture(scope="module")

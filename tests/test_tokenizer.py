@@ -2,7 +2,7 @@ from helpers import sample_lines, sample_tokenizer
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from mt.text.placeholders import PLACEHOLDERS
+from mt.text.characters import PLACEHOLDERS
 from mt.tokenizers.joint import train_tokenizer
 
 WORDS = st.text(

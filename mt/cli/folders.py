@@ -11,10 +11,10 @@ from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_output_folder
 from mt.files.text import decode_document, read_lines
 from mt.formats.documents import Format, format_of_suffix, open_document, suffix_of
-from mt.formats.markdown_anchors import linked_anchors
+from mt.formats.markdown.anchors import linked_anchors
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
-from mt.formats.text_names import is_text_name
+from mt.formats.text import is_text_name
 
 
 class Job(NamedTuple):

@@ -14,9 +14,9 @@ from tqdm import tqdm
 from mt import console
 from mt.cli.review import Review
 from mt.files.outputs import write_output
-from mt.translation.corpus_scores import ScoredPair
 from mt.translation.flags import is_untranslated
 from mt.translation.results import Result, TranslatedDocument
+from mt.translation.scoring import ScoredPair
 
 Translate = Callable[..., list[Result]]  # Translator.translate_segments, with the user's options
 

@@ -11,7 +11,7 @@ import regex
 from mt import console
 from mt.files.outputs import write_output
 from mt.formats.notices import describe_counts
-from mt.formats.table_gaps import FORMULA_START, INNER_FORMULA
+from mt.formats.tables.gaps import FORMULA_START, INNER_FORMULA
 from mt.translation.flags import Flag, flag_of, severity
 from mt.translation.results import Result
 

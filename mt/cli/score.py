@@ -34,7 +34,7 @@ def score(
     from mt.files.outputs import check_outputs
     from mt.settings.schema import DataSettings
     from mt.storage.locating import model_files
-    from mt.translation.corpus_scores import score_corpus
+    from mt.translation.scoring import score_corpus
 
     settings = DataSettings(
         source_lang=source_lang or "", target_lang=target_lang or "", encoding=encoding, columns=columns

@@ -8,14 +8,14 @@ from pathlib import PurePosixPath
 from mt.corpus.kinds import opening_of, refuse_other_kinds, require_text_name
 from mt.corpus.memories import memory_pairs, po_pairs
 from mt.errors import MtError
-from mt.files.compression import plain_name
 from mt.files.inputs import Input
-from mt.formats.delimited import delimited_pairs
-from mt.formats.json import json_pairs
-from mt.formats.parquet import parquet_pairs
+from mt.files.paths import plain_name
 from mt.formats.reading import Pair, ReadOptions, ReadReport
-from mt.formats.text_names import is_text_name
-from mt.formats.xlsx import workbook_pairs
+from mt.formats.tables.delimited import delimited_pairs
+from mt.formats.tables.json import json_pairs
+from mt.formats.tables.parquet import parquet_pairs
+from mt.formats.tables.xlsx import workbook_pairs
+from mt.formats.text import is_text_name
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")  # the second starts an empty one
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mt.errors import MissingLanguageError
-from mt.formats.columns import ROLES
 from mt.formats.notices import listed
+from mt.formats.tables.columns import ROLES
 from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import SOURCE_CODES, TARGET_CODES, base_language, language_named, matching_labels
 

@@ -12,9 +12,9 @@ from mt.corpus.hub_datasets import Config, Table, open_hub_config, open_local_co
 from mt.corpus.locate import SPLIT_NAMES
 from mt.errors import MtError
 from mt.formats.notices import listed
-from mt.formats.parquet import BATCH_ROWS, arrow_records
 from mt.formats.reading import Pair, ReadOptions, ReadReport
-from mt.formats.records import record_pairs
+from mt.formats.tables.parquet import BATCH_ROWS, arrow_records
+from mt.formats.tables.records import record_pairs
 from mt.text.direction import Direction
 
 PREFIX = "hf:"

@@ -6,11 +6,11 @@ from zlib import crc32
 
 from mt.errors import MtError
 from mt.files.inputs import Input, read_document
-from mt.formats.android import read_android
-from mt.formats.apple import read_apple_strings
+from mt.formats.apps.android import read_android
+from mt.formats.apps.apple import read_apple_strings
+from mt.formats.apps.json import read_json_messages
+from mt.formats.apps.keyed import Messages, ReadMessages
 from mt.formats.coding import label_of
-from mt.formats.json_messages import read_json_messages
-from mt.formats.keyed import Messages, ReadMessages
 from mt.formats.passages import Passage, line_finder
 from mt.formats.plurals import CATEGORIES
 from mt.formats.reading import Pair, ReadOptions, ReadReport

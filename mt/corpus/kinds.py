@@ -6,9 +6,9 @@ from pathlib import PurePath
 from string import digits
 
 from mt.errors import MtError
-from mt.files.compression import plain_name
 from mt.files.inputs import Input
-from mt.formats.text_names import is_text_name
+from mt.files.paths import plain_name
+from mt.formats.text import is_text_name
 from mt.text.languages import language_named
 
 OPENING_BYTES = 8192

@@ -8,8 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from mt.corpus.file_formats import is_named_like_a_corpus
 from mt.errors import MissingLanguageError, MtError
-from mt.files.compression import plain_name
-from mt.files.paths import DASH, refuse_link_loop
+from mt.files.paths import DASH, plain_name, refuse_link_loop
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.text.direction import Direction

@@ -6,10 +6,12 @@ from functools import lru_cache
 from mt.errors import MissingLanguageError, MtError
 from mt.files.inputs import Input
 from mt.files.text import whole_lines
-from mt.formats import po, tbx, tmx, xliff, xml
+from mt.formats import tbx, tmx, xml
 from mt.formats.notices import listed
+from mt.formats.po import catalog as po
 from mt.formats.reading import Pair, ReadOptions, ReadReport, text_of
 from mt.formats.unit import State, Unit
+from mt.formats.xliff import units as xliff
 from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import language_named, matching_labels, same_variety
 from mt.text.segment import Segment

@@ -20,7 +20,7 @@ from mt.formats import wmt
 from mt.formats.notices import describe_counts
 from mt.formats.parallel import parallel_pairs
 from mt.formats.reading import Pair, ReadOptions, ReadReport
-from mt.formats.xlsx import WORKBOOK_MEMBER
+from mt.formats.tables.xlsx import WORKBOOK_MEMBER
 from mt.settings.schema import DataSettings
 
 __all__ = ["Pair", "local_files", "pairs_of", "read_pairs"]

@@ -1,9 +1,11 @@
 """CUDA graphs: fixed work is recorded once, and then launched whole, with no Python between its kernels."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from mt.console import warn
 from mt.errors import is_out_of_memory
@@ -59,3 +61,39 @@ class Graphs:
         with CUDA_TURN, torch.cuda.stream(torch.cuda.current_stream()), recording:
             work()
         return graph.replay
+
+
+class Replayer:
+    """Does work of a few kinds, each of which always reads the same memory. With graphs, each is recorded once."""
+
+    def __init__(self, device: torch.device, graphs: Graphs | None) -> None:
+        self._device = device
+        self._graphs = graphs
+        self._inputs: dict[Hashable, Tensor] = {}
+        self._replays: dict[Hashable, Work] = {}
+        self._last_step: torch.cuda.Event | None = None
+
+    def stage(self, kind: Hashable, array: np.ndarray) -> Tensor:
+        """Copy an array to the device, into the one tensor that this kind of work reads."""
+        source = torch.from_numpy(array)
+        if kind not in self._inputs:
+            self._inputs[kind] = torch.empty_like(source, device=self._device)
+        if self._device.type == "cuda":
+            return self._inputs[kind].copy_(source.pin_memory(), non_blocking=True)
+        return self._inputs[kind].copy_(source)
+
+    def run(self, kind: Hashable, work: Work) -> None:
+        if self._graphs is None:
+            work()
+        elif kind in self._replays:
+            self._replays[kind]()
+        else:
+            self._replays[kind] = self._graphs.record(work)
+
+    def end_step(self) -> None:
+        """Stay one step ahead of a GPU, so that it never waits, and no more, so that the clock is true."""
+        if self._device.type != "cuda":
+            return
+        if self._last_step:
+            self._last_step.synchronize()
+        self._last_step = torch.cuda.current_stream().record_event()

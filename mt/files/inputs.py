@@ -16,9 +16,8 @@ from xopen import xopen
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.files.compression import plain_name
 from mt.files.encodings import LONGEST_CHARACTER
-from mt.files.paths import DASH, refuse_link_loop
+from mt.files.paths import DASH, plain_name, refuse_link_loop
 
 BLOCK = 1 << 18  # bytes that are read at a time
 PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked

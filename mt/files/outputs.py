@@ -10,8 +10,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from mt.errors import MtError
-from mt.files.compression import compression_of
-from mt.files.paths import DASH, file_identity, is_open_as, is_stdout, refuse_link_loop
+from mt.files.paths import DASH, compression_of, file_identity, is_open_as, is_stdout, refuse_link_loop
 from mt.files.writing import atomic_path, named_in_errors
 
 GZIP_LEVEL = 6  # as the gzip program has it. xopen's own default favours speed over size.

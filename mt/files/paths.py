@@ -63,3 +63,20 @@ def refuse_odd_bytes(name: str | Path) -> None:
         raise MtError(
             f"The name {shown} is not valid UTF-8. Rename it, or make a link to it with a plain name."
         ) from None
+
+
+COMPRESSIONS = ("gz", "bz2", "xz", "zst")  # each is both a suffix and xopen's name for the format
+
+
+def compression_of(name: str) -> str | None:
+    for compression in COMPRESSIONS:
+        if name.lower().endswith(f".{compression}"):
+            return compression
+    return None
+
+
+def plain_name(name: str) -> str:
+    """`train.de` for `train.de.gz`."""
+    if compression_of(name):
+        return name.rpartition(".")[0]
+    return name

@@ -8,24 +8,24 @@ from typing import NamedTuple, Protocol
 
 from mt.errors import MtError, UnfillableError
 from mt.files import limits
-from mt.files.compression import plain_name
-from mt.formats.android import read_android
-from mt.formats.apple import read_apple_strings
-from mt.formats.columns import may_have_header
-from mt.formats.delimited_document import DelimitedDocument
-from mt.formats.docx import DocxDocument
-from mt.formats.html import read_html
-from mt.formats.json_messages import read_json_messages
-from mt.formats.keyed import keyed_document
-from mt.formats.markdown import read_markdown
-from mt.formats.po_document import PoDocument
+from mt.files.paths import plain_name
+from mt.formats.apps.android import read_android
+from mt.formats.apps.apple import read_apple_strings
+from mt.formats.apps.json import read_json_messages
+from mt.formats.apps.keyed import keyed_document
+from mt.formats.docx.document import DocxDocument
+from mt.formats.html.document import read_html
+from mt.formats.markdown.document import read_markdown
+from mt.formats.po.document import PoDocument
 from mt.formats.reading import ReadOptions
-from mt.formats.srt import SrtDocument
-from mt.formats.text_names import is_text_name
+from mt.formats.subtitles.srt import SrtDocument
+from mt.formats.subtitles.webvtt import WebVttDocument
+from mt.formats.tables.columns import may_have_header
+from mt.formats.tables.delimited_document import DelimitedDocument
+from mt.formats.tables.xlsx_document import XlsxDocument
+from mt.formats.text import is_text_name
 from mt.formats.unit import Translation, Unit
-from mt.formats.webvtt import WebVttDocument
-from mt.formats.xliff_document import XliffDocument
-from mt.formats.xlsx_document import XlsxDocument
+from mt.formats.xliff.document import XliffDocument
 
 
 class Document(Protocol):

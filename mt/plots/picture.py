@@ -13,9 +13,8 @@ from matplotlib.font_manager import fontManager
 
 from mt.console import say, warn
 from mt.errors import MtError
-from mt.files.compression import plain_name
 from mt.files.outputs import check_outputs, write_output
-from mt.files.paths import is_stdout
+from mt.files.paths import is_stdout, plain_name
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 DPI = 130

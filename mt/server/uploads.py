@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from pathlib import PurePosixPath, PureWindowsPath
 
-from mt.files.compression import plain_name
 from mt.files.inputs import BLOCK, Input, read_within
+from mt.files.paths import plain_name
 from mt.files.text import decode_document, split_lines
 from mt.formats.documents import FORMATS, format_of_file, is_table_without_header, open_document
 from mt.formats.reading import ReadOptions

@@ -8,10 +8,9 @@ from typing import ClassVar, Literal, Self
 import regex
 
 from mt.errors import MtError
-from mt.text.characters import UNPRINTABLE
+from mt.text.characters import PLACEHOLDERS, UNPRINTABLE
 from mt.text.direction import Direction
 from mt.text.languages import matching_labels, script_of
-from mt.text.placeholders import PLACEHOLDERS
 
 Kind = Literal["joint", "marian"]
 

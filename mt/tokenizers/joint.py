@@ -9,7 +9,7 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from mt.errors import MtError
-from mt.text.placeholders import PLACEHOLDERS
+from mt.text.characters import PLACEHOLDERS
 from mt.tokenizers.base import PAD, SPACE, SPECIAL_PIECES, Tokenizer
 
 FILE = "tokenizer.model"

@@ -18,8 +18,7 @@ from mt.fast.accelerate import accelerate
 from mt.fast.attention import attention_kernels
 from mt.fast.chunked_loss import chunked_loss
 from mt.fast.compiled import compile_layers
-from mt.fast.graphs import Graphs
-from mt.fast.replay import Replayer
+from mt.fast.graphs import Graphs, Replayer
 from mt.fast.shortlist import Shortlist, ShortlistSampler
 from mt.fast.sizes import ceil_divide
 from mt.model.transformer import Transformer

@@ -10,10 +10,9 @@ import sentencex
 from mt.corpus.reader import read_pairs
 from mt.errors import MtError
 from mt.settings.schema import DataSettings
-from mt.text.characters import LETTER, UNPRINTABLE, in_normal_form, is_blank, starts_with_letter
+from mt.text.characters import LETTER, PLACEHOLDERS, UNPRINTABLE, in_normal_form, is_blank, starts_with_letter
 from mt.text.direction import Direction
 from mt.text.languages import base_language
-from mt.text.placeholders import PLACEHOLDERS
 from mt.text.segment import Span, SpanKind
 from mt.translation.inflection import is_form_of, stem
 

@@ -7,8 +7,16 @@ from itertools import count
 import regex
 
 from mt.corpus.cleaning import normalise
-from mt.text.characters import WORD, capitalise, has_letters, is_wide, starts_with_letter
-from mt.text.placeholders import CLOSING, OPENING, WORD_PLACEHOLDERS
+from mt.text.characters import (
+    CLOSING,
+    OPENING,
+    WORD,
+    WORD_PLACEHOLDERS,
+    capitalise,
+    has_letters,
+    is_wide,
+    starts_with_letter,
+)
 from mt.text.segment import Segment, Span, SpanKind, cover, spans_between, texts_between
 from mt.text.sentences import Sentence
 from mt.text.spans import keeps_order, partners

@@ -9,11 +9,10 @@ import regex
 from mt.errors import MtError
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
-from mt.text.characters import COLOUR, CONTROL, SURROGATE, is_all_caps, is_blank
+from mt.text.characters import COLOUR, CONTROL, SURROGATE, WORD_PLACEHOLDERS, is_all_caps, is_blank
 from mt.text.direction import Direction
 from mt.text.literals import find_literals, literal_spans, matches_of
 from mt.text.numbers import unambiguous_forms, words_with_numbers
-from mt.text.placeholders import WORD_PLACEHOLDERS
 from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order, join_segments
 from mt.text.sentences import LINE_END, Piece, Reused, Sentence, shorten, split_lines, split_sentences
 from mt.text.spans import dialects_of, keeps_order, protected_spans

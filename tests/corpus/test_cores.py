@@ -14,8 +14,8 @@ from mt.corpus.cleaning import normalise
 from mt.corpus.prepare import prepare_corpora
 from mt.corpus.store import TokenPairs
 from mt.settings.schema import CleaningSettings, DataSettings
+from mt.text.characters import PLACEHOLDERS
 from mt.text.direction import Direction
-from mt.text.placeholders import PLACEHOLDERS
 
 EN_DE = Direction("en", "de")
 WORDS = ["the", "dog", "Hund.", "▁", "a▁b", "犬が走る", ">>de<<", ">>nl<<dog", "a\xa0b", "é", PLACEHOLDERS[0], "</s>"]

@@ -7,7 +7,7 @@ from translation.scripted import ScriptedEngine
 
 import mt
 from mt.errors import MtError
-from mt.formats.po_document import PoDocument
+from mt.formats.po.document import PoDocument
 from mt.formats.reading import ReadOptions
 from mt.formats.unit import Translation
 from mt.formats.xml import read_tree

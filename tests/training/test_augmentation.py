@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mt.corpus.store import TokenPairs
-from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
+from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS
 from mt.tokenizers.joint import train_tokenizer
 from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
 from mt.training.batches.copied_words import FEW_PAIRS, words_to_copy

@@ -7,7 +7,7 @@ from mt.decoding.hypothesis import Hypothesis
 from mt.model.config import TransformerConfig
 from mt.storage.description import ModelDescription, TokenizerDescription
 from mt.storage.model import Model
-from mt.text.placeholders import PLACEHOLDERS
+from mt.text.characters import PLACEHOLDERS
 from mt.tokenizers.joint import JointTokenizer
 from mt.translation.translator import Translator
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from translation.scripted import ScriptedEngine, forgetful, translate, word_for_word
 
 from mt import Translator
-from mt.text.placeholders import CLOSING, OPENING, PLACEHOLDERS
+from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS
 from mt.text.spans import find_spans
 
 S0, S1, S2, S3 = PLACEHOLDERS[:4]

@@ -1,7 +1,6 @@
 """Emoji and their codes, musical notes, direction marks, and characters that look like placeholder tokens."""
 
-from mt.text.characters import DIRECTION_MARKS, LETTER, NOTES
-from mt.text.placeholders import PLACEHOLDERS
+from mt.text.characters import DIRECTION_MARKS, LETTER, NOTES, PLACEHOLDERS
 from mt.text.segment import SpanKind
 from mt.text.syntax.scanner import pattern_rule
 

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mt.corpus.store import TokenPairs
+from mt.text.characters import PLACEHOLDERS
 from mt.text.direction import SOURCE, TARGET
-from mt.text.placeholders import PLACEHOLDERS
 from mt.tokenizers.base import SPACE, Tokenizer
 from mt.training.batches.editing import Places, splice
 from mt.training.batches.lexicon import Lexicon

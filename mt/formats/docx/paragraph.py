@@ -1,0 +1,258 @@
+"""A paragraph of Word as a segment, and the way back.
+
+Word cuts a sentence into runs wherever it was edited. The formatting that most of its letters have needs no code, and a
+stretch with any other gets a pair:
+
+    the runs        [A ] [big d] [og: bold] [ runs.]
+    the unit        A big <c0-0>dog</c0-0> runs.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from copy import deepcopy
+from enum import Enum, auto
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from lxml import etree
+
+from mt.formats.coding import SegmentBuilder
+from mt.formats.docx.properties import value_at
+from mt.formats.docx.styles import CodeStyles
+from mt.formats.xml import XML_SPACE, Element, first_child, local_name, new_child, without_forbidden
+from mt.text.characters import WORD, starts_with_letter
+from mt.text.segment import Segment, SpanKind
+
+_INSERTIONS = ("ins", "moveTo")
+_CONTAINERS = ("hyperlink", "smartTag", "customXml", "dir", "bdo", "sdt", *_INSERTIONS)
+_DROPPED = ("proofErr", "lastRenderedPageBreak", "softHyphen")  # they hold only for the source's words
+_UNSEEN_PROPERTIES = ("lang", "noProof", "kern", "spacing", "w", "rtl", "cs", "webHidden")
+_KIND_OF_OBJECT = {
+    **dict.fromkeys(("tab", "ptab", "br", "cr", "oMathPara"), SpanKind.BREAK),
+    **dict.fromkeys(("fldSimple", "oMath", "ruby"), SpanKind.WORD),
+    **dict.fromkeys(("drawing", "pict", "object", "AlternateContent", "sym"), SpanKind.SYMBOL),
+    **dict.fromkeys(("footnoteReference", "endnoteReference", "footnoteRef", "endnoteRef"), SpanKind.SYMBOL),
+}  # any other, such as a bookmark or deleted text, is not seen
+
+
+class _Role(Enum):
+    TEXT = auto()
+    IN_RUN = auto()  # an element that stands in a run
+    BESIDE_RUNS = auto()
+    OPENS = auto()  # a container, such as a link
+    CLOSES = auto()
+    FORMATS = auto()  # the text after it
+    UNFORMATS = auto()
+
+
+class _Item(NamedTuple):
+    role: _Role
+    element: Element | None = None
+    properties: Element | None = None
+    """Of its run."""
+    text: str = ""
+
+
+class Paragraph:
+    def __init__(self, element: Element, code_styles: CodeStyles) -> None:
+        self._element = element
+        self._code_styles = code_styles
+        self._containers: list[Element] = []
+        items = _with_whole_words(list(self._items(element)))
+        self._builder = SegmentBuilder[list[_Item]]()
+        texts = [item for item in items if item.role is _Role.TEXT and not self._is_code(item.properties)]
+        letters: Counter[bytes] = Counter()
+        for item in texts:
+            letters[_look(item.properties)] += sum(map(str.isalpha, item.text))
+        self._usual_look = max(letters, key=letters.__getitem__, default=b"")
+        self._usual = next((item.properties for item in texts if _look(item.properties) == self._usual_look), None)
+        self._add(items)
+        self.source = self._builder.segment()
+
+    def write(self, translation: Segment) -> list[Element]:
+        """Returns the runs that have the translation's words."""
+        for holder in [self._element, *map(_content_of, self._containers)]:
+            holder[:] = [child for child in holder if local_name(child).endswith("Pr")]
+        holders = [self._element]
+        formats = [self._usual]
+        first, *others = translation.texts_between_codes()
+        runs = _add_text(self._element, self._usual, first)
+        for span, following in zip(translation.spans, others, strict=True):
+            assert span.code is not None
+            for item in self._builder.originals[span.code]:
+                _write_item(item, holders, formats)
+            runs += _add_text(holders[-1], formats[-1], following)
+        return runs
+
+    def _is_code(self, properties: Element | None) -> bool:
+        return value_at(properties, "rStyle") in self._code_styles
+
+    def _items(self, holder: Element) -> Iterator[_Item]:
+        for child in holder:
+            name = local_name(child)
+            if name == "r" and etree.QName(child).namespace == etree.QName(self._element).namespace:
+                yield from _items_of_run(child)
+            elif name in _CONTAINERS:
+                self._containers.append(child)
+                yield _Item(_Role.OPENS, child)
+                yield from self._items(_content_of(child))
+                yield _Item(_Role.CLOSES, child)
+            elif name not in _DROPPED and not name.endswith("Pr"):
+                yield _Item(_Role.BESIDE_RUNS, child)
+
+    def _add(self, items: list[_Item]) -> None:
+        index = 0
+        while index < len(items):
+            end, kind = _extent(items, index)
+            if kind is None:
+                self._add_texts(items[index:end])
+            else:
+                is_container = items[index].role in (_Role.OPENS, _Role.CLOSES)
+                self._builder.add_code(items[index:end], kind, "container" if is_container else "field")
+            index = end
+
+    def _add_texts(self, items: list[_Item]) -> None:
+        for look, text, properties in _stretches(items, self._usual_look):
+            if look == self._usual_look:
+                self._builder.add_text(text)
+            elif self._is_code(properties):
+                self._builder.add_code([_Item(_Role.TEXT, None, properties, text)], SpanKind.WORD)
+            else:
+                self._builder.add_code([_Item(_Role.FORMATS, None, properties)], SpanKind.OPEN, "format")
+                self._builder.add_text(text)
+                self._builder.add_code([_Item(_Role.UNFORMATS)], SpanKind.CLOSE, "format")
+
+
+def _content_of(container: Element) -> Element:
+    content = first_child(container, "sdtContent")
+    return container if content is None else content
+
+
+def _items_of_run(run: Element) -> Iterator[_Item]:
+    properties = first_child(run, "rPr")
+    for child in run:
+        name = local_name(child)
+        if name in ("t", "noBreakHyphen"):
+            text = "\u2011" if name == "noBreakHyphen" else re.sub(r"[\r\n]", " ", child.text or "")
+            yield _Item(_Role.TEXT, None, properties, text)
+        elif name != "rPr" and name not in _DROPPED:
+            yield _Item(_Role.IN_RUN, child, properties)
+
+
+def _with_whole_words(items: list[_Item]) -> list[_Item]:
+    """Accept each tracked insertion that begins or ends inside a word, as its codes would cut that word in two."""
+    shown = [item.text or (" " if _is_object(item) else "") for item in items]
+    text = "".join(shown)
+    accepted = set()
+    for item, place in zip(items, accumulate(map(len, shown)), strict=True):
+        is_edge = item.role in (_Role.OPENS, _Role.CLOSES) and local_name(item.element) in _INSERTIONS
+        if is_edge and starts_with_letter(text[place - 1 : place]) and starts_with_letter(text[place : place + 1]):
+            accepted.add(item.element)
+    return [item for item in items if item.element not in accepted]
+
+
+def _is_object(item: _Item) -> bool:
+    return item.element is not None and local_name(item.element) in _KIND_OF_OBJECT
+
+
+def _look(properties: Element | None) -> bytes:
+    """What tells one formatting from another."""
+    seen = []
+    for child in () if properties is None else properties:
+        only_hints = local_name(child) == "rFonts" and all(key.endswith("hint") for key in child.attrib)
+        if local_name(child) not in _UNSEEN_PROPERTIES and not only_hints:
+            seen.append(etree.tostring(child, with_tail=False))
+    return b"".join(seen)
+
+
+def _stretches(items: list[_Item], usual: bytes) -> Iterator[tuple[bytes, str, Element | None]]:
+    """Each look with its text. A word has that of most of its letters, and a blank that of both its neighbours."""
+    properties = {_look(item.properties): item.properties for item in items}
+    text = "".join(item.text for item in items)
+    looks = [look for item in items for look in [_look(item.properties)] * len(item.text)]
+    for word in WORD.finditer(text):
+        own = Counter(looks[word.start() : word.end()])
+        if len(own) > 1 and not any(b"vertAlign" in look for look in own):  # but H₂O stays
+            looks[word.start() : word.end()] = [own.most_common(1)[0][0]] * len(word[0])
+    for blank in re.finditer(" +", text):
+        before, after = looks[blank.start() - 1 : blank.start()], looks[blank.end() : blank.end() + 1]
+        if before or after:
+            looks[blank.start() : blank.end()] = (before if before == after else [usual]) * len(blank[0])
+    for look, group in groupby(zip(looks, text, strict=True), lambda each: each[0]):
+        yield look, "".join(character for _, character in group), properties.get(look)
+
+
+def _extent(items: list[_Item], start: int) -> tuple[int, SpanKind | None]:
+    """Where the code that begins here ends, and its kind. Text has none."""
+    item = items[start]
+    if item.role is _Role.TEXT:
+        return next(
+            (index for index in range(start, len(items)) if items[index].role is not _Role.TEXT), len(items)
+        ), None
+    if item.role in (_Role.OPENS, _Role.CLOSES):
+        return start + 1, SpanKind.OPEN if item.role is _Role.OPENS else SpanKind.CLOSE
+    if _field_sign(item) == "begin":
+        return _extent_of_field(items, start)
+    if _field_sign(item) == "end":
+        return start + 1, SpanKind.CLOSE
+    return start + 1, _KIND_OF_OBJECT.get(local_name(item.element), SpanKind.MARK)
+
+
+def _extent_of_field(items: list[_Item], start: int) -> tuple[int, SpanKind]:
+    """What a field shows is computed, as a page's number is. That of a link or of several paragraphs is prose."""
+    depth = 0
+    result_start = len(items)
+    is_link = False
+    for index in range(start, len(items)):
+        sign = _field_sign(items[index])
+        depth += (sign == "begin") - (sign == "end")
+        element = items[index].element
+        if element is not None and local_name(element) == "instrText":
+            is_link |= depth == 1 and "HYPERLINK" in (element.text or "")
+        if sign == "separate" and depth == 1:
+            result_start = index + 1
+        if is_link and result_start <= index:
+            break
+        if depth == 0:
+            return index + 1, SpanKind.WORD
+    return result_start, SpanKind.OPEN
+
+
+def _field_sign(item: _Item) -> str:
+    if item.element is None or local_name(item.element) != "fldChar":
+        return ""
+    return next((value for key, value in item.element.items() if key.endswith("fldCharType")), "")
+
+
+def _write_item(item: _Item, holders: list[Element], formats: list[Element | None]) -> None:
+    """Elements are moved and not copied, as a text box has paragraphs of its own that are yet to be written."""
+    if item.role is _Role.TEXT:
+        _add_text(holders[-1], item.properties, item.text)
+    elif item.role is _Role.IN_RUN:
+        _add_run(holders[-1], item.properties).append(item.element)
+    elif item.role is _Role.FORMATS:
+        formats.append(item.properties)
+    elif item.role is _Role.UNFORMATS:
+        formats.pop()
+    elif item.role is _Role.CLOSES:
+        holders.pop()
+    else:
+        holders[-1].append(item.element)
+        if item.role is _Role.OPENS:
+            holders.append(_content_of(item.element))
+
+
+def _add_run(holder: Element, properties: Element | None) -> Element:
+    run = new_child(holder, "r")
+    if properties is not None:
+        run.append(deepcopy(properties))
+    return run
+
+
+def _add_text(holder: Element, properties: Element | None, text: str) -> list[Element]:
+    if not text:
+        return []
+    run = _add_run(holder, properties)
+    new_child(run, "t", {XML_SPACE: "preserve"}).text = without_forbidden(text)
+    return [run]

@@ -1,0 +1,216 @@
+"""Filling the empty entries of a gettext catalog."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import polib
+
+from mt.errors import MtError
+from mt.files.text import decode_document, line_end_of, whole_lines
+from mt.formats.plurals import PluralRule, usual_plural_forms
+from mt.formats.po.catalog import declared_encoding, id_of, language_of, line_of, parse, plural_rule_of
+from mt.formats.reading import ReadOptions
+from mt.formats.stated_languages import require_languages
+from mt.formats.unit import Translation, Unit
+from mt.text.characters import is_blank
+from mt.text.direction import Direction
+from mt.text.languages import names_other_language
+from mt.text.segment import Conventions, Segment
+from mt.text.spans import find_spans
+
+_HEADER_ENTRY = re.compile(r'^[ \t]*msgid\s*""\s*msgstr', re.MULTILINE)
+_UTF8_CONTENT_TYPE = "text/plain; charset=UTF-8"
+_FORMAT_FLAG = re.compile(r"(?!no-)(?:possible-)?(?P<dialect>.+)-format")
+_COMMENT = "# mt: "
+_FROM_MEMORY = "from the memory"
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")  # polib escapes only some
+# These entries ask for the translators' names, in GNOME and in KDE.
+_CREDIT_IDS = ("translator-credits", "translator_credits")
+_CREDIT_CONTEXTS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
+
+
+class PoDocument:
+    """It is written by editing the file's own lines, because saving through polib would rewrap every comment."""
+
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
+        self._name = name
+        self._target_lang = options.direction.target
+        text = decode_document(content, name, options.encoding, declared_encoding(content))
+        self._line_end = line_end_of(text)
+        self._text = whole_lines([text], name)
+        self._catalog = parse(self._text, name)
+        if is_blank(self._text):
+            raise MtError(f"{name} is empty.")
+        self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
+        self._is_template = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in self._catalog)
+        if self._entries:
+            stated = Direction(self._catalog.metadata.get("X-Source-Language", ""), language_of(self._catalog))
+            require_languages(stated, options.direction, name, is_template=self._is_template)
+        self._header = self._completed_header(self._target_lang)
+        self._numbers = self._numbers_by_form(self._header)
+        self.units: list[Unit] = []
+        for entry in self._entries:
+            conventions = Conventions(is_message=True, dialects=_dialects_of(entry))
+            unit = Unit(id_of(entry), line_of(entry), Segment(entry.msgid), conventions=conventions)
+            self.units.append(unit)
+            if entry.msgid_plural:
+                plural = unit._replace(source=Segment(entry.msgid_plural), is_plural=True)
+                self.units.append(plural._replace(is_stand_in=_lacks_a_source(entry, self._numbers)))
+
+    def write(self, translations: Sequence[Translation]) -> bytes:
+        remaining = iter(translations)
+        lines = self._text.split("\n")
+        written: list[str] = []
+        position = 0
+        for entry in self._entries:
+            used, is_approved = _fill(entry, remaining, self._numbers)
+            start = line_of(entry) - 1
+            end = _msgstr_lines(lines, start).stop
+            written += lines[position:start] + _filled_lines(lines[start:end], entry, used, is_approved)
+            position = end
+        text = self._with_header(written + lines[position:], self._header)
+        return text.replace("\n", self._line_end).encode()
+
+    def _has_plurals(self) -> bool:
+        """An entry has them, or a template's header waits for its rule."""
+        if "INTEGER" in self._catalog.metadata.get("Plural-Forms", ""):
+            return True
+        return any(entry.msgid_plural for entry in self._catalog)
+
+    def _completed_header(self, target_lang: str) -> dict[str, str]:
+        header = dict(self._catalog.metadata)
+        named = language_of(self._catalog)
+        is_relabelled = self._is_template and names_other_language(named, target_lang)
+        if is_relabelled or (target_lang and not named):
+            header["Language"] = target_lang.replace("-", "_")
+        header["Content-Type"] = _UTF8_CONTENT_TYPE
+        has_rule = plural_rule_of(self._catalog).form_count > 0
+        if (has_rule and is_relabelled) or (not has_rule and self._has_plurals()):
+            header["Plural-Forms"] = usual_plural_forms(header.get("Language", ""))
+        return header
+
+    def _numbers_by_form(self, header: dict[str, str]) -> list[set[int]]:
+        if not self._has_plurals():
+            return []
+        rule = PluralRule.parse(header["Plural-Forms"])
+        try:
+            return rule.numbers_by_form()
+        except ValueError:
+            raise MtError(
+                f"{self._name}: the Plural-Forms rule '{rule.expression}' is not valid. Correct the header."
+            ) from None
+
+    def _with_header(self, lines: list[str], header: dict[str, str]) -> str:
+        """The file's text. Its header is written anew only if something in it changes."""
+        text = "\n".join(lines)
+        if header == self._catalog.metadata:
+            return text
+        entry = polib.POEntry(msgstr="".join(f"{field}: {value}\n" for field, value in header.items()))
+        old_entry = _HEADER_ENTRY.search(text)
+        if not old_entry:
+            return f"{entry}\n{text}"
+        lines[_msgstr_lines(lines, text.count("\n", 0, old_entry.start()))] = _as_msgstr(entry)
+        return "\n".join(lines)
+
+
+def _needs_translation(entry: polib.POEntry) -> bool:
+    if entry.obsolete or is_blank(entry.msgid):
+        return False
+    if entry.msgid in _CREDIT_IDS or entry.msgctxt in _CREDIT_CONTEXTS:
+        return False
+    if entry.msgid_plural:
+        return not entry.msgstr_plural or not all(entry.msgstr_plural.values())
+    return not entry.msgstr
+
+
+def _dialects_of(entry: polib.POEntry) -> tuple[str, ...]:
+    return tuple(found["dialect"] for found in map(_FORMAT_FLAG.fullmatch, entry.flags) if found)
+
+
+def _fill(
+    entry: polib.POEntry, translations: Iterator[Translation], numbers_by_form: list[set[int]]
+) -> tuple[list[Translation], bool]:
+    """Takes one translation, or two for a plural entry. Returns those, and whether all that it wrote is a memory's."""
+    singular = next(translations)
+    if not entry.msgid_plural:
+        entry.msgstr = singular.segment.text
+        entry.msgstr_plural = {}
+        return [singular], singular.is_from_memory
+    plural = next(translations)
+    if len(plural.plural_forms) == len(numbers_by_form):
+        own = {form: text for form, text in entry.msgstr_plural.items() if text}
+        entry.msgstr_plural = dict(enumerate(plural.plural_forms)) | own
+        return [], True
+    has_own_sources = len(numbers_by_form) <= 2 and not _lacks_a_source(entry, numbers_by_form)
+    forms = {form: text for form, text in entry.msgstr_plural.items() if text}
+    for form, numbers in enumerate(numbers_by_form):
+        forms.setdefault(form, (singular if _takes_singular(entry, numbers) else plural).segment.text)
+    entry.msgstr_plural = forms
+    return [singular, plural], singular.is_from_memory and plural.is_from_memory and has_own_sources
+
+
+def _takes_singular(entry: polib.POEntry, numbers: set[int]) -> bool:
+    """A form that serves 21 as well as 1 must show the number, which "one file" does not."""
+    singular_shows_number = _count_spans(entry.msgid) == _count_spans(entry.msgid_plural)
+    return numbers == {1} or (singular_shows_number and 1 in numbers and 2 not in numbers)
+
+
+def _lacks_a_source(entry: polib.POEntry, numbers_by_form: list[set[int]]) -> bool:
+    """Whether an empty form shares the source's plural with another, so that its grammar may be wrong.
+
+    A form that serves no small number, as the French one for millions, is not worth a flag on every plural.
+    """
+    sharing = [form for form, numbers in enumerate(numbers_by_form) if numbers and not _takes_singular(entry, numbers)]
+    return len(sharing) > 1 and not all(map(entry.msgstr_plural.get, sharing))
+
+
+def _count_spans(text: str) -> Counter[str]:
+    return Counter(span.text for span in find_spans(text))
+
+
+def _find_line(lines: list[str], start: int, beginnings: tuple[str, ...]) -> int:
+    """The index of the first line from `start` on that has one of the beginnings, or else the end."""
+    for index in range(start, len(lines)):
+        if lines[index].lstrip().startswith(beginnings):
+            return index
+    return len(lines)
+
+
+def _msgstr_lines(lines: list[str], start: int) -> slice:
+    """Of the entry that begins at `start`."""
+    first = _find_line(lines, start, ("msgstr",))
+    last = first
+    for index in range(first, len(lines)):
+        if lines[index].lstrip().startswith(("msgstr", '"')):
+            last = index
+        elif lines[index].strip():
+            break
+    return slice(first, last + 1)
+
+
+def _as_msgstr(entry: polib.POEntry) -> list[str]:
+    written = str(polib.POEntry(msgstr=entry.msgstr, msgstr_plural=entry.msgstr_plural))
+    written = _CONTROL.sub(lambda control: f"\\{ord(control[0]):03o}", written)
+    return written.split("\n")[1:-1]  # its first line is an empty msgid
+
+
+def _filled_lines(lines: list[str], entry: polib.POEntry, used: list[Translation], is_approved: bool) -> list[str]:
+    """An entry's lines with its new translation. The comments on it replace those on an earlier one."""
+    lines = [line for line in lines if not line.startswith(_COMMENT)]
+    lines[_msgstr_lines(lines, 0)] = _as_msgstr(entry)
+    if not is_approved and "fuzzy" not in entry.flags:
+        _mark_fuzzy(lines)
+    comments = [flag for each in used for flag in each.flags] + [str(each.match) for each in used if each.match]
+    if all(each.is_from_memory for each in used):
+        comments.append(_FROM_MEMORY)
+    return [_COMMENT + _CONTROL.sub(" ", comment) for comment in dict.fromkeys(comments)] + lines
+
+
+def _mark_fuzzy(lines: list[str]) -> None:
+    """The flags come after the other comments, but before the previous msgid."""
+    index = _find_line(lines, 0, ("#,", "#|", "msg"))
+    if lines[index].lstrip().startswith("#,"):
+        lines[index] = lines[index].replace("#,", "#, fuzzy,", 1)
+    else:
+        lines.insert(index, "#, fuzzy")

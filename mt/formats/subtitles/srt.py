@@ -1,0 +1,90 @@
+"""SubRip subtitles. Everything but the words is copied.
+
+The `srt` library is not used, because it takes a cue with a damaged timing for more text of the cue before it,
+and rewrites the numbers and timings that it does read.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import regex
+
+from mt.errors import MtError
+from mt.files.text import decode_document, line_end_of, whole_lines
+from mt.formats.reading import ReadOptions
+from mt.formats.subtitles.cues import Turn, starts_turn, utterances
+from mt.formats.unit import Translation, Unit
+from mt.text.characters import is_blank
+
+_TIME = r"-?(?P<{0}>\d{{1,9}})(?: ?[:：] ?(?P<{0}>\d{{1,9}})){{1,2}}(?: ?[,.:，] ?(?P<{0}_fraction>\d{{1,9}}))?"
+_ARROW = r"\s*+(?:[-–—]{1,3} ?>|→)\s*+"
+_TIMING = regex.compile(rf"\s*+{_TIME.format('start')}{_ARROW}{_TIME.format('end')}(?:\s.*)?")
+_DAMAGED_TIMING = regex.compile(r"\s*+\d++ ?:[^>]*-->|\s*+\d\d?:\d\d:\d\d[,.]\d{3}|.*-->\s*+\d++:\d")
+
+
+@dataclass
+class _Cue:
+    number: str  # its line in the file, which may be missing
+    timing: regex.Match
+    texts: list[tuple[int, list[str]]] = field(default_factory=list)  # each speaker's first line number, and lines
+
+    def add_text(self, text: str, line: int) -> None:
+        if not self.texts or starts_turn(text):
+            self.texts.append((line, []))
+        self.texts[-1][1].append(text.strip())
+
+    def turns(self) -> list[Turn]:
+        times = (self._seconds("start"), self._seconds("end"))
+        return [Turn(self.number.strip(), line, *times, lines) for line, lines in self.texts]
+
+    def _seconds(self, which: str) -> float:
+        whole = sum(int(part) * 60**place for place, part in enumerate(reversed(self.timing.captures(which))))
+        return whole + float(f"0.{self.timing[f'{which}_fraction'] or 0}")
+
+
+class SrtDocument:
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
+        text = decode_document(content, name, options.encoding)
+        self._line_end = line_end_of(text)
+        self._cues = [(cue, cue.turns()) for cue in _parse(whole_lines([text], name), name)]
+        self._utterances = list(utterances([turn for _, turns in self._cues for turn in turns]))
+        self.units = [Unit(each.turns[0].cue, each.turns[0].line, each.source) for each in self._utterances]
+
+    def write(self, translations: Sequence[Translation]) -> bytes:
+        for utterance, translation in zip(self._utterances, translations, strict=True):
+            utterance.fill(translation.segment)
+        lines = []
+        for cue, turns in self._cues:
+            if cue.number:
+                lines.append(cue.number)
+            lines.append(cue.timing[0])
+            for turn in turns:
+                lines += turn.translation
+            lines.append("")
+        return "".join(line + self._line_end for line in lines).encode()
+
+
+def _parse(text: str, name: str) -> list[_Cue]:
+    """Timings divide the cues. Blank lines do not, because real files lack them or have them inside a cue."""
+    cues: list[_Cue] = []
+    cue_number = ""
+    for line_number, (line, next_line) in enumerate(pairwise([*text.split("\n"), ""]), 1):
+        if is_blank(line):
+            continue
+        timing = _TIMING.fullmatch(line)
+        if line.strip().isdigit() and _TIMING.fullmatch(next_line):
+            cue_number = line
+        elif timing:
+            cues.append(_Cue(cue_number, timing))
+            cue_number = ""
+        elif cues and not _DAMAGED_TIMING.match(line):
+            cues[-1].add_text(line, line_number)
+        else:
+            raise MtError(
+                f"{name}, line {line_number}: {line[:60]!r} is not part of a subtitle. Each one needs a number, "
+                "a timing such as 00:00:01,000 --> 00:00:02,500, and its text."
+            )
+    if not cues:
+        raise MtError(f"{name} holds no subtitles.")
+    return cues

@@ -1,0 +1,1 @@
+"""Tables and records: CSV, TSV, Excel, JSON and Parquet."""

@@ -1,0 +1,184 @@
+"""Filling the empty targets of an XLIFF file, sentence by sentence where it marks its sentences."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from itertools import groupby
+from typing import NamedTuple
+
+import regex
+from lxml import etree
+
+from mt.errors import MtError
+from mt.files.text import decode_document, line_end_of
+from mt.formats import xml
+from mt.formats.inline_codes import WRAPPERS, InlineCodes, deletions_in, read_words, remaining_elements
+from mt.formats.reading import ReadOptions
+from mt.formats.stated_languages import require_languages
+from mt.formats.unit import MESSAGE, Translation, Unit
+from mt.formats.xliff.marks import mark_for_trados, mark_segment, mark_target
+from mt.formats.xliff.units import marked_sentences, state_name, trados_records, unit_id
+from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name, own_attribute
+from mt.text.characters import is_blank
+from mt.text.direction import Direction
+from mt.text.languages import names_other_language
+from mt.text.segment import Segment
+
+_NOT_STARTED = ("new", "needs-translation", "initial")
+_FINISHED = ("final", "signed-off")
+_LOCKED = ("locked", "true", "yes")
+_INDENTED_LINE = regex.compile(r"(?<!\s)\s*\n[ \t]+")
+
+
+class _Gap(NamedTuple):
+    """Where a translation goes."""
+
+    holder: Element
+    """A `<trans-unit>` or a `<segment>`."""
+    source: Element
+    """Its `<source>` or `<seg-source>`, or the marker of one sentence in that."""
+    codes: InlineCodes
+    deletions: list[Element]
+    """What tracked changes took out of its target. They stay, so that a reviewer can still reject them."""
+
+
+class XliffDocument:
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
+        self._target_lang = options.direction.target
+        text = decode_document(content, name, options.encoding, xml.declared_encoding(content))
+        self._line_end = line_end_of(text)
+        self._tree = xml.read_tree(text, name)
+        root = self._tree.getroot()
+        if local_name(root) != "xliff":
+            raise MtError(f"{name} is not an XLIFF file: it begins with <{local_name(root)}>, not <xliff>.")
+        namespace = etree.QName(root).namespace or ""
+        version = root.get("version", namespace.rpartition(":")[2])
+        self._is_version_2 = version.startswith("2")
+        self._language_attribute = "trgLang" if self._is_version_2 else "target-language"
+        self._language_holders = [root] if self._is_version_2 else root.findall(f"{{{namespace}}}file")
+        self.units: list[Unit] = []
+        self._gaps: list[_Gap] = []  # of each unit
+        self._is_template = True  # until a translation is found
+        for unit in root.iter(f"{{{namespace}}}unit" if self._is_version_2 else f"{{{namespace}}}trans-unit"):
+            kept_ranges: set[str | None] = set()  # one may run over several segments
+            for holder in unit.iterchildren("{*}segment", "{*}ignorable") if self._is_version_2 else [unit]:
+                self._add_gaps(holder, kept_ranges)
+        for stated in dict.fromkeys(self._stated_languages(gap.holder) for gap in self._gaps):
+            require_languages(stated, options.direction, name, is_template=self._is_template)
+
+    def _stated_languages(self, holder: Element) -> Direction:
+        """Each `<file>` may have its own. Where it names no target language, a `<target>` may."""
+        target = first_child(holder, "target")
+        on_target = "" if target is None else target.get(XML_LANG, "")
+        source_lang = inherited(holder, "source-language", "srcLang")
+        return Direction(source_lang, inherited(holder, self._language_attribute) or on_target)
+
+    def _add_gaps(self, holder: Element, kept_ranges: set[str | None]) -> None:
+        whole = _source_of(holder)
+        if whole is None:
+            return
+        target = first_child(holder, "target")
+        state = state_name(holder, target)
+        records = trados_records(holder)
+        is_locked = own_attribute(holder, "locked") in _LOCKED or local_name(holder) == "ignorable"
+        for source, existing in _parts(whole, target):
+            codes = InlineCodes(source, kept_ranges)
+            segment = _without_layout(codes, source)
+            record = records.get(source.get("mid"), {})
+            if is_locked or record.get("locked") in _LOCKED or inherited(source, "translate") == "no":
+                continue
+            if existing is not None and not _is_unfilled(existing, segment, state):
+                self._is_template &= _without_layout(InlineCodes(existing), existing).text == segment.text
+            elif not is_blank(segment.text):
+                self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=MESSAGE))
+                deletions = [] if existing is None else list(deletions_in(existing))
+                self._gaps.append(_Gap(holder, source, codes, deletions))
+
+    def write(self, translations: Sequence[Translation]) -> bytes:
+        label = self._target_lang.replace("_", "-")
+        for holder in self._language_holders:
+            named = holder.get(self._language_attribute)
+            if not named or (self._is_template and self.units and names_other_language(named, self._target_lang)):
+                holder.set(self._language_attribute, label or "und")  # "undetermined"
+        for holder, filled in groupby(zip(self._gaps, translations, strict=True), lambda each: each[0].holder):
+            self._fill(holder, list(filled), label)
+        return xml.write_tree(self._tree, self._line_end)
+
+    def _fill(self, holder: Element, filled: list[tuple[_Gap, Translation]], language: str) -> None:
+        whole = _source_of(holder)
+        assert whole is not None
+        target = first_child(holder, "target")
+        if target is None:
+            target = xml.add_after(whole, "target")
+            if whole.get(XML_SPACE):
+                target.set(XML_SPACE, whole.get(XML_SPACE))
+        if target.get(XML_LANG) and names_other_language(target.get(XML_LANG), language):
+            target.set(XML_LANG, language)
+        markers = {} if filled[0][0].source is whole else _completed_markers(whole, target)
+        records = trados_records(holder)
+        for gap, translation in filled:
+            marker_id = gap.source.get("mid")
+            place = markers.get(marker_id, target)
+            gap.codes.write(translation.segment, place)
+            for deletion in gap.deletions:
+                deletion.tail = None
+                place.append(deletion)
+            if marker_id in records:
+                mark_for_trados(records[marker_id], translation)
+        translations = [translation for _, translation in filled]
+        if self._is_version_2:
+            mark_segment(holder, translations)
+        else:
+            mark_target(target, translations)
+
+
+def _source_of(holder: Element) -> Element | None:
+    segmented = first_child(holder, "seg-source")  # a target has to repeat its sentence markers
+    return first_child(holder, "source") if segmented is None else segmented
+
+
+def _parts(source: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
+    """Each marked sentence with what the target has for it, or else the two as wholes."""
+    sentences = marked_sentences(source)
+    translated = {} if target is None else marked_sentences(target)
+    has_content = target is not None and (not _is_empty(target) or bool(list(deletions_in(target))))
+    if not sentences or (has_content and not translated):
+        return [(source, target)]
+    return [(sentence, translated.get(key)) for key, sentence in sentences.items()]
+
+
+def _without_layout(codes: InlineCodes, side: Element) -> Segment:
+    """The content of a source or a target. An indented line in it is the file's layout, and no line end."""
+    if inherited(side, XML_SPACE) == "preserve":
+        return codes.segment
+    return codes.segment.map_text(lambda text: _INDENTED_LINE.sub(" ", text))
+
+
+def _is_unfilled(target: Element, source: Segment, state: str) -> bool:
+    if state in _FINISHED:
+        return False
+    if _is_empty(target):
+        return True
+    # Some tools start a target as a copy of its source.
+    return state in _NOT_STARTED and _without_layout(InlineCodes(target), target).text == source.text
+
+
+def _is_empty(target: Element) -> bool:
+    """Whether it holds nothing, or only deleted text and markers around nothing."""
+    if not is_blank(read_words(target).text):
+        return False
+    return all(local_name(element) in WRAPPERS for element in remaining_elements(target))
+
+
+def _completed_markers(source: Element, target: Element) -> dict[str | None, Element]:
+    """The target's marker for each sentence. If it lacks one, it starts as a copy of the source's, in their frame."""
+    existing = marked_sentences(target)
+    if marked_sentences(source).keys() <= existing.keys():
+        return existing
+    frame = deepcopy(source)
+    for key, marker in marked_sentences(frame).items():
+        if key in existing:
+            existing[key].tail = marker.tail
+            marker.getparent().replace(marker, existing[key])
+    target.text = frame.text
+    target[:] = list(frame)
+    return marked_sentences(target)
