@@ -1,4 +1,4 @@
-"""Folders of derived data that later runs use again. A folder's name is a hash of all that went into it."""
+"""The cache: folders of derived data that later runs use again. A folder's name is a hash of its inputs."""
 
 import atexit
 import hashlib
@@ -7,8 +7,8 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,18 +17,18 @@ from filelock import FileLock
 from mt.console import warn
 from mt.files.writing import PARTIAL_SUFFIX, named_in_errors
 
-UNUSED_SECONDS = 30 * 24 * 3600  # after which a folder is deleted
+UNUSED_SECONDS = 30 * 24 * 3600  # a folder that nothing has used for this long is deleted
 CONTENTS = "contents.txt"  # lists a folder's files with their checksums, so that any damage is noticed
-OWNER_ONLY = 0o700  # the cache holds copies of people's corpora
+OWNER_ONLY = 0o700  # the cache contains copies of people's corpora
 BLOCK = 1 << 20  # bytes
 
 
 def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Path:
-    """The folder for `key`, which `build` fills unless it is there and whole."""
+    """Return the folder for `key`. If it is missing or damaged, call `build` to fill it first."""
     root = _writable_root(_home())
     folder = root / _folder_name(kind, key)
-    with FileLock(folder.with_suffix(".lock")):
-        if not _is_whole(folder):
+    with _locked(folder):
+        if not _is_intact(folder):
             _delete_unused(root)
             with named_in_errors(f"the cache in {root} (see MT_CACHE_DIR)"):
                 _rebuild(folder, build)
@@ -37,7 +37,22 @@ def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Pa
 
 
 def is_cached(kind: str, key: object) -> bool:
-    return _is_whole(_writable_root(_home()) / _folder_name(kind, key))
+    return _is_intact(_writable_root(_home()) / _folder_name(kind, key))
+
+
+@contextmanager
+def _locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """Lock a folder against other processes, and delete the lock file when the block succeeds.
+
+    The file is deleted before the lock is released. A process that has opened it already may then lock a deleted
+    file, but filelock notices that and starts again. On Windows an open file cannot be deleted, and filelock deletes
+    it on release.
+    """
+    lock_file = folder.with_suffix(".lock")
+    with FileLock(lock_file, blocking=wait):
+        yield
+        with suppress(OSError):
+            lock_file.unlink()
 
 
 def _folder_name(kind: str, key: object) -> str:
@@ -52,20 +67,24 @@ def _home() -> Path:
 
 @cache
 def _writable_root(home: Path) -> Path:
+    """Return the folder that contains the cached folders, or a temporary folder if it cannot be written."""
     root = home / "prepared"
     try:
         home.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
         root.mkdir(OWNER_ONLY, exist_ok=True)
-        root.chmod(OWNER_ONLY)  # it may have been there, and `home` may be a folder that others need too
+        root.chmod(OWNER_ONLY)  # `root` may be older. `home` keeps its mode, as other users may need it.
         tempfile.TemporaryFile(dir=root).close()
     except OSError as error:
-        warn(f"{home} cannot be written ({error.strerror}), so prepared data is not kept. Set MT_CACHE_DIR to keep it.")
+        warn(
+            f"The cache in {home} cannot be written ({error.strerror}), so data must be prepared again each time. "
+            "Set MT_CACHE_DIR to a folder that you can write to."
+        )
         root = Path(tempfile.mkdtemp(prefix="mt-"))
         atexit.register(shutil.rmtree, root, ignore_errors=True)
     return root
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_intact(folder: Path) -> bool:
     try:
         return (folder / CONTENTS).read_bytes() == _contents(folder)
     except OSError:
@@ -73,6 +92,7 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _contents(folder: Path) -> bytes:
+    """List the files of a folder with their checksums, as CONTENTS stores them."""
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CONTENTS)
     return repr([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files]).encode()
 
@@ -101,7 +121,14 @@ def _rebuild(folder: Path, build: Callable[[Path], object]) -> None:
 
 
 def _delete_unused(root: Path) -> None:
-    for folder in list(root.iterdir()):
-        with suppress(OSError):  # another process may be deleting it too
-            if folder.is_dir() and time.time() - folder.stat().st_mtime > UNUSED_SECONDS:
-                shutil.rmtree(folder)
+    """Delete old folders, and old lock files that a failed or killed process left behind."""
+    for path in list(root.iterdir()):
+        with suppress(OSError):  # another process has the lock, or has deleted the path
+            if _is_unused(path):
+                with _locked(path, wait=False):
+                    if path.is_dir() and _is_unused(path):  # it may have been used since the first check
+                        shutil.rmtree(path)
+
+
+def _is_unused(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > UNUSED_SECONDS
