@@ -1,7 +1,7 @@
 """Whole outputs of commands, recorded once, so that no change alters them by accident.
 
-After a change that is meant to alter one, run this file with MT_RECORD=1, and read the diff of `expected/`.
-The inputs are model-written.
+After a change that is meant to alter one, run this file with MT_RECORD=1, and read the diff of `expected/`. A test that
+records has compared nothing, so it fails. The inputs are model-written.
 """
 
 import json
@@ -42,6 +42,7 @@ def expected(name, found):
     path = HERE / "expected" / name
     if os.environ.get("MT_RECORD"):
         path.write_bytes(found.encode())
+        pytest.fail(f"Recorded {name}. Read the diff, and run the test again without MT_RECORD.", pytrace=False)
     return path.read_bytes().decode()
 
 
