@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-# What the `mt` command sets for itself, so that a peer gets the same.
+# The allocator settings of the `mt` command. The other tools get them too, so that the comparison is fair.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 
 
@@ -34,8 +34,10 @@ def run_mt(*arguments: object) -> None:
 
 
 def settings(**values: object) -> list[str]:
+    """Turn `training__steps=5` into the arguments `--set training.steps=5`."""
     return [part for key, value in values.items() for part in ("--set", f"{key.replace('__', '.')}={value}")]
 
 
 def metrics(run: Path, key: str) -> list[dict[str, float]]:
+    """Return the rows of a run's log that have this key."""
     return [row for row in map(json.loads, (run / "metrics.jsonl").read_text().split("\n")[:-1]) if key in row]

@@ -1,4 +1,4 @@
-"""`make bench` and `make bench-gpu`: training and decoding speed beside the peers."""
+"""`make bench` and `make bench-gpu`: training and decoding speed against other tools."""
 
 import argparse
 import tempfile
@@ -20,7 +20,7 @@ def main() -> None:
     given = parser.parse_args()
     multi30k = given.corpora.resolve() / "multi30k"
     if not multi30k.is_dir():
-        parser.error(f"{multi30k} is missing. Give the folder that holds it, as in: make bench DATA=corpora")
+        parser.error(f"{multi30k} is missing. Give the folder that contains it, as in: make bench DATA=corpora")
     tune_allocator()
     print(hardware(given.device), flush=True)
     with tempfile.TemporaryDirectory() as name:

@@ -1,10 +1,10 @@
-"""A stand-in for CUDA graphs that runs on a CPU, so that every machine checks what a graph relies on."""
+"""An imitation of CUDA graphs that runs on a CPU, so that every machine checks what a graph relies on."""
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-# lift_fresh is a tensor made from a Python value.
+# A graph cannot record an operation that passes a value to or from Python. lift_fresh makes a tensor of such a value.
 READS_BACK = {"_local_scalar_dense", "item", "is_nonzero", "nonzero", "masked_select", "lift_fresh"}
 
 

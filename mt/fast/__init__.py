@@ -1,1 +1,1 @@
-"""Faster ways to compute what `mt.model` states plainly. Each has a test against the plain way."""
+"""Faster ways to compute what `mt.model` computes. Each is tested against the plain way."""

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from mt.fast.graphs import CUDA_TURN
+from mt.fast.graphs import CUDA_LOCK
 
-# All but cuDNN's, which spends long planning each new shape.
+# cuDNN's kernel is left out, as it takes a long time to plan each new shape.
 KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class CpuAttention(nn.Module):
-    """Scales and masks in one pass. On rows as short as sentences, this beats torch's fused kernel."""
+    """Attention that scales and masks in one pass. On rows as short as sentences, it beats torch's fused kernel."""
 
     def forward(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         scores = torch.add(mask, query @ key.mT, alpha=query.size(-1) ** -0.5)
@@ -23,12 +23,14 @@ class CpuAttention(nn.Module):
 
 
 class FusedAttention(nn.Module):
+    """Attention by torch's fused kernels, which are the fastest on a GPU."""
+
     def forward(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         return nn.functional.scaled_dot_product_attention(query, key, value, mask)
 
 
 def additive_mask(mask: Tensor, dtype: torch.dtype) -> Tensor:
-    """The mask as a term to add to every head's scores: [rows, 1, queries, keys], 0 where allowed and else -inf."""
+    """Turn a boolean mask into a term to add to the scores: [rows, 1, queries, keys], 0 where allowed and else -inf."""
     if torch.is_autocast_enabled(mask.device.type):
         dtype = torch.get_autocast_dtype(mask.device.type)
     additive = torch.full(mask.shape, -torch.inf, dtype=dtype, device=mask.device)
@@ -36,7 +38,10 @@ def additive_mask(mask: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def make_masks_additive(_stack: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A hook for the encoder and the decoder, whose first input is `x` and whose only boolean inputs are masks."""
+    """Convert the masks among a stack's inputs.
+
+    This is a hook for the encoder and the decoder. Their first input is `x`, and their only boolean inputs are masks.
+    """
     dtype = inputs[0].dtype
     converted = []
     for value in inputs:
@@ -51,5 +56,5 @@ def attention_kernels(device: torch.device) -> Iterator[None]:
     if device.type != "cuda":
         yield
         return
-    with CUDA_TURN, sdpa_kernel(KERNELS):
+    with CUDA_LOCK, sdpa_kernel(KERNELS):
         yield

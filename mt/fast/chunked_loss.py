@@ -1,15 +1,14 @@
 """The loss of `mt.training.loss`, for a CPU.
 
 Each chunk of tokens is projected, scored and differentiated at once. So the logits, which are by far the largest
-tensor of a step, never exist whole. With p = softmax(logits), a smoothing of ε and a vocabulary of V:
+tensor of a step, never exist all at once. With p = softmax(logits), a smoothing of ε and a vocabulary of V:
 
     cross-entropy = -log p[label] + ε logits[label] - ε mean(logits)
     its gradient  = p - (1 - ε) onehot(label) - ε / V
 
 The last term of each is linear in the weights, so it needs only sums, and no pass over the logits.
 
-A piece of a shortlist that stands for n pieces has n times its own exp(logit) in the softmax, and n times its own share
-of the mean.
+With a shortlist, a piece that stands for n pieces is counted n times, both in the softmax's sum and in the mean.
 """
 
 from typing import Any
@@ -20,7 +19,7 @@ from torch import Tensor
 from mt.fast.shortlist import Shortlist
 from mt.model.embeddings import Embeddings
 
-CHUNK_TOKENS = 256  # their logits stay in the processor's cache
+CHUNK_TOKENS = 256  # few enough that their logits stay in the processor's cache
 LEAST_PROBABILITY = torch.finfo(torch.float32).tiny  # 0 has no logarithm
 
 
@@ -33,7 +32,10 @@ def chunked_loss(
     rdrop: float,
     shortlist: Shortlist | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """A shortlist holds every label, and each of those stands for itself alone."""
+    """Return the objective and the cross-entropy, each summed over the real tokens.
+
+    A shortlist must contain every label, and each label must stand for itself alone.
+    """
     weight = embeddings.output
     bias: Tensor | None = embeddings.output_bias
     labels = labels[is_real]
@@ -47,7 +49,7 @@ def chunked_loss(
 
 
 class _ChunkedLoss(torch.autograd.Function):
-    """The forward pass has found the gradients already. The backward pass only scales them."""
+    """The loss as an autograd function. The forward pass computes the gradients, and the backward pass scales them."""
 
     @staticmethod
     def forward(
@@ -95,13 +97,13 @@ class _Sums:
         smoothing: float,
         rdrop: float,
     ) -> None:
-        """Begins with the terms that need no logits. `states` is [passes, tokens, d_model]."""
+        """Start with the terms that need no logits. `states` is [passes, tokens, d_model]."""
         self.smoothing = smoothing
         self.rdrop = rdrop
         passes, tokens, _ = states.shape
         vocab_size = len(weight)
         shares = torch.ones(vocab_size) if stands_for is None else stands_for
-        smoothed = smoothing * shares / shares.sum()  # what the target gives each piece
+        smoothed = smoothing * shares / shares.sum()  # the probability that smoothing gives each piece
         summed_states = states.sum(dim=(0, 1))
         summed_weight = (smoothed[:, None] * weight).sum(dim=0)
         self.cross_entropy = -(summed_states * summed_weight).sum()
@@ -109,7 +111,7 @@ class _Sums:
         self.grad_states = (-summed_weight).expand_as(states).contiguous()
         self.grad_weight = -smoothed[:, None] * summed_states
         self.grad_bias = None
-        self.offsets = None if stands_for is None else stands_for.log()  # of the logits
+        self.offsets = None if stands_for is None else stands_for.log()  # added to the logits
         if bias is not None:
             self.cross_entropy -= passes * tokens * (smoothed * bias).sum()
             self.grad_bias = -passes * tokens * smoothed
@@ -117,14 +119,14 @@ class _Sums:
 
         self.dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else weight.dtype
         self.weight = weight.to(self.dtype)
-        # Every chunk uses this memory again, as fresh memory of this size is slow.
+        # Every chunk reuses this memory, as allocating so much is slow.
         self._logits = self.weight.new_empty(CHUNK_TOKENS, vocab_size)
-        # The softmax may replace the logits, unless R-Drop still needs them, or they are narrower than it.
+        # The softmax may overwrite the logits, unless R-Drop still needs them or they are not fp32.
         in_place = not rdrop and self.dtype == torch.float32
         self._probs = self._logits if in_place else torch.empty(CHUNK_TOKENS, vocab_size)
 
     def add_chunk(self, states: Tensor, labels: Tensor) -> Tensor:
-        """Takes [passes, tokens, d_model] and [tokens], and returns the gradient of those states."""
+        """Add the loss of states [passes, tokens, d_model] with labels [tokens], and return their gradient."""
         inputs = states.to(self.dtype).flatten(0, 1)
         logits = torch.mm(inputs, self.weight.T, out=self._logits[: len(inputs)])
         if self.offsets is not None:
@@ -141,7 +143,7 @@ class _Sums:
         return (grad_logits @ self.weight).view(states.shape)
 
     def _score(self, logits: Tensor, labels: Tensor) -> Tensor:
-        """Adds to the loss, and returns the gradient of the logits: [passes * tokens, vocabulary]."""
+        """Add to the loss, and return the gradient of the logits: [passes * tokens, vocabulary]."""
         self.cross_entropy += self.smoothing * logits.gather(1, labels).float().sum()
         probs = torch.softmax(logits.float(), dim=-1, out=self._probs[: len(logits)])
         self.cross_entropy -= probs.gather(1, labels).clamp(min=LEAST_PROBABILITY).log().sum()
@@ -153,7 +155,7 @@ class _Sums:
         return grad_logits.scatter_add_(1, labels, grad_logits.new_full(labels.shape, self.smoothing - 1))
 
     def _add_divergence(self, logits: Tensor, probs: Tensor) -> Tensor:
-        """Adds KL(p‖q) + KL(q‖p) of the two passes, and returns its gradient. Each tensor is [2, tokens, vocabulary].
+        """Add KL(p‖q) + KL(q‖p) of the two passes, and return its gradient. Each tensor is [2, tokens, vocabulary].
 
         With gap = p's logits - q's logits, the sum is E_p[gap] + E_q[-gap], as the softmaxes' normalisers cancel. Its
         gradient at p's logits is p (gap - E_p[gap] + 1) - q.

@@ -1,4 +1,4 @@
-"""Compiling a model layer by layer. A stack's layers share one compiled function, so depth costs no more compiling."""
+"""Compiling a model with `torch.compile`."""
 
 from functools import partial
 from typing import Any
@@ -10,8 +10,20 @@ from mt.model.layers import Residual
 from mt.model.transformer import Transformer
 
 
+def compile_layers(model: Transformer, dtype: torch.dtype) -> Transformer:
+    """Compile each layer of the model in place. Give it a twin, and the `dtype` of its matrix products.
+
+    The layers of a stack share one compiled function, so a deeper model takes no longer to compile.
+    """
+    if dtype == torch.bfloat16 and model.config.norm == "post":  # pre-norm's long residual sum needs full precision
+        _cast_residual_stream(model, dtype)
+    for layer in (*model.encoder.layers, *model.decoder.layers):
+        layer.compile(dynamic=False)
+    return model
+
+
 class CastLayerNorm(nn.Module):
-    """Computes in full precision, as autocast would, but hands on `dtype`. Once compiled, the cast is free."""
+    """A LayerNorm that computes in fp32, as autocast would, but returns `dtype`. Once compiled, the cast is free."""
 
     def __init__(self, norm: nn.LayerNorm, dtype: torch.dtype) -> None:
         super().__init__()
@@ -22,17 +34,8 @@ class CastLayerNorm(nn.Module):
         return self.norm(x.float()).to(self.dtype)
 
 
-def compile_layers(model: Transformer, dtype: torch.dtype) -> Transformer:
-    """Changes the model, which should be a twin. `dtype` is that of its products."""
-    if dtype == torch.bfloat16 and model.config.norm == "post":  # pre-norm's long sum needs all of its digits
-        _narrow_residual_stream(model, dtype)
-    for layer in (*model.encoder.layers, *model.decoder.layers):
-        layer.compile(dynamic=False)
-    return model
-
-
-def _narrow_residual_stream(model: Transformer, dtype: torch.dtype) -> None:
-    """Beside the products, a layer's time goes into reading and writing that stream."""
+def _cast_residual_stream(model: Transformer, dtype: torch.dtype) -> None:
+    """Keep the residual stream in `dtype`. Reading and writing it is a layer's main cost after the matrix products."""
     for residual in [module for module in model.modules() if isinstance(module, Residual)]:
         residual.set_submodule("norm", CastLayerNorm(residual.norm, dtype))
     for stack in (model.encoder, model.decoder):
@@ -40,6 +43,6 @@ def _narrow_residual_stream(model: Transformer, dtype: torch.dtype) -> None:
 
 
 def _cast_input(dtype: torch.dtype, _stack: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The first layer then has the same input as the others, and needs no code of its own."""
+    """Cast a stack's input, so that the first layer can share the compiled function of the other layers."""
     x, *others = inputs
     return x.to(dtype), *others

@@ -1,7 +1,7 @@
-"""One step of the decoder on a CPU, where each call of a module and each view of a tensor is a share of the time.
+"""One step of the decoder on a CPU, where even calls of modules and views of tensors take noticeable time.
 
-It is `mt.model.layers.Decoder` with a cache, and without dropout. Hypotheses are the rows of one matrix, and the heads
-of all sentences are one batch of products.
+It computes what `mt.model.layers.Decoder` does with a cache and without dropout. The hypotheses are the rows of one
+matrix, and the heads of all sentences are one batch of matrix products.
 """
 
 from collections.abc import Callable
@@ -12,16 +12,20 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from mt.fast.attention import additive_mask
-from mt.fast.linear import Product, fixed_linear
 from mt.fast.sizes import round_up
 from mt.fast.vocabulary import BLOCK
 from mt.model.embeddings import Embeddings
 from mt.model.layers import DecoderLayer
 from mt.model.transformer import Transformer
 
+LinearFunction = Callable[[Tensor], Tensor]  # [rows, inputs] -> [rows, outputs]
+
+FEWEST_PACKED_WEIGHTS = 2**18  # with a smaller matrix, a call of oneDNN costs more time than it saves
+USUAL_ROWS = 160  # oneDNN's layout is chosen for this many rows, but works with any number
+
 
 class CpuDecoder:
-    """It may hold copies of the weights, and so does not follow them if they change."""
+    """A decoder for fixed weights. It may copy the weights, so it does not see later changes to them."""
 
     def __init__(self, model: Transformer) -> None:
         self._heads = model.config.heads
@@ -30,9 +34,10 @@ class CpuDecoder:
         self._logits = _padded_logits(model.embeddings)
 
     def log_probs(self, x: Tensor, mask: Tensor, memory: Tensor, memory_mask: Tensor, cache: Tensor) -> Tensor:
-        """[sentences, hypotheses, d_model] -> [sentences * hypotheses, vocabulary padded to whole blocks].
+        """Return the log-probabilities of the next token: [sentences * hypotheses, vocabulary padded to whole blocks].
 
-        `memory` and `cache` are [layers, 2, sentences, heads, keys, d_k]. The cache's last slots get the new keys.
+        `x` is [sentences, hypotheses, d_model]. `memory` and `cache` are [layers, 2, sentences, heads, keys, d_k]. The
+        new keys and values are written into the cache's last slots.
         """
         mask = self._for_each_head(mask, x)
         memory_mask = self._for_each_head(memory_mask, x)
@@ -43,23 +48,25 @@ class CpuDecoder:
         return torch.log_softmax(logits, dim=-1, out=logits)
 
     def _for_each_head(self, mask: Tensor, x: Tensor) -> Tensor:
-        """[sentences * heads, hypotheses, keys]."""
+        """Return the mask as an additive mask for each head: [sentences * heads, hypotheses, keys]."""
         return additive_mask(mask, x.dtype).expand(-1, self._heads, x.size(1), -1).flatten(0, 1)
 
 
 class _Layer:
+    """A `DecoderLayer` as plain functions."""
+
     def __init__(self, layer: DecoderLayer) -> None:
         self.pre_norm = layer.self_residual.pre_norm
         self.heads = layer.self_attention.heads
-        self.query_key_value = _product(layer.self_attention.query_key_value)
-        self.self_output = _product(layer.self_attention.output)
+        self.query_key_value = _linear(layer.self_attention.query_key_value)
+        self.self_output = _linear(layer.self_attention.output)
         self.self_norm = _norm(layer.self_residual.norm)
-        self.query = _product(layer.cross_attention.query)
-        self.cross_output = _product(layer.cross_attention.output)
+        self.query = _linear(layer.cross_attention.query)
+        self.cross_output = _linear(layer.cross_attention.output)
         self.cross_norm = _norm(layer.cross_residual.norm)
-        self.expand = _product(layer.feed_forward.expand)
+        self.expand = _linear(layer.feed_forward.expand)
         self.activation = layer.feed_forward.activation.forward
-        self.output = _product(layer.feed_forward.output)
+        self.output = _linear(layer.feed_forward.output)
         self.feed_forward_norm = _norm(layer.feed_forward_residual.norm)
 
     def __call__(self, x: Tensor, mask: Tensor, memory: Tensor, memory_mask: Tensor, cache: Tensor) -> Tensor:
@@ -86,7 +93,7 @@ class _Layer:
 
 
 def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
-    """[sentences, heads, hypotheses, d_k] -> [sentences * hypotheses, d_model]."""
+    """Compute attention: [sentences, heads, hypotheses, d_k] -> [sentences * hypotheses, d_model]."""
     sentences, heads, hypotheses, d_k = query.shape
     keys, values = keys_and_values.flatten(1, 2).unbind()
     scores = torch.baddbmm(mask, query.flatten(0, 1), keys.mT, alpha=d_k**-0.5)
@@ -94,16 +101,32 @@ def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
     return attended.view(query.shape).transpose(1, 2).reshape(sentences * hypotheses, heads * d_k)
 
 
-def _padded_logits(embeddings: Embeddings) -> Product:
+def _padded_logits(embeddings: Embeddings) -> LinearFunction:
+    """Return the output projection, padded to whole blocks with tokens whose logit is -inf."""
     weight = embeddings.output
     bias = weight.new_zeros(len(weight)) if embeddings.output_bias is None else embeddings.output_bias
     padding = round_up(len(weight), BLOCK) - len(weight)
-    return fixed_linear(pad(weight, (0, 0, 0, padding)), pad(bias, (0, padding), value=-torch.inf))
+    return _fixed_linear(pad(weight, (0, 0, 0, padding)), pad(bias, (0, padding), value=-torch.inf))
 
 
-def _product(linear: nn.Linear) -> Product:
-    return fixed_linear(linear.weight, linear.bias)
+def _linear(linear: nn.Linear) -> LinearFunction:
+    return _fixed_linear(linear.weight, linear.bias)
 
 
 def _norm(norm: nn.LayerNorm) -> Callable[[Tensor], Tensor]:
     return partial(torch.layer_norm, normalized_shape=norm.normalized_shape, weight=norm.weight, bias=norm.bias)
+
+
+def _fixed_linear(weight: Tensor, bias: Tensor) -> LinearFunction:
+    """Return the function x Wᵀ + b. A large W is copied into oneDNN's layout once, instead of in every call."""
+    weight = weight.detach()
+    bias = bias.detach()
+    if weight.numel() < FEWEST_PACKED_WEIGHTS or not _can_pack(weight):
+        return partial(torch.addmm, bias, mat2=weight.T)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
+    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
+
+
+def _can_pack(weight: Tensor) -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_x86 and torch.backends.mkldnn.is_available() and weight.dtype == torch.float32

@@ -1,4 +1,8 @@
-"""CUDA graphs: fixed work is recorded once, and then launched whole, with no Python between its kernels."""
+"""CUDA graphs: fixed work is recorded once, and then replayed with no Python between its kernels.
+
+`Graphs` records one piece of work. `Replayer` runs the work of training steps: it keeps a graph and an input tensor for
+each kind of work, and also works without graphs.
+"""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -12,14 +16,14 @@ from mt.errors import is_out_of_memory
 
 Work = Callable[[], None]
 
-# A process records one graph at a time, and has one choice of attention kernels. So its threads take turns at both.
-CUDA_TURN = threading.RLock()
+# A process records one graph at a time, and has one choice of attention kernels. Threads lock this for either.
+CUDA_LOCK = threading.RLock()
 
 
 class Graphs:
-    """Records work as CUDA graphs that share their scratch memory.
+    """A recorder of CUDA graphs that share their scratch memory.
 
-    The work must keep its results in tensors that exist beforehand, and must never read a value back.
+    The work must write its results into tensors that exist already, and must never copy a value to the CPU.
     """
 
     def __init__(self) -> None:
@@ -30,7 +34,7 @@ class Graphs:
     def record(self, work: Work) -> Work:
         """Do the work once, which also warms it up, and return a function that does it again.
 
-        If it cannot be recorded, that function is the work itself.
+        If the work cannot be recorded, that function is the work itself.
         """
         self._warm_up(work)
         if self._has_failed:
@@ -41,7 +45,7 @@ class Graphs:
             if is_out_of_memory(error):
                 raise
             cause, _, _ = str(error).strip().partition("\n")
-            warn(f"A CUDA graph could not be recorded ({cause}). The work goes on without graphs, and more slowly.")
+            warn(f"A CUDA graph could not be recorded ({cause}). mt continues without graphs, which is slower.")
             self._has_failed = True
             return work
 
@@ -57,14 +61,14 @@ class Graphs:
         graph = torch.cuda.CUDAGraph()
         # Other threads, such as NCCL's watchdog, may call CUDA while this one records.
         recording = torch.cuda.graph(graph, pool=self._pool, stream=self._stream, capture_error_mode="thread_local")
-        # A failed recording would not give the thread its own stream back.
-        with CUDA_TURN, torch.cuda.stream(torch.cuda.current_stream()), recording:
+        # The outer `stream` restores the thread's stream, which a failed recording would not do.
+        with CUDA_LOCK, torch.cuda.stream(torch.cuda.current_stream()), recording:
             work()
         return graph.replay
 
 
 class Replayer:
-    """Does work of a few kinds, each of which always reads the same memory. With graphs, each is recorded once."""
+    """A runner for a few kinds of work. Each kind always reads the same memory, so one graph can replay it."""
 
     def __init__(self, device: torch.device, graphs: Graphs | None) -> None:
         self._device = device
@@ -83,6 +87,7 @@ class Replayer:
         return self._inputs[kind].copy_(source)
 
     def run(self, kind: Hashable, work: Work) -> None:
+        """Do the work. With graphs, the first call for a kind records it, and later calls replay that recording."""
         if self._graphs is None:
             work()
         elif kind in self._replays:
@@ -91,7 +96,10 @@ class Replayer:
             self._replays[kind] = self._graphs.record(work)
 
     def end_step(self) -> None:
-        """Stay one step ahead of a GPU, so that it never waits, and no more, so that the clock is true."""
+        """Wait until the GPU has finished the step before this one.
+
+        The CPU is then one step ahead, so the GPU is never idle. It is no further ahead, so measured times are correct.
+        """
         if self._device.type != "cuda":
             return
         if self._last_step:

@@ -6,12 +6,12 @@ from torch import Tensor
 from mt.fast.sizes import round_up
 from mt.model.embeddings import Embeddings
 
-BLOCK = 64  # tokens that `top_k` judges at once, by their maximum
-BLOCKS_TO_REPAY = 4  # times k. In a shorter row, plain top-k is as quick.
+BLOCK = 64  # tokens that `top_k` compares as one group, by their maximum
+FEWEST_BLOCKS_PER_RESULT = 4  # with fewer blocks, torch's top-k is as fast
 
 
 class LogSoftmaxBuffer:
-    """Log-probabilities in memory that is used again, as fresh memory of this size costs more than filling it."""
+    """A log-softmax that reuses its memory, as allocating so much takes longer than filling it."""
 
     def __init__(self, embeddings: Embeddings, rows: int) -> None:
         self._weight = embeddings.output
@@ -21,7 +21,7 @@ class LogSoftmaxBuffer:
         self._buffer[:, vocab_size:] = -torch.inf
 
     def __call__(self, states: Tensor) -> Tensor:
-        """[rows, d_model] -> [rows, vocabulary padded to whole blocks], valid until the next call."""
+        """Return log-probabilities, [rows, vocabulary padded to whole blocks]. The next call overwrites them."""
         padded = self._buffer[: len(states)]
         logits = torch.matmul(states, self._weight.T, out=padded[:, : len(self._weight)])
         if self._bias is not None:
@@ -31,21 +31,24 @@ class LogSoftmaxBuffer:
 
 
 def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`values.topk(k)`, but faster on long rows."""
+    """Return `values.topk(k)`, but faster on long rows."""
     rows = values[..., None, :]
     return top_k_of_sums(values.new_zeros(rows.shape[:-1]), rows, min(k, values.size(-1)))
 
 
 def top_k_of_sums(offsets: Tensor, values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`(offsets[..., None] + values).flatten(-2).topk(k)`. The best k lie in the k blocks that have the best maxima."""
+    """Return `(offsets[..., None] + values).flatten(-2).topk(k)`, but faster on long rows.
+
+    The best k values lie in the k blocks that have the largest maxima, so only those blocks are searched.
+    """
     rows, size = values.shape[-2:]
-    if rows * size < BLOCKS_TO_REPAY * k * BLOCK or size % BLOCK:
+    if rows * size < FEWEST_BLOCKS_PER_RESULT * k * BLOCK or size % BLOCK:
         return (offsets[..., None] + values).flatten(-2).topk(k)
     blocks = values.unflatten(-1, (-1, BLOCK))  # [..., rows, blocks in a row, BLOCK]
     maxima = offsets[..., None] + blocks.amax(dim=-1)
     best_blocks = maxima.flatten(-2).topk(k, sorted=False).indices  # [..., k]
     candidates = blocks.flatten(-3, -2).gather(-2, best_blocks[..., None].expand(*best_blocks.shape, BLOCK))
     candidates += offsets.gather(-1, best_blocks // (size // BLOCK))[..., None]  # [..., k, BLOCK]
-    best, places = candidates.flatten(-2).topk(k)
-    block_starts = best_blocks.gather(-1, places // BLOCK) * BLOCK
-    return best, block_starts + places % BLOCK
+    best, indices = candidates.flatten(-2).topk(k)
+    block_starts = best_blocks.gather(-1, indices // BLOCK) * BLOCK
+    return best, block_starts + indices % BLOCK

@@ -73,7 +73,7 @@ class EncoderDecoderAttention(MultiHeadAttention):
         self.output = nn.Linear(d_model, d_model)
 
     def keys_and_values(self, encoded: Tensor) -> KeysValues:
-        """Apart from `forward`, as they stay the same for every token of a translation."""
+        """Project the encoder's output. This is separate from `forward`, as one result serves a whole translation."""
         key, value = map(self.split_heads, self.key_value(encoded).chunk(2, dim=-1))
         return key, value
 

@@ -10,7 +10,7 @@ Activation = Literal["relu", "swish", "gelu"]
 
 
 class TransformerConfig(Section):
-    # Settings and config.json know d_model and d_ff by plainer names.
+    # In settings and config.json, d_model is called width, and d_ff is called feed_forward.
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     vocab_size: Count
@@ -31,7 +31,7 @@ class TransformerConfig(Section):
     scale_embeddings: bool = True
     output_bias: bool = False
     tied: bool = True
-    """False gives the source, the target and the output an embedding matrix each."""
+    """Whether the source, the target and the output share one embedding matrix."""
 
     @property
     def d_k(self) -> int:

@@ -72,7 +72,7 @@ class Decoder(nn.Module):
         self.norm = _final_norm(config)
 
     def memory(self, encoded: Tensor) -> list[KeysValues]:
-        """The encoder's output, as the keys and values that each layer attends to."""
+        """Return the encoder's output as the keys and values that each layer attends to."""
         attentions = [module for module in self.modules() if isinstance(module, EncoderDecoderAttention)]
         return [attention.keys_and_values(encoded) for attention in attentions]
 
@@ -84,7 +84,7 @@ class Decoder(nn.Module):
         memory_mask: Tensor,
         caches: Sequence[Cache] | None = None,
     ) -> Tensor:
-        """With `caches`, `x` holds only the newest tokens, and each layer's cache has the keys and values before."""
+        """Run the layers. With `caches`, `x` has only the newest tokens, and the caches have the earlier ones."""
         for number, layer in enumerate(self.layers):
             cache = caches[number] if caches else None
             x = layer(x, mask, memory[number], memory_mask, cache)
@@ -92,5 +92,5 @@ class Decoder(nn.Module):
 
 
 def _final_norm(config: TransformerConfig) -> nn.Module:
-    """A pre-norm stack would end in a sum that was never normalised. The paper's ends in a norm already."""
+    """Return the norm that ends a pre-norm stack. The paper's post-norm layers end in a norm already."""
     return nn.LayerNorm(config.d_model) if config.norm == "pre" else nn.Identity()

@@ -18,7 +18,7 @@ class Tokens(NamedTuple):
 
     @classmethod
     def padded(cls, sentences: Sequence[Sequence[int]], device: torch.device | str = "cpu", length: int = 0) -> Self:
-        """One sentence in each row, and rows of at least `length`."""
+        """Put one sentence in each row, and pad the rows to at least `length`."""
         lengths = [len(sentence) for sentence in sentences]
         length = max(length, *lengths)
         rows = [list(sentence) + [0] * (length - len(sentence)) for sentence in sentences]
@@ -28,5 +28,5 @@ class Tokens(NamedTuple):
 
     @property
     def is_real(self) -> Tensor:
-        """False where there is padding."""
+        """A mask that is False where there is padding."""
         return self.pairs != PADDING

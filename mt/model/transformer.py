@@ -10,7 +10,7 @@ from mt.model.masks import padding_mask, sequence_mask, window_mask
 from mt.model.positions import PositionalEncoding
 from mt.model.tokens import Tokens
 
-# Xavier gains. Sublayers start quiet, so that a deep post-norm stack begins close to the identity.
+# Xavier gains. Sublayers start with small outputs, so that a deep post-norm stack begins close to the identity.
 INPUT_GAIN = 0.5
 OUTPUT_GAIN = 0.15
 
@@ -28,7 +28,7 @@ class Transformer(nn.Module):
         self._initialise_sublayers()
 
     def forward(self, source: Tokens, target: Tokens) -> Tensor:
-        """The decoder's states, [rows, target length, d_model], from which `logits` predicts each next token."""
+        """Return the decoder's states, [rows, target length, d_model], from which `logits` predicts each next token."""
         memory = self.decoder.memory(self.encode(source))
         memory_mask = padding_mask(target.pairs, source.pairs)
         mask = self._self_mask(target) & sequence_mask(target.ids.size(1), target.ids.device)
@@ -36,7 +36,7 @@ class Transformer(nn.Module):
         return self.decoder(x, mask, memory, memory_mask)
 
     def encode(self, source: Tokens) -> Tensor:
-        """The encoder's output: [rows, source length, d_model]."""
+        """Return the encoder's output: [rows, source length, d_model]."""
         x = self.encoder_input(source.ids, source.positions)
         return self.encoder(x, self._self_mask(source))
 
@@ -47,7 +47,7 @@ class Transformer(nn.Module):
         return self.dropout(self.embeddings.embed_target(ids) + self.target_positions(positions))
 
     def logits(self, states: Tensor) -> Tensor:
-        """[..., d_model] -> [..., vocab_size]. Apart from `forward`, so that padding need not be projected."""
+        """[..., d_model] -> [..., vocab_size]. This is separate from `forward`, so padding can be skipped."""
         return self.embeddings.logits(states)
 
     @property

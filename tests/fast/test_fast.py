@@ -1,4 +1,4 @@
-"""Each fast part against the plain one."""
+"""Each fast part gives the same result as the plain one."""
 
 import pytest
 import torch
@@ -6,9 +6,8 @@ from helpers import random_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mt.fast.accelerate import accelerate
+from mt.fast.accelerate import CpuDropout, accelerate
 from mt.fast.attention import CpuAttention, FusedAttention, attention_kernels
-from mt.fast.dropout import CpuDropout
 from mt.fast.vocabulary import LogSoftmaxBuffer, top_k, top_k_of_sums
 from mt.model.tokens import Tokens
 

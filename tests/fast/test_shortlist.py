@@ -1,4 +1,4 @@
-"""The sampled softmax against the whole one."""
+"""The sampled softmax agrees with the full softmax."""
 
 import numpy as np
 import pytest
