@@ -17,9 +17,9 @@ from mt.console import say
 from mt.errors import MtError
 from mt.text.direction import Direction
 
-TIMEOUT_SECONDS = 8  # of silence from the server
+TIMEOUT_SECONDS = 8  # how long the server may stay silent
 # A missing or cut-off file, an XML error and a broken archive.
-DAMAGE = (FileNotFoundError, EOFError, SyntaxError, tarfile.TarError, zipfile.BadZipFile)
+DAMAGED_FILE_ERRORS = (FileNotFoundError, EOFError, SyntaxError, tarfile.TarError, zipfile.BadZipFile)
 
 
 def is_named_set(name: str) -> bool:
@@ -32,7 +32,7 @@ def named_set_directions(name: str) -> list[Direction]:
 
 
 def named_set_direction(name: str, wanted: Direction) -> Direction:
-    """The set's own codes for these languages. An empty code matches any, as long as one pair is left."""
+    """Return the set's own codes for these languages. An empty code matches any, but only one pair may match."""
     offered = named_set_directions(name)
     matches = [direction for direction in offered if wanted.may_be(direction)]
     if len(matches) == 1:
@@ -44,19 +44,19 @@ def named_set_direction(name: str, wanted: Direction) -> Direction:
 
 
 def named_set_files(name: str, direction: Direction) -> tuple[Path, list[Path]]:
-    """The source file and the reference files, downloaded first if they are not here yet."""
+    """Return the source file and the reference files. Download them first if needed."""
     folder = Path(sacrebleu.SACREBLEU_DIR, name)
     downloads = folder / "raw"
     is_first_use = not downloads.exists()
     if is_first_use:
         say(f"Fetching the test set {name} into {folder}")
     try:
-        with _silent_with_timeout():
+        with _quiet_download_with_timeout():
             source = sacrebleu.get_source_file(name, str(direction))
             references = sacrebleu.get_reference_files(name, str(direction))
     except LockException:
         raise MtError(f"Another program is fetching the test set {name}. Try again when it has finished.") from None
-    except (SystemExit, OSError, http.client.HTTPException, *DAMAGE) as error:
+    except (SystemExit, OSError, http.client.HTTPException, *DAMAGED_FILE_ERRORS) as error:
         if is_first_use:  # sacreBLEU keeps a wrong download, and would trust it the next time
             shutil.rmtree(downloads, ignore_errors=True)
         raise MtError(_explain(error, name, folder)) from None
@@ -70,8 +70,11 @@ def _listed(directions: list[Direction]) -> str:
 
 
 @contextmanager
-def _silent_with_timeout() -> Iterator[None]:
-    """sacreBLEU takes no time limit, so it gets the default of new sockets. Its log would repeat our message."""
+def _quiet_download_with_timeout() -> Iterator[None]:
+    """Give sacreBLEU's downloads a time limit, and hide its log, which would repeat our message.
+
+    sacreBLEU has no option for a time limit, so this sets the default for all new sockets.
+    """
     logger = logging.getLogger("sacrebleu")
     handler = logging.NullHandler()
     timeout_before = socket.getdefaulttimeout()
@@ -85,12 +88,15 @@ def _silent_with_timeout() -> Iterator[None]:
 
 
 def _explain(error: BaseException, name: str, folder: Path) -> str:
-    if isinstance(error, DAMAGE):
+    if isinstance(error, DAMAGED_FILE_ERRORS):
         return f"The test set {name} is damaged ({error}). Delete {folder} and try again."
     if isinstance(error, OSError) and error.strerror and error.filename:
-        return f"The test set {name} cannot be kept in {folder} ({error.strerror}). Set SACREBLEU to another folder."
+        return (
+            f"The test set {name} cannot be saved in {folder} ({error.strerror}). "
+            "Set the environment variable SACREBLEU to another folder."
+        )
     if isinstance(error, SystemExit):  # sacreBLEU exits on an SSL error, and on a wrong checksum
-        cause = error.__context__ or "what arrived does not have sacreBLEU's checksum"
+        cause = error.__context__ or "the download has the wrong checksum"
     else:
         cause = getattr(error, "reason", error)
     urls = ", ".join(sacrebleu.DATASETS[name].data or [])

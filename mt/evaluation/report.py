@@ -1,4 +1,4 @@
-"""What fills the report's template, `report.html`: the scores, BLEU by length, and sentences worth reading."""
+"""The HTML report: the scores, the scores by sentence length, and examples. Its template is `report.html`."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -12,19 +12,19 @@ import regex
 from mt.evaluation.examples import ExamplePicker
 from mt.evaluation.scores import Scorer, label_of
 from mt.evaluation.systems import ScoredSystem
-from mt.evaluation.table import one_table
+from mt.evaluation.table import score_table
 from mt.evaluation.test_sets import TestSet, sample_text
 
 LENGTH_GROUPS = 5
 RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
-# Names and placeholders put many Latin letters into Arabic text, and hardly any go the other way round.
+# Names and placeholders put many Latin letters into Arabic text, but Latin text rarely has Arabic letters.
 RIGHT_TO_LEFT_WEIGHT = 3
 NOT_IN_HTML = regex.compile(r"(?!\t)[\p{Control}\p{Surrogate}\p{Noncharacter_Code_Point}]")
 
 
 class ScoredSet(NamedTuple):
-    """One test set in one direction, and how each system did on it."""
+    """One test set in one direction, with each system's scores on it."""
 
     result: dict[str, Any]
     test_set: TestSet
@@ -34,7 +34,7 @@ class ScoredSet(NamedTuple):
 
 @dataclass(frozen=True)
 class LengthScores:
-    """The sentences whose references are of about one length."""
+    """The scores on a group of sentences whose references have a similar length."""
 
     shortest: int
     longest: int
@@ -42,8 +42,8 @@ class LengthScores:
     scores: list[float]  # one for each system
 
 
-class Writing:
-    """How a browser is to set the sentences of one language."""
+class TextLayout:
+    """The `lang` and `dir` attributes that a browser needs for the sentences of one language."""
 
     def __init__(self, language: str, lines: Sequence[str]) -> None:
         self.language = language.replace("_", "-")
@@ -53,7 +53,7 @@ class Writing:
         self._is_right_to_left = RIGHT_TO_LEFT_WEIGHT * right_to_left > left_to_right
 
     def dir_attribute(self, text: str) -> str:
-        """`auto` goes by the first letter, which is wrong for an Arabic sentence that starts with a Latin name."""
+        """Return a sentence's `dir`. `auto` follows the first letter, which is wrong for Arabic after a Latin name."""
         if self._is_right_to_left and RIGHT_TO_LEFT.search(text):
             return "rtl"
         return "auto"
@@ -61,7 +61,7 @@ class Writing:
 
 def render_report(scored_sets: Sequence[ScoredSet]) -> str:
     """Make one self-contained HTML page."""
-    score_rows, footnotes = one_table([scored.result for scored in scored_sets])
+    score_rows, footnotes = score_table([scored.result for scored in scored_sets])
     return _template().render(
         test_names=[scored.test_set.name for scored in scored_sets],
         notice=scored_sets[0].scorer.notice,
@@ -85,13 +85,13 @@ def _section(scored: ScoredSet) -> dict[str, Any]:
         "by_length": by_length,
         "highest_score": max(max(group.scores) for group in by_length),
         "examples": [(system.name, picker.lists(system, systems[0])) for system in systems],
-        "source": Writing(test_set.direction.source, test_set.sources),
-        "target": Writing(test_set.direction.target, test_set.references[0]),
+        "source": TextLayout(test_set.direction.source, test_set.sources),
+        "target": TextLayout(test_set.direction.target, test_set.references[0]),
     }
 
 
 def length_groups(lengths: Sequence[int]) -> list[list[int]]:
-    """Sentence numbers, shortest first, in groups of about one size. Equal lengths share a group."""
+    """Group the sentence numbers by length, shortest first. Groups have a similar size, and equal lengths share one."""
     ordered = sorted(lengths)
     quantiles = {ordered[len(ordered) * part // LENGTH_GROUPS] for part in range(LENGTH_GROUPS)}
     starts = sorted(quantiles)
@@ -103,7 +103,7 @@ def length_groups(lengths: Sequence[int]) -> list[list[int]]:
 
 
 def _reference_lengths(test_set: TestSet, scorer: Scorer) -> tuple[str, list[int]]:
-    """The unit of length, and each reference's length. BLEU leads wherever its tokenizer can find the words."""
+    """Return the unit of length, and each reference's length. It is tokens where BLEU's tokenizer can find words."""
     references = test_set.references[0]
     if scorer.lead == "bleu":
         return "Tokens", [len(scorer.bleu.tokenizer(line).split()) for line in references]
@@ -132,7 +132,7 @@ def _template() -> jinja2.Template:
 
 
 def _printable(value: object) -> object:
-    """Replace the characters that HTML has no escape for. What a macro returns is markup, and is left alone."""
+    """Replace the characters that HTML cannot escape. A macro's result is markup already, and is not changed."""
     if isinstance(value, str) and not hasattr(value, "__html__"):
         return NOT_IN_HTML.sub("\ufffd", value)
     return value

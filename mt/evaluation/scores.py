@@ -16,7 +16,7 @@ from mt.text.languages import CJK_SCRIPTS, script_of, uses_spaces
 
 LABELS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
 STANDARD_TOKENIZER = "13a"
-# By script, so that every spelling of a code, and Cantonese too, finds its tokenizer.
+# The key is a script, so that every spelling of a language code, and Cantonese too, finds its tokenizer.
 TOKENIZER_OF_SCRIPT = {
     "Hans": "zh",
     "Hant": "zh",
@@ -40,31 +40,31 @@ class Scores:
 
 
 class Scorer:
-    """BLEU and chrF. Building one is quick and finds any problem, so build it before long work."""
+    """The metrics for one target language. Creating one is quick and finds any problem, so do it before long work."""
 
     def __init__(
         self, target_lang: str, *, tokenize: str | None = None, lowercase: bool = False, chrf_word_order: int = 0
     ) -> None:
         self.tokenize = tokenize or default_tokenizer(target_lang)
         _require_tokenizer(self.tokenize)
-        # `force`, and leaving out the language, keep sacreBLEU from logging advice at every validation.
+        # Without `force`, or with a target language, sacreBLEU would log advice at every validation.
         self.bleu = BLEU(tokenize=self.tokenize, lowercase=lowercase, force=True)
         self.chrf = CHRF(lowercase=lowercase, word_order=chrf_word_order)
-        # Without its Asian support, TER would take a Chinese or Japanese sentence for one word.
+        # Without its Asian support, TER would treat a Chinese or Japanese sentence as one word.
         is_asian = script_of(target_lang) in CJK_SCRIPTS
         self.ter = TER(normalized=is_asian, asian_support=is_asian)
-        self.lead: Literal["bleu", "chrf"] = "bleu"
+        self.lead: Literal["bleu", "chrf"] = "bleu"  # the main metric
         self.notice: str | None = None
         # A user who asks for `none` says that the text is already split into words.
         if not uses_spaces(target_lang) and self.tokenize in (STANDARD_TOKENIZER, "intl"):
             self.lead = "chrf"
             self.notice = (
                 f"'{target_lang}' is written without spaces, and sacreBLEU's {self.tokenize} tokenizer cannot split "
-                "it into words. BLEU says little about it, so chrF leads."
+                "it into words. BLEU is then unreliable, so chrF is the main score."
             )
 
     def metrics(self, *, ter: bool = False) -> dict[str, Metric]:
-        """The metrics by key, the leading one first."""
+        """Return the metrics by key, with the main one first."""
         metrics: dict[str, Metric]
         if self.lead == "bleu":
             metrics = {"bleu": self.bleu, "chrf": self.chrf}
@@ -75,7 +75,7 @@ class Scorer:
         return metrics
 
     def score(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> Scores:
-        """`references` holds one or more reference sets, each with a line for every hypothesis."""
+        """Score a corpus. `references` has one or more reference sets, each with a line for every hypothesis."""
         if not hypotheses or not references:
             raise MtError("There are no sentences to score.")
         for lines in references:
@@ -87,12 +87,12 @@ class Scorer:
 
 
 def signatures_of(metrics: Mapping[str, Metric]) -> dict[str, str]:
-    """A metric has its signature only once it has scored, because that counts the references."""
+    """Return each metric's signature. A metric must have scored first, as its signature counts the references."""
     return {key: str(metric.get_signature()) for key, metric in metrics.items()}
 
 
 def label_of(key: str, signature: str) -> str:
-    """A metric's usual name. chrF has a + for each order of word n-grams."""
+    """Return a metric's usual name. chrF gets a + for each order of word n-grams."""
     word_order = re.search(r"\|nw:(\d+)", signature)
     return LABELS[key] + "+" * int(word_order[1] if word_order else 0)
 
@@ -102,6 +102,7 @@ def default_tokenizer(target_lang: str) -> str:
 
 
 def _require_tokenizer(name: str) -> None:
+    """Refuse a tokenizer that sacreBLEU does not know, or that is not installed."""
     if name not in BLEU.TOKENIZERS:
         nearest = difflib.get_close_matches(name, list(BLEU.TOKENIZERS), n=1)
         hint = f" Did you mean '{nearest[0]}'?" if nearest else ""

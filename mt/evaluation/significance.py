@@ -1,6 +1,6 @@
 """Scores with confidence intervals, and the paired bootstrap test.
 
-The draws and formulas are those of `sacrebleu --paired-bs`. sacreBLEU's own class is not used, because it holds
+The draws and formulas are those of `sacrebleu --paired-bs`. sacreBLEU's own class is not used, because it keeps
 every resample in memory at once (72 kB a sentence for chrF), and gives identical systems its smallest p-value.
 """
 
@@ -16,11 +16,11 @@ from mt.console import Progress
 RESAMPLES = 1000
 SEED = 12345  # sacreBLEU's default
 SIGNIFICANT_BELOW = 0.05
-CHUNK = 200  # sentences whose reference n-grams are held at a time
+CHUNK = 200  # sentences whose reference n-grams are in memory at once
 
 
 class Measurement:
-    """One metric on one system. It keeps each sentence's counts, so that any selection of them is quick to score."""
+    """One metric's result for one system. It keeps each sentence's counts, so any subset is quick to score."""
 
     def __init__(
         self, metric: Metric, hypotheses: Sequence[str], references: Sequence[Sequence[str]], progress: Progress
@@ -37,12 +37,12 @@ class Measurement:
         self.score = self._score_from(self.counts.sum(axis=0))
 
     def score_of(self, sentences: Sequence[int]) -> float:
-        """The score of a test set that has only these sentences."""
+        """Return the score of a test set that has only these sentences."""
         return self._score_from(self.counts[list(sentences)].sum(axis=0))
 
     @cached_property
     def resampled(self) -> np.ndarray:
-        """The score of each resample. Every system gets the same draws, which is what pairs the test."""
+        """The score of each resample. Every system gets the same draws, which makes the test a paired one."""
         random = np.random.default_rng(SEED)
         size = len(self.counts)
         scores = []
@@ -59,7 +59,7 @@ class Measurement:
         return float(margin)
 
     def p_value(self, baseline: "Measurement") -> float:
-        """How often chance alone gives a difference at least as large. "At least" makes it 1 for equal outputs."""
+        """Return how often chance alone gives a difference at least as large. It is 1 for equal outputs."""
         observed = abs(self.score - baseline.score)
         differences = np.abs(self.resampled - baseline.resampled)
         by_chance = differences - differences.mean()  # centred, as they would be if neither system were better

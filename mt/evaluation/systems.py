@@ -1,4 +1,4 @@
-"""The systems under test: their translations, and what each metric makes of them."""
+"""The systems that are evaluated: their translations and their scores."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,27 +18,23 @@ class System:
     name: str
     translations: list[str]
     beam: int | None = None  # None for a file
-    decoding: str | None = None  # in words
+    decoding: str | None = None  # a description of the model's search
 
 
-@dataclass(frozen=True)
-class ScoredSystem:
-    name: str
-    translations: list[str]
-    beam: int | None
-    decoding: str | None
-    measurements: dict[str, Measurement]  # by the metric's key, the leading metric first
+@dataclass(frozen=True, kw_only=True)
+class ScoredSystem(System):
+    measurements: dict[str, Measurement]  # by the metric's key, with the main metric first
 
     def sentence_chrf(self, sentence: int) -> float:
         return self.measurements["chrf"].score_of([sentence])
 
     def length_ratio(self) -> float:
-        """Tokens in the translations over tokens in the references, which are the first two of BLEU's counts."""
-        totals = self.measurements["bleu"].counts.sum(axis=0)
-        return float(totals[0] / max(totals[1], 1))
+        """Return the length of the translations divided by the length of the references, in tokens."""
+        translation_tokens, reference_tokens, *_ = self.measurements["bleu"].counts.sum(axis=0)
+        return float(translation_tokens / max(reference_tokens, 1))
 
     def as_json(self, baseline: "ScoredSystem") -> dict[str, Any]:
-        """An entry of the result's `systems`."""
+        """Return this system's entry in the result's `systems`."""
         scores = {}
         margins = {}
         p_values = {}
@@ -64,5 +60,5 @@ def score_systems(systems: Sequence[System], test_set: TestSet, metrics: Mapping
             measurements = {}
             for key, metric in metrics.items():
                 measurements[key] = Measurement(metric, system.translations, test_set.references, progress)
-            scored.append(ScoredSystem(system.name, system.translations, system.beam, system.decoding, measurements))
+            scored.append(ScoredSystem(**vars(system), measurements=measurements))
     return scored

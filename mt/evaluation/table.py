@@ -1,4 +1,4 @@
-"""What `mt.evaluate` returns, as a table and its footnotes, for the terminal and the report alike."""
+"""The result of `mt.evaluate` as a table with footnotes, for the terminal and for the report."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from tabulate import simple_separated_format, tabulate
 from mt.evaluation.scores import label_of
 from mt.evaluation.significance import SIGNIFICANT_BELOW
 
-COLUMN_OF_KEY = {"test": "Test set", "direction": "Direction"}  # shown where the results differ in them
+COLUMN_OF_KEY = {"test": "Test set", "direction": "Direction"}  # a column is shown only if its values differ
 TEXT_HANDLING = {
     "on": "on (sentence splitting, protected spans, capitals)",
     "raw": "off (--raw)",
@@ -16,26 +16,29 @@ TEXT_HANDLING = {
 
 
 def as_text(result: dict[str, Any]) -> str:
-    of_tests = list(result["tests"].values()) if "tests" in result else [result]
-    return _with_notes(*one_table(of_tests))
+    test_results = list(result["tests"].values()) if "tests" in result else [result]
+    rows, footnotes = score_table(test_results)
+    scores = _aligned(rows, gap="   ")
+    notes = _aligned([[f"{label}:", text] for label, text in footnotes], gap=" ")
+    return f"{scores}\n\n{notes}"
 
 
-def one_table(of_tests: Sequence[dict[str, Any]]) -> tuple[list[list[str]], list[tuple[str, str]]]:
-    """Return the rows and the footnotes for the result of each test set. Metrics stand in the first one's order."""
-    results = [own for of_test in of_tests for own in _of_directions(of_test)]
+def score_table(test_results: Sequence[dict[str, Any]]) -> tuple[list[list[str]], list[tuple[str, str]]]:
+    """Return the rows and footnotes for the results of some test sets. The first result sets the order of metrics."""
+    results = [result for test_result in test_results for result in _direction_results(test_result)]
     metrics = list(results[0]["signatures"])
     varying = [key for key in COLUMN_OF_KEY if len({result[key] for result in results}) > 1]
     rows = [[*(COLUMN_OF_KEY[key] for key in varying), *_score_rows(results[0], metrics)[0]]]
-    for of_test in of_tests:
-        for own in _of_directions(of_test):
-            rows += [[*(own[key] for key in varying), *row] for row in _score_rows(own, metrics)[1:]]
-        labels = {"test": _of_directions(of_test)[0]["test"], "direction": "Mean"}
-        rows += [[*(labels[key] for key in varying), *row] for row in _mean_rows(of_test.get("means", []), metrics)]
+    for test_result in test_results:
+        for result in _direction_results(test_result):
+            rows += [[*(result[key] for key in varying), *row] for row in _score_rows(result, metrics)[1:]]
+        labels = {"test": _direction_results(test_result)[0]["test"], "direction": "Mean"}
+        rows += [[*(labels[key] for key in varying), *row] for row in _mean_rows(test_result.get("means", []), metrics)]
     return rows, _merged_footnotes(results, varying)
 
 
-def _of_directions(of_test: dict[str, Any]) -> list[dict[str, Any]]:
-    return list(of_test["directions"].values()) if "directions" in of_test else [of_test]
+def _direction_results(test_result: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(test_result["directions"].values()) if "directions" in test_result else [test_result]
 
 
 def _mean_rows(means: list[dict[str, Any]], metrics: list[str]) -> list[list[str]]:
@@ -44,32 +47,25 @@ def _mean_rows(means: list[dict[str, Any]], metrics: list[str]) -> list[list[str
 
 
 def _merged_footnotes(results: list[dict[str, Any]], varying: list[str]) -> list[tuple[str, str]]:
-    """Give each note once. One that holds for only some of the results says for which."""
+    """Return each footnote once. A note that is true of only some results names them."""
     results_of_note: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for result in results:
         for note in _footnotes(result):
             results_of_note.setdefault(note, []).append(result)
     labels = list(dict.fromkeys(label for label, _ in results_of_note))
     notes = []
-    for (label, text), its_results in sorted(results_of_note.items(), key=lambda item: labels.index(item[0][0])):
-        keys = [key for key in varying if COLUMN_OF_KEY[key] != label]  # the note on a test set names it already
-        if keys and len(its_results) < len(results):
-            scope = ", ".join(" ".join(result[key] for key in keys) for result in its_results)
+    for (label, text), noted_results in sorted(results_of_note.items(), key=lambda item: labels.index(item[0][0])):
+        keys = [key for key in varying if COLUMN_OF_KEY[key] != label]  # a "Test set" note names its set already
+        if keys and len(noted_results) < len(results):
+            scope = ", ".join(" ".join(result[key] for key in keys) for result in noted_results)
             notes.append((label, f"{text} ({scope})"))
         else:
             notes.append((label, text))
     return notes
 
 
-def _with_notes(rows: list[list[str]], labelled: list[tuple[str, str]]) -> str:
-    scores = _aligned(rows, gap="   ")
-    note_rows = [[f"{label}:", text] for label, text in labelled]
-    notes = _aligned(note_rows, gap=" ")
-    return f"{scores}\n\n{notes}"
-
-
 def _score_rows(result: dict[str, Any], metrics: list[str]) -> list[list[str]]:
-    """A heading, then a row for each system."""
+    """Return a heading row, and then a row for each system."""
     compared = len(result["systems"]) > 1
     heading = ["System"]
     for key in metrics:
@@ -91,12 +87,12 @@ def _score_rows(result: dict[str, Any], metrics: list[str]) -> list[list[str]]:
 
 
 def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
-    """How the scores came about, as labels and their text."""
+    """Return the label and the text of each note on how the scores were computed."""
     count = result["sentences"]
     noun = "sentence" if count == 1 else "sentences"
     notes = [("Test set", f"{result['test']}, {count} {noun}")]
     if result["text_handling"]:
-        notes.append(("Decoding", f"{_searches(result['systems'])}, {result['engine']}"))
+        notes.append(("Decoding", f"{_describe_decoding(result['systems'])}, {result['engine']}"))
         notes.append(("Text handling", TEXT_HANDLING[result["text_handling"]]))
     for key, signature in result["signatures"].items():
         notes.append((label_of(key, signature), signature))
@@ -104,7 +100,7 @@ def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
     notes.append(("±", f"95% confidence interval ({bootstrap['resamples']} resamples, seed {bootstrap['seed']})"))
     if len(result["systems"]) > 1:
         notes.append(("p", f"paired bootstrap against the first system; * marks p < {SIGNIFICANT_BELOW}"))
-    notes.append(("Length", "of the translations, over that of the references"))
+    notes.append(("Length", "length of the translations, divided by length of the references"))
     return notes
 
 
@@ -121,8 +117,8 @@ def _p_value(system: dict[str, Any], key: str) -> str:
     return f"{value:.3f}{star}"
 
 
-def _searches(systems: list[dict[str, Any]]) -> str:
-    """How the models decode, or how each does where they differ."""
+def _describe_decoding(systems: list[dict[str, Any]]) -> str:
+    """Describe how the models decode: once if they all agree, and otherwise for each model."""
     searches = [system["decoding"] for system in systems if system["decoding"]]
     if len(set(searches)) == 1:
         return searches[0]

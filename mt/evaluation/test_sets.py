@@ -1,4 +1,4 @@
-"""Reading a test set. The text is decoded and never cleaned, so that the score is sacreBLEU's own."""
+"""Reading a test set. Its text is decoded but never cleaned, so that the scores equal those of sacreBLEU."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -12,20 +12,21 @@ from mt.corpus.reader import local_files, read_pairs
 from mt.corpus.survey import directions_in
 from mt.errors import MtError
 from mt.evaluation.named_sets import is_named_set, named_set_direction, named_set_directions, named_set_files
-from mt.files.decoding import TextDecoder
 from mt.files.inputs import Input, open_input
-from mt.files.text import read_lines, split_lines
+from mt.files.text import input_lines, read_lines
 from mt.formats import wmt
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 
-# Enough text to tell a script by, however large the test set is.
+# Enough text to recognise a script, however large the test set is.
 SAMPLE_LINES = 500
 SAMPLE_LINE_LENGTH = 100
 
-REFERENCE_ROLES = ("ref", "hyp", "src")  # what a WMT file that is given as a reference may call it
-Version = list[str] | wmt.Side  # one text of the whole set
+# Which texts of a WMT file are read, in order of preference, when it is given as references or as translations.
+REFERENCE_ROLES = ("ref", "hyp", "src")
+TRANSLATION_ROLES = ("hyp", "ref", "src")
+Version = list[str] | wmt.Side  # one translation of the whole set: plain lines, or one side of a WMT file
 
 
 @dataclass
@@ -34,23 +35,26 @@ class TestSet:
     direction: Direction
     sources: list[str]  # empty when only references were given
     references: list[list[str]]  # one list of lines for each reference translation
-    files: list[Path]  # what it was read from, which no output may replace
-    keys: list[wmt.Key] = field(default_factory=list)  # of each sentence, in one of WMT's sets
+    files: list[Path]  # the files that it was read from, which no output may replace
+    keys: list[wmt.Key] = field(default_factory=list)  # each sentence's document and segment, in a WMT set
 
     def __len__(self) -> int:
         return len(self.references[0])
 
     def empty_references(self, translations: Sequence[Sequence[str]]) -> list[int]:
-        """Find the sentences, counted from 1, that have text but lack a reference. A blank line changes no score."""
+        """Return the numbers, from 1, of the sentences that have some text but an empty reference.
+
+        A line that is blank in every file changes no score.
+        """
         texts = [lines for lines in (self.sources, *translations, *self.references) if lines]
-        lacking = [index for index in range(len(self)) if not all(lines[index].strip() for lines in self.references)]
-        return [index + 1 for index in lacking if any(lines[index].strip() for lines in texts)]
+        empty = [index for index in range(len(self)) if not all(lines[index].strip() for lines in self.references)]
+        return [index + 1 for index in empty if any(lines[index].strip() for lines in texts)]
 
     def read_translations(self, path: Path, encoding: str | None) -> list[str]:
-        """One system's."""
-        first, *others = _read_versions(path, encoding, self.direction, ("hyp", "ref", "src"))
+        """Read one system's translations of this set."""
+        first, *others = _read_versions(path, encoding, self.direction, TRANSLATION_ROLES)
         if others:
-            raise MtError(f"{path} holds {len(others) + 1} translations. Give --hyp a file with one system's.")
+            raise MtError(f"{path} has the translations of {len(others) + 1} systems. Give --hyp a file with only one.")
         return self.comparable(self.aligned(first, path), str(path))
 
     def add_references(self, path: Path, encoding: str | None) -> None:
@@ -60,7 +64,7 @@ class TestSet:
         self.files.append(path)
 
     def comparable(self, lines: list[str], name: str) -> list[str]:
-        """A corpus is read without Moses' escapes, so text that is scored with one has to lose them too."""
+        """Remove Moses' escapes, such as `&apos;`, if this set is a corpus. Reading a corpus removes them too."""
         if not self.sources:
             return lines
         report = ReadReport()
@@ -70,7 +74,7 @@ class TestSet:
         return lines
 
     def aligned(self, version: Version, path: Path) -> list[str]:
-        """It must have a line for each sentence. Blank lines at the very end of either shift nothing."""
+        """Return one line for each sentence of this set, or refuse the file. Blank lines at the end are ignored."""
         if self.keys and isinstance(version, wmt.Side):  # its documents may be in any order
             return version.in_order_of(self.keys, str(path))
         lines = _lines_of(version)
@@ -107,32 +111,35 @@ def read_references(paths: Sequence[Path], direction: Direction, encoding: str |
     return test_set
 
 
+def directions_tested(test: str, candidates: Sequence[Direction], reading: DataSettings) -> list[Direction]:
+    """Return the candidate directions that the test data has. There is at least one."""
+    if not is_named_set(test) or any(_is_local(test, reading.for_direction(each)) for each in candidates):
+        return directions_in(test, reading, "test", candidates)
+    offered = named_set_directions(test)
+    found = [direction for direction in candidates if any(map(direction.may_be, offered))]
+    return found or [candidates[0]]  # reading it fails with a message that lists the set's directions
+
+
+def sample_text(lines: Sequence[str]) -> str:
+    """Return the starts of lines from all parts of a test set, as one string."""
+    stride = len(lines) // SAMPLE_LINES + 1
+    return "".join(line[:SAMPLE_LINE_LENGTH] for line in lines[::stride])
+
+
 def _refuse_if_blank(references: Sequence[str], name: str) -> None:
     if not any(line.strip() for line in references):
         raise MtError(f"{name} has no reference translations to score against.")
 
 
-def directions_tested(test: str, candidates: Sequence[Direction], reading: DataSettings) -> list[Direction]:
-    """Those of the candidates that the test data has. There is at least one."""
-    if not is_named_set(test) or any(_is_local(test, reading.for_direction(each)) for each in candidates):
-        return directions_in(test, reading, "test", candidates)
-    offered = named_set_directions(test)
-    found = [direction for direction in candidates if any(map(direction.may_be, offered))]
-    return found or [candidates[0]]  # reading it will say what the set has
-
-
-def sample_text(lines: Sequence[str]) -> str:
-    """The beginnings of lines from all over a test set, as one string."""
-    stride = len(lines) // SAMPLE_LINES + 1
-    return "".join(line[:SAMPLE_LINE_LENGTH] for line in lines[::stride])
-
-
 def _read_versions(path: Path, encoding: str | None, direction: Direction, roles: Sequence[str]) -> list[Version]:
-    """A file of lines is one. Of those in a WMT file, any that covers less than the first is left out."""
+    """Read the translations in a file.
+
+    A plain file has one. A WMT file may have several, and any that lacks a sentence of the first is left out.
+    """
     with ExitStack() as stack:
         file = open_input(path, stack)
         refuse_other_kinds(file.name, file.head(), [direction.source, direction.target])
-        lines = list(split_lines(TextDecoder(file.name, encoding).text(file.blocks()), file.name))
+        lines = list(input_lines(file, encoding))
     if not wmt.is_wmt("\n".join(lines[:SAMPLE_LINES]).encode()):
         return [lines]
     sides = wmt.sides_in(wmt.read_sides("\n".join(lines), str(path)), direction.target, roles, str(path))
@@ -180,7 +187,7 @@ def _read_data(data: str, direction: Direction, settings: DataSettings) -> TestS
 
 
 def _add_wmt_references(test_set: TestSet, files: list[Input], settings: DataSettings) -> None:
-    """Pairs have room for only the first."""
+    """Add the other references of a WMT set. The pairs that were read contain only the first."""
     source, (first, *others) = wmt.source_and_references(files, ReadOptions.from_settings(settings), ReadReport())
     test_set.keys = [key for key in source.texts if len(files) == 2 or first.texts.get(key)]
     for other in others:

@@ -1,4 +1,4 @@
-"""Signs, in the text itself, that a score will not mean what the user thinks."""
+"""Warnings about text whose score will not mean what the user expects."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from mt.formats.notices import listed
 from mt.text.characters import in_normal_form
 from mt.text.languages import UNSPACED_SCRIPTS, main_language_of, script_of, script_pattern, uses_spaces
 
-# The scripts that the standard tokenizer does not serve. Korean has spaces, but joins its particles to words.
+# The scripts that the standard tokenizer cannot split. Korean has spaces, but joins its particles to words.
 SPECIAL_SCRIPTS = (*UNSPACED_SCRIPTS, "Hang")
 JAPANESE_MARGIN = 1.1  # Chinese may quote a little kana, so kana must add a tenth to the Han characters
 ACCENT_MISMATCH_SHARE = 0.1  # of the lines; fewer hardly move a score
@@ -20,13 +20,13 @@ FEWEST_TO_COMPARE = 30  # sentences; the bootstrap's intervals are too narrow on
 
 
 def scoring_language(test_set: TestSet, tokenize: str | None) -> str:
-    """The target language, or where its code says nothing, one that shares the references' script."""
+    """Return the language to score as: the target language or, if its code is unknown, a guess from the script."""
     code = test_set.direction.target
     seen = _language_by_script(sample_text(test_set.references[0]))
     if seen is None or tokenize:
         return code
     if script_of(code) is None:
-        say(f"The references are in the script of '{seen}', and are scored as that language. -t sets another.")
+        say(f"The references are in the script of '{seen}', and are scored as that language. Use -t to set another.")
         return seen
     if default_tokenizer(code) == STANDARD_TOKENIZER and uses_spaces(code):
         warn(f"The target language is '{code}', but the references look like '{seen}'. Check -t, or BLEU will mislead.")
@@ -45,7 +45,7 @@ def warn_if_tokenized(test_set: TestSet, scorer: Scorer) -> None:
 
 
 def warn_if_accents_differ(name: str, translations: Sequence[str], references: Sequence[str]) -> None:
-    """To sacreBLEU, é and e with a combining accent are different text. Scoring leaves them so."""
+    """Warn if only one side uses combining accents. sacreBLEU treats é and e + accent as different text."""
     in_translations = _count_not_nfc(translations)
     in_references = _count_not_nfc(references)
     if abs(in_translations - in_references) / len(translations) > ACCENT_MISMATCH_SHARE:
@@ -59,19 +59,19 @@ def warn_if_escapes_differ(name: str, translations: Sequence[str], references: S
     if has_many_escapes(translations) != has_many_escapes(references):
         warn(
             f"{name} and the references do not both have escapes such as &apos; and &quot;, which lowers the scores. "
-            "Replace the escapes with their signs."
+            "Replace the escapes with the characters that they stand for."
         )
 
 
 def warn_if_references_are_empty(test_set: TestSet, translations: Sequence[Sequence[str]]) -> None:
-    """The scores stay those of the `sacrebleu` command, so that anyone can repeat them."""
+    """Warn of empty references. They are still scored, so that the `sacrebleu` command gives the same result."""
     numbers = test_set.empty_references(translations)
     if numbers:
         warn(
             f"{test_set.name} has an empty reference for {len(numbers):,} of its {len(test_set):,} sentences "
-            f"({listed([str(number) for number in numbers])}). sacreBLEU takes it for a translation of no words, which "
-            "distorts the scores: chrF ignores such a sentence, and BLEU counts it as wrong. Add the references, or "
-            "remove these sentences from every file."
+            f"({listed([str(number) for number in numbers])}). sacreBLEU treats these as translations with no words, "
+            "which distorts the scores: chrF ignores such a sentence, and BLEU counts it as wrong. Add the "
+            "references, or remove these sentences from every file."
         )
 
 
@@ -81,7 +81,7 @@ def warn_if_too_few(test_set: TestSet, systems: int) -> None:
 
 
 def _language_by_script(text: str) -> str | None:
-    """A language that is written in the script of most of the letters, if that is one of the special scripts."""
+    """Return a language that uses the script of most of the letters, if that is one of SPECIAL_SCRIPTS."""
     letters = "".join(regex.findall(r"\p{Letter}+", text))
     counts = {}
     for script in SPECIAL_SCRIPTS:

@@ -1,9 +1,12 @@
-"""`mt plot attention`: run the model on a sentence, and choose what to show."""
+"""`mt plot attention`: running the model on a sentence, labelling its tokens, and choosing the weights to draw."""
 
+import codecs
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import regex
 import torch
 
 from mt.console import say
@@ -12,15 +15,15 @@ from mt.engines.attention import attention_maps
 from mt.engines.torch_engine import TorchEngine
 from mt.errors import MtError
 from mt.plots.heat_maps import AttentionMaps, draw_maps, draw_word
-from mt.plots.labels import TokenizedSentence
 from mt.plots.picture import check_picture
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
 from mt.storage.locating import model_files
 from mt.storage.model import Model
-from mt.text.characters import SURROGATE
+from mt.text.characters import LETTER, SURROGATE
 from mt.text.direction import Direction
 from mt.text.segment import Segment
+from mt.tokenizers.base import Tokenizer
 from mt.translation.preparation import take_tag
 
 TITLES = {
@@ -36,10 +39,61 @@ SEARCHED = {
     "cross": "the translation",
 }
 MOST_TOKENS = 100  # a larger map cannot be read
-START = "<s>"
-END = "</s>"
+BOS = "<s>"
+EOS = "</s>"
 LAYER_AXIS = 0
 HEAD_AXIS = 1
+
+# For the labels of tokens.
+INSIDE_WORD = f"(?<={LETTER})(?={LETTER})"
+JOINED = "·"  # starts a token that continues the word before it
+SPACE = "␣"
+HIDDEN = regex.compile(r"[\p{Other}\s]")
+
+
+class TokenizedSentence:
+    """A sentence's tokens, and where each lies in its text."""
+
+    def __init__(self, tokenizer: Tokenizer, ids: Sequence[int]) -> None:
+        self._text = ""
+        self._spans: list[tuple[int, int]] = []
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        for token in ids:
+            start = len(self._text)
+            spelling = tokenizer.spellings[token]
+            # A special token has no text, so its name is shown.
+            self._text += decoder.decode(spelling) if spelling else tokenizer.pieces[token]
+            # A byte that does not finish a character belongs to the next character.
+            end = max(len(self._text), start + 1)
+            self._spans.append((start, end))
+        self._text += decoder.decode(b"", final=True)
+
+    def labels(self) -> list[str]:
+        """Return a visible label for each token. The bytes of one character are numbered: `猫 2/3`."""
+        labels = []
+        for index, span in enumerate(self._spans):
+            label = self._label(*span)
+            byte_count = self._spans.count(span)
+            if byte_count > 1:
+                byte_number = index - self._spans.index(span) + 1
+                label += f" {byte_number}/{byte_count}"
+            labels.append(label)
+        return labels
+
+    def find(self, word: str) -> list[int]:
+        """Return the tokens of the first occurrence of `word`. A match in the same letter case is preferred."""
+        whole_word = rf"(?V1)(?!{INSIDE_WORD}){regex.escape(word)}(?!{INSIDE_WORD})"
+        match = regex.search(whole_word, self._text) or regex.search(whole_word, self._text, regex.IGNORECASE)
+        if not word or not match:
+            return []
+        return [index for index, (start, end) in enumerate(self._spans) if start < match.end() and end > match.start()]
+
+    def _label(self, start: int, end: int) -> str:
+        text = self._text[start:end].strip(" ")
+        label = HIDDEN.sub(_code_point, text) or SPACE
+        if regex.match(INSIDE_WORD, self._text, regex.V1, pos=start):
+            return JOINED + label
+        return label
 
 
 class SentenceAttention(NamedTuple):
@@ -49,7 +103,7 @@ class SentenceAttention(NamedTuple):
     weights: dict[str, np.ndarray]  # by kind, [layers, heads, queries, keys]
 
     def queries(self, kind: str) -> TokenizedSentence:
-        """The sentence whose tokens attend."""
+        """Return the sentence whose tokens attend."""
         return self.source if kind == "encoder" else self.target
 
 
@@ -88,7 +142,7 @@ def plot_attention(
 
 
 def _attend(model: Model, direction: Direction, text: str, device: torch.device) -> SentenceAttention:
-    """Translate `text` as it stands, with no text handling, and keep the weights that produce that translation."""
+    """Translate `text` with no text handling, and return the attention weights of that translation."""
     tokenizer = model.tokenizer
     source = _encode(model, direction, text)
     options = DecodingOptions().with_defaults(model.description.decoding)
@@ -117,16 +171,19 @@ def _encode(model: Model, direction: Direction, text: str) -> list[int]:
 
 
 def _select(attention: SentenceAttention, kind: str, layer: str, head: str) -> AttentionMaps:
-    """The decoder reads a token and writes the next. Its rows are named for the token that is being written."""
+    """Return the chosen maps of one kind, with their labels.
+
+    The decoder reads a token and writes the next. Its rows are labelled with the token that is being written.
+    """
     weights, layers = _choose(attention.weights[kind], LAYER_AXIS, layer, kind)
     weights, heads = _choose(weights, HEAD_AXIS, head, kind)
-    queries = [*attention.queries(kind).labels(), END]
-    keys = [START, *attention.target.labels()] if kind == "decoder" else [*attention.source.labels(), END]
+    queries = [*attention.queries(kind).labels(), EOS]
+    keys = [BOS, *attention.target.labels()] if kind == "decoder" else [*attention.source.labels(), EOS]
     return AttentionMaps(TITLES[kind], weights, layers, heads, queries, keys)
 
 
 def _choose(weights: np.ndarray, axis: int, choice: str, kind: str) -> tuple[np.ndarray, list[str]]:
-    """Apply --layer or --head. Returns the weights that are left, and their names along that axis."""
+    """Apply --layer or --head. Return the weights that are left, and their names along that axis."""
     noun = "layer" if axis == LAYER_AXIS else "head"
     count = weights.shape[axis]
     numbers = [str(number) for number in range(1, count + 1)]
@@ -138,3 +195,7 @@ def _choose(weights: np.ndarray, axis: int, choice: str, kind: str) -> tuple[np.
         return weights, [f"{noun} {number}" for number in numbers]
     stack = "encoder" if kind == "encoder" else "decoder"
     raise MtError(f"--{noun} takes all, mean, or a number from 1 to {count} for this {stack}, not '{choice}'.")
+
+
+def _code_point(character: regex.Match[str]) -> str:
+    return f"U+{ord(character[0]):04X}"

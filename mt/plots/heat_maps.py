@@ -28,8 +28,8 @@ LONGEST_SIDE = 60  # bounds the memory that drawing takes
 FONT_SIZE = 9
 SMALL_FONT_SIZE = 7
 MOST_TOKENS_IN_FULL_CELLS = 40
-COLOUR_BAR_CELLS = 8  # its greatest height
-SMALLEST_BAR_LABEL = 0.005  # a smaller weight would read "0%"
+COLOUR_BAR_CELLS = 8  # the colour bar's greatest height
+SMALLEST_BAR_LABEL = 0.005  # a smaller weight would be shown as "0%"
 SMALLEST_CELL_LABEL = 0.1
 DARK_CELL = 0.55  # of the largest weight; black text is hard to read on anything darker
 
@@ -55,13 +55,13 @@ class AttentionMaps(NamedTuple):
 
     @property
     def map_names(self) -> list[str]:
-        """What tells each map from the others, layer by layer."""
+        """The layer or head, or both, that distinguishes each map. The order is layer by layer."""
         varying = [names for names in (self.layers, self.heads) if len(names) > 1]
         return [", ".join(parts) for parts in product(*varying)]
 
 
 def draw_maps(kinds: Sequence[AttentionMaps], output: Path) -> None:
-    """Whole maps. The kinds stand side by side, or one above the other when each is already a row of heads."""
+    """Draw whole maps. The kinds are side by side, or one above the other if each is a row of several heads."""
     images = [_tile(maps.weights) for maps in kinds]
     cell, font_size = _cell_and_font_size(kinds)
     stacked = len(kinds[0].heads) > 1
@@ -82,7 +82,7 @@ def draw_maps(kinds: Sequence[AttentionMaps], output: Path) -> None:
 
 
 def draw_word(kinds: Sequence[tuple[AttentionMaps, list[int]]], word: str, output: Path) -> None:
-    """What one word attends to, given the rows of its tokens: bars for one map, and a row for each of several."""
+    """Draw what one word attends to, given the rows of its tokens: bars for one map, or a row for each of several."""
     with picture(output) as figure:
         panels = []
         for maps, rows in kinds:
@@ -95,7 +95,7 @@ def draw_word(kinds: Sequence[tuple[AttentionMaps, list[int]]], word: str, outpu
                 axes = _add_panel(figure, key_count * WORD_CELL, len(weights) * WORD_CELL)
                 _draw_numbered_rows(axes, weights, maps.map_names)
             axes.set_xticks(range(key_count), maps.keys, rotation=45, ha="right", rotation_mode="anchor")
-            _stand_wide_labels_up(axes)
+            _write_cjk_labels_downwards(axes)
             described = f"{maps.title}, {maps.subtitle}" if maps.subtitle else maps.title
             axes.set_title(f"What “{word}” attends to\n{described}")
             panels.append(axes)
@@ -103,7 +103,7 @@ def draw_word(kinds: Sequence[tuple[AttentionMaps, list[int]]], word: str, outpu
 
 
 def _tile(weights: np.ndarray) -> np.ndarray:
-    """One image with a row of maps for each layer and a column for each head, a blank cell apart."""
+    """Join the maps into one image, with a row for each layer, a column for each head, and a blank cell between."""
     layers, heads, queries, keys = weights.shape
     spaced = np.pad(weights, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=np.nan)
     image = spaced.transpose(0, 2, 1, 3).reshape(layers * (queries + 1), heads * (keys + 1))
@@ -119,7 +119,7 @@ def _cell_and_font_size(kinds: Sequence[AttentionMaps]) -> tuple[float, int]:
 
 
 def _longest_side(images: Sequence[np.ndarray], stacked: bool) -> int:
-    """In cells, of all the images together."""
+    """Return the longest side of all the images together, in cells."""
     heights = [image.shape[0] for image in images]
     widths = [image.shape[1] for image in images]
     if stacked:
@@ -128,14 +128,14 @@ def _longest_side(images: Sequence[np.ndarray], stacked: bool) -> int:
 
 
 def _add_panel(figure: Figure, width: float, height: float) -> Axes:
-    """Axes of a size in inches. matplotlib's own layouts would shrink the cells until their labels overlap."""
+    """Add axes of a size in inches. matplotlib's own layouts would shrink the cells until their labels overlap."""
     inches_to_figure = figure.dpi_scale_trans + figure.transFigure.inverted()
     box = Bbox.from_bounds(0, -height, width, height).transformed(inches_to_figure)
     return figure.add_axes(box.bounds)
 
 
 def _arrange(panels: Sequence[Axes], stacked: bool) -> None:
-    """Move each panel clear of the one before, labels and all. Saving crops the picture around them."""
+    """Move each panel, with its labels, so that it does not overlap the one before. Saving crops the picture."""
     for before, axes in pairwise(panels):
         taken = before.get_tightbbox() or before.bbox
         needed = axes.get_tightbbox() or axes.bbox
@@ -148,7 +148,7 @@ def _arrange(panels: Sequence[Axes], stacked: bool) -> None:
 
 
 def _draw_heat_map(axes: Axes, image: np.ndarray, colour_bar_offset: float = 0) -> None:
-    """`colour_bar_offset` moves the colour bar that many cells to the right."""
+    """Draw an image and its colour bar. `colour_bar_offset` moves the bar that many cells to the right."""
     rows, columns = image.shape
     column_edges = np.arange(columns + 1) - 0.5
     row_edges = np.arange(rows + 1) - 0.5
@@ -167,37 +167,37 @@ def _draw_heat_map(axes: Axes, image: np.ndarray, colour_bar_offset: float = 0) 
 
 def _label_columns(axes: Axes, maps: AttentionMaps, font_size: int) -> None:
     """Name the keys below each column of maps, and its head above."""
-    places = _token_places(len(maps.heads), len(maps.keys))
-    axes.set_xticks(places.ravel(), maps.keys * len(maps.heads), fontsize=font_size, rotation=90)
+    positions = _token_positions(len(maps.heads), len(maps.keys))
+    axes.set_xticks(positions.ravel(), maps.keys * len(maps.heads), fontsize=font_size, rotation=90)
     axes.set_xlabel("… attends to")
-    _stand_wide_labels_up(axes)
+    _write_cjk_labels_downwards(axes)
     if len(maps.heads) > 1:
         top = axes.secondary_xaxis("top")
-        top.set_ticks(places.mean(axis=1), maps.heads)
+        top.set_ticks(positions.mean(axis=1), maps.heads)
         top.tick_params(length=0, pad=2)
         top.spines[:].set_visible(False)
 
 
 def _label_rows(axes: Axes, maps: AttentionMaps, font_size: int) -> None:
     """Name the queries to the left of each row of maps, and its layer to the right."""
-    places = _token_places(len(maps.layers), len(maps.queries))
-    axes.set_yticks(places.ravel(), maps.queries * len(maps.layers), fontsize=font_size)
+    positions = _token_positions(len(maps.layers), len(maps.queries))
+    axes.set_yticks(positions.ravel(), maps.queries * len(maps.layers), fontsize=font_size)
     axes.set_ylabel("Each token …")
     if len(maps.layers) > 1:
         right = axes.secondary_yaxis("right")
-        right.set_ticks(places.mean(axis=1), maps.layers, rotation=-90, verticalalignment="center")
+        right.set_ticks(positions.mean(axis=1), maps.layers, rotation=-90, verticalalignment="center")
         right.tick_params(length=0, pad=2)
         right.spines[:].set_visible(False)
 
 
-def _token_places(maps: int, tokens: int) -> np.ndarray:
-    """Where each token lies along one side of a tiled image: [maps, tokens]."""
+def _token_positions(maps: int, tokens: int) -> np.ndarray:
+    """Return where each token lies along one side of a tiled image: [maps, tokens]."""
     starts = np.arange(maps) * (tokens + 1)
     return starts[:, None] + np.arange(tokens)
 
 
-def _stand_wide_labels_up(axes: Axes) -> None:
-    """Chinese and Japanese are written downwards, not turned on their side."""
+def _write_cjk_labels_downwards(axes: Axes) -> None:
+    """Write Chinese and Japanese labels from top to bottom, instead of rotating them."""
     texts = []
     for label in axes.get_xticklabels():
         text = label.get_text()

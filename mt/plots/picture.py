@@ -46,7 +46,7 @@ FONT_FAMILIES = [
     "Leelawadee UI",
 ]
 MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing from")  # matplotlib's warning, with the character's number
-MISSING_SHOWN = 8  # characters; enough to tell their script by
+MISSING_SHOWN = 8  # characters; enough to recognise their script
 
 
 def check_picture(output: Path, inputs: Iterable[Path]) -> None:
@@ -57,9 +57,9 @@ def check_picture(output: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def picture(output: Path, size: tuple[float, float] | None = None) -> Iterator[Figure]:
-    """A figure that is saved when the block ends.
+    """Yield a figure, and save it when the block ends.
 
-    With a size in inches, matplotlib lays it out. Without, the caller places each part.
+    With a size in inches, matplotlib does the layout. Without a size, the caller places each part.
     """
     style = STYLE | {"font.family": _installed_families()}
     content = io.BytesIO()
@@ -79,7 +79,10 @@ def _format_of(output: Path) -> str:
 
 
 def _installed_families() -> list[str]:
-    """Our families, then those of the user's matplotlibrc. matplotlib would log every absent one, for every label."""
+    """Return the font families that are installed: ours first, and then those of the user's matplotlibrc.
+
+    matplotlib would log each missing family again for every label.
+    """
     installed = set(fontManager.get_font_names())
     wanted = [*FONT_FAMILIES, *matplotlib.rcParams["font.family"]]
     return [family for family in wanted if family in installed]

@@ -1,4 +1,4 @@
-"""`mt plot positions`."""
+"""`mt plot positions`: a model's positional encodings."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from mt.storage.loading import load_model
 from mt.storage.locating import model_files
 
 POSITIONS_SHOWN = 100  # few sentences are longer, and more would blur the fast waves
-WAVE_DEPTHS = (0.1, 0.2, 0.3, 0.45)  # shares of the way from the fastest wave to the slowest
+WAVES_SHOWN = (0.1, 0.2, 0.3, 0.45)  # on a scale from 0 for the fastest wave to 1 for the slowest
 WIDTH = 12  # inches
 TABLE_HEIGHT = 4.6  # inches
 
@@ -34,10 +34,10 @@ def plot_positions(model: str, output: Path) -> None:
 
 
 def _draw_table(figure: SubFigure, table: np.ndarray, is_sinusoidal: bool) -> None:
-    """Some dimensions as waves on the left, and all as a heat map on the right. `table` is [positions, d_model]."""
+    """Draw some dimensions as waves, and all as a heat map beside them. `table` is [positions, d_model]."""
     amplitude = float(np.abs(table).max()) or 1
     frequencies = table.shape[1] // 2
-    dimensions = sorted({int(depth * frequencies) for depth in WAVE_DEPTHS})
+    dimensions = sorted({int(share * frequencies) for share in WAVES_SHOWN})
     grid = figure.add_gridspec(len(dimensions), 2)
     for row, dimension in enumerate(dimensions):
         axes = figure.add_subplot(grid[row, 0])
@@ -49,7 +49,7 @@ def _draw_table(figure: SubFigure, table: np.ndarray, is_sinusoidal: bool) -> No
 
 
 def _draw_waves(axes: Axes, table: np.ndarray, dimension: int, is_sinusoidal: bool) -> None:
-    """A dimension and its partner. Sines fill the first half of the dimensions, and their cosines the second."""
+    """Draw two dimensions of one frequency. Sines fill the first half of the dimensions, and cosines the second."""
     positions, d_model = table.shape
     pair = {"sine": dimension, "cosine": d_model // 2 + dimension}
     for wave, number in pair.items():

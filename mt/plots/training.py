@@ -1,4 +1,4 @@
-"""`mt plot training`."""
+"""`mt plot training`: the loss, the validation scores and the speed of runs, from their logs."""
 
 import json
 import math
@@ -58,18 +58,18 @@ def plot_training(runs: Sequence[Path], output: Path, *, by: str = "step") -> No
         losses, scores, speed = figure.subplots(1, 3, sharex=True)
         _draw_panel(losses, "Loss", LOSSES, logs, X_AXES[by])
         _draw_panel(scores, "Validation score", SCORES, logs, X_AXES[by])
-        _draw_panel(speed, "Target tokens a second", SPEED, logs, X_AXES[by])
+        _draw_panel(speed, "Target tokens per second", SPEED, logs, X_AXES[by])
         _start_at_zero(scores)
         _start_at_zero(speed)
         speed.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        # The panels share their x axis, so these hold for all three.
+        # The panels share their x axis, so these settings apply to all three.
         speed.set_xlim(left=0)
         speed.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=by == "step"))
         _name_runs(figure, runs)
 
 
 def read_log(run: Path) -> list[LogEntry]:
-    """The entries of a run's metrics.jsonl. Those of training steps gain a `speed`."""
+    """Read the entries of a run's metrics.jsonl, and add a `speed` to those of training steps."""
     path = run / "metrics.jsonl" if run.is_dir() else run
     if not path.is_file():
         raise MtError(f"{path} was not found. Give a folder that `mt train` wrote.")
@@ -87,10 +87,10 @@ def read_log(run: Path) -> list[LogEntry]:
             entries.append(entry)
     if not entries:
         raise MtError(f"{path} has no training steps in it. If the run has only just started, try again shortly.")
-    if last_line in damaged:  # a run that is killed may cut its last line
+    if last_line in damaged:  # a run that is killed may leave its last line incomplete
         damaged.remove(last_line)
     if damaged:
-        warn(f"{path}, line {damaged[0]}: not a row of the log. Such lines were skipped: {len(damaged)}.")
+        warn(f"{path}, line {damaged[0]}: not a valid log entry. Lines skipped for this reason: {len(damaged)}.")
     _add_speeds(entries)
     return entries
 
@@ -107,7 +107,7 @@ def _parse_entry(line: str) -> LogEntry | None:
 
 
 def _add_speeds(entries: Sequence[LogEntry]) -> None:
-    """Target tokens a second since the training entry before. The log holds running totals."""
+    """Add the target tokens per second since the previous training entry. The log has only running totals."""
     before = {"target_tokens": 0.0, "seconds": 0.0}
     for entry in entries:
         is_validation = any(key.startswith("valid_") for key in entry)
@@ -130,7 +130,7 @@ def _draw_panel(axes: Axes, title: str, curves: Sequence[Curve], logs: Sequence[
     elif len(curves) > 1:
         colour = "C0" if len(logs) == 1 else "dimgrey"
         keys = [Line2D([], [], color=colour, label=curve.label, **curve.style) for curve in curves]
-        axes.legend(handles=keys, frameon=True, framealpha=1)  # unframed, its markers pass for data
+        axes.legend(handles=keys, frameon=True, framealpha=1)  # without a frame, its markers look like data
 
 
 def _draw_curve(axes: Axes, log: list[LogEntry], curve: Curve, x_axis: XAxis, colour: str) -> None:

@@ -47,7 +47,7 @@ def german():
 
 @pytest.fixture
 def damage():
-    """A stand-in for a system's output: the reference, with a share of its words dropped or replaced."""
+    """Imitate a system's output: the reference, with a share of its words dropped or replaced."""
 
     def damage(lines, share, seed=1):
         draw = random.Random(seed)

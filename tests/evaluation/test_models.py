@@ -10,6 +10,7 @@ from helpers import run_mt, untrained_model
 from sacrebleu.metrics import CHRF
 
 import mt
+from mt.engines.torch_engine import TorchEngine
 
 SOURCES = ["The dog runs. It is fast.", "", "Hello {name}!"]
 REFERENCES = ["Der Hund läuft. Er ist schnell.", "", "Hallo {name}!"]
@@ -112,7 +113,7 @@ def test_the_tokenizer_follows_the_models_language(model, scores):
 )
 def test_problems_are_found_before_translating(model, refusal, write, monkeypatch, arguments, message):
     monkeypatch.setitem(sys.modules, "MeCab", None)
-    monkeypatch.setattr(mt.Translator, "translate", lambda *_, **__: pytest.fail("translated"))
+    monkeypatch.setattr(TorchEngine, "search", lambda *_, **__: pytest.fail("translated"))
     write("short", ["eins"])
     first = changed(model, source_lang="fr" if "MODEL" in arguments else "en")
     assert message in refusal(first, *(model if word == "MODEL" else word for word in arguments.split()))

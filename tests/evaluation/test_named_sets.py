@@ -122,7 +122,7 @@ def test_the_advice_for_a_damaged_set_works(site, refusal, scores):
 
 def test_a_folder_that_cannot_be_made_is_named(site, refusal, write):
     write("sacrebleu", ["a file"])
-    assert "Set SACREBLEU to another folder" in refusal(*TOY)
+    assert "SACREBLEU to another folder" in refusal(*TOY)
 
 
 def test_a_wrong_download_is_not_kept(site, refusal, scores, monkeypatch):

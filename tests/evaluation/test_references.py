@@ -32,7 +32,7 @@ def test_escapes_do_not_change_the_score_on_a_corpus(escaped, write, scores, ger
     assert scores("--hyp", "hyp", *given, *EN_DE) == expected
 
 
-def test_escapes_that_are_in_doubt_draw_a_warning(write):
+def test_escapes_that_are_in_doubt_give_a_warning(write):
     write("ref", ["it &apos;s so", "it's so"]), write("hyp", ["it's so", "it's so"])
     assert "do not both have escapes" in run_mt("evaluate", "--hyp", "hyp", "--ref", "ref").stderr
 

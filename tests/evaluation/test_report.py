@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
-from mt.evaluation.differences import find_differences
+from mt.evaluation.examples import find_differences
 from mt.evaluation.report import length_groups
 
 OUR_TAGS = {
@@ -68,8 +68,8 @@ def test_differences_from_the_closest_reference_are_marked(write, report):
 
 
 def bracketed(translation, reference):
-    pieces, _ = find_differences(translation, reference)
-    return "".join(f"[{piece.text}]" if piece.differs else piece.text for piece in pieces)
+    parts, _ = find_differences(translation, reference)
+    return "".join(f"[{part.text}]" if part.differs else part.text for part in parts)
 
 
 def test_chinese_is_marked_by_character():
@@ -80,7 +80,7 @@ def test_a_shared_word_counts_for_more_than_shared_spaces():
     assert bracketed("heute regnet es hier", "hier ist alles nass") == "[heute regnet es] hier"
 
 
-def test_what_html_cannot_hold_is_replaced(write, report):
+def test_what_html_cannot_contain_is_replaced(write, report):
     _, page = report("--hyp", write("hyp", ["a\x1b\tb\x7f"]), "--ref", write("ref", ["a b"]), "-t", "de")
     assert listed(page, "Best") == ["a\ufffd\tb\ufffd"]
 
@@ -113,9 +113,9 @@ def test_a_very_long_sentence_is_shortened(write, report):
 @given(*[st.text(" ab<>&\"'.é中文عرب\u0301\u200d😀", max_size=30)] * 2)
 def test_marking_changes_no_text(translation, reference):
     ours, theirs = find_differences(translation, reference)
-    assert "".join(piece.text for piece in ours) == translation
-    assert "".join(piece.text for piece in theirs) == reference
-    assert any(piece.differs for piece in ours + theirs) == (translation != reference)
+    assert "".join(part.text for part in ours) == translation
+    assert "".join(part.text for part in theirs) == reference
+    assert any(part.differs for part in ours + theirs) == (translation != reference)
 
 
 @given(st.lists(st.integers(0, 12), min_size=1))

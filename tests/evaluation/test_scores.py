@@ -117,10 +117,10 @@ def test_chinese_gets_its_tokenizer(write, scores, language):
 
 
 @pytest.mark.parametrize("code", ["th", "km", "lo", "my", "xx"])
-def test_chrf_leads_where_words_cannot_be_split(write, code):
+def test_chrf_is_the_main_score_where_words_cannot_be_split(write, code):
     write("ref", THAI[0]), write("hyp", THAI[1])
     result = run_mt("evaluate", *FILES, "-t", code)
-    assert "chrF leads" in result.stderr
+    assert "chrF is the main score" in result.stderr
     assert result.stdout.split()[:3] == ["System", "chrF", "BLEU"]
 
 

@@ -1,4 +1,4 @@
-"""`mt plot attention` and `mt plot positions`: what is drawn is what the model holds."""
+"""`mt plot attention` and `mt plot positions`: they draw the model's real values."""
 
 from itertools import combinations
 from pathlib import Path
@@ -13,7 +13,7 @@ from PIL import Image
 from mt.decoding.hypothesis import Hypothesis
 from mt.engines.attention import attention_maps
 from mt.engines.torch_engine import TorchEngine
-from mt.plots.labels import TokenizedSentence
+from mt.plots.attention import TokenizedSentence
 from mt.storage.loading import load_model
 
 SENTENCE, TRANSLATION = "The dog saw it", "Der Hund sah es"
@@ -26,7 +26,7 @@ def model(tmp_path_factory):
 
 @pytest.fixture
 def weights(model, monkeypatch):
-    """Fixes the translation, where an untrained model would ramble, and gives the weights that go with it."""
+    """Make the model give TRANSLATION instead of nonsense, and return the attention weights for it."""
     loaded = load_model(model)
     tokenizer, network = loaded.tokenizer, loaded.transformer
     source, target = tokenizer.encode_untagged([SENTENCE, TRANSLATION])

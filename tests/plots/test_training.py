@@ -35,7 +35,7 @@ def test_loss_scores_and_speed_of_a_damaged_log(plot):
         [[[20, 5]], [[20, 10]]],
         [[[10, 100], [20, 500], [30, 250], [40, 200]]],
     ]
-    assert "line 4: not a row of the log. Such lines were skipped: 1." in result.stderr
+    assert "line 4: not a valid log entry. Lines skipped for this reason: 1." in result.stderr
 
 
 def test_the_log_of_a_real_run_that_was_continued(plot, tmp_path):
