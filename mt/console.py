@@ -1,4 +1,4 @@
-"""Messages and progress. All of it goes to stderr, which leaves stdout to results."""
+"""Messages and progress reports. They go to stderr, so that stdout contains only results."""
 
 import sys
 import time
@@ -10,13 +10,14 @@ from typing import Self
 from tqdm import tqdm
 
 PLAIN_LINE_SECONDS = 15  # how often progress is reported when stderr is not a terminal
-SHARE_ONLY = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"  # a bar without counts
+BAR_WITHOUT_COUNTS = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 
-_muted = ContextVar("muted", default=False)  # each thread has its own
+_muted = ContextVar("muted", default=False)  # each thread has its own value
 
 
 @contextmanager
 def muted(wanted: bool = True) -> Iterator[None]:
+    """Hide the messages and progress of this thread during the block. With `wanted` false, change nothing."""
     token = _muted.set(wanted or _muted.get())
     try:
         yield
@@ -34,14 +35,15 @@ def warn(message: str) -> None:
 
 
 def duration(seconds: float) -> str:
+    """Format seconds as `MM:SS` or `H:MM:SS`."""
     return tqdm.format_interval(seconds)
 
 
 class Progress:
-    """A bar with an ETA on a terminal, and an occasional plain line elsewhere. Quick work shows nothing."""
+    """A progress report: a bar on a terminal, and an occasional plain line elsewhere. Quick work shows nothing."""
 
     def __init__(self, label: str, total: float | None = None, unit: str = "it", done: float = 0) -> None:
-        """With the unit "%", only the share that is done and the ETA are shown."""
+        """Start the report. With the unit "%", it shows only the percentage and the time, and no counts."""
         self.label = label
         self.total = total
         self.unit = unit
@@ -59,7 +61,7 @@ class Progress:
             self._bar.update(amount)
         elif time.monotonic() - self._reported >= PLAIN_LINE_SECONDS:
             self._reported = time.monotonic()
-            line = f"{self.label}: {self._position()}"
+            line = f"{self.label}: {self._status()}"
             say(f"{line}, {note}" if note else line)
 
     def __enter__(self) -> Self:
@@ -76,16 +78,16 @@ class Progress:
             initial=self.done,
             unit=f" {self.unit}",
             unit_scale=True,
-            bar_format=SHARE_ONLY if self.unit == "%" else None,
+            bar_format=BAR_WITHOUT_COUNTS if self.unit == "%" else None,
             leave=False,
             delay=1,
             dynamic_ncols=True,
             smoothing=0.05,
         )
 
-    def _position(self) -> str:
-        done_here = self.done - self._done_before
-        if not self.total or done_here <= 0:
+    def _status(self) -> str:
+        done_since_start = self.done - self._done_before
+        if not self.total or done_since_start <= 0:
             return f"{self.done:,.0f} {self.unit}"
-        seconds_left = (time.monotonic() - self._started) * max(self.total - self.done, 0) / done_here
+        seconds_left = (time.monotonic() - self._started) * max(self.total - self.done, 0) / done_since_start
         return f"{self.done / self.total:.0%}, {duration(seconds_left)} left"

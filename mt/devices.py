@@ -11,38 +11,43 @@ from mt.errors import MtError
 Precision = Literal["fp32", "bf16", "fp16"]
 DTYPES: dict[Precision, torch.dtype] = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
-# Major compute capabilities of NVIDIA's cards.
+# Major compute capabilities of NVIDIA's GPUs.
 VOLTA = 7  # the first that is fast in fp16
 AMPERE = 8  # the first with bf16
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is a CUDA GPU if there is one, and otherwise the CPU."""
+    """Return the device with this name. `auto` is a CUDA GPU if there is one, and otherwise the CPU."""
     if name not in ("auto", "cpu", "cuda", "mps"):
         raise MtError(f"There is no device '{name}'. Choose auto, cpu, cuda or mps.")
-    obstacle = _why_card_is_unsupported() if name in ("auto", "cuda") and torch.cuda.is_available() else None
-    if obstacle and name == "cuda":
-        raise MtError(f"{obstacle} Use --device cpu, or install a build of torch for that card.")
-    if obstacle:
-        warn(f"{obstacle} The CPU is used instead. To use the card, install a build of torch for it.")
+    problem = _why_gpu_is_unsupported() if name in ("auto", "cuda") and torch.cuda.is_available() else None
+    if problem and name == "cuda":
+        raise MtError(f"{problem} Use --device cpu, or install a build of torch that supports this GPU.")
+    if problem:
+        warn(f"{problem} The CPU is used instead. To use the GPU, install a build of torch that supports it.")
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() and not obstacle else "cpu"
+        name = "cuda" if torch.cuda.is_available() and not problem else "cpu"
     if not torch.get_device_module(name).is_available():
-        raise MtError(f"torch {torch.__version__} finds no {name} device. Use --device cpu, or check the install.")
+        raise MtError(
+            f"torch {torch.__version__} finds no {name} device. Use --device cpu, or check how torch was installed."
+        )
     if name == "cuda":
         return torch.device("cuda", torch.cuda.current_device())
     return torch.device(name)
 
 
-def _why_card_is_unsupported() -> str | None:
-    """torch finds a card that it has no kernels for, and fails only on the first of them."""
-    card = torch.cuda.get_device_capability()
+def _why_gpu_is_unsupported() -> str | None:
+    """Return a message if this build of torch has no kernels for the GPU.
+
+    torch calls such a GPU available, and fails only when the first kernel runs.
+    """
+    capability = torch.cuda.get_device_capability()
     builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
     for kind, major, minor in builds:
-        is_portable = kind == "compute"  # the driver compiles it for any later card
-        if (int(major), int(minor)) <= card and (is_portable or int(major) == card[0]):
+        is_portable = kind == "compute"  # the driver compiles it for any later GPU
+        if (int(major), int(minor)) <= capability and (is_portable or int(major) == capability[0]):
             return None
-    if not builds:  # AMD's cards are named otherwise
+    if not builds:  # AMD's GPUs have other names
         return None
     return f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name()}."
 
@@ -57,7 +62,7 @@ def device_name(device: torch.device) -> str:
 
 
 def fastest_precision(device: torch.device) -> Precision:
-    """Half precision where the hardware has it."""
+    """Return half precision where the hardware is fast in it, and otherwise fp32."""
     if device.type == "cuda":
         generation, _ = torch.cuda.get_device_capability(device)
         if generation >= AMPERE:

@@ -1,4 +1,4 @@
-"""The exception that users see."""
+"""The exceptions that users see."""
 
 from importlib import import_module
 from types import ModuleType
@@ -9,11 +9,11 @@ class MtError(Exception):
 
 
 class MissingLanguageError(MtError):
-    """Some data lacks the languages or the split that were asked for. Among several directions, it may have others."""
+    """The data lacks the languages or the split that were asked for. It may still have other directions."""
 
 
 class UnfillableError(MtError):
-    """A file is of a kind that cannot be translated. In a folder, it is passed over."""
+    """The file is of a kind that cannot be translated. When a folder is translated, the file is skipped."""
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
@@ -27,7 +27,7 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """On any device. For a CPU, torch tells it only by the words of a RuntimeError."""
-    said = f"{type(error).__name__}: {error}"
-    words = ("OutOfMemoryError", "out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
-    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(map(said.count, words)))
+    """Tell whether memory ran out, on any device. On a CPU, torch says so only in the text of a RuntimeError."""
+    message = f"{type(error).__name__}: {error}"
+    phrases = ("OutOfMemoryError", "out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(map(message.count, phrases)))

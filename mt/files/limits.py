@@ -1,22 +1,23 @@
-"""What is refused, so that a damaged or hostile file cannot exhaust the machine. docs/data.md lists these."""
+"""Limits on input, so that a damaged or hostile file cannot exhaust the machine. docs/data.md lists them."""
 
 from mt.errors import MtError
 
 LINE = 1_000_000  # characters in a line, cell or segment
-DOCUMENT = 64_000_000  # characters in a file or JSON value that has to be held whole
+DOCUMENT = 64_000_000  # characters in a file or JSON value that must be in memory all at once
 COLUMNS = 2_000
-XML_TAGS = 1_000_000  # tags held at once
+XML_TAGS = 1_000_000  # tags in memory at once
 NESTING = 500  # elements or values inside one another
 PACKAGE = 1 << 30  # bytes that a docx or xlsx file may unpack to, with its pictures
 UNPACKED_FREE = 32 << 20  # bytes that any compressed file may unpack to
-UNPACKED_RATIO = 250  # and beyond that, as a multiple of its own size. Real text packs 3 to 30 times.
+UNPACKED_RATIO = 250  # further bytes for each byte of the file. Real text is 3 to 30 times larger unpacked.
 
 
 def check_unpacked(name: str, packed: int, unpacked: int) -> None:
+    """Refuse a compressed file that unpacks to too many bytes for its size."""
     if unpacked > UNPACKED_FREE + UNPACKED_RATIO * packed:
         raise MtError(
-            f"{name} unpacks to more than the limit of {UNPACKED_RATIO} times its size, as no real text does. "
-            "If you trust the file, unpack it yourself."
+            f"{name} unpacks to more than the limit of {UNPACKED_RATIO} times its size, which is too much for "
+            "real text. If you trust the file, unpack it yourself."
         )
 
 
@@ -34,4 +35,6 @@ def document_too_large(name: str) -> MtError:
 
 
 def nested_too_deeply(name: str, line: int, limit: int = NESTING) -> MtError:
-    return MtError(f"{name}, line {line}: nested deeper than the limit of {limit} levels. Look for what is not closed.")
+    return MtError(
+        f"{name}, line {line}: nested deeper than the limit of {limit} levels. Look for an unclosed tag or bracket."
+    )

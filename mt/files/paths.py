@@ -1,4 +1,4 @@
-"""Names that mean the same in every command: `-`, and the files that the standard streams are redirected to."""
+"""What a path means in every command: how the file is compressed, which file or stream it is, and if it is usable."""
 
 import errno
 import os
@@ -10,17 +10,33 @@ from typing import IO, Any
 from mt.errors import MtError
 
 DASH = Path("-")  # stdin as an input, and stdout as an output
+COMPRESSIONS = ("gz", "bz2", "xz", "zst")  # each is both a suffix and xopen's name for the format
+
+
+def compression_of(name: str) -> str | None:
+    """Return the compression format that a file's name ends in, or None."""
+    for compression in COMPRESSIONS:
+        if name.lower().endswith(f".{compression}"):
+            return compression
+    return None
+
+
+def plain_name(name: str) -> str:
+    """Return the name without its compression suffix: `train.de` for `train.de.gz`."""
+    if compression_of(name):
+        return name.rpartition(".")[0]
+    return name
 
 
 def is_pipe(path: Path) -> bool:
-    """Whether an input can be read only once."""
+    """Tell whether an input can be read only once."""
     if path == DASH:
         return not sys.stdin.seekable()
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
 def file_identity(path: Path) -> tuple[int, int] | None:
-    """Return what all names of a regular file have in common, or None for anything else. A dash means stdin."""
+    """Return the device and inode that all names of a regular file share, or None for anything else. `-` is stdin."""
     try:
         status = _status(path)
     except (OSError, ValueError):
@@ -33,18 +49,15 @@ def is_stdout(path: Path) -> bool:
 
 
 def is_open_as(stream: IO[Any] | None, path: Path) -> bool:
+    """Tell whether a stream reads or writes the file at this path."""
     try:
         return stream is not None and os.path.samestat(os.fstat(stream.fileno()), _status(path))
     except (OSError, ValueError):
         return False
 
 
-def _status(path: Path) -> os.stat_result:
-    return os.fstat(sys.stdin.fileno()) if path == DASH else path.stat()
-
-
 def refuse_link_loop(path: Path) -> None:
-    """pathlib says of one only that it does not exist."""
+    """Refuse a path that leads into a loop of symbolic links. pathlib says only that it does not exist."""
     try:
         path.stat()
     except OSError as error:
@@ -55,28 +68,15 @@ def refuse_link_loop(path: Path) -> None:
 
 
 def refuse_odd_bytes(name: str | Path) -> None:
-    """For a name that has to be kept in a file of text."""
+    """Refuse a name that is not valid UTF-8, as it cannot be stored in a text file."""
     try:
         str(name).encode()
     except UnicodeEncodeError:
         shown = os.fsencode(name).decode(errors="backslashreplace")
         raise MtError(
-            f"The name {shown} is not valid UTF-8. Rename it, or make a link to it with a plain name."
+            f"The name {shown} is not valid UTF-8. Rename it, or make a link to it whose name is valid."
         ) from None
 
 
-COMPRESSIONS = ("gz", "bz2", "xz", "zst")  # each is both a suffix and xopen's name for the format
-
-
-def compression_of(name: str) -> str | None:
-    for compression in COMPRESSIONS:
-        if name.lower().endswith(f".{compression}"):
-            return compression
-    return None
-
-
-def plain_name(name: str) -> str:
-    """`train.de` for `train.de.gz`."""
-    if compression_of(name):
-        return name.rpartition(".")[0]
-    return name
+def _status(path: Path) -> os.stat_result:
+    return os.fstat(sys.stdin.fileno()) if path == DASH else path.stat()

@@ -40,7 +40,7 @@ def remove_partial_files(outputs: Iterable[Path]) -> None:
 
 @contextmanager
 def named_in_errors(place: Path | str) -> Iterator[None]:
-    """A full disk fails a write, whose error names no file."""
+    """Put `place` into any OSError that names no file, such as that of a write to a full disk."""
     try:
         yield
     except OSError as error:
