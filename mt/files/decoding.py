@@ -1,21 +1,38 @@
-"""Blocks of bytes to pieces of text, each as soon as it has arrived. BOMs are dropped, and nothing else is changed."""
+"""Turning bytes into text. Every file and pipe of every command goes through `decode`."""
 
 import codecs
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from mt import console
 from mt.errors import MtError
-from mt.files.encodings import LONGEST_CHARACTER, UTF8, choose_encoding, codec_name, familiar_name, is_wide
-from mt.files.inputs import BLOCK
+from mt.files.inputs import BLOCK, LONGEST_CHARACTER
 
+UTF8 = "utf-8"
 BOM = "\ufeff"
-SEVEN_BIT_ENCODINGS = ("iso2022", "utf-7", "hz")  # these spell other letters in the bytes of ASCII
-MOST_ZERO_SHARE = 0.1  # text may hold stray zero bytes, but pictures and programs are full of them
+GARBLED = re.compile(r"Ã[\x80-\x9f¡-¿Ÿœ–„‰]|â€|[ÐÑ][\x80-¿€‚ƒ][ÐÑ]|[ä-é][\x80-¿][\x80-¿][ä-é]|\ufffd")
+# Below this confidence, chardet is often wrong: on a line with one accent, or in a language that it does not know.
+LEAST_CONFIDENCE = 0.15
+LEAST_CONFIDENCE_IN_CP1252 = 0.03  # Most files that are not Unicode are in this code page, so it needs less evidence.
+NEVER_GUESSED = ("iso8859-1", "iso8859-15", "mac-latin2")  # They would misread the curly quotes of Windows-1252.
+MOST_ZERO_SHARE = 0.1  # Text may have a few stray zero bytes, but pictures and programs are full of them.
+SEVEN_BIT_ENCODINGS = ("iso2022", "utf-7", "hz")  # These spell other letters with the bytes of ASCII.
+# Bytes that are common in UTF-8, and that text in a code page almost never has. Windows-1252 shows them as Ã¤ or â€™.
+UTF8_TRACE = re.compile(
+    rb"""(?=[\xc3-\xef]) (?<![\x80-\xff]) (?:
+        (?<=[a-z]) (?<![\x80-\xff].) [\xc3-\xc5][\x80-\xbf] (?![\x80-\xff])  # an accented letter after a small letter
+      | (?: [\xc3-\xc5][\x80-\xbf] )++ (?=[a-z])                             # or before one
+      | \xe2\x80[\x90-\xbf]                                                  # a dash or a quotation mark
+      | (?: [\xce-\xd1\xd7-\xd9][\x80-\xbf] ){4,}+ (?![\x80-\xff])           # a Greek, Cyrillic, Hebrew or Arabic word
+      | (?: [\xe0-\xef][\x80-\xbf]{2} ){3,}+ (?![\x80-\xff])                 # a word in an Asian script
+    )""",
+    re.VERBOSE,
+)
+ASK_FOR_ENCODING = "name the file's encoding with --encoding, such as cp1252 (Western Windows), cp1251 or gb18030"
 ENCODING_NOTICES = {
     "encoding_detected": "{file} is not UTF-8, and is read as {encoding}. If that is wrong, give --encoding.",
-    "encoding_ignored": "{file} is plainly UTF-8, so it is read as that and not as {encoding}.",
+    "encoding_ignored": "{file} is valid UTF-8, so it is read as UTF-8 and not as {encoding}.",
 }
 
 
@@ -23,80 +40,150 @@ def _say(kind: str, **facts: str) -> None:
     console.say(ENCODING_NOTICES[kind].format(**facts))
 
 
-@dataclass
-class TextDecoder:
-    """Decodes one file. `open()` would want the encoding first, and a pipe may not show it for many lines."""
+def decode(
+    blocks: Iterable[bytes],
+    name: str,
+    given: str | None = None,
+    notify: Callable[..., None] = _say,
+    on_encoding: Callable[[str], object] = lambda encoding: None,
+) -> Iterator[str]:
+    """Yield the text of a file in pieces, each as soon as its bytes have arrived. Only BOMs are dropped.
 
-    name: str
-    named: str | None = None
-    """The encoding that the user gave, or else that the file declares."""
-    regions: Collection[str] = ()
-    """The keys of `encodings.CODE_PAGES` that suit its languages. With none, any may be detected."""
-    notify: Callable[..., None] = _say
-    """Is called with a key of ENCODING_NOTICES and the facts that it needs."""
-    encoding: str = UTF8
-    """What the file has turned out to be so far."""
+    `given` is the encoding that the user named, or that the file declares. A file in Unicode ignores it, because it
+    may be meant for another file of the command. `notify` is called with a key of ENCODING_NOTICES and its facts.
+    """
+    given = given and _codec_name(given, name)
+    blocks = iter(blocks)
+    lines = _LineCounter()
+    for block in blocks:
+        if not _is_plain_ascii(block) or (given or "").startswith(SEVEN_BIT_ENCODINGS):
+            break
+        lines.add(text := block.decode("ascii"))
+        yield text
+    else:
+        return
 
-    def text(self, blocks: Iterable[bytes]) -> Iterator[str]:
-        line_feeds = 0
-        carriage_returns = 0  # which end the lines of a file that has no line feeds
-        try:
-            for piece in self._decode(iter(blocks)):
-                line_feeds += piece.count("\n")
-                carriage_returns += 0 if line_feeds else piece.count("\r")
-                piece = piece.replace(BOM, "")
-                if piece:
-                    yield piece
-        except UnicodeDecodeError as error:
+    start = _with_rest_of_line(block, blocks)
+    encoding = _choose_encoding(start, name, given)
+    on_encoding(encoding)
+    blocks = chain([start], blocks)
+    if not given and not encoding.startswith("utf"):
+        blocks = _without_utf8(blocks, name, lines, _first_invalid_line(start, lines))
+        blocks = chain([next(blocks)], blocks)  # A file that is refused at once needs no notice.
+        notify("encoding_detected", file=name, encoding=familiar_name(encoding))
+    elif given and not given.startswith("utf") and encoding.startswith(UTF8):
+        notify("encoding_ignored", file=name, encoding=given)
+    try:
+        for text in codecs.iterdecode(blocks, encoding):
+            lines.add(text)
+            yield text.replace(BOM, "")
+    except UnicodeDecodeError as error:
+        valid = error.object[: error.start].decode(encoding, "ignore")
+        yield valid.replace(BOM, "")  # A pipe still gets an answer for the lines before the error.
+        raise MtError(
+            f"{name}, line {lines.line_after(valid)}: byte 0x{error.object[error.start]:02X} is not valid "
+            f"{familiar_name(encoding)}. Repair that line, or {ASK_FOR_ENCODING}."
+        ) from None
+
+
+def familiar_name(encoding: str) -> str:
+    """Return the name by which users know one of Python's codecs."""
+    if encoding.startswith("cp125"):
+        return f"Windows-{encoding[2:]} ({encoding})"
+    return re.sub("-(LE|BE|SIG)$", "", encoding.upper())
+
+
+def _choose_encoding(start: bytes, name: str, given: str | None) -> str:
+    """Ask chardet. Where it is unsure, return UTF-8, so that decoding fails at a line that the message can name."""
+    import chardet
+
+    if b"\0" in start:  # This may be UTF-16 or UTF-32, which chardet needs in whole characters.
+        sample = start[: len(start) - len(start) % LONGEST_CHARACTER]
+    else:
+        sample = b"".join(line for line in start.splitlines(keepends=True) if not line.isascii())
+    guess = chardet.detect(sample, exclude_encodings=NEVER_GUESSED, no_match_encoding="ascii", compat_names=False)
+    encoding = guess["encoding"] or "ascii"
+    least_confidence = LEAST_CONFIDENCE_IN_CP1252 if encoding == "cp1252" else LEAST_CONFIDENCE
+    is_byte_order_given = _is_wide(given) and encoding.endswith(("-le", "-be"))  # Without a BOM, it is only a guess.
+    if given and (is_byte_order_given or not encoding.startswith("utf")):
+        encoding = given
+    elif encoding == "ascii" or guess["confidence"] < least_confidence:
+        encoding = UTF8
+    if start.count(0) > max(MOST_ZERO_SHARE * len(start), 2) + start.count(b"\n") and not _is_wide(encoding):
+        raise MtError(
+            f"{name} is not a text file, nor in any format that mt reads. "
+            "If it is UTF-16, give --encoding utf-16-le or utf-16-be."
+        )
+    return encoding
+
+
+def _without_utf8(blocks: Iterable[bytes], name: str, lines: "_LineCounter", invalid_line: int) -> Iterator[bytes]:
+    """Pass on the blocks of a file whose code page was guessed, and stop at the first trace of UTF-8.
+
+    No detector can tell UTF-8 with one broken byte from a code page, and such a guess would garble every other line.
+    """
+    for block in blocks:
+        trace = UTF8_TRACE.search(block)
+        if trace:
+            line = lines.line_after(block[: trace.start()].decode("latin-1"))
             raise MtError(
-                f"{self.name}, line {(line_feeds or carriage_returns) + 1}: byte 0x{error.object[error.start]:02X} is "
-                f"not valid {familiar_name(self.encoding)}. Repair that line, or if the file is in another "
-                "encoding, name it with --encoding (such as cp1252, cp1251, gb18030 or shift_jis)."
-            ) from None
-
-    def _decode(self, blocks: Iterator[bytes]) -> Iterator[str]:
-        named = codec_name(self.named, self.name) if self.named else None
-        is_seven_bit = named is not None and named.startswith(SEVEN_BIT_ENCODINGS)
-        for block in blocks:
-            if _is_plain_ascii(block) and not is_seven_bit:
-                yield block.decode("ascii")
-                continue
-            block = _with_rest_of_line(block, blocks)
-            self._choose(block, named)
-            try:
-                yield from codecs.iterdecode(chain([block], blocks), self.encoding)
-            except UnicodeDecodeError as error:
-                yield error.object[: error.start].decode(self.encoding, "ignore")  # so that its lines are counted
-                raise
-
-    def _choose(self, block: bytes, named: str | None) -> None:
-        if b"\0" in block:  # perhaps UTF-16 or UTF-32, which chardet wants in whole characters
-            sample = block[: len(block) - len(block) % LONGEST_CHARACTER]
-        else:
-            sample = b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-        self.encoding = choose_encoding(sample, named, self.regions)
-        most_zeros = max(MOST_ZERO_SHARE * len(block), 2) + block.count(b"\n")
-        if block.count(0) > most_zeros and not is_wide(self.encoding):
-            raise MtError(
-                f"{self.name} is not a text file, nor in any format that mt reads. "
-                "If it is UTF-16, give --encoding utf-16-le or utf-16-be."
+                f"{name}, line {line}: {trace[0].decode(UTF8, 'replace')[:10]!r} is written in UTF-8, but "
+                f"line {invalid_line} is not valid UTF-8. Repair line {invalid_line}, or {ASK_FOR_ENCODING}."
             )
-        if named is None and not self.encoding.startswith("utf"):
-            self.notify("encoding_detected", file=self.name, encoding=familiar_name(self.encoding))
-        elif named and not named.startswith("utf") and self.encoding.startswith(UTF8):
-            self.notify("encoding_ignored", file=self.name, encoding=named)
+        yield block
+
+
+def _first_invalid_line(start: bytes, lines: "_LineCounter") -> int:
+    """Return the number of the first line that is not UTF-8."""
+    return lines.line_after(start.decode(UTF8, "replace").partition("\ufffd")[0])
+
+
+class _LineCounter:
+    """Counts the lines that have been decoded, for messages."""
+
+    def __init__(self) -> None:
+        self._line_feeds = 0
+        self._carriage_returns = 0  # These end the lines of a file that has no line feeds.
+
+    def add(self, text: str) -> None:
+        self._line_feeds += text.count("\n")
+        self._carriage_returns += 0 if self._line_feeds else text.count("\r")
+
+    def line_after(self, text: str) -> int:
+        """Return the number of the line on which `text` would end, if it came next."""
+        return 1 + (self._line_feeds + text.count("\n") or self._carriage_returns + text.count("\r"))
 
 
 def _is_plain_ascii(block: bytes) -> bool:
-    """Such bytes tell nothing about the encoding, and read the same in any."""
+    """Return whether the bytes read the same in any encoding, and so tell nothing about it."""
     return block.isascii() and b"\0" not in block
 
 
 def _with_rest_of_line(block: bytes, following: Iterator[bytes]) -> bytes:
-    """A pipe may pause in the middle of a line or a character, which is too little to judge."""
+    """Wait for the end of the first line that is not ASCII. A pipe may pause in the middle of a character."""
     while len(block) <= BLOCK and _is_plain_ascii(block.rpartition(b"\n")[0]):
         more = next(following, b"")
         if not more:
             break
         block += more
     return block
+
+
+def _is_wide(encoding: str | None) -> bool:
+    """Return whether even ASCII letters take several bytes."""
+    return encoding is not None and encoding.startswith(("utf-16", "utf-32"))
+
+
+def _codec_name(encoding: str, file: str) -> str:
+    """Return Python's name for an encoding that the user or the file gave."""
+    try:
+        name = codecs.lookup(encoding).name
+        "a".encode(name)  # This raises for a codec that is not for text, such as hex.
+        if name.endswith(("idna", "punycode", "escape")):
+            raise LookupError(name)
+    except (LookupError, ValueError):
+        raise MtError(
+            f"{file} cannot be read as {encoding!r}: there is no such encoding. "
+            "Give one such as utf-8, cp1252 or gb18030 with --encoding."
+        ) from None
+    return f"{name}-le" if name in ("utf-16", "utf-32") else name  # Without a BOM, assume the byte order of Windows.

@@ -1,4 +1,4 @@
-"""Where bytes come from: a file, a member of a zip or a pipe, compressed or not."""
+"""Reading the bytes of a file, a member of a zip or a pipe, which may be compressed."""
 
 import io
 import shutil
@@ -16,15 +16,15 @@ from xopen import xopen
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.files.encodings import LONGEST_CHARACTER
 from mt.files.paths import DASH, plain_name, refuse_link_loop
 
 BLOCK = 1 << 18  # bytes that are read at a time
+LONGEST_CHARACTER = 4  # bytes, in any encoding
 PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked
 
 
 class _CountingReader(io.RawIOBase):
-    """Counts the bytes that are read. It has no name, so xopen tells the compression by the content."""
+    """Counts the bytes that are read. It has no name, so xopen recognises the compression by the content."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
@@ -45,7 +45,7 @@ class _CountingReader(io.RawIOBase):
 
 @dataclass(frozen=True)
 class Input:
-    """Bytes that can be read more than once."""
+    """A named source of bytes that can be read more than once."""
 
     name: str
     open: Callable[[], IO[bytes]]
@@ -71,7 +71,7 @@ class Input:
         return PurePath(plain_name(self.name)).suffix.lower()
 
     def blocks(self, on_progress: Callable[[float], None] | None = None) -> Iterator[bytes]:
-        """The unpacked content. `on_progress` is told which share of the file has been read."""
+        """Yield the unpacked content. `on_progress` is told which share of the file has been read."""
         held = []
         unpacked_size = 0
         for block, packed_size in self._unpack():
@@ -86,7 +86,7 @@ class Input:
         yield from held
 
     def _unpack(self) -> Iterator[tuple[bytes, int]]:
-        """Each block, and how many packed bytes have been read by then."""
+        """Yield each block, with the number of packed bytes that have been read so far."""
         try:
             with self.open() as stream:
                 packed: Any = _CountingReader(stream)  # browsers unpack a download without renaming it
@@ -102,12 +102,12 @@ class Input:
             raise MtError(f"{self.name} is damaged or cut off ({error}). Download or pack it again.") from None
 
     def head(self) -> bytes:
-        """The first block."""
+        """Return the first block of the unpacked content."""
         return next(self.blocks(), b"")
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
-        """The unpacked content, for formats that keep their index at the end."""
+        """Open the unpacked content for random access, for formats that keep their index at the end."""
         with self.open() as stream:
             is_plain_file = isinstance(stream, io.BufferedReader) and plain_name(self.name) == self.name
             if is_plain_file:
@@ -120,7 +120,7 @@ class Input:
 
 
 def open_input(path: Path, stack: ExitStack) -> Input:
-    """A pipe can be read only once, so it is copied to a file that lasts as long as `stack`."""
+    """Open a file or a pipe. A pipe can be read only once, so it is copied to a file that lasts as long as `stack`."""
     original = Input.of(path)
     if path == DASH:
         stream = sys.stdin.buffer
@@ -140,7 +140,7 @@ def open_input(path: Path, stack: ExitStack) -> Input:
 
 
 def open_zip(archive: Input, stack: ExitStack) -> dict[str, Input]:
-    """The files in a zip, by name. Nothing is extracted."""
+    """Return the files in a zip, by name. Nothing is extracted."""
     try:
         stream = stack.enter_context(archive.seekable())
         opened = stack.enter_context(zipfile.ZipFile(stream))
@@ -165,7 +165,7 @@ def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, archive_name: 
 
 
 def read_within(file: Input, most_bytes: int) -> bytes | None:
-    """The whole of a file that may be compressed. None as soon as it proves to be larger."""
+    """Return the whole unpacked content, or None as soon as it is larger than `most_bytes`."""
     content = bytearray()
     for block in file.blocks():
         content += block

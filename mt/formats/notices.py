@@ -1,4 +1,4 @@
-"""What reading a corpus may have to tell the user. A notice holds facts, and is put into words when it is shown."""
+"""The notices and warnings about a corpus. A notice stores facts, and is put into words when it is shown."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ ROWS_ARE_SKIPPED = "Such rows are skipped. "
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    """Names from a user's file, made short and printable."""
+    """Join names from a user's file into a short, printable list."""
     shown = []
     for name in names[:most]:
         is_fit = name.isprintable() and len(name) <= MAX_SHOWN_NAME
@@ -68,7 +68,7 @@ NOTICES: Wording = {
     **ENCODING_NOTICES,
     "quoted_export": "{file} is a spreadsheet's export, so the quotes around its cells are removed.",
     "controls": "{file} has control characters that XML does not allow. They are left out.",
-    "escaped": "{file} has the escapes of Moses, such as &apos; and &quot;. They are read as the signs themselves.",
+    "escaped": "{file} has the escapes of Moses, such as &apos; and &quot;. They are read as the characters that they stand for.",
     "no_header": _no_header,
     "sheets_left_out": _sheets_left_out,
 }
@@ -112,7 +112,7 @@ WARNINGS: Wording = {
     ),
     "partly_escaped": (
         "{file} has escapes such as &apos; and &quot; in some lines, and they are read as text. If they stand for "
-        "signs, replace them, or give the escaped part as a text file of its own."
+        "punctuation, replace them, or give the escaped part as a text file of its own."
     ),
     "drift": _drift,
 }
@@ -123,7 +123,7 @@ class Notice:
     kind: str
     """A key of NOTICES or WARNINGS."""
     facts: dict[str, Any]
-    """Values that JSON can hold."""
+    """The values for the notice's wording. They must be valid in JSON."""
 
     @property
     def is_warning(self) -> bool:
@@ -137,5 +137,5 @@ class Notice:
         return wording(**self.facts)
 
     def __str__(self) -> str:
-        """The line that is printed."""
+        """Return the line that is printed."""
         return f"Warning: {self.text}" if self.is_warning else self.text

@@ -1,16 +1,15 @@
-"""What the reader of a corpus format is given, what it yields, and what it reports."""
+"""The options that a format's reader is given, the pairs that it yields, and the report that it fills in."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from mt.errors import MtError
-from mt.files.decoding import TextDecoder
-from mt.files.encodings import familiar_name
+from mt.files.decoding import UTF8, decode, familiar_name
 from mt.files.inputs import Input
 from mt.files.text import split_lines
-from mt.formats.code_pages import regions_of
 from mt.formats.notices import Notice
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
@@ -22,23 +21,23 @@ class Pair(NamedTuple):
     file: str
     line: int
     id: str = ""
-    """The file's own name for it, if it has one."""
+    """The key or id that the file gives the pair, if it has one."""
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user asked for."""
+    """The user's choices that affect how a file is read."""
 
     direction: Direction
     split: str = "train"
-    """train, valid or test: the one to take from a data set, a zip or a folder that has several."""
+    """The split (train, valid or test) to take from a data set, a zip or a folder that has several."""
     encoding: str | None = None
     columns: str | None = None
-    """As --columns has them."""
+    """A table's two columns, as --columns names them."""
     for_memory: bool = False
-    """A translation memory needs a label for each inline code, and every form of a plural."""
+    """Whether the file is read as a translation memory, which needs the inline codes and all plural forms."""
     linked_anchors: Collection[str] = ()
-    """What follows the # in the links of other pages. A heading of Markdown that has such an anchor keeps it."""
+    """The anchors that other pages link to. A Markdown heading that has one of them keeps it."""
 
     @classmethod
     def from_settings(cls, settings: DataSettings, split: str = "train") -> "ReadOptions":
@@ -47,12 +46,12 @@ class ReadOptions:
 
     @property
     def languages(self) -> tuple[str, str]:
-        """The direction, for code that treats both sides alike."""
+        """The source and the target language, for code that treats both sides alike."""
         return self.direction.source, self.direction.target
 
     @property
     def given_columns(self) -> list[str]:
-        """Two names or numbers, or none."""
+        """The two names or numbers of --columns, or an empty list."""
         if self.columns is None:
             return []
         names = [name.strip() for name in self.columns.split(",")]
@@ -63,15 +62,15 @@ class ReadOptions:
 
 @dataclass
 class ReadReport:
-    """What was found besides the pairs. Readers fill it in as they go, and print nothing."""
+    """The facts that reading found besides the pairs. Readers fill it in as they go, and print nothing."""
 
     on_skip: Callable[[str, Pair], object] | None = None
-    """Is given each skipped entry and its reason, since there may be too many to keep."""
+    """A function that is called with each skipped entry and its reason, as there may be too many to keep."""
     format: str = ""
     columns: list[str] = field(default_factory=list)
     encoding_by_file: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
-    """Entries of the file that are no pairs, by reason."""
+    """The number of entries that are not pairs, by reason."""
     notices: list[Notice] = field(default_factory=list)
     share_read: float = 0
 
@@ -97,16 +96,13 @@ class ReadReport:
 def text_of(
     file: Input, options: ReadOptions, report: ReadReport, languages: Sequence[str] = (), declared: str | None = None
 ) -> Iterator[str]:
-    """A file's text, in pieces. It holds both languages unless `languages` says otherwise.
-
-    `declared` is the encoding that the file claims to have.
-    """
-    regions = regions_of(languages or options.languages)
-    decoder = TextDecoder(file.name, options.encoding or declared, regions, report.notify)
-    for piece in decoder.text(file.blocks(report.set_progress)):
-        report.encoding_by_file[file.name] = decoder.encoding
-        yield piece
+    """Yield a file's text in pieces. `declared` is the encoding that the file says it has."""
+    note_encoding = partial(report.encoding_by_file.__setitem__, file.name)
+    report.encoding_by_file.setdefault(file.name, UTF8)
+    return decode(
+        file.blocks(report.set_progress), file.name, options.encoding or declared, report.notify, note_encoding
+    )
 
 
 def lines_of(file: Input, options: ReadOptions, report: ReadReport, languages: Sequence[str] = ()) -> Iterator[str]:
-    return split_lines(text_of(file, options, report, languages), file.name)
+    return split_lines(text_of(file, options, report), file.name)

@@ -27,6 +27,7 @@ SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "cr-doubled": lambda text: text.replace("\n", "\r\r\n"),
+    "cr-then-lf": lambda text: text[:-1].replace("\n", "\r") + "\n",
     "mixed-ends": lambda text: text.replace("\n", "\r\n", 2),
     "no-last-end": lambda text: text[:-1],
     "blank-tail": lambda text: text + "\n \n",
@@ -47,20 +48,40 @@ def test_one_side_saved_another_way_reads_the_same(way, write, survey, pairs):
 
 LEGACY = [
     ("de", "cp1252", ["Die Fähre geht um zwölf.", "Er schließt die große Tür."]),
-    ("de", "mac-roman", ["Die Fähre geht um zwölf.", "Er schließt die große Tür."]),
     ("fr", "cp1252", ["Où est la forêt ?", "Ça coûte déjà très cher, l’été."]),
     ("fr", "cp1252", ["Un café, merci.", "Bonjour tout le monde."]),
     ("fr", "cp1252", ["café", "thé"]),
     ("en", "cp1252", ["He said “no” and left.", "It’s the dog’s bowl – “his”, I mean."]),
-    ("tr", "cp1254", ["Feribot öğlen kalkıyor.", "Büyük kapıyı kapatıp bahçeye çıkıyor."]),
-    ("lt", "cp1257", ["Keltas išplaukia vidurdienį.", "Jis uždaro dideles duris ir sako „ačiū“."]),
+    (
+        "tr",
+        "cp1254",
+        [
+            "Feribot öğlen kalkıyor.",
+            "Büyük kapıyı kapatıp bahçeye çıkıyor, çünkü dışarıda çalışmak için başka bir şey kalmadığını düşünüyor.",
+        ],
+    ),
+    (
+        "lt",
+        "cp1257",
+        [
+            "Keltas išplaukia iš prieplaukos prieš vidurdienį, o žmonės grįžta į savo šalį vėliau, nes jų kelionė ilga.",
+            "Jis uždaro dideles duris ir sako „ačiū“.",
+        ],
+    ),
     ("el", "cp1253", ["Το πλοίο φεύγει το μεσημέρι.", "Κλείνει τη μεγάλη πόρτα."]),
     ("he", "cp1255", ["המעבורת יוצאת בצהריים.", "הוא סוגר את הדלת הגדולה."]),
     ("ar", "cp1256", ["تغادر العبارة عند الظهر.", "يغلق الباب الكبير."]),
     ("th", "cp874", ["เรือออกตอนเที่ยง", "เขาปิดประตูบานใหญ่"]),
     ("ko", "cp949", ["배는 정오에 떠납니다.", "그는 큰 문을 닫습니다."]),
     ("zh-TW", "cp950", ["渡輪中午出發。", "他把那扇大門關上了。"]),
-    ("pl", "cp1250", ["Prom odpływa w południe.", "Zamknął duże drzwi i usiadł na ławce, żeby zjeść."]),
+    (
+        "pl",
+        "cp1250",
+        [
+            "Prom odpływa w południe, więc możesz jeszcze zostać, jeśli będą się śpieszyć i mają własną łódź.",
+            "Zamknął duże drzwi i usiadł na ławce, żeby zjeść.",
+        ],
+    ),
     ("ru", "cp1251", ["Паром уходит в полдень.", "Он закрывает большую дверь."]),
     ("ru", "koi8-r", ["Паром уходит в полдень.", "Он закрывает большую дверь."]),
     ("zh", "gb18030", ["渡轮中午出发。", "他把那扇大门关上了。"]),
@@ -75,6 +96,25 @@ def test_a_clear_legacy_encoding_is_read_with_a_notice(language, encoding, texts
     report = survey("c", s="sv", t=language)
     assert [target for _, target in report["pairs"]] == texts
     assert f"c.{language} is not UTF-8" in report["notices"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("naïve", "cp1252"), ("A naïve man.", "cp1252"), ("Prom odpływa.", "cp1250"), ("Ye' dör bua'ë", "mac-roman")],
+)
+def test_too_little_text_to_guess_from_asks_for_the_encoding(text, encoding, write):
+    write("c.txt", f"Hello.\n{text}\n".encode(encoding))
+    with pytest.raises(MtError, match=r"c\.txt, line 2: .*--encoding"):
+        list(read_lines(Path("c.txt")))
+    assert list(read_lines(Path("c.txt"), encoding)) == ["Hello.", text]
+
+
+@pytest.mark.parametrize("word", ["Mädchen", "été là", "it’s", "Привет", "ελληνικά", "مرحبا", "日本語です", "łódź"])
+def test_utf8_in_a_file_whose_code_page_was_guessed_names_both_lines(word, write):
+    start = "Hallo.\nDie Fähre geht um zwölf.\nEr schließt die große Tür.\n".encode("cp1252")
+    write("c.de", start + b"Guten Tag.\n" * 60_000 + f"Ein {word}.\n".encode())
+    with pytest.raises(MtError, match=r"c\.de, line 60004: .* is written in UTF-8, but line 2 is not"):
+        list(read_lines(Path("c.de")))
 
 
 def test_a_legacy_encoding_is_found_after_a_long_plain_start(write):
@@ -118,7 +158,7 @@ def test_the_encoding_option_yields_to_a_bom_and_to_utf8_that_comes_late(write, 
     write("c.de", ("Ja\n" * 90_000 + "Grüße\n").encode("utf-16"))
     report = survey("c", "--encoding", "cp1252")
     assert report["pairs"][-1] == ("Привет всем", "Grüße")
-    assert "c.en is plainly UTF-8" in report["notices"][0]
+    assert "c.en is valid UTF-8" in report["notices"][0]
 
 
 def test_a_stream_may_turn_out_to_be_in_a_code_page():
