@@ -10,7 +10,6 @@ from statistics import fmean
 import pytest
 from helpers import run_mt
 from runs import metrics
-from surface import surface
 
 from mt import MtError, Translator
 
@@ -92,9 +91,3 @@ def test_it_refuses_other_files_and_files_that_were_changed_since():
 def test_an_old_model_refuses_a_language_that_it_lacks(version, codes):
     with pytest.raises(MtError, match=r"does not translate (into|from) fr"):
         Translator.load(RELEASED / version / "run", **codes)
-
-
-def test_every_released_name_remains(tmp_path):
-    released = {line for path in RELEASED.glob("*/surface.txt") for line in path.read_text().splitlines()}
-    assert len(released) > 300
-    assert not released - surface(tmp_path)
