@@ -1,21 +1,22 @@
 """`hf:` data sets, from the Hugging Face Hub or from a local folder that is laid out like one."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mt.corpus.hub_configs import language_of_columns
-from mt.corpus.hub_datasets import Config, Table, open_hub_config, open_local_config
+from mt.corpus.hub_datasets import Config, config_languages, open_hub_config, open_local_config
 from mt.corpus.locate import SPLIT_NAMES
 from mt.errors import MtError
 from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport
+from mt.formats.tables.columns import ROLES
 from mt.formats.tables.parquet import BATCH_ROWS, arrow_records
 from mt.formats.tables.records import record_pairs
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, TARGET, Direction
+from mt.text.languages import SOURCE_CODES, TARGET_CODES, base_language, matching_labels
 
 PREFIX = "hf:"
 SPEC = re.compile(
@@ -55,30 +56,12 @@ def dataset_pairs(data: str, options: ReadOptions, report: ReadReport, stack: Ex
     report.format = "Hugging Face data set"
     config, split, part = _find_rows(data, options.direction, options.split, stack)
     table = config.splits[split]()
-    if not options.given_columns:
-        table = _with_languages_as_names(table, config.name)
+    if not options.given_columns and (new_names := _columns_to_rename(config.name, table.column_names)):
+        table = table.rename_columns(new_names)
     table = table.with_format("arrow")
     rows = range(len(table))[part]
     batches = (table[start : min(start + BATCH_ROWS, rows.stop)] for start in rows[::BATCH_ROWS])
     return record_pairs(arrow_records(batches, rows, report), f"{_without_split(data)}#{split}", options, report)
-
-
-def _find_rows(data: str, direction: Direction, usual_split: str, stack: ExitStack) -> tuple[Config, str, slice]:
-    spec = Spec.parse(data)
-    config = _config(spec, direction, stack)
-    asked, part = _parse_split(spec.split or usual_split)
-    split = _find_split(asked, config.splits)
-    if split is None:
-        dataset = _without_split(data)
-        names = listed(list(config.splits))
-        raise MtError(f"{dataset} has no {asked} split. It has: {names}. Name one as {dataset}#SPLIT.")
-    return config, split, part
-
-
-def _with_languages_as_names(table: Table, config: str) -> Table:
-    """`source` and `target` are the config's, which need not be the run's."""
-    renamed = language_of_columns(config, table.column_names)
-    return table.rename_columns(renamed) if renamed else table
 
 
 def own_validation(data: str, direction: Direction) -> str | None:
@@ -108,6 +91,43 @@ def cached_files(data: str, direction: Direction, usual_split: str) -> list[str]
     with ExitStack() as stack:
         config, split, _ = _find_rows(data, direction, usual_split, stack)
         return [file["filename"] for file in config.splits[split]().cache_files]
+
+
+def _find_rows(data: str, direction: Direction, usual_split: str, stack: ExitStack) -> tuple[Config, str, slice]:
+    spec = Spec.parse(data)
+    config = _config(spec, direction, stack)
+    asked, part = _parse_split(spec.split or usual_split)
+    split = _find_split(asked, config.splits)
+    if split is None:
+        dataset = _without_split(data)
+        names = listed(list(config.splits))
+        raise MtError(f"{dataset} has no {asked} split. It has: {names}. Name one as {dataset}#SPLIT.")
+    return config, split, part
+
+
+def _columns_to_rename(config: str, columns: Sequence[str]) -> dict[str, str]:
+    """Map columns such as `source` and `target` to the languages in the config's name.
+
+    The config's direction may be the reverse of the direction that is trained.
+    """
+    languages = config_languages(config)
+    if languages is None:
+        return {}
+    non_english = [code for code in (languages.source, languages.target) if base_language(code) != "en"]
+    if any(matching_labels(code, columns) for code in non_english):
+        return {}
+    if "non_english" in columns and non_english:
+        return {"non_english": non_english[0]}
+    sources = [column for column in columns if column.lower() in ROLES[SOURCE]]
+    targets = [column for column in columns if column.lower() in ROLES[TARGET]]
+    if not sources or not targets:
+        return {}
+    return {_most_usual_name(sources): languages.source, _most_usual_name(targets): languages.target}
+
+
+def _most_usual_name(columns: list[str]) -> str:
+    """Prefer a name such as `source` or `tgt` to one such as `input`."""
+    return min(columns, key=lambda column: column.lower() not in SOURCE_CODES + TARGET_CODES)
 
 
 def _without_split(data: str) -> str:

@@ -1,28 +1,33 @@
-"""`hf:` data, through the real `datasets` on local folders."""
+"""`hf:` data, through the real `datasets` library, from local folders and from a mock of the Hub."""
 
-import http.server
+import hashlib
 import json
+import re
 import shutil
-import socket
 import tempfile
 import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from unittest import mock
+from urllib.parse import unquote
 
 import datasets
-import huggingface_hub.constants
+import huggingface_hub
 import pytest
 from helpers import run_mt
+from huggingface_hub import constants
 
-from mt.corpus import hub_datasets
+from mt.corpus import huggingface
 from mt.corpus.prepare import fingerprint, prepare_corpora
 from mt.settings.schema import CleaningSettings, DataSettings
-from mt.text.direction import Direction
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "cache" / "downloads")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+    huggingface._open_hub_config_once.cache_clear()
 
 
 @pytest.fixture
@@ -63,42 +68,6 @@ def test_flat_columns_without_a_validation_split(write, pairs):
     data = DataSettings(train=["hf:flat"], source_lang="en", target_lang="de")
     (corpus,) = prepare_corpora(data, CleaningSettings(), Path("prepared")).parallel
     assert corpus.held_out and sorted([*corpus.pairs(), *corpus.valid]) == sorted(pairs)
-
-
-@pytest.fixture
-def hub_at(monkeypatch):
-    def point(port):
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        for module, name in ((huggingface_hub.constants, "ENDPOINT"), (datasets.config, "HF_ENDPOINT")):
-            monkeypatch.setattr(module, name, f"http://127.0.0.1:{port}")
-            monkeypatch.setattr(module, "HF_HUB_OFFLINE", False)
-        huggingface_hub.close_session()  # the next one reads the proxy settings anew
-
-    return point
-
-
-def test_an_unreachable_hub_is_named(hub_at, refusal):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))  # and never listens
-        hub_at(port := closed.getsockname()[1])
-        assert f"the Hub at 127.0.0.1:{port} cannot be reached" in refusal("hf:someone/something")
-    assert not datasets.config.HF_HUB_OFFLINE
-
-
-def as_if_downloaded(owner):
-    """Load the folder as a data set of the Hub, put that where a download leaves it, and return its commit."""
-    with mock.patch.object(hub_datasets, "why_hub_is_unreachable", return_value=None):
-        hub_datasets.open_hub_config("set", None, None, Direction("en", "de")).splits["train"]()
-    assert [file.name for file in Path("cache").rglob("*.arrow")] == ["set-train.arrow"]
-    copy = shutil.copytree("cache/mt-splits/train/set", f"cache/mt-splits/train/{owner}___set")
-    return next(Path(copy).glob("*/*/*/")).name
-
-
-def test_without_the_hub_only_the_config_and_revision_that_were_asked_for_are_read(dataset, survey, refusal, pairs):
-    commit = as_if_downloaded("someone")
-    assert survey("hf:someone/set")["pairs"] == survey(f"hf:someone/set@{commit[:7]}")["pairs"] == pairs[:2]
-    assert "The cache has: de-en" in refusal("hf:someone/set", t="fr")
-    assert "not in the local cache" in refusal("hf:someone/set@v2")
 
 
 def test_only_the_split_that_is_asked_for_is_loaded(dataset, write, survey, pairs):
@@ -168,31 +137,144 @@ def test_source_and_target_are_those_of_the_configs_name(write, survey, pairs):
     assert survey("hf:roles", s="de", t="en")["pairs"] == [pair[::-1] for pair in pairs]
 
 
-def test_offline_mode_is_named(refusal):
-    assert "HF_HUB_OFFLINE is set" in refusal("hf:someone/something")
+MAIN = "a" * 40
+V2 = "b" * 40
 
 
-def test_with_the_hub_out_of_reach_a_cached_set_is_read(dataset, hub_at, survey, pairs):
-    as_if_downloaded("another")
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        hub_at(closed.getsockname()[1])
-        assert survey("hf:another/set")["pairs"] == pairs[:2]
+class Handler(BaseHTTPRequestHandler):
+    """Serves the folder `set` as someone/set, and the folder `v2` as its revision v2."""
 
-
-class NoSuchDataSet(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(404)
-        self.send_header("X-Error-Code", "RepoNotFound")
+    def do_HEAD(self):
+        url = unquote(self.path.partition("?")[0])
+        found = re.fullmatch(r"(?:/api)?/datasets/someone/set(?:/(\w+)/(\w+)/?(.*))?", url)
+        action, revision, path = found.groups("") if found else ("", "", "")
+        commit, folder = (V2, Path("v2")) if revision in ("v2", V2) else (MAIN, Path("set"))
+        if action == "resolve":
+            content = (folder / path).read_bytes() if (folder / path).is_file() else b""
+        elif action == "tree":
+            entries = (folder / path).glob("**/*" if "recursive=true" in self.path.lower() else "*")
+            content = json.dumps([self.describe(entry, folder) for entry in entries]).encode()
+        else:
+            content = json.dumps({"id": "someone/set", "sha": commit}).encode() if found else b""
+        self.send_response(self.server.status or (200 if content else 404))
+        if not content and not self.server.status:
+            self.send_header("X-Error-Code", "EntryNotFound" if found else "RepoNotFound")
+        if not self.server.status:
+            self.send_header("X-Repo-Commit", commit)
+        self.send_header("ETag", f'"{hashlib.sha1(content).hexdigest()}"')
+        self.send_header("Content-Length", str(len(content)))
         self.end_headers()
+        return content
 
-    do_HEAD = do_GET
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        self.wfile.write(self.do_HEAD())
+
+    def describe(self, entry, folder):
+        kind = "file" if entry.is_file() else "directory"
+        return {"type": kind, "path": entry.relative_to(folder).as_posix(), "size": entry.stat().st_size, "oid": MAIN}
+
+    def log_message(self, *_):
+        pass
 
 
-def test_any_answer_counts_as_a_reachable_hub(hub_at, refusal):
-    with http.server.HTTPServer(("127.0.0.1", 0), NoSuchDataSet) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        hub_at(server.server_port)
-        message = refusal("hf:someone/something")
-        server.shutdown()
-    assert "could not be loaded" in message and "cannot be reached" not in message
+@pytest.fixture
+def hub(dataset, monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.fetched, server.status = [], None
+    endpoint = f"http://127.0.0.1:{server.server_port}"
+    for name, value in {
+        "ENDPOINT": endpoint,
+        "HUGGINGFACE_CO_URL_TEMPLATE": endpoint + "/{repo_id}/resolve/{revision}/{filename}",
+        "HF_HUB_OFFLINE": False,
+        "HF_HUB_DISABLE_TELEMETRY": True,
+        "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
+    }.items():
+        monkeypatch.setattr(constants, name, value)
+    for name, value in {"HF_ENDPOINT": endpoint, "HF_HUB_OFFLINE": False, "USE_PARQUET_EXPORT": False}.items():
+        monkeypatch.setattr(datasets.config, name, value)  # The Parquet export is on another host.
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # The libraries wait between their retries.
+    huggingface_hub.close_session()  # The next session reads the proxy settings again.
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(params=["offline", "error 500"])
+def lose_hub(request, hub, monkeypatch):
+    def lose():
+        huggingface._open_hub_config_once.cache_clear()  # As a new process would start.
+        huggingface_hub.HfFileSystem.clear_instance_cache()
+        if request.param == "offline":
+            monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+            monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+        else:
+            hub.status = 500
+
+    return lose
+
+
+def test_only_the_split_that_is_asked_for_is_downloaded(hub, survey, pairs):
+    assert survey("hf:someone/set#test")["pairs"] == pairs[3:]
+    assert {Path(path).name for path in hub.fetched if path.endswith(".jsonl")} == {"test.jsonl"}
+
+
+def test_without_the_hub_a_training_reads_the_cached_splits(lose_hub, survey, pairs):
+    data = DataSettings(train=["hf:someone/set"], test="hf:someone/set", source_lang="en", target_lang="de")
+    key = fingerprint(data, CleaningSettings())
+    prepare_corpora(data, CleaningSettings(), Path("online"))
+    survey("hf:someone/set", t="fr")
+    lose_hub()
+    (corpus,) = prepare_corpora(data, CleaningSettings(), Path("offline")).parallel
+    assert (list(corpus.pairs()), corpus.valid, corpus.test) == (pairs[:2], pairs[2:3], pairs[3:])
+    assert fingerprint(data, CleaningSettings()) == key
+    assert survey("hf:someone/set", s="fr", t="en")["pairs"] == [("Oui", "Yes")]
+
+
+def test_without_the_hub_no_other_config_or_revision_is_read(lose_hub, write, survey, refusal):
+    """Columns called `source` and `target` would be read as any two languages."""
+    write("set/de-en/train.jsonl", json.dumps({"source": "Ja", "target": "Yes"}))
+    for split in ("validation", "test"):
+        Path(f"set/de-en/{split}.jsonl").unlink()
+    datasets.load_dataset("someone/set", "de-en")  # A program of the user's own fills the cache.
+    lose_hub()
+    assert survey("hf:someone/set")["pairs"] == [("Yes", "Ja")]
+    assert refusal("hf:someone/set", t="fr").startswith("hf:someone/set ")
+    assert "has no config for en and es" in refusal("hf:someone/set", t="es")
+    assert refusal("hf:someone/set@v2:de-en").startswith("hf:someone/set")
+    shutil.rmtree("hub-cache")  # Without the README, only the library can say which config it has.
+    huggingface._open_hub_config_once.cache_clear()
+    assert survey("hf:someone/set")["pairs"] == [("Yes", "Ja")]
+    assert "It has: de-en." in refusal("hf:someone/set", t="fr")
+
+
+def test_without_the_hub_each_cached_revision_is_read(lose_hub, write, survey, pairs):
+    write_set(write, "set", pairs[:2])
+    write_set(write, "v2", pairs[2:])
+    expected = {"hf:someone/set": pairs[:2], "hf:someone/set@v2": pairs[2:]}
+    assert {data: survey(data)["pairs"] for data in expected} == expected
+    lose_hub()
+    assert {data: survey(data)["pairs"] for data in expected} == expected
+
+
+def test_a_cached_default_config_of_another_revision_is_not_read(lose_hub, write, survey, refusal):
+    shutil.rmtree("set")
+    write("set/train.jsonl", json.dumps({"en": "Yes", "de": "Ja"}))
+    datasets.load_dataset("someone/set")
+    lose_hub()
+    assert survey("hf:someone/set")["pairs"] == [("Yes", "Ja")]
+    assert refusal("hf:someone/set@v2").startswith("hf:someone/set")
+
+
+def test_failures_of_the_hub_are_explained(hub, refusal):
+    assert "doesn't exist on the Hub" in refusal("hf:someone/something")
+    hub.shutdown()
+    hub.server_close()
+    assert "check your connection" in refusal("hf:someone/set")
+    assert not datasets.config.HF_HUB_OFFLINE
+
+
+def test_offline_mode_is_named(refusal):
+    assert "not in the local cache for en-de, and HF_HUB_OFFLINE is set" in refusal("hf:someone/something")

@@ -2,6 +2,7 @@ import hashlib
 import json
 import shutil
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -14,7 +15,7 @@ NAME = "someone/opus-mt-en-de"
 
 
 class Handler(BaseHTTPRequestHandler):
-    """As much of the Hub as the download of a snapshot needs."""
+    """Serves as much of the Hub as the download of a model needs."""
 
     def do_HEAD(self):
         name, _, rest = self.path[1:].partition("/resolve/")
@@ -64,6 +65,7 @@ def hub(marian, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # The library waits between its retries.
     monkeypatch.chdir(tmp_path)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
@@ -104,6 +106,9 @@ def test_failures_of_the_hub_are_explained(hub, refused, monkeypatch):
     refused("There is no folder runs/dee, and the Hub has no model of that name", "translate", "runs/dee", "dog")
     hub.status = 403
     refused("downloading it from the Hub failed: 403", "translate", NAME, "dog")
+    hub.shutdown()
+    hub.server_close()
+    refused("Check your connection", "translate", NAME, "dog")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     refused(f"There is no folder {NAME}. A Hub model of that name is not in the local cache", "translate", NAME, "dog")
 
