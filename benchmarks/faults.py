@@ -1,4 +1,4 @@
-"""A model's scores beside the faults of a weak one: short output and loops. Its peer is copying the source.
+"""A model's scores, and the usual problems of a weak model: short output and loops. The baseline copies the source.
 
 python -m benchmarks.faults MODEL DATA [--split valid]
 """

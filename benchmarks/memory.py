@@ -15,7 +15,7 @@ from mt.cli.process import tune_allocator
 from mt.corpus.reader import read_pairs
 from mt.settings.schema import DataSettings
 
-ROUNDS = 9  # the machine's drift is larger than what is measured
+ROUNDS = 9  # the machine's speed varies by more than the difference that is measured
 SENTENCES = 500
 
 
@@ -46,15 +46,15 @@ def main() -> None:
         results = translator.translate_segments(texts, memory=memory)
         texts = [result.source for result in results if result.origin == "model"]  # a reused text would save time
         offered = sum(result.match is not None for result in results)
-        plain, aided = fastest_in_turns(
+        without, with_memory = fastest_in_turns(
             lambda: translator.translate(texts), lambda: translator.translate(texts, memory=memory)
         )
-    print(f"{len(texts)} sentences that it lacks, {offered} with a close match: {plain:.2f} s without it")
-    print(f"  and {aided:.2f} s with it, which is {aided / plain - 1:+.1%}")
+    print(f"{len(texts)} new sentences, {offered} with a close match: {without:.2f} s without the memory")
+    print(f"  and {with_memory:.2f} s with it, which is {with_memory / without - 1:+.1%}")
 
 
 def write_tmx(path: Path, pairs: list[tuple[str, str]], languages: tuple[str, str], units: int) -> None:
-    """Where the pairs are too few, they are repeated with more words."""
+    """Write a memory of `units` units. If there are too few pairs, they are repeated with more words."""
     with path.open("w", encoding="utf-8") as file:
         file.write("<tmx><body>\n")
         for number, pair in enumerate(islice(cycle(pairs), units)):

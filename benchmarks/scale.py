@@ -30,7 +30,7 @@ def first_step(train: Path, valid: Path, run: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="a folder with kftt/{train,dev}.{ja,en}")
-    parser.add_argument("--times", type=int, default=10, help="the size of the larger corpus; 1 leaves it out")
+    parser.add_argument("--times", type=int, default=10, help="how many times larger the second corpus is; 1 skips it")
     given = parser.parse_args()
     kftt = given.corpora / "kftt"
     print(hardware("cpu"))

@@ -1,4 +1,4 @@
-"""A student beside its teacher: speed on one core, and BLEU, both through CTranslate2 in int8. Linux only."""
+"""A student compared with its teacher: speed on one core, and BLEU, both through CTranslate2 in int8. Linux only."""
 
 import argparse
 import os
@@ -42,7 +42,7 @@ def main() -> None:
     }
     seconds = dict.fromkeys(systems, float("inf"))
     translations = {}
-    for _ in range(ROUNDS):  # in turns, so that a change in the machine's speed falls on all
+    for _ in range(ROUNDS):  # in turns, so that a change in the machine's speed affects all systems
         for name, translate in systems.items():
             began = time.perf_counter()
             translations[name] = translate()

@@ -1,8 +1,8 @@
-"""Training speed beside Sockeye: the same pieces, architecture and batch size, in real target tokens a second.
+"""Training speed of mt and Sockeye, in real target tokens a second, with the same pieces, model and batch size.
 
-A shared machine's CPU drifts by tens of percent within minutes. So there both trainers stay alive and take turns of a
-second, the other being suspended, and each is timed by its own turns. On a GPU each runs alone, and Sockeye is timed
-with each of its likely settings, once it has seen every shape of batch several times. Linux only.
+A shared machine's CPU drifts by tens of percent within minutes. So on a CPU the trainers take turns of one second
+while the others are suspended, and each is timed only in its own turns. On a GPU each runs alone, and Sockeye is timed
+with each of its likely settings, after it has seen every batch shape several times. Linux only.
 """
 
 import os
@@ -32,22 +32,22 @@ GPU_WARM_UP_TOKENS = 2_000_000  # nearly five epochs: TorchScript optimises a sh
 NARROW_BUCKETS = "--bucket-width 2 --batch-sentences-multiple-of 1"
 SOCKEYE_CPU_OPTIONS = f"--use-cpu {NARROW_BUCKETS}"
 SOCKEYE_GPU_OPTIONS = [f"--amp {NARROW_BUCKETS}", "--amp --bucket-width 4", "--amp --bucket-width 8"]
-# Like mt, it reports every ten steps, and is spared cuDNN's attention, which plans each new shape for long.
+# Like mt, it reports every ten steps, and runs without cuDNN's attention, which is slow to plan each new shape.
 SOCKEYE = """
 import torch, sockeye.constants, sockeye.train
 sockeye.constants.MEASURE_SPEED_EVERY = 10
 torch.backends.cuda.enable_cudnn_sdp(False)
 sockeye.train.main()
 """
-# It loads its own prepared data with torch.load, whose default has changed.
+# Sockeye loads its own prepared data with torch.load, whose default has changed.
 ENVIRONMENT = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1", **ALLOCATOR}
 
 
 class Trainer:
-    """A process, and how far it had come at each of its reports."""
+    """A training process, and its progress at each of its reports."""
 
     def __init__(self, command: list[object], log: Path, tokens: Callable[[], float]) -> None:
-        """`tokens` says how many target tokens the process has reported so far."""
+        """Start the process. `tokens` returns how many target tokens it has reported so far."""
         self.log, self.tokens, self.seconds = log, tokens, 0.0
         self.reports: list[tuple[float, float]] = []
         with log.open("w") as file:
@@ -71,7 +71,7 @@ class Trainer:
         self.process.send_signal(signal.SIGSTOP)
 
     def warm_up(self, tokens: float = 0) -> None:
-        """Past loading, recording and compiling, and until it has trained on so many tokens."""
+        """Run until loading, recording and compiling are over, and the process has trained on `tokens` tokens."""
         while len(self.reports) < 2 or self.reports[-1][1] < tokens:
             self.run(1)
         del self.reports[:-1]
@@ -107,7 +107,10 @@ class Products:
 
 
 def compare_on_a_cpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> None:
-    """mt's softmax is sampled by default. A second run has the whole one, and so does the same work as Sockeye."""
+    """Time mt and Sockeye in turns.
+
+    mt samples its softmax by default. A second run uses the full softmax, and so does the same work as Sockeye.
+    """
     whole_softmax = settings(training__sampled_pieces=0)
     with ExitStack() as stack:
         ours = stack.enter_context(closing(start_ours(multi30k, run, "cpu", preset, batch_tokens)))
@@ -170,7 +173,7 @@ def start_ours(
 
 
 def start_sockeye(multi30k: Path, run: Path, batch_tokens: int, own_options: str) -> Trainer:
-    """With the tokenizer and the architecture of mt's run."""
+    """Start Sockeye with the tokenizer and the architecture of mt's run."""
     description, tokenizer = load_described_tokenizer(run / CONFIG)
     shape = description.architecture
     lengths, files = {}, []
@@ -191,7 +194,7 @@ def start_sockeye(multi30k: Path, run: Path, batch_tokens: int, own_options: str
     shutil.rmtree(run / "sockeye", ignore_errors=True)
 
     def tokens() -> float:
-        """It counts padded tokens. Its sentences, times their mean length, are the real ones."""
+        """Count real tokens as sentences times their mean length, because Sockeye itself counts padding too."""
         reports = re.findall(r"\bs/sec=([\d.]+) tok/sec=[\d.]+ u/sec=([\d.]+)\t", log.read_text())
         return sum(10 * float(sentences) / float(updates) for sentences, updates in reports) * lengths["train.de"]
 

@@ -24,7 +24,7 @@ class Verb(NamedTuple):
     infinitive: str
     german_present: str
     german_past: str
-    case: str = "accusative"  # of its object
+    case: str = "accusative"  # the case of its object
 
 
 def _rows(table: str) -> list[list[str]]:
@@ -79,7 +79,7 @@ PRONOUNS = {"m": "er", "f": "sie", "n": "es"}
 
 
 class Riddle(NamedTuple):
-    """'The A did not VERB the B because it was too C', where only C tells whether "it" is A or B."""
+    """The pattern 'The A did not VERB the B because it was too C', where only C tells whether "it" is A or B."""
 
     english: str
     german: str
@@ -99,7 +99,7 @@ FIT = Riddle("fit into", "passte nicht in {}", THINGS, CONTAINERS, _words("big g
 
 
 def noun_phrase(noun: Noun, case: str, determiner: str = "the", adjective: Pair | None = None) -> Pair:
-    """The determiner is `the`, `a` or `my`."""
+    """Return a noun phrase in both languages. The determiner is `the`, `a` or `my`."""
 
     def form(table: dict[str, str]) -> str:
         return table[case].split()["mfn".index(noun.gender)].strip("-")
@@ -150,7 +150,7 @@ def random_phrase(random: Random, nouns: list[Noun], case: str, determiners: str
 
 
 def random_clause(random: Random) -> tuple[Pair, Verb, Pair]:
-    """A subject, a verb, and the rest of the clause."""
+    """Return a subject, a verb, and the rest of the clause."""
     verbs = random.choice([STAYING, MEETING, MEETING, HANDLING, HANDLING, GIVING])
     verb = random.choice(verbs)
     subject = random_phrase(random, PEOPLE + ANIMALS if verbs in (STAYING, MEETING) else PEOPLE, "nominative")
@@ -187,7 +187,7 @@ def random_sentence(random: Random) -> Pair:
 
 
 def corpus() -> dict[str, list[Pair]]:
-    """Each split's pairs. No English sentence appears twice."""
+    """Return each split's pairs. No English sentence appears twice."""
     random = Random(SEED)
     # The two best-known riddles open the test set, so a model that solves them has not just remembered them.
     pairs = dict(riddle_sentence(CROSS, ANIMALS[0], CROSSINGS[0], why) for why in (WEARY[0], CROSS.of_object[0]))

@@ -1,4 +1,4 @@
-"""Tiny real trainings."""
+"""Helpers for tiny real trainings."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def train(corpus, output, *more, code=0):
 
 
 def start(arguments, launcher=()):
-    """`mt` as a process of its own."""
+    """Start `mt` in its own process."""
     command = [sys.executable, *launcher, "-m", "mt", *map(str, arguments)]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
 

@@ -7,10 +7,9 @@ from helpers import plan, random_model
 
 from mt.corpus.store import TokenPairs
 from mt.training.batches.packing import BatchShape, pack
-from mt.training.distributed import Ranks
 from mt.training.step import TrainStep
 
-CPU = Ranks(torch.device("cpu"))
+CPU = torch.device("cpu")
 
 
 def random_pairs(count, longest=7):
@@ -21,21 +20,23 @@ def random_pairs(count, longest=7):
 BATCHES = pack(TokenPairs.of(*random_pairs(60, 11), 0), [BatchShape(6, 8, 8), BatchShape(3, 16, 16)], 19)
 
 
-def new_step(ranks=CPU, sampler=None, architecture=None, **settings):
-    model = random_model(dropout=settings.get("dropout", 0), **architecture or {}).to(ranks.device)
-    return TrainStep(model, plan(**settings), ranks, usual_shape=BATCHES[0].shape, sampler=sampler)
+def new_step(device=CPU, sampler=None, architecture=None, **settings):
+    model = random_model(dropout=settings.get("dropout", 0), **architecture or {}).to(device)
+    return TrainStep(model, plan(**settings), usual_shape=BATCHES[0].shape, sampler=sampler)
 
 
-def train(ranks=CPU, batches=BATCHES, **settings):
-    train_step = new_step(ranks, **settings)
+def train(device=CPU, batches=BATCHES, **settings):
+    train_step = new_step(device, **settings)
     for number, batch in enumerate(batches, 1):
         train_step(batch, 0.001 * number, number)
     return train_step.update
 
 
 def momentum_gap(first, second):
-    """The momentum is a sum of gradients. In the weights, Adam would blow up the rounding noise in the keys' biases,
-    which is all of their gradient."""
+    """Return the relative difference between two momenta, which are sums of gradients.
+
+    The weights would be a bad measure: the gradient of a key's bias is only rounding noise, and Adam magnifies it.
+    """
     ours, theirs = first.optimizer.momentum.cpu(), second.optimizer.momentum.cpu()
     return (ours - theirs).norm() / theirs.norm()
 

@@ -19,7 +19,7 @@ QUICK = [
 
 
 def sentences(language, count, seed=0):
-    """The same seed gives translations of each other."""
+    """Return random sentences. With the same seed, those of two languages are translations of each other."""
     random = Random(seed)
     return [" ".join(random.sample(WORDS[language].split(), random.randint(3, 5))) for _ in range(count)]
 

@@ -1,1 +1,1 @@
-"""What a user can ask for, and reading it from presets, files and options."""
+"""The settings that a user can give, and how they are read from presets, files and options."""

@@ -1,4 +1,4 @@
-"""Reading settings from a preset or a YAML file, `--set` and the command's own options, in that order."""
+"""Reading settings: first from a preset or a YAML file, then from `--set`, and then from the command's options."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,11 +12,11 @@ from pydantic import ValidationError
 from mt.errors import MtError
 from mt.files.paths import DASH, refuse_link_loop
 from mt.files.text import read_text
-from mt.settings.schema import Settings, nearest_key
+from mt.settings.schema import Settings
 
 BUDGETS = ("training.epochs", "training.steps", "training.minutes")
 MAX_CONFIG_CHARACTERS = 100_000
-LONGEST_VALUE_SHOWN = 80  # characters, in a message
+LONGEST_VALUE_SHOWN = 80  # the characters of a value that a message shows
 YAML_NULL = "tag:yaml.org,2002:null"
 
 
@@ -24,18 +24,17 @@ class Given(NamedTuple):
     """A setting's value before it is validated."""
 
     value: Any
-    place: str  # where it was given, for messages
+    place: str  # where the user gave it, for error messages
 
 
 GivenSettings = dict[str, Given]  # by `section.key`
 
 
-def presets() -> list[str]:
-    return sorted(Path(file.name).stem for file in files("mt.presets").iterdir() if file.name.endswith(".yaml"))
-
-
 def load_settings(config: str | Path | None, overrides: Iterable[str], given: Mapping[str, Any]) -> Settings:
-    """`given` maps `section.key` to a value, or to None for an option that was left out."""
+    """Return the validated settings. A later source overrides an earlier source.
+
+    `given` contains the command's options by `section.key`. None means that the user left the option out.
+    """
     from_config = _read_config(str(config)) if config else {}
     from_overrides = dict(_read_override(override) for override in overrides)
     from_options = {key: Given(value, "The options") for key, value in given.items() if value is not None}
@@ -52,6 +51,10 @@ def dump_settings(settings: Settings) -> str:
     return yaml.safe_dump(settings.model_dump(), sort_keys=False, allow_unicode=True)
 
 
+def presets() -> list[str]:
+    return sorted(Path(file.name).stem for file in files("mt.presets").iterdir() if file.name.endswith(".yaml"))
+
+
 def _sets_budget(source: GivenSettings) -> bool:
     return any(key in source and source[key].value is not None for key in BUDGETS)
 
@@ -61,13 +64,25 @@ def _validate(merged: GivenSettings) -> Settings:
     sections: dict[str, dict[str, Any]] = {}
     for key, given in merged.items():
         if key not in known:
-            raise MtError(f"{given.place}: there is no setting '{key}'. Did you mean '{nearest_key(key)}'?")
+            raise MtError(f"{given.place}: there is no setting '{key}'. Did you mean '{_nearest_key(key)}'?")
         section, name = key.split(".")
         sections.setdefault(section, {})[name] = given.value
     try:
         return Settings.model_validate(sections)
     except ValidationError as error:
         raise MtError(_explain(error, merged)) from None
+
+
+def _nearest_key(name: str) -> str:
+    """Return the real `section.key` that is most similar to `name`."""
+    last_part = name.rpartition(".")[2]
+
+    def similarity(key: str) -> float:
+        of_whole = difflib.SequenceMatcher(None, name, key).ratio()
+        of_last_part = difflib.SequenceMatcher(None, last_part, key.partition(".")[2]).ratio()
+        return of_whole + 2 * of_last_part  # users more often get the section wrong
+
+    return max(Settings().flat(), key=similarity)
 
 
 def _explain(error: ValidationError, merged: GivenSettings) -> str:
@@ -88,7 +103,7 @@ def _read_config(config: str) -> GivenSettings:
     settings: GivenSettings = {}
     for key, node, place in _settings_in(root, config):
         if key in settings:
-            raise MtError(f"{place}: {key} is given twice. Remove one.")
+            raise MtError(f"{place}: {key} is given twice. Remove one of the two lines.")
         settings[key] = Given(_value_of(node, place), place)
     return settings
 
@@ -109,7 +124,10 @@ def _config_text(config: str) -> str:
 
 
 def _read_override(override: str) -> tuple[str, Given]:
-    """A value is plain text, in which `#` and `:` mean nothing, unless it is a list, is quoted or is YAML's null."""
+    """Parse one `--set section.key=value`.
+
+    The value is plain text, in which `#` and `:` have no special meaning, unless it is a list, is quoted or is null.
+    """
     key, equals, text = override.partition("=")
     if not equals:
         raise MtError(f"--set {override}: write it as section.key=value, such as training.dropout=0.3.")
@@ -120,20 +138,23 @@ def _read_override(override: str) -> tuple[str, Given]:
 
 
 def _parse_yaml(text: str, name: str) -> yaml.Node | None:
-    """PyYAML's nodes. `yaml.load` would drop their line numbers, and let a repeated key replace the first unseen."""
+    """Parse YAML into PyYAML's nodes. `yaml.load` would lose the line numbers, and would accept a repeated key."""
     try:
         return yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         place = _place(name, error.problem_mark) if error.problem_mark else name
         raise MtError(
-            f"{place}: this is not valid YAML ({error.problem}). Write `key: value`, with plain spaces."
+            f"{place}: this is not valid YAML ({error.problem}). Write `key: value`, and indent with spaces."
         ) from None
     except (yaml.YAMLError, RecursionError):
         raise MtError(f"{name} is not YAML text. Save the settings as plain text.") from None
 
 
 def _settings_in(root: yaml.Node, config: str) -> Iterator[tuple[str, yaml.Node, str]]:
-    """Each `section.key`, its value and its place. A file may nest a key under its section, or write both as one."""
+    """Yield each `section.key` with its value and its place in the file.
+
+    A file may nest a key under its section, or write `section.key` in full.
+    """
     for section, body, section_place in _items_of(root, config):
         if isinstance(body, yaml.MappingNode):
             for key, node, place in _items_of(body, config):
@@ -151,7 +172,10 @@ def _items_of(mapping: yaml.Node, config: str) -> Iterator[tuple[str, yaml.Node,
 
 
 def _value_of(node: yaml.Node | None, place: str) -> Any:
-    """Values stay text until they are validated: YAML itself would read Norwegian's code, `no`, as False."""
+    """Return a node's value as text, as a list of texts or as None.
+
+    Values stay text until they are validated, because YAML itself would read `no`, the code of Norwegian, as False.
+    """
     if node is None:
         return None
     if isinstance(node, yaml.ScalarNode):

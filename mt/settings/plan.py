@@ -1,4 +1,4 @@
-"""How a run trains on this machine, with nothing left to choose."""
+"""The complete training settings for one machine."""
 
 from typing import Annotated, Literal
 
@@ -8,10 +8,10 @@ from mt.settings.schema import Count, Positive, Share, TrainingSettings, Weight
 
 
 class Plan(TrainingSettings):
-    """The training settings once `mt.training.plan` has filled them in. They have a budget, too.
+    """The training settings after `mt.training.plan` has chosen every missing value, including the budget.
 
-    A None that remains is a value: no parent model, no teacher, no early stopping, warming up by share, validating by
-    steps alone, or saving by the clock.
+    A None that remains has a meaning of its own: no parent model, no teacher, no early stopping, a warm-up by share of
+    the budget, validation by steps only, or checkpoints by time.
     """
 
     batch_tokens: Count
@@ -32,10 +32,10 @@ class Plan(TrainingSettings):
     synthetic_pairs: Annotated[int, Field(ge=0)]
     precision: Literal["fp32", "bf16", "fp16"]
     compile: bool
-    compile_beside: bool = False
-    """Whether training begins without waiting for the compiler."""
+    compile_in_background: bool = False
+    """Whether training starts without waiting for the compiler."""
 
     @property
     def passes(self) -> int:
-        """How often each pair goes through the model in a step."""
+        """Return how many times each pair goes through the model in one step."""
         return 2 if self.rdrop else 1

@@ -1,16 +1,17 @@
-"""What a user asks of a training. In `tokenizer`, `model` and `training`, None usually leaves it to the plan."""
+"""The settings of a training.
 
-import difflib
+In the sections `tokenizer`, `model` and `training`, None usually means that `mt.training.plan` chooses the value.
+"""
+
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from mt.settings.budget import Budget
 from mt.text.direction import Direction, directions_between
 
-LARGEST = 10**15  # of any number. No setting needs more, and products of several stay finite.
+LARGEST = 10**15  # the limit for any number. No setting needs more, and a product of several stays finite.
 
 Count = Annotated[int, Field(ge=1, le=LARGEST)]
 CountOrZero = Annotated[int, Field(ge=0, le=LARGEST)]
@@ -37,18 +38,18 @@ class DataSettings(Section):
     train: list[str] = []
     """The corpora to train on."""
     valid: str | list[str] | None = None
-    """Held out from the training data when not given."""
+    """The validation data. If it is not given, some training pairs are held out."""
     test: str | list[str] | None = None
-    """Scored once, after training."""
+    """The test data, which is scored once, after training."""
     source_lang: str = ""
-    """One code, or several with commas between them. So is `target_lang`."""
+    """A language code, or several codes with commas between them. `target_lang` has the same form."""
     target_lang: str = ""
     two_way: bool = False
-    """Train the reverse of each direction too."""
+    """Whether to train the reverse of each direction too."""
     mono: list[str] = []
-    """Text in one language, each as LANG=FILE."""
+    """Files of monolingual text, each written as LANG=FILE."""
     weights: list[str] = []
-    """How many times as often as usual to see a corpus or a direction, each as DATA=WEIGHT or es-en=WEIGHT."""
+    """Factors for how often a corpus or a direction is seen, each written as DATA=WEIGHT or es-en=WEIGHT."""
     encoding: str | None = None
     columns: str | None = None
 
@@ -59,12 +60,12 @@ class DataSettings(Section):
 
     @field_validator("source_lang", "target_lang", mode="before")
     @classmethod
-    def _with_commas(cls, value: Any) -> Any:
+    def _join_codes(cls, value: Any) -> Any:
         return ",".join(value) if isinstance(value, list) else value
 
     @field_validator("mono")
     @classmethod
-    def _name_their_languages(cls, entries: list[str]) -> list[str]:
+    def _require_language(cls, entries: list[str]) -> list[str]:
         for entry in entries:
             language, _, file = entry.partition("=")
             if not (language and file):
@@ -73,7 +74,7 @@ class DataSettings(Section):
 
     @field_validator("weights")
     @classmethod
-    def _end_in_numbers(cls, entries: list[str]) -> list[str]:
+    def _require_weight(cls, entries: list[str]) -> list[str]:
         for entry in entries:
             found = WEIGHT_ENTRY.fullmatch(entry)
             if not found or not 0 < float(found["weight"]) <= MOST_WEIGHT:
@@ -82,7 +83,7 @@ class DataSettings(Section):
 
     @property
     def directions(self) -> list[Direction]:
-        """All that are asked for. The data may lack some of them."""
+        """Return every direction that the user asked for. The data may lack some of them."""
         return directions_between(_codes(self.source_lang), _codes(self.target_lang), two_way=self.two_way)
 
     @property
@@ -91,11 +92,11 @@ class DataSettings(Section):
         return {name.strip(): float(weight) for name, _, weight in entries}
 
     def for_direction(self, direction: Direction) -> Self:
-        """The settings with which one direction is read."""
+        """Return the settings for reading one direction."""
         return self.model_copy(update={"source_lang": direction.source, "target_lang": direction.target})
 
     def names(self, split: str) -> list[str]:
-        """The DATA arguments of `train`, `valid` or `test`."""
+        """Return the DATA arguments of the split `train`, `valid` or `test`."""
         given: str | list[str] | None = getattr(self, split)
         if not given:
             return []
@@ -107,7 +108,7 @@ def _codes(text: str) -> list[str]:
 
 
 class CleaningSettings(Section):
-    """Which training pairs are dropped."""
+    """The rules that drop training pairs. False turns a rule off."""
 
     empty: bool = True
     duplicates: bool = True
@@ -115,12 +116,12 @@ class CleaningSettings(Section):
     too_long: bool = True
     ratio: bool = True
     overlap: bool = True
-    """Pairs whose source is in the validation or test set."""
+    """Whether to drop the pairs whose source is in the validation set or the test set."""
 
 
 class TokenizerSettings(Section):
     vocab_size: Annotated[int, Field(ge=1, le=500_000)] | None = None
-    """A wish: a small corpus gives fewer pieces, and a large alphabet may need more."""
+    """The wanted number of pieces. A small corpus gives fewer, and a large alphabet may need more."""
 
 
 class ModelSettings(Section):
@@ -132,9 +133,37 @@ class ModelSettings(Section):
     norm: Norm = "post"
     positions: Positions = "sinusoidal"
     window: Count | None = None
-    """Self-attention sees only this many neighbours on each side. None is the whole sentence."""
+    """The number of neighbours on each side that self-attention sees. None means the whole sentence."""
     max_length: Annotated[int, Field(ge=16, le=MOST_POSITIONS)] = 256
-    """Tokens in a sentence, with its end mark."""
+    """The maximum number of tokens in a sentence, including EOS."""
+
+
+class Budget(NamedTuple):
+    """How long a run may train. At most one of the three fields is given."""
+
+    epochs: int | None = None
+    steps: int | None = None
+    minutes: float | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return any(self)
+
+    @property
+    def unit(self) -> str:
+        return next(unit for unit in self._fields if getattr(self, unit))
+
+    @property
+    def amount(self) -> float:
+        return getattr(self, self.unit)
+
+    def share_spent(self, *, epochs: float, steps: int, seconds: float) -> float:
+        spent = {"epochs": epochs, "steps": steps, "minutes": seconds / 60}
+        return spent[self.unit] / self.amount
+
+    def is_within(self, other: "Budget") -> bool:
+        """Return whether this budget has the same unit as `other`, and is not larger."""
+        return self.unit == other.unit and self.amount <= other.amount
 
 
 class TrainingSettings(Section):
@@ -143,53 +172,54 @@ class TrainingSettings(Section):
     minutes: Positive | None = None
     seed: Seed = 1
     init_from: str | None = None
-    """The parent model. None trains from scratch."""
+    """The parent model to fine-tune. None trains from scratch."""
     teacher: str | None = None
-    """The model whose translations are the targets. None learns from the corpus's own."""
+    """The model whose translations replace the corpus's targets. None trains on the corpus as it is."""
     batch_tokens: Annotated[int, Field(ge=16, le=10**7)] | None = None
-    """Target tokens in one update, over all devices."""
+    """The number of target tokens in one update, over all devices."""
     accumulate: Count | None = None
-    """Micro-batches that each device runs for one update."""
+    """The number of micro-batches that each device runs for one update."""
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive | None = None
     embedding_rate: Positive | None = None
-    """Beside Muon, the embeddings learn at this many times the learning rate."""
+    """The factor by which the learning rate is multiplied for the embeddings. Only Muon uses it."""
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: CountOrZero | None = None
-    """None warms up for a share of the budget."""
+    """The number of steps in which the learning rate rises to its peak. None uses a fixed share of the budget."""
     weight_decay: Weight | None = None
     dropout: Share | None = None
     label_smoothing: Share = 0.1
     rdrop: Weight | None = None
-    """Weight of the divergence between two dropout passes. 0 runs one pass."""
+    """The weight of R-Drop's divergence between two passes with different dropout. 0 runs only one pass."""
     sampled_pieces: CountOrZero | None = None
-    """On a CPU, a step's softmax is over the batch's own pieces and about this many others. 0 takes them all."""
+    """The number of pieces that the softmax samples on a CPU, besides those in the batch. 0 uses the full softmax."""
     clip_norm: Weight = 1.0
     average: Share = 0.1
-    """The saved weights are a moving average over about this share of the run. 0 turns it off."""
+    """The share of the run that the moving average of the weights covers. 0 saves the latest weights instead."""
     stand_ins: Share = 0.05
-    """The share of pairs that get placeholder tokens, so that the model learns to carry them."""
+    """The share of pairs that get placeholder tokens, so that the model learns to keep placeholders."""
     copying: Share | None = None
     """The share of pairs that get the same name, number or rare word on both sides."""
     joining: Share | None = None
-    """The chance that a pair is joined to the one before it, which makes sentences longer than the corpus has."""
+    """The probability that a pair is joined to the previous pair, so that the model sees longer sentences."""
     subword_sampling: Share | None = None
-    """The chance that a piece is split in two, drawn anew in each epoch."""
+    """The probability that a piece is split in two. The pieces to split are drawn again in each epoch."""
     both_directions: CountOrZero | None = None
-    """For this many epochs at the start, half of the pairs are reversed."""
+    """The number of epochs at the start in which half of the pairs are reversed."""
     validate_every: Count | None = None
+    """The number of steps between validations."""
     validations: Count | None = None
-    """Validate at least this many times, however fast the machine turns out to be."""
+    """The minimum number of validations in a run, whatever the speed of the machine."""
     valid_pairs: Count | None = None
-    """Validation uses at most this many pairs, evenly spread over the validation set."""
+    """The maximum number of pairs that a validation uses. They are spread evenly over the validation set."""
     tuning_pairs: CountOrZero | None = None
-    """The validation pairs on which the `decoding` settings are chosen at the end. 0 leaves them as they are."""
+    """The number of validation pairs on which the `decoding` settings are tuned at the end. 0 turns tuning off."""
     synthetic_pairs: CountOrZero | None = None
-    """How many lines of `data.mono` each round of back-translation translates."""
+    """The number of lines of `data.mono` that each round of back-translation translates."""
     patience: Count | None = None
-    """Stop after this many validations without a better model. None never stops early."""
+    """The number of validations without a better model after which training stops. None never stops early."""
     save_every: Count | None = None
-    """Steps between checkpoints. None saves by the clock."""
+    """The number of steps between checkpoints. None saves about once a minute."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     cuda_graphs: bool = True
     compile: bool | None = None
@@ -200,7 +230,7 @@ class TrainingSettings(Section):
         return Budget(self.epochs, self.steps, self.minutes)
 
     @model_validator(mode="after")
-    def _one_budget(self) -> Self:
+    def _require_one_budget(self) -> Self:
         if sum(amount is not None for amount in self.budget) > 1:
             raise ValueError("give only one of epochs, steps and minutes")
         return self
@@ -210,9 +240,9 @@ class DecodingSettings(Section):
     beam: BeamWidth = 5
     length_penalty: Weight = 1.0
     length_norm: Literal["power", "gnmt"] = "power"
-    """Hypotheses are ranked by log-probability over length^penalty, or over ((5 + length) / 6)^penalty."""
+    """What a log-probability is divided by to rank hypotheses: length^penalty, or ((5 + length) / 6)^penalty."""
     mbr: bool = False
-    """In place of beam search, draw samples and take the one that agrees most with the others."""
+    """Whether to draw samples instead of using beam search, and take the sample that agrees most with the others."""
     mbr_samples: Annotated[int, Field(ge=2, le=256)] = 32
 
     @property
@@ -232,7 +262,7 @@ class Settings(Section):
     decoding: DecodingSettings = DecodingSettings()
 
     def flat(self) -> dict[str, Any]:
-        """Every setting under its `section.key` name."""
+        """Return every setting under its `section.key` name."""
         values = {}
         for section, fields in self.model_dump().items():
             for key, value in fields.items():
@@ -240,7 +270,7 @@ class Settings(Section):
         return values
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
-        """A copy with other values for some `section.key` names."""
+        """Return a copy with new values for some `section.key` names."""
         tree = self.model_dump()
         for name, value in values.items():
             section, key = name.split(".")
@@ -248,25 +278,13 @@ class Settings(Section):
         return Settings.model_validate(tree)
 
     def filled(self, choices: Mapping[str, Any]) -> "Settings":
-        """A copy in which the settings that are still None take their value from `choices`."""
+        """Return a copy in which the settings that are still None take their values from `choices`."""
         current = self.flat()
         return self.changed({name: value for name, value in choices.items() if current[name] is None})
 
 
-def nearest_key(name: str) -> str:
-    """The real `section.key` that `name` most resembles."""
-    last_part = name.rpartition(".")[2]
-
-    def likeness(key: str) -> float:
-        of_whole = difflib.SequenceMatcher(None, name, key).ratio()
-        of_last_part = difflib.SequenceMatcher(None, last_part, key.partition(".")[2]).ratio()
-        return of_whole + 2 * of_last_part  # a user is likelier to mistake the section
-
-    return max(Settings().flat(), key=likeness)
-
-
 def first_problem(error: ValidationError) -> str:
-    """What is wrong, after the name of the field if it is one field."""
+    """Describe the first problem of a validation error. The field's name comes first, if the problem has one."""
     problem = error.errors()[0]
     field = ".".join(map(str, problem["loc"]))
     cause = problem["msg"].removeprefix("Value error, ")

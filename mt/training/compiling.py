@@ -1,7 +1,7 @@
-"""Compiling beside a training, which meanwhile goes on without it.
+"""Compiling in the background, while training continues with uncompiled code.
 
-A helper process takes one compiled step, and so fills torch's cache. The training then compiles from that cache in
-seconds. A thread would not do, as the compiler is Python and would hold up every step.
+A helper process takes one compiled step, which fills torch's cache. The training process then compiles from that cache
+in seconds. A thread would not work, because the compiler is written in Python and would slow down every step.
 """
 
 import os
@@ -17,14 +17,13 @@ from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.training.batches.packing import Batch, BatchShape
-from mt.training.distributed import Ranks
 from mt.training.step import TrainStep
 
-# The seconds of training that must be left to repay compiling.
-REPAID_FROM_CACHE = 15
-REPAID_WITHOUT_CACHE = 120
+# Compiling is worth its time only if this many seconds of training are left.
+SECONDS_NEEDED_WITH_CACHE = 15
+SECONDS_NEEDED_WITHOUT_CACHE = 120
 
-HELPER_MEMORY_SHARE = 0.15  # of a GPU. The rest is the training's.
+HELPER_MEMORY_SHARE = 0.15  # the share of the GPU's memory that the helper may use
 
 
 class Job(NamedTuple):
@@ -35,7 +34,7 @@ class Job(NamedTuple):
 
 
 class BackgroundCompiler:
-    """It does nothing unless the plan says `compile_beside`."""
+    """The owner of the helper process. It does nothing unless the plan has `compile_in_background`."""
 
     def __init__(self, step: TrainStep) -> None:
         self._step = step
@@ -43,17 +42,20 @@ class BackgroundCompiler:
 
     def __enter__(self) -> Self:
         step = self._step
-        if step.plan.compile_beside:
+        if step.plan.compile_in_background:
             self._helper = _start_helper(Job(step.config, step.plan, step.usual_micro_batch, step.device))
         return self
 
-    def hand_over_if_done(self, seconds_left: float) -> None:
-        """A helper may fail where the training would not, as on a GPU that takes only one process."""
+    def switch_if_done(self, seconds_left: float) -> None:
+        """Switch training to compiled code, if the helper has ended and enough training time is left.
+
+        The helper may fail where the training process would not, for example on a GPU that accepts only one process.
+        """
         if self._helper is None or self._helper.poll() is None:
             return
-        repaid_after = REPAID_WITHOUT_CACHE if self._helper.returncode else REPAID_FROM_CACHE
+        seconds_needed = SECONDS_NEEDED_WITHOUT_CACHE if self._helper.returncode else SECONDS_NEEDED_WITH_CACHE
         self._helper = None
-        if seconds_left >= repaid_after:
+        if seconds_left >= seconds_needed:
             self._step.compile()
 
     def __exit__(self, *_exception: object) -> None:
@@ -63,7 +65,7 @@ class BackgroundCompiler:
 
 
 def _start_helper(job: Job) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-c", f"import {__name__} as compiling; compiling.help_training()"]
+    command = [sys.executable, "-P", "-c", f"import {__name__} as compiling; compiling.fill_cache()"]
     same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     helper = subprocess.Popen(
         command, env=same_modules, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -74,15 +76,15 @@ def _start_helper(job: Job) -> subprocess.Popen[bytes]:
     return helper
 
 
-def help_training() -> None:
-    """What the helper does. One layer of each kind is all that there is to compile."""
+def fill_cache() -> None:
+    """Take one compiled step in the helper process. One encoder layer and one decoder layer cover all of the code."""
     config, plan, shape, device = pickle.load(sys.stdin.buffer)
     if device.type == "cuda":
         torch.cuda.set_device(device)
         torch.cuda.set_per_process_memory_fraction(HELPER_MEMORY_SHARE)
     config = config.model_copy(update={"encoder_layers": 1, "decoder_layers": 1})
-    plan = plan.model_copy(update={"accumulate": 1, "cuda_graphs": False, "compile_beside": False})
-    step = TrainStep(Transformer(config, plan.dropout).to(device), plan, Ranks(device), usual_shape=shape)
+    plan = plan.model_copy(update={"accumulate": 1, "cuda_graphs": False, "compile_in_background": False})
+    step = TrainStep(Transformer(config, plan.dropout).to(device), plan, usual_shape=shape)
     rows = np.ones((shape.rows, shape.columns), np.int32)
     step(Batch(shape, rows, target_tokens=shape.rows * shape.target), learning_rate=0, number=1)
     sys.exit(not step.is_compiled)

@@ -1,4 +1,4 @@
-"""From the user's files to token ids, by way of the cache."""
+"""From the user's files to token ids. The result of each stage is cached."""
 
 import hashlib
 import shutil
@@ -24,32 +24,32 @@ from mt.text.direction import SOURCE, TARGET, Direction
 from mt.tokenizers import joint
 from mt.tokenizers.base import Tokenizer
 
-CACHE_VERSION = 3  # raise it when the same inputs would give another tokenizer or store
+CACHE_VERSION = 3  # increase it when the same inputs would give another tokenizer or store
 
-# What the tokenizer is learnt from. More text takes longer, and hardly changes the pieces.
+# Limits on the text that the tokenizer is learnt from. More text takes longer, and hardly changes the pieces.
 TOKENIZER_PAIRS = 300_000
 TOKENIZER_BYTES = 24_000_000
-TOKENIZER_LINES_PER_PAIR = 2  # of monolingual text, which would otherwise leave the other language few pieces
+TOKENIZER_LINES_PER_PAIR = 2  # more monolingual text would leave few pieces for the other language
 
 
 class Tokenized(NamedTuple):
     pairs: TokenPairs
-    """Those that the model can hold."""
+    """The pairs that are short enough for the model."""
     too_long: np.ndarray
-    """The numbers of the others."""
-
-
-def mono_side(settings: Settings) -> int:
-    """A teacher translates monolingual text, and any other run translates it back."""
-    return SOURCE if settings.training.teacher else TARGET
+    """The indices of the other pairs."""
 
 
 def open_corpora(settings: Settings) -> Corpora:
     data = settings.data
     side = mono_side(settings)
-    key = fingerprint(data, settings.cleaning, side) or uuid.uuid4()  # a pipe's text is never found again
+    key = fingerprint(data, settings.cleaning, side) or uuid.uuid4()  # text from a pipe has no fingerprint
     folder = cached_folder("corpus", key, partial(prepare_corpora, data, settings.cleaning, mono_side=side))
     return Corpora.open(folder)
+
+
+def mono_side(settings: Settings) -> int:
+    """Return the side that monolingual text is on: the source with a teacher, and otherwise the target."""
+    return SOURCE if settings.training.teacher else TARGET
 
 
 def learn_tokenizer(corpora: Corpora, vocab_size: int) -> Tokenizer:
@@ -60,25 +60,6 @@ def learn_tokenizer(corpora: Corpora, vocab_size: int) -> Tokenizer:
 
     folder = cached_folder("tokenizer", (CACHE_VERSION, corpora.digest, vocab_size), build)
     return joint.JointTokenizer({joint.FILE: (folder / joint.FILE).read_bytes()})
-
-
-def _tokenizer_text(corpora: Corpora) -> list[str]:
-    """Each corpus and each monolingual text has the same room, so that a small language gets its share of pieces."""
-    count = len(corpora.parallel) + len(corpora.monolingual)
-    sentences = []
-    for corpus in corpora.parallel:
-        sentences += _spread(corpus.rows(), corpus.size, TOKENIZER_PAIRS // count, TOKENIZER_BYTES // count)
-    for text in corpora.monolingual:
-        most_lines = min(TOKENIZER_PAIRS // count, TOKENIZER_LINES_PER_PAIR * corpora.size)
-        sentences += _spread(text.rows(), text.size, most_lines, TOKENIZER_BYTES // count)
-    return sentences
-
-
-def _spread(rows: Iterator[bytes], count: int, most_rows: int, most_bytes: int) -> list[str]:
-    """The sentences of rows that are spread evenly over all. In a row, each ends in a tab or a line feed."""
-    chosen = list(islice(rows, 0, None, count // most_rows + 1))
-    size = sum(len(row) - row.count(b"\t") - 1 for row in chosen)
-    return [sentence for row in chosen[:: size // most_bytes + 1] for sentence in row[:-1].decode().split("\t")]
 
 
 def tokenize(corpora: Corpora, direction: Direction, tokenizer: Tokenizer, max_length: int) -> Tokenized:
@@ -97,7 +78,7 @@ def tokenize(corpora: Corpora, direction: Direction, tokenizer: Tokenizer, max_l
 
 
 def save_dropped(folder: Path, corpora: Corpora, tokenized: Mapping[Direction, Tokenized]) -> int:
-    """Write down every pair that is not trained on. Returns how many of them have too many tokens."""
+    """Write every pair that is not trained on to a file, and return how many of them have too many tokens."""
     count = 0
     with atomic_path(folder / DROPPED_FILE) as path, path.open("wb") as file:
         for corpus in corpora.parallel:
@@ -107,3 +88,25 @@ def save_dropped(folder: Path, corpora: Corpora, tokenized: Mapping[Direction, T
             file.writelines(corpus.dropped_lines(too_long, "too_many_tokens"))
             count += len(too_long)
     return count
+
+
+def _tokenizer_text(corpora: Corpora) -> list[str]:
+    """Return the text to learn the tokenizer from.
+
+    Each corpus and each monolingual text has the same limit, so that a small language gets its share of pieces.
+    """
+    count = len(corpora.parallel) + len(corpora.monolingual)
+    sentences = []
+    for corpus in corpora.parallel:
+        sentences += _spread(corpus.rows(), corpus.size, TOKENIZER_PAIRS // count, TOKENIZER_BYTES // count)
+    for text in corpora.monolingual:
+        most_lines = min(TOKENIZER_PAIRS // count, TOKENIZER_LINES_PER_PAIR * corpora.size)
+        sentences += _spread(text.rows(), text.size, most_lines, TOKENIZER_BYTES // count)
+    return sentences
+
+
+def _spread(rows: Iterator[bytes], count: int, most_rows: int, most_bytes: int) -> list[str]:
+    """Return the sentences of evenly spaced rows. In a row, each sentence ends with a tab or a line feed."""
+    chosen = list(islice(rows, 0, None, count // most_rows + 1))
+    size = sum(len(row) - row.count(b"\t") - 1 for row in chosen)
+    return [sentence for row in chosen[:: size // most_bytes + 1] for sentence in row[:-1].decode().split("\t")]

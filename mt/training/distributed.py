@@ -1,9 +1,12 @@
-"""The processes that `torchrun` starts. Without it there is one, and all of this does nothing."""
+"""Communication between the processes that `torchrun` starts, which are called ranks.
+
+The first rank owns the run's folder, and the other ranks need only the data. As in `torch.distributed`, the group
+belongs to the process, so any code can call these functions. Without `torchrun` there is one rank, and nothing is sent.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
 
@@ -16,66 +19,76 @@ from mt.devices import choose_device
 from mt.errors import MtError
 
 T = TypeVar("T")
-LONGEST_WAIT = timedelta(hours=6)  # the others wait while the first rank prepares a corpus of any size
-
-
-@dataclass(frozen=True)
-class Ranks:
-    """The first rank owns the run's folder. The others need only the data."""
-
-    device: torch.device
-    rank: int = 0
-    size: int = 1
-
-    @property
-    def is_first(self) -> bool:
-        return self.rank == 0
-
-    def add_up(self, tensor: Tensor) -> None:
-        if self.size > 1:
-            dist.all_reduce(tensor)
-
-    def largest(self, *values: float) -> list[float]:
-        """Makes decisions that rest on clocks and signals the same everywhere."""
-        if self.size == 1:
-            return list(values)
-        shared = torch.tensor(values, dtype=torch.float64)
-        dist.all_reduce(shared, dist.ReduceOp.MAX)
-        return shared.tolist()
-
-    def from_first(self, value: T) -> T:
-        """The first rank's value, whatever the others give."""
-        box = [value]
-        if self.size > 1:
-            dist.broadcast_object_list(box, device=torch.device("cpu"))
-        return box[0]
-
-    def copy_from_first(self, tensors: Iterable[Tensor]) -> None:
-        if self.size > 1:
-            for tensor in tensors:
-                dist.broadcast(tensor, 0)
+LONGEST_WAIT = timedelta(hours=6)  # the other ranks wait while the first rank prepares a corpus of any size
 
 
 @contextmanager
-def join_ranks(device_name: str) -> Iterator[Ranks]:
+def join(device_name: str) -> Iterator[torch.device]:
+    """Join the other ranks, if there are any, and yield this rank's device. Only the first rank prints messages."""
     device = choose_device(device_name)
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "RANK" not in os.environ:
-        yield Ranks(device)
+    if not _is_under_torchrun():
+        yield device
         return
     backend = "gloo"
     if device.type == "cuda":
         device = _take_own_gpu()
         backend = "cpu:gloo,cuda:nccl"
     dist.init_process_group(backend, timeout=LONGEST_WAIT)
-    ranks = Ranks(device, dist.get_rank(), dist.get_world_size())
     try:
-        with muted(not ranks.is_first):
-            yield ranks
+        with muted(not is_first()):
+            yield device
     except RuntimeError as error:
         if isinstance(error, dist.DistError) or "gloo" in str(error).lower():
             raise MtError("Another process of this job has stopped. Start the job again to resume it.") from None
         raise
     dist.destroy_process_group()
+
+
+def world_size() -> int:
+    """Return the number of ranks."""
+    return dist.get_world_size() if _is_under_torchrun() and dist.is_initialized() else 1
+
+
+def rank() -> int:
+    return dist.get_rank() if world_size() > 1 else 0
+
+
+def is_first() -> bool:
+    return rank() == 0
+
+
+def add_up(tensor: Tensor) -> None:
+    """Replace the tensor with its sum over all ranks."""
+    if world_size() > 1:
+        dist.all_reduce(tensor)
+
+
+def largest(*values: float) -> list[float]:
+    """Return each value's maximum over all ranks, so that all ranks decide alike from their clocks and signals."""
+    if world_size() == 1:
+        return list(values)
+    shared = torch.tensor(values, dtype=torch.float64)
+    dist.all_reduce(shared, dist.ReduceOp.MAX)
+    return shared.tolist()
+
+
+def from_first(value: T) -> T:
+    """Return the first rank's value. The values of the other ranks are ignored."""
+    box = [value]
+    if world_size() > 1:
+        dist.broadcast_object_list(box, device=torch.device("cpu"))
+    return box[0]
+
+
+def copy_from_first(tensors: Iterable[Tensor]) -> None:
+    """Overwrite the tensors with those of the first rank."""
+    if world_size() > 1:
+        for tensor in tensors:
+            dist.broadcast(tensor, 0)
+
+
+def _is_under_torchrun() -> bool:
+    return "RANK" in os.environ and int(os.environ.get("WORLD_SIZE", "1")) > 1
 
 
 def _take_own_gpu() -> torch.device:

@@ -1,4 +1,11 @@
-"""Starting from a parent model, whose architecture cannot change, and whose tokenizer can only gain markers."""
+"""Starting from the weights of a parent model.
+
+The parent is the model of --init-from or, for a student, the teacher with fewer decoder layers. A run cannot change its
+parent's architecture, and can only add markers, such as language tags, to its tokenizer.
+"""
+
+from dataclasses import replace
+from pathlib import Path
 
 import torch
 
@@ -6,19 +13,33 @@ from mt.console import warn
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
-from mt.settings.schema import ModelSettings, Settings
+from mt.settings.schema import DecodingSettings, ModelSettings, Settings
+from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.storage.weights import build_transformer, stored_weights
 from mt.text.direction import Direction
 from mt.tokenizers.base import Tokenizer
 
-# A new marker lies near the mean of all pieces, so that it is never the likeliest. This share of their spread tells
-# one from another.
+# The embedding of a new marker starts near the mean of all embeddings, so that it is never the most likely piece.
+# Noise of this share of their standard deviation makes the new markers differ from each other.
 NEW_MARKER_SPREAD = 0.5
 
 
+STUDENT_DECODER_LAYERS = 2  # fewer layers save little, because the output layer then takes most of the time
+STUDENT_DECODING = DecodingSettings(beam=1)  # a student learns what its teacher's search found, so greedy is enough
+
+
+def load_parent(asked: Settings) -> Model | None:
+    """Return the model whose weights the run starts from, or None to train from scratch."""
+    if asked.training.init_from:
+        return load_model(asked.training.init_from)
+    if asked.training.teacher:
+        return student_of(load_model(asked.training.teacher), asked)
+    return None
+
+
 def inherit(asked: Settings, parent: Model) -> Settings:
-    """The settings with what the parent decides."""
+    """Return the settings with the parent's model sizes and decoding defaults."""
     architecture = parent.transformer.config.model_dump()
     sizes = {key: architecture[key] for key in ModelSettings.model_fields}
     _refuse_conflicts(asked, sizes, len(parent.tokenizer))
@@ -28,35 +49,15 @@ def inherit(asked: Settings, parent: Model) -> Settings:
     return asked.model_copy(update={"model": ModelSettings(**sizes), "decoding": decoding})
 
 
-def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int) -> None:
-    inherited = {f"model.{key}": sizes[key] for key in sorted(asked.model.model_fields_set)}
-    inherited["tokenizer.vocab_size"] = vocab_size
-    wanted = asked.flat()
-    for key, value in inherited.items():
-        if wanted[key] not in (None, value):
-            raise MtError(
-                f"{key}={wanted[key]} conflicts with {asked.training.init_from}, which has {value}. "
-                "Leave that setting, or its preset, out."
-            )
-
-
-def _warn_of_other_languages(asked: Settings, parent: Model) -> None:
-    """Unless the run shares a direction with the parent, to which it may be adding others."""
-    theirs = parent.description.directions or [parent.description.direction]
-    ours = asked.data.directions
-    for own in ours:
-        unsettled = Direction(own.source, "") if parent.tokenizer.tag_for(own) else own  # a tag settles the target
-        if any(map(unsettled.may_be, theirs)):
-            return
-    warn(f"{asked.training.init_from} translates {in_words(theirs)}, but this run is {in_words(ours)}.")
-
-
 def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
-    """To read or to write. A parent that does not name its languages is taken to know them all."""
-    theirs = parent.description.directions or [parent.description.direction]
+    """Return whether the parent cannot read or write some language of these directions.
+
+    A parent that does not name its languages is assumed to know them all.
+    """
+    known = _directions_of(parent)
     for own in directions:
-        reads = any(map(Direction(own.source, "").may_be, theirs))
-        writes = any(map(Direction("", own.target).may_be, theirs))
+        reads = any(map(Direction(own.source, "").may_be, known))
+        writes = any(map(Direction("", own.target).may_be, known))
         if parent.tokenizer.tags:
             writes = parent.tokenizer.tag_for(own) is not None
         if not (reads and writes):
@@ -64,16 +65,12 @@ def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
     return False
 
 
-def in_words(directions: list[Direction]) -> str:
-    return ", ".join(f"{each.source or 'several languages'} to {each.target or 'several'}" for each in directions)
-
-
 def config_with_vocabulary(parent: Model, tokenizer: Tokenizer) -> TransformerConfig:
     return parent.description.architecture.model_copy(update={"vocab_size": len(tokenizer), "pad_id": tokenizer.pad_id})
 
 
 def with_vocabulary(parent: Model, tokenizer: Tokenizer) -> Transformer:
-    """The parent's weights, for its tokenizer with more markers."""
+    """Return the parent's network, with an embedding for each marker that `tokenizer` adds."""
     if len(tokenizer) == len(parent.tokenizer):
         return parent.transformer
     weights = stored_weights(parent.transformer)
@@ -85,6 +82,84 @@ def with_vocabulary(parent: Model, tokenizer: Tokenizer) -> Transformer:
             grown[is_new] = old.mean(dim=0) + old.std(dim=0) * _noise(grown[is_new].shape)
             weights[name] = grown
     return build_transformer(config_with_vocabulary(parent, tokenizer), weights)
+
+
+def student_of(teacher: Model, asked: Settings) -> Model | None:
+    """Return the teacher with fewer decoder layers, or None if the student cannot start from the teacher's weights.
+
+    The decoder is the part to shrink, because translation spends most of its time there. If the teacher is an ensemble,
+    its first model is used.
+    """
+    if isinstance(teacher.weights, Path):
+        return None
+    whole = teacher.members[0]
+    layers = asked.model.decoder_layers or min(STUDENT_DECODER_LAYERS, max(whole.config.decoder_layers // 2, 1))
+    config = whole.config.model_copy(update={"decoder_layers": min(layers, whole.config.decoder_layers)})
+    sizes = config.model_dump()
+    wanted = asked.model.model_dump(exclude_unset=True, exclude_none=True)
+    if any(sizes[key] != value for key, value in wanted.items()):
+        return None
+    if asked.tokenizer.vocab_size not in (None, config.vocab_size):
+        return None
+
+    weights = stored_weights(whole)
+    for name in list(weights):
+        stack, _, rest = name.partition(".")
+        if stack == "decoder" and int(rest.partition(".")[0]) >= layers:
+            del weights[name]
+    description = teacher.description.model_copy(update={"architecture": config})
+    return replace(teacher, description=description, weights=build_transformer(config, weights))
+
+
+def as_student(settings: Settings, asked: Settings) -> Settings:
+    """Return the settings with a student's defaults, wherever the user gave no value."""
+    decoding = STUDENT_DECODING.model_copy(update=asked.decoding.model_dump(exclude_unset=True))
+    settings = settings.model_copy(update={"decoding": decoding})
+    return settings.filled({"model.decoder_layers": STUDENT_DECODER_LAYERS, "training.tuning_pairs": 0})
+
+
+def require_directions(teacher: Model, name: str, directions: list[Direction]) -> None:
+    """Refuse a teacher that cannot translate all of the directions."""
+    known = _directions_of(teacher)
+    for direction in directions:
+        try:
+            teacher.direction(direction.source, direction.target)
+        except MtError:
+            raise MtError(
+                f"The teacher {name} translates {_describe(known)}, and not {_describe([direction])}. "
+                "Choose its languages with -s and -t, or give another --teacher."
+            ) from None
+
+
+def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int) -> None:
+    inherited = {f"model.{key}": sizes[key] for key in sorted(asked.model.model_fields_set)}
+    inherited["tokenizer.vocab_size"] = vocab_size
+    wanted = asked.flat()
+    for key, value in inherited.items():
+        if wanted[key] not in (None, value):
+            raise MtError(
+                f"{key}={wanted[key]} conflicts with {asked.training.init_from}, which has {value}. "
+                "Remove that setting, or the preset that contains it."
+            )
+
+
+def _warn_of_other_languages(asked: Settings, parent: Model) -> None:
+    """Warn if the run shares no direction with its parent."""
+    known = _directions_of(parent)
+    directions = asked.data.directions
+    for own in directions:
+        to_check = Direction(own.source, "") if parent.tokenizer.tag_for(own) else own  # a tag proves the target
+        if any(map(to_check.may_be, known)):
+            return
+    warn(f"{asked.training.init_from} translates {_describe(known)}, but this run trains {_describe(directions)}.")
+
+
+def _directions_of(model: Model) -> list[Direction]:
+    return model.description.directions or [model.description.direction]
+
+
+def _describe(directions: list[Direction]) -> str:
+    return ", ".join(f"{each.source or 'several languages'} to {each.target or 'several'}" for each in directions)
 
 
 def _noise(shape: torch.Size) -> torch.Tensor:

@@ -9,7 +9,7 @@ from mt.model.embeddings import Embeddings
 from mt.model.tokens import Tokens
 from mt.model.transformer import Transformer
 
-# `plain_loss`, or a faster way to the same result.
+# `plain_loss`, or a faster function with the same result.
 Criterion = Callable[[Embeddings, Tensor, Tensor, Tensor, float, float], tuple[Tensor, Tensor]]
 
 
@@ -23,7 +23,7 @@ def batch_loss(
     rdrop: float,
     criterion: Criterion,
 ) -> tuple[Tensor, Tensor]:
-    """What to minimise, and its cross-entropy part.
+    """Return the loss to minimise, and the cross-entropy that is part of it.
 
     R-Drop (Liang et al., 2021) runs each row twice, with different dropout, and pulls the two results together.
     """
@@ -40,7 +40,10 @@ def batch_loss(
 def plain_loss(
     embeddings: Embeddings, states: Tensor, labels: Tensor, is_real: Tensor, smoothing: float, rdrop: float
 ) -> tuple[Tensor, Tensor]:
-    """`states` is [passes, tokens, d_model], and `labels` and `is_real` are [tokens]."""
+    """Return the loss and the cross-entropy with the full softmax.
+
+    `states` is [passes, tokens, d_model], and `labels` and `is_real` are [tokens].
+    """
     log_probs = embeddings.logits(states).log_softmax(dim=-1, dtype=torch.float32)  # [passes, tokens, vocabulary]
     cross_entropy = (smoothed_cross_entropy(log_probs, labels, smoothing).mean(dim=0) * is_real).sum()
     objective = cross_entropy
@@ -51,7 +54,10 @@ def plain_loss(
 
 
 def smoothed_cross_entropy(log_probs: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """Against a target that gives the label 1 - ε, and spreads ε over the whole vocabulary: [passes, tokens]."""
+    """Return the cross-entropy of each token: [passes, tokens].
+
+    The target distribution gives 1 - ε to the label, and spreads ε over the whole vocabulary.
+    """
     label_ids = labels[None, :, None].expand(len(log_probs), -1, -1)
     of_label = log_probs.gather(2, label_ids)[:, :, 0]
     of_all = log_probs.mean(dim=-1)
@@ -59,7 +65,7 @@ def smoothed_cross_entropy(log_probs: Tensor, labels: Tensor, smoothing: float) 
 
 
 def symmetric_divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
-    """The mean of KL(p‖q) and KL(q‖p): [tokens]."""
+    """Return the mean of KL(p‖q) and KL(q‖p) for each token: [tokens]."""
     return ((log_p.exp() - log_q.exp()) * (log_p - log_q)).sum(dim=-1) / 2
 
 

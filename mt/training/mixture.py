@@ -1,6 +1,7 @@
-"""What an epoch is made of: each direction's pairs and the synthetic ones, and how often each is seen."""
+"""What an epoch contains: the real and the synthetic pairs of each direction, and how often each pair is seen."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
@@ -9,84 +10,73 @@ from mt.corpus.corpus import Corpora
 from mt.corpus.store import TokenPairs
 from mt.errors import MtError
 from mt.formats.notices import listed
+from mt.settings.plan import Plan
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.tokenizers.base import Tokenizer
-from mt.training.batches.loader import Part, count_epoch_tokens
+from mt.training.batches.loader import Loader, Part, count_epoch_tokens
+from mt.training.batches.packing import BatchShape
 from mt.training.data import tokenize
+from mt.training.run.checkpoint import TrainingState
+from mt.training.synthetic import BackTranslator, StopCheck, Teacher, usable_lines
 
-SAMPLED_PAIRS = 30_000  # of each direction
-MOST_SYNTHETIC_RATIO = 10  # synthetic pairs in a round, for each real one. The next round takes other lines.
-
-
-def taught_directions(corpora: Corpora) -> list[Direction]:
-    """Those that were asked for, and the reverse ones that back-translation needs."""
-    backward = [direction.reverse for direction in usable_lines(corpora) if corpora.is_back_translated]
-    return list(dict.fromkeys(corpora.directions + backward))
-
-
-def usable_lines(corpora: Corpora) -> dict[Direction, int]:
-    """For each direction that has monolingual text: the most lines that a teacher, or a round, translates."""
-    lines = {}
-    for text in corpora.monolingual:
-        for direction in corpora.directions:
-            if direction.language(corpora.mono_side) == text.language:
-                most = MOST_SYNTHETIC_RATIO * corpora.of(direction).size if corpora.is_back_translated else text.size
-                lines[direction] = min(text.size, most)
-    return lines
-
-
-def check_weights(data: DataSettings) -> None:
-    names = [*data.train, *map(str, data.directions)]
-    for name in data.weight_by_name:
-        if name not in names:
-            raise MtError(
-                f"data.weights names {name}, which is no --train and no direction. They are: {listed(names)}."
-            )
+SAMPLED_PAIRS = 30_000  # the size of a sample, for each direction
 
 
 class Mixture:
+    """The encoded pairs of each direction, and their weights."""
+
     def __init__(self, corpora: Corpora, data: DataSettings, tokenizer: Tokenizer, max_length: int) -> None:
         self._corpora = corpora
-        self._max_length = max_length
+        self.tokenizer = tokenizer
+        self.max_length = max_length
         self._weight_by_name = data.weight_by_name
         self.tokenized = {
-            direction: tokenize(corpora, direction, tokenizer, max_length) for direction in taught_directions(corpora)
+            direction: tokenize(corpora, direction, tokenizer, max_length) for direction in trained_directions(corpora)
         }
-        self.real_tokens = count_epoch_tokens(_balanced([self._real(direction) for direction in corpora.directions]))
+        self.epoch_tokens = count_epoch_tokens(_balanced([self._real(direction) for direction in corpora.directions]))
         # Synthetic pairs count from the start, so that all epochs are equally long.
-        self.epoch_tokens = self.real_tokens
         for direction, lines in usable_lines(corpora).items():
             pairs = self.tokenized[direction].pairs
             self.epoch_tokens += lines * pairs.target_tokens // len(pairs)
 
     @property
     def lengths(self) -> np.ndarray:
-        """[pairs, 2], of the real pairs."""
+        """Return the source and target lengths of the real pairs: [pairs, 2]."""
         return np.concatenate([each.pairs.lengths for each in self.tokenized.values()])
 
     def sample(self, side: int) -> np.ndarray:
-        """The tokens of one side of some real pairs, which are spread evenly over each direction."""
+        """Return the tokens on one side of some real pairs, spread evenly over each direction."""
         samples = []
         for pairs, _ in self.tokenized.values():
             samples.append(pairs.select(slice(None, None, len(pairs) // SAMPLED_PAIRS + 1)).side(side))
         return np.concatenate(samples)
 
     def parts(self, synthetic: Mapping[Direction, TokenPairs], *, backward: bool) -> list[Part]:
-        """With `backward`, the directions that only back-translation needs are trained too."""
+        """Return the real and the back-translated parts of an epoch.
+
+        With `backward`, the directions that only back-translation needs are included.
+        """
         directions = list(self.tokenized) if backward else self._corpora.directions
         parts = [self._real(direction) for direction in directions]
-        parts += [Part(pairs, self._weight_of(str(direction))) for direction, pairs in synthetic.items() if len(pairs)]
+        for direction, pairs in synthetic.items():
+            fits = pairs.lengths.max(axis=1) <= self.max_length
+            if fits.any():
+                parts.append(Part(pairs.select(fits), self._weight_of(str(direction))))
         parts = _balanced(parts)
         return _scaled(parts, [self.epoch_tokens / count_epoch_tokens(parts)] * len(parts))
 
-    def taught_parts(self, taught: Mapping[Direction, TokenPairs]) -> list[Part]:
-        """Each direction has a pair in place of each of its corpus's, and then those from monolingual text."""
+    def student_parts(self, translated: Mapping[Direction, TokenPairs]) -> list[Part]:
+        """Return the parts of a student's epoch.
+
+        Each direction of `translated` has one pair for each pair of its corpus, and then the pairs from monolingual
+        text.
+        """
         parts = []
-        for direction, pairs in taught.items():
+        for direction, pairs in translated.items():
             weights = np.full(len(pairs), self._weight_of(str(direction)))
             weights[: self._corpora.of(direction).size] = self._given_weights(direction)
-            fits = pairs.lengths.max(axis=1) <= self._max_length
+            fits = pairs.lengths.max(axis=1) <= self.max_length
             parts.append(Part(pairs.select(fits), weights[fits]))
         return _balanced(parts)
 
@@ -96,7 +86,7 @@ class Mixture:
         return Part(pairs, np.delete(weights, too_long) if isinstance(weights, np.ndarray) else weights)
 
     def _given_weights(self, direction: Direction) -> np.ndarray | float:
-        """Of each pair of the corpus, or of every pair."""
+        """Return the user's weight for each pair of the corpus, or one number if all weights are equal."""
         corpus = self._corpora.of(direction)
         weights = [self._weight_of(name) * self._weight_of(str(direction)) for name in corpus.train_names]
         return weights[0] if len(set(weights)) == 1 else np.repeat(weights, corpus.sizes)
@@ -105,8 +95,48 @@ class Mixture:
         return self._weight_by_name.get(name, 1.0)
 
 
+@dataclass(frozen=True)
+class BatchSource:
+    """The maker of a run's loaders. The run needs a new loader for each round of back-translation."""
+
+    mixture: Mixture
+    shapes: list[BatchShape]
+    plan: Plan
+    synthetic: BackTranslator | Teacher
+    """The source of synthetic pairs. Without monolingual text, a back-translator has no rounds and no pairs."""
+
+    def round_is_due(self, state: TrainingState) -> bool:
+        return isinstance(self.synthetic, BackTranslator) and self.synthetic.round_is_due(state)
+
+    def loader(self, state: TrainingState, check_stop: StopCheck) -> Loader:
+        """Return the loader for the current round. This takes long if its synthetic pairs must be translated first."""
+        mixture = self.mixture
+        pairs = self.synthetic.pairs(state, mixture.tokenizer, check_stop)
+        if isinstance(self.synthetic, Teacher):
+            parts = mixture.student_parts(pairs)
+        else:
+            parts = mixture.parts(pairs, backward=self.synthetic.has_rounds_left(state))
+        return Loader(parts, mixture.tokenizer, self.shapes, self.plan, mixture.max_length)
+
+
+def trained_directions(corpora: Corpora) -> list[Direction]:
+    """Return the directions that the user asked for, and the reverse directions that back-translation needs."""
+    backward = [direction.reverse for direction in usable_lines(corpora) if corpora.is_back_translated]
+    return list(dict.fromkeys(corpora.directions + backward))
+
+
+def check_weights(data: DataSettings) -> None:
+    """Refuse an entry of `data.weights` that names no corpus and no direction."""
+    names = [*data.train, *map(str, data.directions)]
+    for name in data.weight_by_name:
+        if name not in names:
+            raise MtError(
+                f"data.weights names {name}, which is neither a --train nor a direction. Use one of: {listed(names)}."
+            )
+
+
 def _balanced(parts: list[Part]) -> list[Part]:
-    """Each is seen in proportion to the square root of its size, and the largest once in an epoch."""
+    """Weight the parts so that each is seen in proportion to the square root of its size, and the largest once."""
     largest = max(len(part.pairs) for part in parts)
     return _scaled(parts, [sqrt(largest / len(part.pairs)) for part in parts])
 

@@ -1,4 +1,4 @@
-"""How far a run is through its budget, and the learning rate there (section 5.3 of the paper)."""
+"""The learning rate schedule (section 5.3 of the paper), and the clock of a run."""
 
 import statistics
 import time
@@ -8,12 +8,15 @@ from math import sqrt
 from mt.settings.plan import Plan
 
 WARMUP_SHARE = 0.05  # of the budget, unless `warmup_steps` is given
-TIMED_STEPS = 15  # the median of this many is the time that a step takes
+TIMED_STEPS = 15  # the time of a step is the median of this many recent steps
 FIRST_STEP_SECONDS = 0.01  # assumed until a step has been timed
 
 
 def learning_rate(plan: Plan, step: int, progress: float, restarted_at: float = 0.0) -> float:
-    """`step` counts from 1. A run whose budget grew warms up again from `restarted_at`, the progress it then had."""
+    """Return the learning rate for a step. `step` counts from 1, and `progress` is the share of the budget spent.
+
+    When a run gets a larger budget, it warms up again. `restarted_at` is the progress that it had then.
+    """
     warmup = _warmup(plan, step, progress, restarted_at)
     decay = _decay(plan, step, progress)
     return plan.learning_rate * min(warmup, decay, 1)
@@ -30,11 +33,11 @@ def _decay(plan: Plan, step: int, progress: float) -> float:
         return (1 - progress) / (1 - WARMUP_SHARE)
     if plan.warmup_steps is None:
         return sqrt(WARMUP_SHARE / progress)
-    return sqrt(max(plan.warmup_steps, 1) / step)  # the paper's
+    return sqrt(max(plan.warmup_steps, 1) / step)  # as in the paper
 
 
 class Clock:
-    """The time that a run has taken, over all the commands that worked on it."""
+    """The time that a run has taken, summed over all the commands that worked on it."""
 
     def __init__(self, started: float, earlier: float) -> None:
         self._origin = started - earlier
@@ -54,16 +57,20 @@ class Clock:
         self._step_began = time.monotonic()
 
     def end_step(self) -> float:
-        """Returns the seconds that the step took, and begins the next."""
+        """Return the seconds that the step took, and start timing the next step."""
         seconds = time.monotonic() - self._step_began
         self._step_began += seconds
-        if self._is_warm:  # the first step may compile, which says nothing about the rest
+        if self._is_warm:  # the first step may compile, so its time is not typical
             self._steps.append(seconds)
         self._is_warm = True
         return seconds
 
     def progress_after_step(self, progress: float, deadline: float) -> float:
-        """Spreads what is left of the schedule over what is left of the time, however the speed changes."""
+        """Return the progress after the next step, for a budget in minutes.
+
+        The rest of the schedule is spread over the rest of the time, so it ends at the deadline even if the speed
+        changes.
+        """
         steps_left = (deadline - self.elapsed) / max(self.step_seconds, 1e-9)
         if steps_left < 2:
             return 1.0

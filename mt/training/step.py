@@ -1,6 +1,7 @@
-"""One step: micro-batches forward and backward, the sum over devices, and the update of the weights.
+"""One training step: the forward and backward passes, the sum over devices, and the update of the weights.
 
-On CUDA, each shape's micro-batch is one graph and the update is another, with the sum over devices between them.
+On CUDA, the micro-batch of each shape is one graph, and the update is another graph. The sum over devices runs between
+them.
 """
 
 import gc
@@ -23,15 +24,15 @@ from mt.fast.shortlist import Shortlist, ShortlistSampler
 from mt.fast.sizes import ceil_divide
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
+from mt.training import distributed
 from mt.training.batches.loader import SHORTLIST_STREAM
 from mt.training.batches.packing import Batch, BatchShape, unpack
-from mt.training.distributed import Ranks
 from mt.training.loss import Criterion, batch_loss, plain_loss
 from mt.training.update.update import WeightUpdate
 
 
 class Network(NamedTuple):
-    """One way to compute the loss. All ways share the weights."""
+    """A model and a loss function: one way to compute the loss. All networks of a step share their weights."""
 
     model: Transformer
     criterion: Criterion
@@ -39,44 +40,41 @@ class Network(NamedTuple):
 
 class TrainStep:
     def __init__(
-        self,
-        model: Transformer,
-        plan: Plan,
-        ranks: Ranks,
-        *,
-        usual_shape: BatchShape,
-        sampler: ShortlistSampler | None = None,
+        self, model: Transformer, plan: Plan, *, usual_shape: BatchShape, sampler: ShortlistSampler | None = None
     ) -> None:
-        """Only `usual_shape` is ever compiled: the other shapes are too rare to repay it."""
+        """Prepare to train `model` on the device that it is on.
+
+        Only `usual_shape` is ever compiled. The other shapes are too rare to be worth the time.
+        """
         self.plan = plan
-        self.ranks = ranks
-        self.device = ranks.device
+        self.device = model.device
         self.update = WeightUpdate(model, plan)
         self.config = model.config
         self._usual_shape = usual_shape
         self._sampler = sampler
-        self._generator = torch.Generator()  # of dropout on a CPU
+        self._generator = torch.Generator()  # for dropout on a CPU
         self._plain = Network(accelerate(model.train(), self._generator), plain_loss)
         self._compiled: dict[BatchShape, Network] = {}
         self._model = model
         self._micro_batches = plan.accumulate
         self._target_tokens = torch.ones((), device=self.device)
         self._replayer = self._new_replayer()
-        if plan.compile and not plan.compile_beside:
+        if plan.compile and not plan.compile_in_background:
             self.compile()
 
     def __call__(self, batch: Batch, learning_rate: float, number: int) -> None:
+        """Train on one batch. `number` is the number of the step, from 1."""
         self._target_tokens.fill_(batch.target_tokens)
         self.update.learning_rate.fill_(learning_rate)
         while not self._try_gradients(batch, number):
-            self._start_afresh()
-        self.ranks.add_up(self.update.parameters.sums)
+            self._reset()
+        distributed.add_up(self.update.parameters.sums)
         self._replayer.run("update", self.update)
         self._replayer.end_step()
 
     @property
     def usual_micro_batch(self) -> BatchShape:
-        """What the compiled code is given."""
+        """Return the shape that the compiled code is given."""
         _, size = self._split(self._usual_shape)
         return self._usual_shape._replace(rows=size)
 
@@ -85,20 +83,23 @@ class TrainStep:
         return bool(self._compiled)
 
     def compile(self) -> None:
-        """The next step of the usual shape waits for the compiler, or for its cache."""
+        """Switch to compiled code. The next step of the usual shape waits for the compiler, or loads its cache."""
         model = compile_layers(accelerate(self._model, self._generator), DTYPES[self.plan.precision])
         self._compiled[self._usual_shape] = Network(model, torch.compile(plain_loss, dynamic=False))
-        self._start_afresh()
+        self._reset()
 
     def _split(self, shape: BatchShape) -> tuple[int, int]:
-        """The rows of one device, and of one micro-batch."""
-        own_rows = ceil_divide(shape.rows, self.ranks.size)
+        """Return the number of rows for one device, and for one micro-batch."""
+        own_rows = ceil_divide(shape.rows, distributed.world_size())
         return own_rows, ceil_divide(own_rows, self._micro_batches)
 
     def _try_gradients(self, batch: Batch, number: int) -> bool:
-        """False means that a fault has been worked around, and the batch must be run again."""
+        """Compute the gradients of this process's rows, and return whether that succeeded.
+
+        False means that an error was worked around, and that the batch must be run again.
+        """
         own_rows, size = self._split(batch.shape)
-        first = self.ranks.rank * own_rows
+        first = distributed.rank() * own_rows
         end = first + own_rows
         shortlist = self._draw_shortlist(batch, number)
         try:
@@ -107,28 +108,28 @@ class TrainStep:
                 if rows.any():
                     self._seed_dropout(number, start)
                     self._run_micro_batch(rows, batch.shape, size, shortlist)
-        except Exception as error:  # compilers fail in many ways, and a fault of ours will come again without one
+        except Exception as error:  # a compiler can raise anything. A bug of ours is raised again without the compiler.
             if is_out_of_memory(error):
                 self._halve_micro_batches(size)
                 return False
             if batch.shape not in self._compiled:
                 raise
             cause, _, _ = str(error).strip().partition("\n")
-            warn(f"Compiling failed ({cause}). Training goes on without it.")
+            warn(f"Compiling failed ({cause}). Training continues without compiled code.")
             self._compiled.clear()
             return False
         return True
 
     def _draw_shortlist(self, batch: Batch, number: int) -> Shortlist | None:
-        """One for the whole batch, so that it does not matter how that is split."""
+        """Draw the pieces of the sampled softmax for the whole batch, so that its split into parts does not matter."""
         if self._sampler is None:
             return None
         source, _, labels = unpack(torch.from_numpy(batch.rows), batch.shape)
-        own_ids = torch.cat([source.ids, labels], dim=1)  # to copy the source is a likely mistake
+        own_ids = torch.cat([source.ids, labels], dim=1)  # with the source, because copying it is a likely mistake
         return self._sampler.draw(own_ids.numpy(), np.random.default_rng([self.plan.seed, SHORTLIST_STREAM, number]))
 
     def _seed_dropout(self, number: int, first_row: int) -> None:
-        """Dropout depends on the step and the rows alone, so a checkpoint needs no random state."""
+        """Seed dropout from the step and the row alone, so that a checkpoint needs no random state."""
         seed = int(np.random.SeedSequence([self.plan.seed, number, first_row]).generate_state(1)[0])
         if self.device.type == "cpu":
             self._generator.manual_seed(seed)
@@ -136,7 +137,10 @@ class TrainStep:
             torch.get_device_module(self.device).manual_seed(seed)
 
     def _run_micro_batch(self, rows: np.ndarray, shape: BatchShape, size: int, shortlist: Shortlist | None) -> None:
-        """A CPU gains by leaving out padding. Graphs and compiled code need the same shapes every time."""
+        """Run one forward and backward pass.
+
+        A CPU is faster without the empty rows. CUDA graphs and compiled code need the same shapes every time.
+        """
         if self.device.type == "cpu" and not self.plan.cuda_graphs and shape not in self._compiled:
             used_rows = torch.from_numpy(rows[rows.any(axis=1)])
             chunked = Network(self._plain.model, partial(chunked_loss, shortlist=shortlist))
@@ -152,7 +156,7 @@ class TrainStep:
         plan = self.plan
         is_mixed = plan.precision != "fp32"
         dtype = DTYPES[plan.precision] if is_mixed else None
-        # A graph cannot hold autocast's cache of weights.
+        # A CUDA graph cannot use autocast's cache of weights.
         autocast = torch.autocast(self.device.type, dtype, enabled=is_mixed, cache_enabled=False)
         with attention_kernels(self.device), autocast:
             objective, cross_entropy = batch_loss(
@@ -167,11 +171,11 @@ class TrainStep:
 
     def _halve_micro_batches(self, size: int) -> None:
         if size == 1:
-            raise MtError("The device has too little memory for this model. Choose a smaller one with -c.") from None
+            raise MtError("The device has too little memory for this model. Choose a smaller model with -c.") from None
         self._micro_batches *= 2
-        say(f"Out of memory. Going on with each update in {self._micro_batches} smaller parts.")
+        say(f"Out of memory. Training continues with each batch split into {self._micro_batches} smaller parts.")
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self.update.parameters.sums.zero_()
         self._replayer = self._new_replayer()
         gc.collect()

@@ -1,4 +1,4 @@
-"""`mt.train`: from arguments to settings, and from there to the trainer."""
+"""`mt.train`, which turns its arguments into settings and starts the trainer."""
 
 import time
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def train(
 ) -> Path:
     """Train a model in the folder `output`, or resume the run that is there, and return that folder.
 
-    The arguments mirror the options of `mt train`. `overrides` holds `section.key=value` texts, as for `--set`.
+    The arguments match the options of `mt train`. `overrides` contains `section.key=value` texts, as for `--set`.
     """
     started = time.monotonic()
     given = {
@@ -56,7 +56,7 @@ def train(
         "training.init_from": init_from and str(init_from),
         "training.teacher": teacher and str(teacher),
     }
-    for name in (*overrides, *given.values()):  # a run keeps them in its files
+    for name in (*overrides, *given.values()):  # the run stores these names in its files
         refuse_odd_bytes(" ".join(name) if isinstance(name, list) else str(name))
     check_output_folder(Path(output))
     asked = load_settings(config, overrides, given)
@@ -67,7 +67,7 @@ def train(
     if asked.training.tensorboard:
         import_extra("tensorboard", "tensorboard", "training.tensorboard")
 
-    from mt.training.trainer import train_in_folder  # it imports torch, whose seconds count towards `minutes`
+    from mt.training.trainer import train_in_folder  # late, so that `minutes` includes importing torch
 
     train_in_folder(Path(output), asked, Path(config) if config else None, device, started)
     return Path(output)

@@ -1,18 +1,34 @@
-"""Choosing a model's decoding settings on validation data."""
+"""The end of a run: tuning the decoding settings on validation data, and scoring the test set with them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import sqrt
 from typing import NamedTuple
 
 from mt.console import muted
+from mt.settings.plan import Plan
 from mt.settings.schema import DecodingSettings
-from mt.training.validation import LEAST_TELLING_BLEU, PairSets, ScoreSets, Validator, mean_scores
+from mt.storage.folder import load_folder
+from mt.training.plan.costs import BEAM_COST, MBR_COST, TUNING_COST
+from mt.training.run.checkpoint import ValidationResult
+from mt.training.run.run import Run
+from mt.training.validation import LEAST_RELIABLE_BLEU, PairSets, ScoreSets, Validator, count_characters, mean_scores
 
-# Length penalties, each tried for as long as the one before it gained.
-LONGER = (1.5, 2.0, 3.0)
-SHORTER = (0.6, 0.2)
-LEAST_GAIN_ON_ONE_PAIR = 10  # noise shrinks with the square root of the pairs, so on 400 a gain of 0.5 counts
-STRONG_CHRF = 50  # for a model that scores more, MBR loses more BLEU than it gains chrF
+# Length penalties. They are tried in order, until the score stops improving.
+LONGER_PENALTIES = (1.5, 2.0, 3.0)
+SHORTER_PENALTIES = (0.6, 0.2)
+LEAST_GAIN_ON_ONE_PAIR = 10  # noise shrinks with the square root of the pairs, so on 400 pairs a gain of 0.5 counts
+STRONG_CHRF = 50  # above this score, MBR loses more BLEU than it gains chrF
+
+
+@dataclass(frozen=True)
+class FinalScores:
+    """The scores of the best model with its default decoding settings."""
+
+    tuning_pairs: PairSets
+    tuned: ScoreSets
+    """The scores on `tuning_pairs`. Both fields are empty if the settings were not tuned."""
+    test: ScoreSets
 
 
 class Trial(NamedTuple):
@@ -20,15 +36,32 @@ class Trial(NamedTuple):
     scores: ScoreSets
 
 
-def may_choose_mbr(chrf: float) -> bool:
-    return chrf < STRONG_CHRF
+def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
+    """Load the best model, tune and save its decoding settings, and score the test set."""
+    best = load_folder(run.folder)  # the best model may not be the latest model
+    validator.model.transformer.load_state_dict(best.transformer.state_dict())
+    pairs: PairSets = {}
+    tuned: ScoreSets = {}
+    if plan.tuning_pairs:
+        pairs = validator.sample(plan.tuning_pairs)
+        decoding, tuned = tune_decoding(validator, pairs, run.settings.decoding)
+        run.save_decoding(decoding)
+    return FinalScores(pairs, tuned, validator.score(validator.test, options_of(run.description.decoding)))
+
+
+def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
+    """Estimate the time that `tune_and_test` takes, as a multiple of the time of one validation."""
+    may_be_mbr = plan.tuning_pairs and (best is None or may_choose_mbr(best.chrf))
+    test = count_characters(validator.test) * (MBR_COST if may_be_mbr else BEAM_COST)
+    tuning = count_characters(validator.sample(plan.tuning_pairs)) * (TUNING_COST + (MBR_COST if may_be_mbr else 0))
+    return (test + tuning) / max(count_characters(validator.pairs), 1)
 
 
 def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings) -> Trial:
-    """The usual beam search, unless another length penalty or MBR is clearly better.
+    """Return the usual beam search, unless another length penalty or MBR is clearly better.
 
-    Both metrics count, since MBR favours its own. But a weak model's BLEU says little, and its beam search loops. So
-    there chrF alone decides, and MBR need only be as good.
+    Both BLEU and chrF count, because MBR optimises chrF. But the BLEU of a weak model is unreliable, and its beam
+    search often loops. So for a weak model chrF alone decides, and MBR wins a tie.
     """
 
     def attempt(settings: DecodingSettings) -> Trial:
@@ -36,7 +69,7 @@ def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings)
             return Trial(settings, validator.score(sets, options_of(settings)))
 
     first = attempt(usual.model_copy(update={"mbr": False}))
-    is_weak = mean_scores(first.scores).bleu < LEAST_TELLING_BLEU
+    is_weak = mean_scores(first.scores).bleu < LEAST_RELIABLE_BLEU
     least_gain = LEAST_GAIN_ON_ONE_PAIR / sqrt(sum(map(len, sets.values())))
 
     def gain(trial: Trial, over: Trial) -> float:
@@ -52,9 +85,9 @@ def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings)
             best = trial
         return best
 
-    best = climb(first, [penalty for penalty in LONGER if penalty > usual.length_penalty])
+    best = climb(first, [penalty for penalty in LONGER_PENALTIES if penalty > usual.length_penalty])
     if best is first:
-        best = climb(first, [penalty for penalty in SHORTER if penalty < usual.length_penalty])
+        best = climb(first, [penalty for penalty in SHORTER_PENALTIES if penalty < usual.length_penalty])
     if gain(best, first) < least_gain:
         best = first
     if may_choose_mbr(mean_scores(best.scores).chrf):
@@ -65,5 +98,9 @@ def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings)
 
 
 def options_of(settings: DecodingSettings) -> dict[str, object]:
-    """What asks a Translator for these settings, whatever the model's own are."""
+    """Return the options that make a Translator use these settings, whatever the model's defaults are."""
     return settings.model_dump(include={"mbr", "mbr_samples"} if settings.mbr else {"beam", "length_penalty"})
+
+
+def may_choose_mbr(chrf: float) -> bool:
+    return chrf < STRONG_CHRF

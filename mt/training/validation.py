@@ -16,35 +16,21 @@ from mt.evaluation.scores import Scorer, Scores
 from mt.model.transformer import Transformer
 from mt.storage.model import Model
 from mt.text.direction import Direction
-from mt.training.run.state import DirectionResult, ValidationResult
+from mt.training.run.checkpoint import DirectionResult, ValidationResult
 from mt.translation.translator import Options, Translator
 
 PairSets = Mapping[Direction, Pairs]
 ScoreSets = Mapping[Direction, Scores]
 
-GREEDY = {"beam": 1, "raw": True}  # and without text handling, to be quick
-SHARPNESSES = (1.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3)  # 1 / temperature. The first gives the plain loss.
-LEAST_TELLING_BLEU = 10  # below it, so few word 4-grams match that BLEU is mostly noise
-
-
-def evenly_spread(pairs: Sequence[tuple[str, str]], count: int) -> Pairs:
-    count = min(count, len(pairs))
-    return [pairs[number * len(pairs) // count] for number in range(count)]
-
-
-def mean_scores(scores: ScoreSets) -> Scores:
-    """With the signatures of the first direction."""
-    each = list(scores.values())
-    return Scores(fmean(one.bleu for one in each), fmean(one.chrf for one in each), each[0].signatures)
-
-
-def count_characters(sets: PairSets) -> int:
-    return sum(len(source) for pairs in sets.values() for source, _ in pairs)
+GREEDY = {"beam": 1, "raw": True}  # without text handling, which is faster
+INVERSE_TEMPERATURES = (1.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3)  # the first gives the plain loss
+LEAST_RELIABLE_BLEU = 10  # below this score, so few word 4-grams match that BLEU is mostly noise
 
 
 class Validator:
+    """A scorer of `model` that always uses its current weights. `scorers` has a scorer for each target language."""
+
     def __init__(self, model: Model, corpora: Corpora, most_pairs: int, scorers: Mapping[str, Scorer]) -> None:
-        """It follows `model`'s weights as they change. `scorers` has one for each target language."""
         self.model = model
         self._corpora = corpora
         self._scorers = scorers
@@ -54,24 +40,26 @@ class Validator:
         self.tokens = sum(len(ids) + 1 for _, targets in self._ids.values() for ids in targets)
 
     def with_weights(self, transformer: Transformer) -> Self:
-        """One that scores these weights in place of the model's own."""
+        """Return a validator that scores these weights instead of the model's weights."""
         other = copy.copy(self)
         other.model = replace(self.model, weights=transformer.to(self.model.transformer.device))
         return other
 
     def sample(self, count: int) -> PairSets:
-        """About so many validation pairs in all, with the same share for each direction."""
+        """Return about `count` validation pairs in total, with the same number for each direction."""
         directions = self._corpora.directions
         share = math.ceil(count / len(directions))
         return {direction: evenly_spread(self._corpora.valid(direction), share) for direction in directions}
 
     def validate(self, step: int) -> ValidationResult | None:
-        """None if the model's output is not finite."""
+        """Return the losses and the scores of greedy decoding, or None if the model's output is not finite."""
         engine = TorchEngine(self.model)  # in full precision
-        losses = np.array([engine.cross_entropy(*ids, SHARPNESSES) for ids in self._ids.values()])  # [directions, ...]
+        losses = np.array(
+            [engine.cross_entropy(*ids, INVERSE_TEMPERATURES) for ids in self._ids.values()]
+        )  # [directions, ...]
         if not np.isfinite(losses).all():
             return None
-        with muted():  # a half-trained model draws warnings that the user can do nothing about
+        with muted():  # a half-trained model causes warnings that the user can do nothing about
             scores = self.score(self.pairs, GREEDY)
         directions = {}
         for (direction, score), loss in zip(scores.items(), losses[:, 0].tolist(), strict=True):
@@ -82,7 +70,7 @@ class Validator:
         return ValidationResult(step, loss, mean.bleu, mean.chrf, mean.signatures, calibrated, directions)
 
     def score(self, sets: PairSets, options: Options) -> ScoreSets:
-        """As `mt evaluate` would."""
+        """Translate and score the pairs, as `mt evaluate` would."""
         translator = self.translator()
         scores = {}
         for direction, pairs in sets.items():
@@ -91,18 +79,18 @@ class Validator:
         return scores
 
     def score_copying(self, sets: PairSets) -> ScoreSets:
-        """What leaving the sources untranslated would score."""
+        """Return the scores of leaving the sources untranslated."""
         return {each: self._score([source for source, _ in pairs], pairs, each) for each, pairs in sets.items()}
 
     def describe(self, bleu: float, chrf: float) -> str:
-        """The two figures, the more telling one first."""
+        """Format the two scores, with the more reliable score first."""
         leads = {self._scorers[direction.target].lead for direction in self.pairs}
-        if "chrf" in leads or bleu < LEAST_TELLING_BLEU:
+        if "chrf" in leads or bleu < LEAST_RELIABLE_BLEU:
             return f"chrF {chrf:.1f}, BLEU {bleu:.1f}"
         return f"BLEU {bleu:.1f}, chrF {chrf:.1f}"
 
     def translator(self) -> Translator:
-        """For the weights as they are now."""
+        """Return a translator for the current weights."""
         return Translator(TorchEngine.fastest(self.model, self.model.transformer.device))
 
     def _score(self, translations: list[str], pairs: Pairs, direction: Direction) -> Scores:
@@ -123,3 +111,18 @@ def translate(translator: Translator, sources: list[str], direction: Direction, 
         sources, source_lang=direction.source, target_lang=direction.target, options=options
     )
     return [result.translation for result in results]
+
+
+def evenly_spread(pairs: Sequence[tuple[str, str]], count: int) -> Pairs:
+    count = min(count, len(pairs))
+    return [pairs[number * len(pairs) // count] for number in range(count)]
+
+
+def mean_scores(scores: ScoreSets) -> Scores:
+    """Return the mean over the directions, with the signatures of the first direction."""
+    each = list(scores.values())
+    return Scores(fmean(one.bleu for one in each), fmean(one.chrf for one in each), each[0].signatures)
+
+
+def count_characters(sets: PairSets) -> int:
+    return sum(len(source) for pairs in sets.values() for source, _ in pairs)

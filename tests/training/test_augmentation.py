@@ -12,13 +12,10 @@ from hypothesis import strategies as st
 from mt.corpus.store import TokenPairs
 from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS
 from mt.tokenizers.joint import train_tokenizer
-from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
-from mt.training.batches.copied_words import FEW_PAIRS, words_to_copy
-from mt.training.batches.copying import CopyTeacher
-from mt.training.batches.editing import Places, splice
-from mt.training.batches.lexicon import Lexicon
-from mt.training.batches.placeholders import PlaceholderTeacher
-from mt.training.batches.words import WordFinder
+from mt.training.batches.augmentation import Joiner, Spans, SubwordSampler, reverse_half, splice
+from mt.training.batches.copying import FEW_PAIRS, CopyInserter, words_to_copy
+from mt.training.batches.lexicon import Lexicon, WordFinder
+from mt.training.batches.placeholders import PlaceholderInserter
 
 CAT = ("The cat saw my dog.", "Die Katze sah meinen Hund.")
 
@@ -33,7 +30,7 @@ def encoded(pairs, tokenizer=None):
 
 
 def listed(pairs):
-    assert (pairs.tokens[pairs.starts + pairs.lengths - 1] == 0).all()  # the end marks
+    assert (pairs.tokens[pairs.starts + pairs.lengths - 1] == 0).all()  # EOS
     return [(pairs.sentence(pair, 0), pairs.sentence(pair, 1)) for pair in range(len(pairs))]
 
 
@@ -59,7 +56,7 @@ def test_subword_sampling_changes_the_pieces_but_not_the_text(corpus):
     assert texts(sampled) == texts(corpus)
 
 
-def test_words_keep_their_inner_signs_and_equal_ones_have_equal_keys():
+def test_words_keep_their_inner_punctuation_and_equal_ones_have_equal_keys():
     text = "The dog's well-fed cat, the dog and 42 cats saw the cat."
     tokenizer = train_tokenizer([text, "Hello."], 300)
     pairs = encoded([("Hello.", "x"), (text, "x")], tokenizer)
@@ -83,19 +80,19 @@ def test_splicing_equals_editing_lists(edits, max_length):
 
     originals = [tuple(before + removed + after for before, removed, _, after in pair) for pair in edits]
     edited = [tuple(before + inserted + after for before, _, inserted, after in pair) for pair in edits]
-    places = Places(np.arange(len(edits)), measure(0), measure(1), np.ones(len(edits)))
+    spans = Spans(np.arange(len(edits)), measure(0), measure(1), np.ones(len(edits)))
     inserted = np.array([token for pair in edits for side in pair for token in side[2]], np.int32)
     pairs = TokenPairs.of(*zip(*originals, strict=True), 0)
-    spliced = splice(pairs, places, TokenPairs.adjoining(inserted, measure(2)), max_length)
+    spliced = splice(pairs, spans, TokenPairs.adjoining(inserted, measure(2)), max_length)
     expected = [new if max(map(len, new)) < max_length else old for old, new in zip(originals, edited, strict=True)]
     assert listed(spliced) == expected
 
 
 def test_placeholders_mark_the_same_word_on_both_sides(corpus, lexicon):
     tokenizer = sample_tokenizer()
-    teacher = PlaceholderTeacher(lexicon, tokenizer, 0.99, 256)
+    inserter = PlaceholderInserter(lexicon, tokenizer, 0.99, 256)
     counts = Counter()
-    for pair in listed(teacher(corpus.select(np.tile(np.arange(400), 5)), random())):
+    for pair in listed(inserter(corpus.select(np.tile(np.arange(400), 5)), random())):
         source, target = ([token for token in side if token in tokenizer.placeholder_ids[:-2]] for side in pair)
         assert source == sorted(set(source)) == sorted(target)
         counts[len(source)] += 1
@@ -103,29 +100,29 @@ def test_placeholders_mark_the_same_word_on_both_sides(corpus, lexicon):
             marks = "".join(character for character in tokenizer.decode(side) if character in PLACEHOLDERS)
             assert re.fullmatch(f"({OPENING}{CLOSING}|[^{OPENING}{CLOSING}])*", marks)
     assert counts[1] > counts[2] > counts[3] > 0
-    seen = set(texts(teacher(encoded([CAT] * 300), random())))
+    seen = set(texts(inserter(encoded([CAT] * 300), random())))
     first = PLACEHOLDERS[0]
     assert (f"The {first} saw my dog.", f"Die {first} sah meinen Hund.") in seen
     assert (f"The cat saw my {OPENING} dog {CLOSING}.", f"Die Katze sah meinen {OPENING} Hund {CLOSING}.") in seen
 
 
-def test_copied_words_stand_on_both_sides_in_place_of_a_word_and_its_translation(corpus, lexicon):
-    teacher = CopyTeacher(lexicon, ["Qwix", "4711"], sample_tokenizer(), 0.5, 256)
+def test_copied_words_are_on_both_sides_instead_of_a_word_and_its_translation(corpus, lexicon):
+    inserter = CopyInserter(lexicon, ["Qwix", "4711"], sample_tokenizer(), 0.5, 256)
     changed = 0
-    for before, after in zip(texts(corpus), texts(teacher(corpus, random())), strict=True):
+    for before, after in zip(texts(corpus), texts(inserter(corpus, random())), strict=True):
         source, target = (sorted(re.findall(r"\b(?:Qwix|4711)\b", side)) for side in after)
         assert source == target
         assert bool(source) == (before != after)
         changed += bool(source)
     assert 160 < changed < 240
-    seen = set(texts(teacher(encoded([CAT] * 200), random())))
+    seen = set(texts(inserter(encoded([CAT] * 200), random())))
     assert ("The Qwix saw my dog.", "Die Qwix sah meinen Hund.") in seen
     assert ("The Qwix saw my dog.", "Die Katze sah meinen Qwix.") not in seen
 
 
 def test_without_a_known_word_a_copy_goes_to_the_same_relative_place(lexicon):
-    teacher = CopyTeacher(lexicon, ["7"], sample_tokenizer(), 0.9, 256)
-    seen = set(texts(teacher(encoded([("aa bb cc dd", "xx yy")] * 200), random())))
+    inserter = CopyInserter(lexicon, ["7"], sample_tokenizer(), 0.9, 256)
+    seen = set(texts(inserter(encoded([("aa bb cc dd", "xx yy")] * 200), random())))
     assert {("7 aa bb cc dd", "7 xx yy"), ("aa bb 7 cc dd", "xx 7 yy")} <= seen
     assert ("7 aa bb cc dd", "xx 7 yy") not in seen
 
@@ -140,7 +137,7 @@ def test_across_scripts_no_source_word_is_copied_and_chinese_gets_no_spaces():
     assert all(word.isascii() for word in words)
     assert any(word.isdigit() for word in words)
     changed = texts(
-        CopyTeacher(lexicon, ["42"], tokenizer, 0.9, 256)(encoded(pairs[-1:] * 50, tokenizer), random()), tokenizer
+        CopyInserter(lexicon, ["42"], tokenizer, 0.9, 256)(encoded(pairs[-1:] * 50, tokenizer), random()), tokenizer
     )
     assert any(re.search(r"\w42", target) and " 42" in source for source, target in changed)
     assert not any(" 42" in target for _, target in changed)

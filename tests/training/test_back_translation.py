@@ -1,4 +1,4 @@
-"""`--mono`."""
+"""Back-translation, with `--mono`."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from runs import metrics
 from toy_languages import QUICK, is_in, mt, sentences, write_split
 
 from mt.storage.loading import load_model
-from mt.training import back_translation
+from mt.training import synthetic
 from mt.training.batches.loader import Loader
 
 
@@ -26,7 +26,7 @@ def command(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(command, tmp_path_factory):
-    """The run, and the parts of each loader that it used."""
+    """Return the run, and the parts of each loader that it used."""
     run = tmp_path_factory.mktemp("run")
     mixtures = []
 
@@ -35,8 +35,8 @@ def trained(command, tmp_path_factory):
         return Loader(parts, *others)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(back_translation, "CHUNK_LINES", 100)
-        patch.setattr("mt.training.feed.Loader", recording)
+        patch.setattr(synthetic, "ROUND_CHUNK_LINES", 100)
+        patch.setattr("mt.training.mixture.Loader", recording)
         mt(*command, "-o", run)
     return run, mixtures
 
@@ -52,7 +52,7 @@ def round_steps(run):
 
 def test_the_model_translates_the_text_back_and_none_of_it_is_validated_on(trained):
     run, _ = trained
-    assert len(round_steps(run)) == len(back_translation.ROUNDS)
+    assert len(round_steps(run)) == len(synthetic.ROUNDS)
     pairs = synthetic_pairs(run, round_steps(run)[-1])
     assert len(pairs) > 150
     assert all(is_in("en", source) for source, _ in pairs)
@@ -84,7 +84,7 @@ def test_the_result_validates_no_worse_than_the_models_that_made_the_pairs(train
 
 def test_a_run_that_is_stopped_while_it_translates_resumes_exactly(command, trained, tmp_path, monkeypatch):
     run, _ = trained
-    translate = back_translation.BackTranslator._translate
+    translate = synthetic.BackTranslator._translate
     calls = []
 
     def interrupted(*arguments):
@@ -93,8 +93,8 @@ def test_a_run_that_is_stopped_while_it_translates_resumes_exactly(command, trai
             os.kill(os.getpid(), signal.SIGTERM)
         return translate(*arguments)
 
-    monkeypatch.setattr(back_translation, "CHUNK_LINES", 100)
-    monkeypatch.setattr(back_translation.BackTranslator, "_translate", interrupted)
+    monkeypatch.setattr(synthetic, "ROUND_CHUNK_LINES", 100)
+    monkeypatch.setattr(synthetic.BackTranslator, "_translate", interrupted)
     assert [run_mt(*command, "-o", tmp_path).returncode for _ in range(3)] == [143, 143, 0]
     assert len(calls) == len(list(run.glob("synthetic/*/*.tsv")))  # no chunk was made twice
     assert (tmp_path / "model.safetensors").read_bytes() == (run / "model.safetensors").read_bytes()

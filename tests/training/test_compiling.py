@@ -12,7 +12,7 @@ from torch._dynamo.utils import counters
 
 from mt.fast.attention import FusedAttention
 from mt.training import compiling, step
-from mt.training.compiling import REPAID_FROM_CACHE, REPAID_WITHOUT_CACHE, BackgroundCompiler
+from mt.training.compiling import SECONDS_NEEDED_WITH_CACHE, SECONDS_NEEDED_WITHOUT_CACHE, BackgroundCompiler
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def nothing_compiled():
 
 @pytest.fixture
 def traced(monkeypatch):
-    """Compiling only traces, which is quick. These are the graphs that it finds."""
+    """Make compiling only trace, which is quick, and return the graphs that it finds."""
     graphs = []
     real = torch.compile
 
@@ -36,16 +36,16 @@ def traced(monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch's compiler needs one for C++")
-def test_a_training_changes_to_the_code_that_its_helper_compiled_and_stays_the_same(tmp_path, monkeypatch):
+def test_a_training_switches_to_the_code_that_its_helper_compiled_and_stays_the_same(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
-    train_step = new_step(compile=True, compile_beside=True, accumulate=2)
+    train_step = new_step(compile=True, compile_in_background=True, accumulate=2)
     batches = 2 * BATCHES
     with BackgroundCompiler(train_step) as compiler:
         for number, batch in enumerate(batches, 1):
             if number == 2:
                 assert not train_step.is_compiled
                 assert compiler._helper.wait() == 0
-            compiler.hand_over_if_done(REPAID_FROM_CACHE)
+            compiler.switch_if_done(SECONDS_NEEDED_WITH_CACHE)
             train_step(batch, 0.001 * number, number)
     assert train_step.is_compiled
     assert counters["inductor"]["fxgraph_cache_hit"] > counters["inductor"]["fxgraph_cache_miss"] == 0
@@ -85,20 +85,24 @@ def test_graphs_are_recorded_again_when_compiled_code_takes_over(monkeypatch):
 
 @pytest.mark.parametrize(
     ("status", "seconds_left", "is_compiled"),
-    [(0, REPAID_FROM_CACHE - 1, False), (1, REPAID_WITHOUT_CACHE - 1, False), (1, REPAID_WITHOUT_CACHE, True)],
+    [
+        (0, SECONDS_NEEDED_WITH_CACHE - 1, False),
+        (1, SECONDS_NEEDED_WITHOUT_CACHE - 1, False),
+        (1, SECONDS_NEEDED_WITHOUT_CACHE, True),
+    ],
 )
-def test_a_training_waits_for_the_compiler_only_if_that_repays(status, seconds_left, is_compiled, monkeypatch):
+def test_a_training_waits_for_the_compiler_only_if_enough_time_is_left(status, seconds_left, is_compiled, monkeypatch):
     helper = subprocess.Popen([sys.executable, "-c", f"raise SystemExit({status})"])
     helper.wait()
     monkeypatch.setattr(compiling, "_start_helper", lambda job: helper)
-    train_step = new_step(compile=True, compile_beside=True)
+    train_step = new_step(compile=True, compile_in_background=True)
     with BackgroundCompiler(train_step) as compiler:
-        compiler.hand_over_if_done(seconds_left)
+        compiler.switch_if_done(seconds_left)
     assert train_step.is_compiled == is_compiled
 
 
 def test_the_helper_ends_with_the_training():
-    with BackgroundCompiler(new_step(compile=True, compile_beside=True)) as compiler:
+    with BackgroundCompiler(new_step(compile=True, compile_in_background=True)) as compiler:
         helper = compiler._helper
         assert helper.poll() is None
     assert helper.poll() is not None

@@ -195,7 +195,7 @@ def test_fine_tuning_adds_a_language(model, data, tmp_path):
         "--set",
         "training.learning_rate=0.01",
     )
-    assert metrics(run, "valid_loss")[0]["en-de/valid_chrf"] > 90  # the parent is whole, beside the new tag
+    assert metrics(run, "valid_loss")[0]["en-de/valid_chrf"] > 90  # the new tag does not harm the parent
     for language in ("de", "sw"):
         assert sum(is_in(language, text) for text in translate(run, "-t", language, *sentences("en", 10, 2))) >= 8
 

@@ -1,4 +1,7 @@
-"""`--teacher`. This teacher writes Finnish and calls it German, so what a student writes shows whom it learnt from."""
+"""Distillation, with `--teacher`.
+
+The teacher writes Finnish and calls it German, so the output of a student shows whom it learnt from.
+"""
 
 import json
 import os
@@ -13,9 +16,9 @@ from toy_languages import QUICK, is_in, mt, sentences, write_split
 
 from mt.settings.loading import load_settings
 from mt.storage.loading import load_model
+from mt.training import synthetic
 from mt.training.batches.loader import Loader
-from mt.training.distillation import teacher as teaching
-from mt.training.distillation.student import shrunk
+from mt.training.fine_tuning import student_of
 
 RECIPE = [part for word in QUICK if word.startswith("training.") for part in ("--set", word)]
 
@@ -54,7 +57,7 @@ def student(command, tmp_path_factory):
 
 @pytest.fixture
 def trained_pairs(monkeypatch):
-    """The text of the pairs that loaders are given."""
+    """Record the text of the pairs that loaders are given."""
     found = []
 
     def recording(parts, tokenizer, *others):
@@ -64,7 +67,7 @@ def trained_pairs(monkeypatch):
             )
         return Loader(parts, tokenizer, *others)
 
-    monkeypatch.setattr("mt.training.distillation.feed.Loader", recording)
+    monkeypatch.setattr("mt.training.mixture.Loader", recording)
     return found
 
 
@@ -90,11 +93,11 @@ def test_the_targets_are_what_mt_translate_gives(student, teacher):
 
 def test_a_student_starts_from_the_teachers_weights_unless_it_is_given_other_sizes(teacher):
     whole = load_model(teacher)
-    kept = shrunk(whole, load_settings(None, ["model.width=32"], {})).transformer.state_dict()
+    kept = student_of(whole, load_settings(None, ["model.width=32"], {})).transformer.state_dict()
     assert {name.split(".")[2] for name in kept if name.startswith("decoder.")} == {"0"}
     torch.testing.assert_close(kept, {name: whole.transformer.state_dict()[name] for name in kept}, atol=0, rtol=0)
     for other in ("model.width=16", "model.decoder_layers=3", "model.norm=pre", "tokenizer.vocab_size=999"):
-        assert shrunk(whole, load_settings(None, [other], {})) is None
+        assert student_of(whole, load_settings(None, [other], {})) is None
 
 
 def test_a_student_of_another_size_learns_from_scratch(command, tmp_path):
@@ -130,7 +133,7 @@ def test_a_translation_that_cleaning_would_drop_gives_way_to_the_reference(
     def looping(_translator, sources, *_):
         return ["yksi " * 50 if source.startswith("one") else "kaksi kolme" for source in sources]
 
-    monkeypatch.setattr(teaching, "translate_quietly", looping)
+    monkeypatch.setattr(synthetic, "_translate_quietly", looping)
     mt(*command, "--steps", 1, "-o", tmp_path)
     references = dict(zip(sentences("en", 150), sentences("de", 150), strict=True))
     expected = [references[source] if source.startswith("one") else "kaksi kolme" for source, _ in trained_pairs]
@@ -139,12 +142,12 @@ def test_a_translation_that_cleaning_would_drop_gives_way_to_the_reference(
 
 
 def test_a_teacher_that_is_out_of_time_leaves_the_rest_to_the_corpus(command, tmp_path, trained_pairs, monkeypatch):
-    monkeypatch.setattr(teaching, "TEACHER_TIME_SHARE", 0)
+    monkeypatch.setattr(synthetic, "TEACHER_TIME_SHARE", 0)
     result = mt(*command, "--minutes", 0.05, "-o", tmp_path)
-    assert f"had time for {teaching.FIRST_CHUNK_LINES} of" in result.stderr
+    assert f"had time for {synthetic.FIRST_CHUNK_LINES} of" in result.stderr
     first_run = list(trained_pairs)
-    assert all(is_in("fi", target) for _, target in first_run[: teaching.FIRST_CHUNK_LINES])
-    assert all(is_in("de", target) for _, target in first_run[teaching.FIRST_CHUNK_LINES :])
+    assert all(is_in("fi", target) for _, target in first_run[: synthetic.FIRST_CHUNK_LINES])
+    assert all(is_in("de", target) for _, target in first_run[synthetic.FIRST_CHUNK_LINES :])
 
     shutil.rmtree(tmp_path / "synthetic")
     steps = json.loads((tmp_path / "run.json").read_bytes())["finished"]["step"]
@@ -153,7 +156,7 @@ def test_a_teacher_that_is_out_of_time_leaves_the_rest_to_the_corpus(command, tm
 
 
 def test_a_run_that_is_stopped_while_the_teacher_translates_resumes_exactly(command, student, tmp_path, monkeypatch):
-    translate = teaching.translate_quietly
+    translate = synthetic._translate_quietly
     translated = []
 
     def interrupted(translator, sources, *others):
@@ -162,7 +165,7 @@ def test_a_run_that_is_stopped_while_the_teacher_translates_resumes_exactly(comm
         translated.extend(sources)
         return translate(translator, sources, *others)
 
-    monkeypatch.setattr(teaching, "translate_quietly", interrupted)
+    monkeypatch.setattr(synthetic, "_translate_quietly", interrupted)
     assert [run_mt(*command, "--steps", 60, "-o", tmp_path).returncode for _ in range(2)] == [143, 0]
     assert translated == [source for source, _ in taught_pairs(student)]  # nothing was translated twice
     assert (tmp_path / "model.safetensors").read_bytes() == (student / "model.safetensors").read_bytes()

@@ -21,7 +21,7 @@ def with_lengths(lengths):
 
 
 def read_back(batches, start=START):
-    """The pairs in the batches, checking the positions and the decoder's input of each."""
+    """Yield the pairs in the batches, and check the positions and the decoder's input of each pair."""
     for batch in batches:
         source, target, labels = unpack(torch.from_numpy(batch.rows), batch.shape)
         assert batch.target_tokens == (target.pairs > 0).sum() > 0

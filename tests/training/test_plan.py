@@ -4,26 +4,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mt.settings.loading import load_settings
-from mt.training.distributed import Ranks
 from mt.training.plan.device import plan_for_device
 from mt.training.plan.recipe import CorpusStats, plan_recipe
 from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
 
-CPU = Ranks(torch.device("cpu"))
+CPU = torch.device("cpu")
 
 
 class Vocabulary(list):
     pad_id = 0
 
 
-def plan(pairs, *overrides, config=None, ranks=CPU):
+def plan(pairs, *overrides, config=None, device=CPU):
     corpus, settings = CorpusStats(pairs, 15 * pairs, 1000, 15_000), load_settings(config, overrides, {})
-    tokenizer = Vocabulary(range(choose_vocab_size(pairs, 1, settings.training.budget, ranks)))
-    settings = plan_size(settings, tokenizer, corpus.target_tokens, ranks)
+    tokenizer = Vocabulary(range(choose_vocab_size(pairs, 1, settings.training.budget, device)))
+    settings = plan_size(settings, tokenizer, corpus.target_tokens, device)
     model = transformer_config(settings.model, tokenizer)
-    settings = plan_recipe(settings, model, corpus, ranks)
+    settings = plan_recipe(settings, model, corpus, device)
     return settings.model_copy(
-        update={"training": plan_for_device(settings.training, model, corpus.target_tokens, ranks)}
+        update={"training": plan_for_device(settings.training, model, corpus.target_tokens, device)}
     )
 
 

@@ -17,7 +17,6 @@ from mt.fast.chunked_loss import chunked_loss
 from mt.model.tokens import Tokens
 from mt.training import step
 from mt.training.batches.packing import BatchShape, pack, unpack
-from mt.training.distributed import Ranks
 from mt.training.loss import batch_loss, plain_loss
 from mt.training.schedule import Clock, learning_rate
 from mt.training.update.optimizer import NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS
@@ -149,14 +148,14 @@ def test_half_precision_is_close_to_full(precision):
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-3), ("bf16", 0.05), ("fp16", 0.05)])
 @pytest.mark.parametrize("compiled", [False, True])
 def test_cuda_graphs_equal_eager_steps(precision, tolerance, compiled):
-    cuda = Ranks(torch.device("cuda"))
+    cuda = torch.device("cuda")
     graphed = train(cuda, cuda_graphs=True, compile=compiled, precision=precision, accumulate=2)
     assert_same_training(graphed, train(cuda, precision=precision), tolerance)
 
 
 @pytest.mark.cuda
 def test_steps_on_a_gpu_equal_those_on_a_cpu():
-    assert_same_training(train(Ranks(torch.device("cuda")), cuda_graphs=True), train(), tolerance=0.01)
+    assert_same_training(train(torch.device("cuda"), cuda_graphs=True), train(), tolerance=0.01)
 
 
 def test_running_out_of_memory_shrinks_the_micro_batch_and_keeps_the_update(monkeypatch, capsys):

@@ -12,7 +12,7 @@ from runs import MICRO, contents, metrics, train, write_corpus
 import mt
 from mt.storage.folder import load_folder
 from mt.training.loop import Loop
-from mt.training.run.state import ValidationResult
+from mt.training.run.checkpoint import ValidationResult
 from mt.training.validation import Validator
 
 
@@ -142,7 +142,9 @@ def test_pairs_with_too_many_tokens_are_listed(tmp_path):
     for language in ("en", "de"):
         with corpus.with_suffix(f".{language}").open("a", encoding="utf-8") as file:
             file.write(" ".join(sample_lines(f"train.{language}")[:8]) + "\n")
-    assert "1 more with over 48 tokens" in train(corpus, tmp_path / "run", "--valid", SAMPLE / "valid", "--steps", 1)
+    assert "Dropped 1 pair with over 48 tokens" in train(
+        corpus, tmp_path / "run", "--valid", SAMPLE / "valid", "--steps", 1
+    )
     (dropped,) = map(json.loads, (tmp_path / "run" / "dropped.jsonl").read_text(encoding="utf-8").splitlines())
     assert dropped["line"] == 201
 

@@ -43,7 +43,7 @@ def command(tmp_path):
 
 def test_the_chosen_search_becomes_the_models_default(command, tmp_path, monkeypatch):
     monkeypatch.setattr("mt.training.tuning.LEAST_GAIN_ON_ONE_PAIR", -1000)  # so MBR, which is tried last, wins
-    monkeypatch.setattr("mt.training.tuning.LEAST_TELLING_BLEU", 0)
+    monkeypatch.setattr("mt.training.tuning.LEAST_RELIABLE_BLEU", 0)
     log = mt(*command, "--steps", 10, "--set", "training.tuning_pairs=5").stderr
 
     def evaluate(*options):

@@ -1,6 +1,10 @@
-"""Ways to show the model the same pairs differently in each epoch."""
+"""Changing many pairs at once, so that the model sees them differently in each epoch.
+
+`copying.py` and `placeholders.py` choose which words to edit, and use `Spans` and `splice` to edit them.
+"""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +16,7 @@ NO_HALF = -1
 
 
 def reverse_half(pairs: TokenPairs, marker_ids: Sequence[int], random: np.random.Generator) -> TokenPairs:
-    """Swap the source and the target of about half of the pairs. Those lose their tags."""
+    """Swap the source and the target of about half of the pairs. A reversed pair loses its language tag."""
     is_reversed = random.random((len(pairs), 1)) < 0.5
     markers = _count_markers(pairs, marker_ids)
     starts = np.where(is_reversed, (pairs.starts + markers)[:, ::-1], pairs.starts)
@@ -21,7 +25,7 @@ def reverse_half(pairs: TokenPairs, marker_ids: Sequence[int], random: np.random
 
 
 class Joiner:
-    """Makes one pair of several that follow each other, so that a model learns to go on for longer."""
+    """The augmentation that joins consecutive pairs into one, so that the model learns to write longer output."""
 
     def __init__(self, tokenizer: Tokenizer, chance: float, max_length: int) -> None:
         self._marker_ids = tokenizer.marker_ids
@@ -33,7 +37,7 @@ class Joiner:
         markers = _count_markers(pairs, self._marker_ids)
         follows = self._choose_followers(pairs, markers, random)
         firsts = np.flatnonzero(~follows)
-        # A pair that follows loses its markers, and the one before it its end marks.
+        # A pair that follows another loses its markers, and the pair before it loses its EOS.
         skipped = markers * follows[:, None]
         lengths = pairs.lengths - skipped - np.roll(follows, -1)[:, None]
         # All the sources of a group, and then its targets.
@@ -42,7 +46,7 @@ class Joiner:
         return TokenPairs.adjoining(tokens, np.add.reduceat(lengths, firsts, dtype=np.int32))
 
     def _choose_followers(self, pairs: TokenPairs, markers: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """For each pair, whether it is joined to the one before."""
+        """Return for each pair whether it is joined to the previous pair."""
         follows = random.random(len(pairs)) < self._chance
         tags = np.where(markers[:, SOURCE] > 0, pairs.tokens[pairs.starts[:, SOURCE]], -1)
         follows &= tags == np.roll(tags, 1)  # a corpus may have tags of its own, for several languages
@@ -52,20 +56,10 @@ class Joiner:
         return follows & (totals[groups].max(axis=1) <= self._max_length)
 
 
-def _count_markers(pairs: TokenPairs, marker_ids: Sequence[int]) -> np.ndarray:
-    """[pairs, 2]: how many tokens stand before each sentence's text. A target has none."""
-    counts = np.zeros_like(pairs.lengths)
-    while True:
-        is_marker = np.isin(pairs.tokens[pairs.starts[:, SOURCE] + counts[:, SOURCE]], marker_ids)
-        if not is_marker.any():
-            return counts
-        counts[:, SOURCE] += is_marker
-
-
 class SubwordSampler:
-    """Undoes some BPE merges, as BPE-dropout does (Provilkov et al., 2020).
+    """The augmentation that undoes some BPE merges, as BPE-dropout does (Provilkov et al., 2020).
 
-    SentencePiece's own sampling differs from process to process. This depends on the seed alone, so resuming is exact.
+    SentencePiece's own sampling differs from process to process. This depends only on the seed, so resuming is exact.
     """
 
     def __init__(self, tokenizer: Tokenizer, rate: float, max_length: int) -> None:
@@ -93,8 +87,89 @@ class SubwordSampler:
         return TokenPairs.adjoining(halves[is_written], new_lengths)
 
 
+class Spans(NamedTuple):
+    """Token spans that correspond to each other in the source and the target, in the order of their pairs."""
+
+    pairs: np.ndarray  # [spans]
+    starts: np.ndarray  # [spans, 2]: the positions in the source and in the target
+    lengths: np.ndarray  # [spans, 2]. A span of length 0 is a gap between two tokens.
+    weights: np.ndarray  # [spans]: how likely each is to be drawn
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["Spans"]) -> "Spans":
+        return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+    @property
+    def stops(self) -> np.ndarray:
+        return self.starts + self.lengths
+
+    def select(self, which: np.ndarray) -> "Spans":
+        return Spans(*(array[which] for array in self))
+
+    def gaps_at(self, starts: np.ndarray) -> "Spans":
+        return self._replace(starts=starts, lengths=np.zeros_like(self.lengths))
+
+    def draw(self, random: np.random.Generator) -> "Spans":
+        """Draw one span in each pair, by weight. Each span gets a random waiting time, and the shortest time wins."""
+        waits = random.exponential(size=len(self.pairs)) / self.weights
+        shortest = np.full(self.pairs.max(initial=0) + 1, np.inf)
+        np.minimum.at(shortest, self.pairs, waits)
+        firsts = np.flatnonzero(waits == shortest[self.pairs])
+        _, in_order = np.unique(self.pairs[firsts], return_index=True)
+        return self.select(firsts[in_order])
+
+    def in_pairs_of(self, others: "Spans") -> "Spans":
+        """Return, for each span of `others`, the span of `self` in the same pair. `self` has one span in each pair."""
+        return self.select(np.searchsorted(self.pairs, others.pairs))
+
+    def not_touching(self, taken: "Spans") -> "Spans":
+        """Return the spans that do not touch their pair's span in `taken`. Two edits in one gap have no clear order."""
+        theirs = taken.in_pairs_of(self)
+        touches = (self.starts <= theirs.stops) & (theirs.starts <= self.stops)
+        return self.select(np.flatnonzero(~touches.any(axis=1)))
+
+    def in_some_pairs(self, chance: float, random: np.random.Generator) -> "Spans":
+        """Choose each pair with the probability `chance`, and return the spans of the chosen pairs."""
+        is_chosen = random.random(self.pairs.max(initial=0) + 1) < chance
+        return self.select(is_chosen[self.pairs])
+
+
+def splice(pairs: TokenPairs, spans: Spans, inserts: TokenPairs, max_length: int) -> TokenPairs:
+    """Return the pairs with each span replaced by its insert.
+
+    The inserts have no EOS. A pair that would become too long is left unchanged.
+    """
+    pairs = pairs.loaded()
+    growth = np.zeros_like(pairs.lengths)
+    np.add.at(growth, spans.pairs, inserts.lengths - spans.lengths)
+    fits = (pairs.lengths + growth <= max_length).all(axis=1)
+    growth[~fits] = 0
+    inserts = inserts.select(fits[spans.pairs]).loaded()
+    spans = spans.select(fits[spans.pairs])
+
+    starts = (pairs.starts[spans.pairs] + spans.starts).ravel()
+    is_kept = np.ones(len(pairs.tokens), bool)
+    is_kept[ranges(starts, spans.lengths.ravel())] = False
+    before = np.repeat(starts, inserts.lengths.ravel())
+    tokens = np.insert(pairs.tokens, before, inserts.tokens)[np.insert(is_kept, before, True)]
+    return TokenPairs.adjoining(tokens, pairs.lengths + growth)
+
+
+def _count_markers(pairs: TokenPairs, marker_ids: Sequence[int]) -> np.ndarray:
+    """Count the markers, such as a language tag, before each sentence's text: [pairs, 2]. A target has none."""
+    counts = np.zeros_like(pairs.lengths)
+    while True:
+        is_marker = np.isin(pairs.tokens[pairs.starts[:, SOURCE] + counts[:, SOURCE]], marker_ids)
+        if not is_marker.any():
+            return counts
+        counts[:, SOURCE] += is_marker
+
+
 def _halves(piece: str, ids: Mapping[str, int]) -> tuple[int, int]:
-    """The cut whose halves both existed soonest. BPE numbers its merges in order, and characters precede them all."""
+    """Return the two pieces that a piece was merged from: the cut whose halves BPE had learnt earliest.
+
+    BPE numbers its merges in order, and single characters exist before all merges.
+    """
 
     def learnt_at(cut: tuple[str, str]) -> int:
         return max(ids[half] if len(half) > 1 else 0 for half in cut)

@@ -1,4 +1,4 @@
-"""The endless stream of training batches. It depends only on the seed, so a run can rejoin it anywhere."""
+"""The endless stream of training batches. It depends only on the seed, so a run can resume at any position."""
 
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,41 +11,39 @@ from mt.settings.plan import Plan
 from mt.text.direction import TARGET
 from mt.tokenizers.base import Tokenizer
 from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
-from mt.training.batches.copied_words import words_to_copy
-from mt.training.batches.copying import CopyTeacher
-from mt.training.batches.lexicon import Lexicon
+from mt.training.batches.copying import CopyInserter, words_to_copy
+from mt.training.batches.lexicon import Lexicon, WordFinder
 from mt.training.batches.packing import Batch, BatchShape, pack
-from mt.training.batches.placeholders import PlaceholderTeacher
-from mt.training.batches.words import WordFinder
+from mt.training.batches.placeholders import PlaceholderInserter
 
 Augmentation = Callable[[TokenPairs, np.random.Generator], TokenPairs]
 
 WINDOW_TOKENS = 1_000_000  # an epoch is packed in windows of about this many target tokens, to bound memory
 
-# Each use of the seed has a stream of random numbers of its own.
+# Each use of the seed has its own stream of random numbers.
 EPOCH_STREAM = 0
 WINDOW_STREAM = 1
 SHORTLIST_STREAM = 2
 
 
 class DataPosition(NamedTuple):
-    """Where the next batch is."""
+    """The position of the next batch in the stream."""
 
     window: int = 0  # counted over all epochs
     batch: int = 0
-    epochs: float = 0.0  # how much lies before it
+    epochs: float = 0.0  # the epochs that come before this position
 
 
 class Part(NamedTuple):
-    """Pairs of one direction."""
+    """The pairs of one direction, and how often an epoch contains them."""
 
     pairs: TokenPairs
     weights: np.ndarray | float = 1.0
-    """How often an epoch has each pair, or every pair. A fraction is a chance."""
+    """How often an epoch contains each pair, or one number for all pairs. A fraction is a probability."""
 
     @property
     def epoch_tokens(self) -> float:
-        """Target tokens in an epoch."""
+        """Return the number of target tokens in an epoch."""
         return float(np.sum(self.pairs.lengths[:, TARGET] * self.weights))
 
 
@@ -67,7 +65,7 @@ class Loader:
         self._augmentations = _augmentations(parts, tokenizer, plan, max_length)
 
     def batches(self, start: DataPosition) -> Generator[tuple[Batch, DataPosition], None, None]:
-        """Each batch from `start` on, and the position after it. The next window is packed in the background."""
+        """Yield each batch from `start` on, with the position after it. The next window is packed in the background."""
         window = start.window
         done = start.batch
         batches = self.window(window)
@@ -83,6 +81,7 @@ class Loader:
                 batches = upcoming.result()
 
     def window(self, number: int) -> list[Batch]:
+        """Return the augmented, packed and shuffled batches of one window."""
         epoch, offset = divmod(number, self._windows_in_epoch)
         random = np.random.default_rng([self._plan.seed, WINDOW_STREAM, number])
         shares = []
@@ -108,7 +107,7 @@ class Loader:
 
 
 def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:
-    """The number of each pair, as often as its weight says, in a random order."""
+    """Return the index of each pair, as many times as its weight says, in a random order."""
     chances, counts = np.modf(np.broadcast_to(part.weights, len(part.pairs)))
     if chances.any():
         counts += random.random(len(counts)) < chances
@@ -116,7 +115,10 @@ def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:
 
 
 def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_length: int) -> list[list[Augmentation]]:
-    """For each part, in the order in which they apply. Only a vocabulary that mt made has words that it can edit."""
+    """Return each part's augmentations, in the order in which they apply.
+
+    Words can be edited only with a vocabulary that mt made.
+    """
     edits_words = bool(tokenizer.placeholder_ids and (plan.copying or plan.stand_ins))
     find_words = WordFinder(tokenizer) if edits_words else None
     shared: list[Augmentation] = []
@@ -131,8 +133,8 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
         lexicon = Lexicon(part.pairs, find_words) if find_words else None
         if lexicon and plan.copying:
             words = words_to_copy(lexicon, tokenizer, len(part.pairs), plan.seed)
-            own.append(CopyTeacher(lexicon, words, tokenizer, plan.copying, max_length))
+            own.append(CopyInserter(lexicon, words, tokenizer, plan.copying, max_length))
         if lexicon and plan.stand_ins:
-            own.append(PlaceholderTeacher(lexicon, tokenizer, plan.stand_ins, max_length))
+            own.append(PlaceholderInserter(lexicon, tokenizer, plan.stand_ins, max_length))
         augmentations.append(own + shared)
     return augmentations

@@ -1,7 +1,7 @@
 """Packing several pairs into each row of a batch, so that batches have a few fixed shapes and almost no padding.
 
-A row with 8 slots a side that holds the pairs "a b" -> "x y z" and "c" -> "w", where $ ends a sentence and ^ starts
-the decoder:
+A row with 8 slots a side that contains the pairs "a b" -> "x y z" and "c" -> "w", where $ is EOS and ^ starts the
+decoder:
 
                 source              target
     ids         a b $ c $ . . .     ^ x y z ^ w . .
@@ -19,16 +19,20 @@ import torch
 from torch import Tensor
 
 from mt.corpus.store import TokenPairs, ranges
-from mt.fast.sizes import round_up
+from mt.fast.sizes import ceil_divide, round_up
 from mt.model.tokens import Tokens
 from mt.text.direction import SOURCE, TARGET
-from mt.training.batches.best_fit import Placement, best_fit
 
-SENTENCES_IN_A_ROW = 4  # of average length. More fill a row better, but attention's cost grows with the row.
-NEARLY_LONGEST = 0.75  # a row of this share of the longest becomes the longest, which saves a shape
-SURPLUS = 1.25  # a batch is offered this much more than it holds, so that it finds pairs to fill its gaps
+SENTENCES_IN_A_ROW = 4  # of average length. More sentences fill a row better, but attention costs more.
+NEARLY_LONGEST = 0.75  # a row that reaches this share of the maximum length gets the maximum, which saves a shape
+SURPLUS = 1.25  # a batch is offered this much more than fits in it, so that it finds pairs to fill its gaps
 SOURCE_PARTS = 3
 TARGET_PARTS = 4
+
+
+SHORT_QUANTILE = 0.2  # a gap below this quantile of the sentence lengths is unlikely to be filled
+USUAL_WASTE = 2  # slots that a row which can still take pairs is expected to leave empty
+NO_ROOM = np.iinfo(np.int16).max  # more than any length or waste
 
 
 class BatchShape(NamedTuple):
@@ -53,8 +57,17 @@ class Batch(NamedTuple):
     target_tokens: int
 
 
+class Placement(NamedTuple):
+    """The position of each pair that `best_fit` found room for."""
+
+    indices: np.ndarray  # which of the offered pairs it is
+    rows: np.ndarray  # counted over all the batches
+    numbers: np.ndarray  # which pair of its row it is, from 1
+    starts: np.ndarray  # [pairs, 2]: the slots where its source and its target start
+
+
 def unpack(rows: Tensor, shape: BatchShape) -> tuple[Tokens, Tokens, Tensor]:
-    """The source, the decoder's input, and the labels."""
+    """Return the source, the decoder's input, and the labels."""
     parts = rows.long().split([shape.source] * SOURCE_PARTS + [shape.target] * TARGET_PARTS, dim=1)
     source = Tokens(*parts[:SOURCE_PARTS])
     target = Tokens(*parts[SOURCE_PARTS:-1])
@@ -62,8 +75,8 @@ def unpack(rows: Tensor, shape: BatchShape) -> tuple[Tokens, Tokens, Tensor]:
 
 
 def choose_shapes(lengths: np.ndarray, batch_tokens: int, max_length: int, device: torch.device) -> list[BatchShape]:
-    """Short rows that suit most pairs, and then rows that double in length until any pair fits."""
-    multiple = 8 if device.type == "cuda" else 4  # what the device's kernels are fastest on
+    """Return the batch shapes: first short rows that suit most pairs, then rows that double until any pair fits."""
+    multiple = 8 if device.type == "cuda" else 4  # the device's kernels are fastest on multiples of this
     longest = round_up(max_length, multiple)
     multiples = np.round(lengths.mean(axis=0) * SENTENCES_IN_A_ROW / multiple)
     sides = np.maximum(multiples, 1).astype(int) * multiple
@@ -77,7 +90,7 @@ def choose_shapes(lengths: np.ndarray, batch_tokens: int, max_length: int, devic
 
 
 def pack(pairs: TokenPairs, shapes: list[BatchShape], start_id: int) -> list[Batch]:
-    """Each pair goes into one batch. Long rows come first, and are used only as far as long pairs need them."""
+    """Put each pair into exactly one batch. Long rows are filled first, and only as many as the long pairs need."""
     batches = []
     waiting = np.arange(len(pairs))
     for number in reversed(range(len(shapes))):
@@ -96,7 +109,7 @@ def pack(pairs: TokenPairs, shapes: list[BatchShape], start_id: int) -> list[Bat
 
 
 def _offer(lengths: np.ndarray, long: np.ndarray, short: np.ndarray, shape: BatchShape) -> tuple[int, np.ndarray]:
-    """How many batches to fill, and the pairs to offer them: every long one, and enough short ones for the gaps."""
+    """Return how many batches to fill, and the pairs to offer them: all long pairs, and short pairs for the gaps."""
     room = np.array(shape.sides) * shape.rows
     batches_needed = (lengths[long].sum(axis=0) / room).max()
     count = max(1, int(batches_needed / SURPLUS))
@@ -116,8 +129,8 @@ def _build(pairs: TokenPairs, placement: Placement, count: int, shape: BatchShap
         positions = ranges(np.zeros_like(lengths), lengths)
         parts = [ids, pair_numbers, positions]
         if side == TARGET:
-            one_token_late = np.where(positions == 0, start_id, np.roll(ids, 1))
-            parts = [one_token_late, pair_numbers, positions, ids]
+            shifted_right = np.where(positions == 0, start_id, np.roll(ids, 1))
+            parts = [shifted_right, pair_numbers, positions, ids]
 
         first_cells = placement.rows * shape.columns + first_columns[side] + placement.starts[:, side]
         token_cells = np.repeat(first_cells, lengths) + positions
@@ -127,3 +140,64 @@ def _build(pairs: TokenPairs, placement: Placement, count: int, shape: BatchShap
     arrays = cells.reshape(count, shape.rows, shape.columns)
     target_tokens = np.bincount(placement.rows // shape.rows, weights=pairs.lengths[:, TARGET], minlength=count)
     return [Batch(shape, rows, int(tokens)) for rows, tokens in zip(arrays, target_tokens, strict=True)]
+
+
+def best_fit(lengths: np.ndarray, batches: int, rows_in_batch: int, sides: tuple[int, int]) -> Placement:
+    """Place pairs in rows by best-fit bin packing. A pair needs room in a row for both its source and its target.
+
+    The pairs are dealt out to the batches like cards, and each batch puts its pair in the row where it wastes least.
+    Rows with room for (5, 9), (7, 6) and (3, 12) tokens are offered a pair of (5, 6). It does not fit the third. It
+    would leave (0, 3) in the first and (2, 0) in the second, where nothing more would fit, so it goes to the second and
+    wastes 2.
+
+    All batches take their turn at once, in one NumPy operation, which keeps Python's loop short.
+
+    `lengths` is [pairs, 2], and `sides` is the number of source slots and target slots in an empty row.
+    """
+    shortest_useful = int(np.quantile(lengths, SHORT_QUANTILE))
+    turns = ceil_divide(len(lengths), batches)
+    dealt = np.full((turns, batches, 2), NO_ROOM, np.int16)  # the last turn may have too few pairs
+    dealt.reshape(-1, 2)[: len(lengths)] = lengths
+
+    source_room = np.full(batches * rows_in_batch, sides[0], np.int16)
+    target_room = np.full(batches * rows_in_batch, sides[1], np.int16)
+    pairs_held = np.zeros(batches * rows_in_batch, np.int32)
+    first_rows = np.arange(batches) * rows_in_batch
+
+    is_placed = np.empty((turns, batches), bool)
+    chosen_rows = np.empty((turns, batches), np.int64)
+    numbers = np.empty((turns, batches), np.int64)
+    room_before = np.empty((turns, batches, 2), np.int64)
+    for turn in range(turns):
+        source, target = dealt[turn].T  # each [batches]
+        source_left = source_room.reshape(batches, -1) - source[:, None]  # [batches, rows in a batch]
+        target_left = target_room.reshape(batches, -1) - target[:, None]
+        waste = _waste(source_left, target_left, shortest_useful)
+        rows = first_rows + waste.argmin(axis=1)
+        fits = waste.ravel()[rows] != NO_ROOM
+        pairs_held[rows] += fits
+
+        is_placed[turn] = fits
+        chosen_rows[turn] = rows
+        numbers[turn] = pairs_held[rows]
+        room_before[turn, :, 0] = source_room[rows]
+        room_before[turn, :, 1] = target_room[rows]
+        source_room[rows] -= source * fits
+        target_room[rows] -= target * fits
+
+    return Placement(
+        indices=np.flatnonzero(is_placed),
+        rows=chosen_rows[is_placed],
+        numbers=numbers[is_placed],
+        starts=sides - room_before[is_placed],
+    )
+
+
+def _waste(source_left: np.ndarray, target_left: np.ndarray, shortest_useful: int) -> np.ndarray:
+    """Estimate how many slots of a row will stay empty in the end, if this much room is left in it now."""
+    less = np.minimum(source_left, target_left)
+    more = np.maximum(source_left, target_left)
+    if_closed = less + more
+    if_open = USUAL_WASTE + (more - less) // 2  # later pairs may even out about half of the difference
+    waste = np.where(less < shortest_useful, if_closed, if_open)
+    return np.where(less < 0, NO_ROOM, waste)

@@ -1,6 +1,6 @@
-"""Teaching the model to carry placeholder tokens, which take the place of protected spans when it translates.
+"""Teaching the model to keep placeholder tokens, which replace protected text during translation.
 
-Where a word and its translation are found in a pair, one placeholder replaces both, or two others enclose each:
+Where a word and its translation are found in a pair, one placeholder replaces both, or two brackets enclose each:
 
     The cat saw my dog.         Die Katze sah meinen Hund.
     The ① saw my ⟦ dog ⟧.       Die ① sah meinen ⟦ Hund ⟧.
@@ -11,16 +11,18 @@ import numpy as np
 from mt.corpus.store import TokenPairs, ranges
 from mt.text.direction import SOURCE, TARGET
 from mt.tokenizers.base import Tokenizer
-from mt.training.batches.editing import Places, splice
+from mt.training.batches.augmentation import Spans, splice
 from mt.training.batches.lexicon import Lexicon
 
-ANOTHER_CHANCE = 0.4  # of one more word in the same pair
-ENCLOSE_CHANCE = 0.3  # of enclosing a word, and not replacing it
-LATE_START_CHANCE = 0.2  # of not numbering from the first placeholder, so that the later ones are learnt too
-LONGEST_PHRASE = 4  # tokens from the first enclosed word's start to the last one's
+ANOTHER_WORD_CHANCE = 0.4  # the probability of one more word in the same pair
+ENCLOSE_CHANCE = 0.3  # the probability of enclosing a word instead of replacing it
+LATE_START_CHANCE = 0.2  # the probability of starting from a later placeholder, so that all of them are learnt
+LONGEST_PHRASE = 4  # tokens from the start of the first enclosed word to the start of the last enclosed word
 
 
-class PlaceholderTeacher:
+class PlaceholderInserter:
+    """The augmentation that puts placeholder tokens on both sides of some pairs."""
+
     def __init__(self, lexicon: Lexicon, tokenizer: Tokenizer, share: float, max_length: int) -> None:
         self._lexicon = lexicon
         self._share = share
@@ -36,14 +38,14 @@ class PlaceholderTeacher:
         links = self._lexicon.links(find_words(chosen, SOURCE), find_words(chosen, TARGET))
         words, phrases = self._choose(links, random)
 
-        places = Places.concatenated([words, phrases.gaps_at(phrases.starts), phrases.gaps_at(phrases.stops)])
+        spans = Spans.concatenated([words, phrases.gaps_at(phrases.starts), phrases.gaps_at(phrases.stops)])
         brackets = np.repeat([self._opening_id, self._closing_id], len(phrases.pairs))
         tokens = np.concatenate([self._number(words, random), brackets])
-        inserts = TokenPairs.adjoining(np.repeat(tokens, 2).astype(np.int32), np.ones_like(places.lengths))
-        return pairs.replace(which, splice(chosen, places, inserts, self._max_length))
+        inserts = TokenPairs.adjoining(np.repeat(tokens, 2).astype(np.int32), np.ones_like(spans.lengths))
+        return pairs.replace(which, splice(chosen, spans, inserts, self._max_length))
 
-    def _choose(self, links: Places, random: np.random.Generator) -> tuple[Places, Places]:
-        """The words to replace and the phrases to enclose. Each round finds one more in some of the pairs."""
+    def _choose(self, links: Spans, random: np.random.Generator) -> tuple[Spans, Spans]:
+        """Return the words to replace and the phrases to enclose. Each round adds one span in some of the pairs."""
         words = []
         phrases = []
         for _ in self._word_ids:
@@ -53,28 +55,28 @@ class PlaceholderTeacher:
             taken = first._replace(lengths=stops - first.starts)
             words.append(taken.select(~encloses))
             phrases.append(taken.select(encloses))
-            links = links.clear_of(taken).in_some_pairs(ANOTHER_CHANCE, random)
+            links = links.not_touching(taken).in_some_pairs(ANOTHER_WORD_CHANCE, random)
             links = links.select(~_may_reach(links, taken))
-        replaced = Places.concatenated(words)
-        return replaced.select(np.lexsort((replaced.starts[:, SOURCE], replaced.pairs))), Places.concatenated(phrases)
+        replaced = Spans.concatenated(words)
+        return replaced.select(np.lexsort((replaced.starts[:, SOURCE], replaced.pairs))), Spans.concatenated(phrases)
 
-    def _number(self, words: Places, random: np.random.Generator) -> np.ndarray:
-        """The placeholder of each word. They count up in the source's order."""
+    def _number(self, words: Spans, random: np.random.Generator) -> np.ndarray:
+        """Return the placeholder id for each word. The placeholders count up in the order of the source."""
         _, counts = np.unique(words.pairs, return_counts=True)
         late_starts = random.integers(len(self._word_ids) - counts + 1)
         firsts = np.where(random.random(len(counts)) < LATE_START_CHANCE, late_starts, 0)
         return self._word_ids[ranges(firsts, counts)]
 
 
-def _may_reach(links: Places, taken: Places) -> np.ndarray:
-    """Whether a phrase that starts at a link could reach across its pair's place in `taken`."""
-    distances = taken.beside(links).starts - links.starts
+def _may_reach(links: Spans, taken: Spans) -> np.ndarray:
+    """Return whether a phrase that starts at each link could overlap its pair's span in `taken`."""
+    distances = taken.in_pairs_of(links).starts - links.starts
     return ((distances >= 0) & (distances < LONGEST_PHRASE)).any(axis=1)
 
 
-def _phrase_ends(first: Places, links: Places, random: np.random.Generator) -> Places:
-    """In each pair, a word that follows the first at the same distance on both sides. It may be the first itself."""
-    distances = links.starts - first.beside(links).starts
+def _phrase_ends(first: Spans, links: Spans, random: np.random.Generator) -> Spans:
+    """Draw the last word of each phrase: a word at the same distance from `first` on both sides, or `first` itself."""
+    distances = links.starts - first.in_pairs_of(links).starts
     distance = distances[:, SOURCE]
     endings = links.select((distance >= 0) & (distance < LONGEST_PHRASE) & (distance == distances[:, TARGET]))
     return endings._replace(weights=np.ones(len(endings.pairs))).draw(random)

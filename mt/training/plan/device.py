@@ -1,4 +1,4 @@
-"""The choices that suit this machine. They are not saved, as the run may resume on another."""
+"""The choices that depend on this machine. They are not saved, because the run may resume on another machine."""
 
 import math
 import os
@@ -11,12 +11,12 @@ from mt.model.config import TransformerConfig
 from mt.settings.plan import Plan
 from mt.settings.schema import TrainingSettings
 from mt.storage.weights import count_parameters
-from mt.training.distributed import Ranks
-from mt.training.plan.speed import tokens_per_second
+from mt.training import distributed
+from mt.training.plan.costs import tokens_per_second
 
 SHORTEST_COMPILED_SECONDS = 45  # a shorter run is nearly over when the compiler is done
 
-# What one micro-batch may take.
+# The memory that one micro-batch may use.
 MEMORY_BYTES = {"cpu": 2e9, "mps": 4e9}
 CUDA_MEMORY_SHARE = 0.7
 
@@ -28,31 +28,33 @@ BYTES_PER_NUMBER = 4
 COPIES_OF_A_WEIGHT = 4  # itself, its gradient, its momentum and its average
 
 
-def plan_for_device(training: TrainingSettings, config: TransformerConfig, corpus_tokens: int, ranks: Ranks) -> Plan:
-    """`training` already has the recipe."""
-    _require_room(config, ranks.device)
-    is_cuda = ranks.device.type == "cuda"
-    precision = fastest_precision(ranks.device) if training.precision == "auto" else training.precision
+def plan_for_device(
+    training: TrainingSettings, config: TransformerConfig, corpus_tokens: int, device: torch.device
+) -> Plan:
+    """Return the complete plan. `training` must already contain the choices of `plan_recipe`."""
+    _require_memory(config, device)
+    is_cuda = device.type == "cuda"
+    precision = fastest_precision(device) if training.precision == "auto" else training.precision
     possible = {
         "precision": precision,
         "cuda_graphs": training.cuda_graphs and is_cuda,
-        "sampled_pieces": training.sampled_pieces if ranks.device.type == "cpu" and not training.compile else 0,
+        "sampled_pieces": training.sampled_pieces if device.type == "cpu" and not training.compile else 0,
     }
     plan = Plan.model_validate(training.model_dump() | possible | {"accumulate": 1, "compile": False})
 
-    accumulate = training.accumulate or choose_accumulate(plan, config, ranks)
-    is_long = is_cuda and _expected_seconds(plan, config, corpus_tokens, ranks) >= SHORTEST_COMPILED_SECONDS
-    compile_beside = training.compile is None and is_long
+    accumulate = training.accumulate or choose_accumulate(plan, config, device)
+    is_long = is_cuda and _expected_seconds(plan, config, corpus_tokens, device) >= SHORTEST_COMPILED_SECONDS
+    compile_in_background = training.compile is None and is_long
     choices = {
         "accumulate": accumulate,
-        "compile": training.compile or compile_beside,
-        "compile_beside": compile_beside,
+        "compile": training.compile or compile_in_background,
+        "compile_in_background": compile_in_background,
     }
     return plan.model_copy(update=choices)
 
 
-def _require_room(config: TransformerConfig, device: torch.device) -> None:
-    """A system that runs out of memory may kill the process, and so leave no way to say why."""
+def _require_memory(config: TransformerConfig, device: torch.device) -> None:
+    """Refuse a model that cannot fit in RAM. Otherwise the system may kill the process without any message."""
     if device.type != "cpu" or not hasattr(os, "sysconf"):
         return
     needed = COPIES_OF_A_WEIGHT * BYTES_PER_NUMBER * count_parameters(config)
@@ -60,18 +62,18 @@ def _require_room(config: TransformerConfig, device: torch.device) -> None:
     if needed > installed:
         raise MtError(
             f"Training this model needs over {needed / 1e9:,.0f} GB of memory, and the machine has "
-            f"{installed / 1e9:,.0f}. Choose a smaller one with -c."
+            f"{installed / 1e9:,.0f} GB. Choose a smaller model with -c."
         )
 
 
-def choose_accumulate(plan: Plan, config: TransformerConfig, ranks: Ranks) -> int:
-    """The fewest micro-batches that fit the device's memory."""
+def choose_accumulate(plan: Plan, config: TransformerConfig, device: torch.device) -> int:
+    """Return the smallest number of micro-batches that fits the device's memory."""
     layers = config.encoder_layers + config.decoder_layers
     numbers = layers * (KEPT_PER_D_MODEL * config.d_model + KEPT_PER_D_FF * config.d_ff)
-    if ranks.device.type != "cpu":  # a CPU's loss is chunked
+    if device.type != "cpu":  # a CPU computes the loss in small chunks
         numbers += KEPT_PER_PIECE * config.vocab_size
-    needed = plan.passes * BYTES_PER_NUMBER * numbers * plan.batch_tokens / ranks.size
-    return math.ceil(needed / _memory_bytes(ranks.device))
+    needed = plan.passes * BYTES_PER_NUMBER * numbers * plan.batch_tokens / distributed.world_size()
+    return math.ceil(needed / _memory_bytes(device))
 
 
 def _memory_bytes(device: torch.device) -> float:
@@ -80,8 +82,8 @@ def _memory_bytes(device: torch.device) -> float:
     return MEMORY_BYTES[device.type]
 
 
-def _expected_seconds(plan: Plan, config: TransformerConfig, corpus_tokens: int, ranks: Ranks) -> float:
+def _expected_seconds(plan: Plan, config: TransformerConfig, corpus_tokens: int, device: torch.device) -> float:
     if plan.minutes:
         return 60 * plan.minutes
     tokens = plan.budget.amount * (plan.batch_tokens if plan.steps else corpus_tokens)
-    return plan.passes * tokens / tokens_per_second(count_parameters(config), ranks)
+    return plan.passes * tokens / tokens_per_second(count_parameters(config), device)

@@ -1,37 +1,55 @@
-"""How a model of a given size is trained: for how long, at what rate, and how often it is validated."""
+"""How to train a model of a given size: the budget, the batch size, the learning rate and the validations."""
 
 import math
+from math import sqrt
 from typing import NamedTuple
+
+import torch
 
 from mt.model.config import TransformerConfig
 from mt.settings.schema import Settings, TrainingSettings
 from mt.storage.weights import count_parameters
-from mt.training.distributed import Ranks
+from mt.training import distributed
 from mt.training.plan import regularisation
-from mt.training.plan.batch import batch_for_steps, batch_for_tokens
-from mt.training.plan.costs import MBR_COST, TEACHER_TIME_SHARE, TUNING_COST, VALIDATION_COST
-from mt.training.plan.speed import planned_seconds, tokens_per_second
+from mt.training.plan.costs import (
+    MBR_COST,
+    TEACHER_TIME_SHARE,
+    TUNING_COST,
+    VALIDATION_COST,
+    planned_seconds,
+    tokens_per_second,
+)
 
-TRAINING_SHARE = 0.9  # of the time. The rest goes to starting, validating and saving.
+TRAINING_SHARE = 0.9  # the share of the time for training steps. The rest goes to starting, validating and saving.
 
-# The epochs of a run with no budget. A corpus of Multi30k's size can use 60, and a larger one fewer.
+# The epochs of a run with no budget. A corpus as large as Multi30k benefits from 60, and a larger corpus from fewer.
 REFERENCE_CORPUS_TOKENS = 400_000
 REFERENCE_EPOCHS = 60
-EPOCHS_DECLINE = 0.2  # the exponent of the corpus's size
+EPOCHS_DECLINE = 0.2  # the epochs fall with this power of the corpus size
 FEWEST_EPOCHS = 15
 MOST_EPOCHS = 100
 FINE_TUNING_EPOCHS = 10
 
-# The best learning rate that was measured for Muon, and the run that it holds for.
+# The batch size, in target tokens.
+BATCH_MULTIPLE = 128
+FEWEST_STEPS_IN_AN_EPOCH = 8  # a larger batch would only average over the same small corpus
+SMALLEST_CPU_BATCH = 256
+SMALLEST_GPU_BATCH = 2048  # a GPU takes almost as long for fewer tokens
+BATCH_TOKENS_PER_D_MODEL = 4  # the minimum on a CPU, where Muon costs as much as training on 2 * d_model tokens
+LARGEST_BATCH = 32_768
+SMALLEST_BATCH_FOR_STEPS = 1024
+LARGEST_BATCH_FOR_STEPS = 25_000  # as in the paper
+
+# Muon's best learning rate for a model of this width and a run of this length.
 REFERENCE_RATE = 0.01
 REFERENCE_WIDTH = 128
 REFERENCE_STEPS = 1500
 ADAMW_RATE_SHARE = 0.25
 FINE_TUNING_RATE_SHARE = 0.4
-EMBEDDING_RATE = 2.0  # a word is seen seldom
-FINE_TUNED_EMBEDDING_RATE = 0.1  # AdamW pushes every word that the new data lacks down at its full rate
+EMBEDDING_RATE = 2.0  # higher than for the layers, because each word is seen rarely
+FINE_TUNED_EMBEDDING_RATE = 0.1  # low, because AdamW quickly suppresses every word that the new data lacks
 
-# A sampled softmax repays only where it leaves out most of the vocabulary.
+# A sampled softmax is faster only if it leaves out most of the vocabulary.
 FEWEST_PIECES_TO_SAMPLE = 6000
 SAMPLED_SHARE = 1 / 8
 SAMPLED_SPEED_GAIN = 1.3
@@ -39,48 +57,51 @@ SAMPLED_SPEED_GAIN = 1.3
 FEWEST_VALID_PAIRS = 100
 FEWEST_IN_A_DIRECTION = 50
 MOST_VALID_PAIRS = 2000
-VALID_TOKEN_SHARE = 0.012  # of the tokens that are trained on, so that a short run still validates a few times
+VALID_TOKEN_SHARE = 0.012  # relative to the training tokens, so that a short run can still validate a few times
 VALIDATION_TIME_SHARE = 0.05
 MOST_VALIDATIONS = 25
-# What a validation takes beside its tokens, which no GPU shortens.
+# The costs of a validation that a GPU does not reduce.
 SCORED_PAIRS_PER_SECOND = 1000
 VALIDATION_START_SECONDS = 0.25
 OVERFITTING_VALIDATIONS = 10
 EPOCHS_BETWEEN_VALIDATIONS = 3
 FEWEST_STEPS_BETWEEN_VALIDATIONS = 50
 
-TUNING_TOKEN_SHARE = 0.05  # of the run's cost
+TUNING_TOKEN_SHARE = 0.05  # the share of the run's cost that tuning may take
 FEWEST_TUNING_PAIRS = 50
 MOST_TUNING_PAIRS = 1000
-SYNTHETIC_TOKEN_SHARE = 0.05  # in each round. A run then sees each synthetic pair a few times.
+SYNTHETIC_TOKEN_SHARE = 0.05  # of the training tokens, in each round, so that each synthetic pair is seen a few times
 FEWEST_SYNTHETIC_PAIRS = 100
 
 
 class CorpusStats(NamedTuple):
+    """The sizes of the data that the recipe depends on."""
+
     pairs: int
-    """For each pair of languages, on average."""
+    """The mean number of training pairs for one language pair."""
     target_tokens: int
     valid_pairs: int
     valid_tokens: int
     directions: int = 1
     back_translated_lines: int = 0
     is_new_language: bool = False
-    """Whether it has a language that the parent model lacks."""
+    """Whether the data has a language that the parent model lacks."""
 
 
-def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, ranks: Ranks) -> Settings:
+def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, device: torch.device) -> Settings:
+    """Return the settings with a value for each training setting that does not depend on the machine."""
     training = settings.training
     fine_tuning = bool(training.init_from)
-    sampled_pieces = choose_sampled_pieces(training, config.vocab_size, ranks)
-    speed = tokens_per_second(count_parameters(config), ranks) * (SAMPLED_SPEED_GAIN if sampled_pieces else 1)
-    affordable = TRAINING_SHARE * speed * planned_seconds(training.budget, ranks)
+    sampled_pieces = choose_sampled_pieces(training, config.vocab_size, device)
+    speed = tokens_per_second(count_parameters(config), device) * (SAMPLED_SPEED_GAIN if sampled_pieces else 1)
+    affordable = TRAINING_SHARE * speed * planned_seconds(training.budget, device)
     if training.teacher and training.minutes:
         affordable *= 1 - TEACHER_TIME_SHARE
     tokens = _tokens_to_train(training, corpus.target_tokens, affordable)
-    epochs = tokens / corpus.target_tokens  # how much there is time to overfit, which R-Drop does not lessen
+    epochs = tokens / corpus.target_tokens  # the risk of overfitting is judged before R-Drop halves the speed
 
     rdrop = regularisation.choose_rdrop(training, epochs, corpus.target_tokens)
-    if rdrop:  # two passes over everything
+    if rdrop:  # it runs each batch twice
         speed /= 2
         if not (training.steps or training.epochs):
             tokens = min(tokens, affordable / 2)
@@ -91,19 +112,19 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
     elif training.steps:
         batch_tokens = batch_for_steps(training.steps, corpus.target_tokens)
     else:
-        batch_tokens = batch_for_tokens(tokens, corpus.target_tokens, config.d_model, ranks)
+        batch_tokens = batch_for_tokens(tokens, corpus.target_tokens, config.d_model, device)
     steps = max(tokens / batch_tokens, 1)
     valid_pairs = training.valid_pairs or choose_valid_pairs(tokens, corpus)
     both_directions = regularisation.choose_both_directions(epochs, epochs_trained, fine_tuning=fine_tuning)
-    if settings.data.two_way or settings.data.mono:  # these learn the reverse already
+    if settings.data.two_way or settings.data.mono:  # these runs learn the reverse direction anyway
         both_directions = 0
-    if training.teacher:  # its translations are not text to learn to read
+    if training.teacher:  # a teacher's translations are not good source text
         both_directions = 0
     copying = regularisation.choose_copying(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning)
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
-        "embedding_rate": choose_embedding_rate(knows_the_words=fine_tuning and not corpus.is_new_language),
+        "embedding_rate": choose_embedding_rate(knows_the_languages=fine_tuning and not corpus.is_new_language),
         "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
         "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, copying, fine_tuning=fine_tuning),
         "rdrop": rdrop,
@@ -128,15 +149,36 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
 
 
 def choose_epochs(corpus_tokens: int, *, fine_tuning: bool) -> float:
-    """As many as the corpus can use."""
+    """Return the number of epochs that a corpus of this size can benefit from."""
     if fine_tuning:
         return FINE_TUNING_EPOCHS
     epochs = REFERENCE_EPOCHS * (REFERENCE_CORPUS_TOKENS / corpus_tokens) ** EPOCHS_DECLINE
     return min(max(epochs, FEWEST_EPOCHS), MOST_EPOCHS)
 
 
+def batch_for_tokens(total_tokens: float, corpus_tokens: int, d_model: int, device: torch.device) -> int:
+    """Return the batch size for a run that trains on `total_tokens`.
+
+    An update has about as many tokens as the run has updates, because a longer run can afford less noisy gradients.
+    """
+    if device.type == "cuda":
+        smallest = SMALLEST_GPU_BATCH * distributed.world_size()
+    else:
+        smallest = max(SMALLEST_CPU_BATCH, BATCH_TOKENS_PER_D_MODEL * d_model)
+    return _limit_batch(max(sqrt(total_tokens), smallest), corpus_tokens, LARGEST_BATCH)
+
+
+def batch_for_steps(steps: int, corpus_tokens: int) -> int:
+    """Return the batch size by the same rule, for a budget in steps."""
+    return _limit_batch(max(steps, SMALLEST_BATCH_FOR_STEPS), corpus_tokens, LARGEST_BATCH_FOR_STEPS)
+
+
 def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float) -> float:
-    """A wider model adds up more changes in each of its outputs, and a longer run has time for smaller steps."""
+    """Return the peak learning rate.
+
+    It is lower for a wider model, in which each output adds up more changes, and for a longer run, which has time for
+    smaller steps.
+    """
     narrowness = REFERENCE_WIDTH / max(d_model, REFERENCE_WIDTH)
     shortness = min(1, (REFERENCE_STEPS / steps) ** 0.25)
     rate = REFERENCE_RATE * narrowness * shortness
@@ -147,17 +189,21 @@ def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float)
     return float(f"{rate:.2g}")
 
 
-def choose_sampled_pieces(training: TrainingSettings, vocab_size: int, ranks: Ranks) -> int:
-    """A GPU's graphs need the same shapes in each step. A parent has to keep the words that the new data lacks."""
+def choose_sampled_pieces(training: TrainingSettings, vocab_size: int, device: torch.device) -> int:
+    """Return the number of pieces for a sampled softmax, or 0 for the full softmax.
+
+    A GPU uses the full softmax, because CUDA graphs need the same shapes in each step. So does fine-tuning, because the
+    model must keep the words that the new data lacks.
+    """
     if training.sampled_pieces is not None:
         return training.sampled_pieces
-    if ranks.device.type != "cpu" or training.init_from or vocab_size < FEWEST_PIECES_TO_SAMPLE:
+    if device.type != "cpu" or training.init_from or vocab_size < FEWEST_PIECES_TO_SAMPLE:
         return 0
     return round(SAMPLED_SHARE * vocab_size)
 
 
-def choose_embedding_rate(*, knows_the_words: bool) -> float:
-    return FINE_TUNED_EMBEDDING_RATE if knows_the_words else EMBEDDING_RATE
+def choose_embedding_rate(*, knows_the_languages: bool) -> float:
+    return FINE_TUNED_EMBEDDING_RATE if knows_the_languages else EMBEDDING_RATE
 
 
 def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
@@ -167,7 +213,10 @@ def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
 
 
 def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, batch_tokens: int, steps: float) -> int:
-    """As often as a small share of the time allows. Validating a token costs about as much as training on it."""
+    """Return the steps between validations, so that validation takes only a small share of the time.
+
+    Validating on a token costs about as much as training on it.
+    """
     tokens = valid_pairs * corpus.valid_tokens / corpus.valid_pairs
     seconds = tokens / speed + valid_pairs / SCORED_PAIRS_PER_SECOND + VALIDATION_START_SECONDS
     steps_between = seconds / VALIDATION_TIME_SHARE * speed / batch_tokens
@@ -175,13 +224,13 @@ def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, b
 
 
 def choose_validations(epochs: float, steps: float) -> int:
-    """A run that sees its pairs many times may pass its best, and has to notice when."""
+    """Return the minimum number of validations. A run with many epochs may overfit, and must notice when."""
     wanted = min(epochs / EPOCHS_BETWEEN_VALIDATIONS, steps / FEWEST_STEPS_BETWEEN_VALIDATIONS, OVERFITTING_VALIDATIONS)
     return max(int(wanted), 1)
 
 
 def choose_tuning_pairs(tokens: float, corpus: CorpusStats) -> int:
-    """None, if the run is too short to pay for enough of them, or the validation set is too small to tell."""
+    """Return the number of pairs to tune decoding on, or 0 if the run has too little time or too few pairs."""
     pair_cost = VALIDATION_COST * (TUNING_COST + MBR_COST) * corpus.valid_tokens / corpus.valid_pairs
     affordable = int(TUNING_TOKEN_SHARE * tokens / pair_cost)
     pairs = min(affordable, corpus.valid_pairs, MOST_TUNING_PAIRS)
@@ -201,3 +250,8 @@ def _tokens_to_train(training: TrainingSettings, corpus_tokens: int, affordable:
     if training.epochs:
         return training.epochs * corpus_tokens
     return min(affordable, corpus_tokens * choose_epochs(corpus_tokens, fine_tuning=bool(training.init_from)))
+
+
+def _limit_batch(tokens: float, corpus_tokens: int, largest: int) -> int:
+    tokens = min(tokens, corpus_tokens / FEWEST_STEPS_IN_AN_EPOCH, largest)
+    return BATCH_MULTIPLE * max(1, round(tokens / BATCH_MULTIPLE))

@@ -1,27 +1,27 @@
-"""What keeps a model from learning its corpus by heart. The more often a run sees each pair, the more it needs."""
+"""The settings that keep a model from memorising its corpus. The more epochs a run has, the stronger they are."""
 
 from mt.settings.schema import TrainingSettings
-from mt.training.batches.copied_words import FEW_PAIRS
+from mt.training.batches.copying import FEW_PAIRS
 
-# Target tokens. A corpus regularises by its own variety.
+# Corpus sizes, in target tokens. The variety of a large corpus is itself a form of regularisation.
 LARGE_CORPUS = 4e6
 VERY_LARGE_CORPUS = 20e6
 
-# Epochs from which each measure is taken. docs/performance.md says which of them were measured.
+# The number of epochs from which each method is used.
 SLIGHT_DROPOUT_EPOCHS = 6
 REPEATING_EPOCHS = 10
 BOTH_DIRECTIONS_EPOCHS = 15
 OVERFITTING_EPOCHS = 30
 RDROP_EPOCHS = 50
 
-# A run with time for fewer target tokens is still learning at its end. Heavy dropout and R-Drop only hold it back.
+# A run with time for fewer target tokens is still learning at its end. Heavy dropout and R-Drop only slow it down.
 LONG_RUN_TOKENS = 15e6
 SHORT_RUN_MEDIUM_DROPOUT_EPOCHS = 50
 
 SLIGHT_DROPOUT = 0.05
-LIGHT_DROPOUT = 0.1  # the paper's, for its base model
+LIGHT_DROPOUT = 0.1  # as in the paper's base model
 MEDIUM_DROPOUT = 0.2
-HEAVY_DROPOUT = 0.3  # the paper's, for its big model
+HEAVY_DROPOUT = 0.3  # as in the paper's big model
 WEIGHT_DECAY = 0.1
 SUBWORD_SAMPLING = 0.1
 RDROP_WEIGHT = 2.5
@@ -34,7 +34,7 @@ LIGHT_JOINING = 0.05
 
 def choose_dropout(epochs: float, corpus_tokens: int, copying: float, *, fine_tuning: bool) -> float:
     if epochs < REPEATING_EPOCHS and not fine_tuning:
-        # A few passes do not overfit, least of all if most pairs change in each, and dropout slows learning.
+        # Dropout slows learning, and a few epochs do not overfit, especially if copying changes most pairs in each.
         return SLIGHT_DROPOUT if epochs >= SLIGHT_DROPOUT_EPOCHS and copying <= MEDIUM_COPYING else 0.0
     if epochs * corpus_tokens < LONG_RUN_TOKENS and not fine_tuning:
         return LIGHT_DROPOUT if epochs < SHORT_RUN_MEDIUM_DROPOUT_EPOCHS else MEDIUM_DROPOUT
@@ -43,17 +43,20 @@ def choose_dropout(epochs: float, corpus_tokens: int, copying: float, *, fine_tu
     if epochs < OVERFITTING_EPOCHS or corpus_tokens > LARGE_CORPUS:
         return MEDIUM_DROPOUT
     if fine_tuning:
-        return MEDIUM_DROPOUT  # more would wear away what the parent knows
+        return MEDIUM_DROPOUT  # more dropout would erase what the parent model knows
     return HEAVY_DROPOUT
 
 
 def choose_weight_decay(*, fine_tuning: bool) -> float:
-    """Decay would pull a parent's weights away from what they know."""
+    """Return the weight decay. Fine-tuning has none, because decay would erase what the parent model knows."""
     return 0.0 if fine_tuning else WEIGHT_DECAY
 
 
 def choose_rdrop(training: TrainingSettings, epochs: float, corpus_tokens: int) -> float:
-    """It doubles the cost of a step, so it needs time to spare. Without dropout, its two passes would be the same."""
+    """Return the weight of R-Drop, or 0 to turn it off.
+
+    R-Drop doubles the cost of a step, so only a long run gains from it. Without dropout, its two passes would be equal.
+    """
     if training.rdrop is not None:
         return training.rdrop
     is_long = epochs >= RDROP_EPOCHS and epochs * corpus_tokens >= LONG_RUN_TOKENS
@@ -63,21 +66,27 @@ def choose_rdrop(training: TrainingSettings, epochs: float, corpus_tokens: int) 
 
 
 def choose_subword_sampling(epochs: float, *, fine_tuning: bool) -> float:
-    """In a short run it lowered only the loss, and not BLEU. A parent knows its words in their usual pieces."""
+    """Return the probability of splitting a piece.
+
+    Only a run with many epochs gains from it. A parent model knows its words only in their usual pieces.
+    """
     if epochs < OVERFITTING_EPOCHS or fine_tuning:
         return 0.0
     return SUBWORD_SAMPLING
 
 
 def choose_both_directions(epochs: float, epochs_trained: float, *, fine_tuning: bool) -> int:
-    """The first third of a run learns the reverse direction too, which gained 1 BLEU on 2,000 pairs."""
+    """Return the number of epochs that also train the reverse direction, which helps when there are few pairs."""
     if epochs < BOTH_DIRECTIONS_EPOCHS or fine_tuning:
         return 0
     return int(epochs_trained / 3)
 
 
 def choose_copying(pairs: int, corpus_tokens: int, *, fine_tuning: bool) -> float:
-    """`pairs` are those of one direction. A larger corpus has more names and numbers of its own, as has a parent's."""
+    """Return the share of pairs that get a word to copy. `pairs` is the size of one direction.
+
+    A large corpus needs fewer, because it has many names and numbers already. A parent model has learnt to copy them.
+    """
     if corpus_tokens > LARGE_CORPUS or fine_tuning:
         return LIGHT_COPYING
     return COPYING if pairs < FEW_PAIRS else MEDIUM_COPYING

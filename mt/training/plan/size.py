@@ -1,23 +1,22 @@
-"""The size of the vocabulary and of the model."""
+"""Choosing the size of the vocabulary and of the model."""
 
 from typing import NamedTuple
 
+import torch
 from pydantic import ValidationError
 
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
-from mt.settings.budget import Budget
 from mt.settings.loading import load_settings
-from mt.settings.schema import ModelSettings, Settings, first_problem
+from mt.settings.schema import Budget, ModelSettings, Settings, first_problem
 from mt.storage.weights import count_parameters
 from mt.tokenizers.base import Tokenizer
-from mt.training.distributed import Ranks
-from mt.training.plan.speed import planned_seconds, tokens_per_second
+from mt.training.plan.costs import planned_seconds, tokens_per_second
 
-# On Multi30k's 30,000 pairs, 8,000 pieces beat fewer. This reaches the usual 32,000 at about a million pairs.
+# 8,000 pieces suit 30,000 pairs. The size grows from there, and reaches the usual 32,000 at about a million pairs.
 REFERENCE_PAIRS = 30_000
 REFERENCE_VOCAB_SIZE = 8000
-VOCAB_GROWTH = 0.4  # the exponent of the number of pairs
+VOCAB_GROWTH = 0.4  # the size grows with this power of the number of pairs
 SMALLEST_VOCAB_SIZE = 1000
 LARGEST_VOCAB_SIZE = 32_000
 TINY_PARAMETERS = 2_000_000
@@ -29,7 +28,7 @@ TINY_WIDTH = 128
 
 
 class Needs(NamedTuple):
-    """The target tokens without which a size does no better than the next smaller one."""
+    """The number of target tokens that a model size needs in order to beat the next smaller size."""
 
     in_corpus: float
     trained_on: float
@@ -38,37 +37,39 @@ class Needs(NamedTuple):
 PRESET_NEEDS = {"base": Needs(8e6, 150e6), "small": Needs(150e3, 8e6)}  # the largest first; `tiny` needs nothing
 
 
-def choose_vocab_size(pairs: int, language_pairs: int, budget: Budget, ranks: Ranks) -> int:
-    """Each piece must be seen often enough to be learnt, both in the corpus and in the time that there is.
+def choose_vocab_size(pairs: int, language_pairs: int, budget: Budget, device: torch.device) -> int:
+    """Return a vocabulary size at which each piece is seen often enough to be learnt.
 
-    Most pieces belong to one language, so what counts is the share of one language pair.
+    Both the corpus and the time limit how often that is. Most pieces belong to one language, so the size depends on the
+    data of one language pair.
     """
-    affordable_tokens = tokens_per_second(TINY_PARAMETERS, ranks) * planned_seconds(budget, ranks)
+    affordable_tokens = tokens_per_second(TINY_PARAMETERS, device) * planned_seconds(budget, device)
     learnt_pairs = min(pairs, affordable_tokens / TOKENS_TO_LEARN_A_PAIR) / language_pairs
     size = REFERENCE_VOCAB_SIZE * (learnt_pairs / REFERENCE_PAIRS) ** VOCAB_GROWTH
     return min(max(int(round(size, -3)), SMALLEST_VOCAB_SIZE), LARGEST_VOCAB_SIZE)
 
 
-def plan_size(settings: Settings, tokenizer: Tokenizer, corpus_tokens: int, ranks: Ranks) -> Settings:
+def plan_size(settings: Settings, tokenizer: Tokenizer, corpus_tokens: int, device: torch.device) -> Settings:
+    """Return the settings with a value for each model size that the user did not give."""
     width = settings.model.width
     if width:  # the other sizes follow from a width that was given
         settings = settings.filled({"model.heads": choose_heads(width), "model.feed_forward": choose_d_ff(width)})
-    preset = choose_preset(tokenizer, corpus_tokens, settings.training.budget, ranks)
+    preset = choose_preset(tokenizer, corpus_tokens, settings.training.budget, device)
     return settings.filled({f"model.{key}": value for key, value in preset.model_dump().items()})
 
 
-def choose_preset(tokenizer: Tokenizer, corpus_tokens: int, budget: Budget, ranks: Ranks) -> ModelSettings:
-    """The largest for which there is both enough text and enough time."""
+def choose_preset(tokenizer: Tokenizer, corpus_tokens: int, budget: Budget, device: torch.device) -> ModelSettings:
+    """Return the largest preset for which there is both enough text and enough time."""
     for name, needs in PRESET_NEEDS.items():
         preset = _preset(name)
-        speed = tokens_per_second(count_parameters(transformer_config(preset, tokenizer)), ranks)
-        if corpus_tokens >= needs.in_corpus and speed * planned_seconds(budget, ranks) >= needs.trained_on:
+        speed = tokens_per_second(count_parameters(transformer_config(preset, tokenizer)), device)
+        if corpus_tokens >= needs.in_corpus and speed * planned_seconds(budget, device) >= needs.trained_on:
             return preset
     return _preset("tiny")
 
 
 def choose_heads(d_model: int) -> int:
-    """Heads as wide as the paper's, but enough of them to attend to several things. They must divide the width."""
+    """Return a number of heads that divides the width. Heads are as wide as in the paper, unless that gives too few."""
     heads = max(FEWEST_HEADS, d_model // PAPER_D_K)
     while d_model % heads:
         heads -= 1
@@ -76,7 +77,7 @@ def choose_heads(d_model: int) -> int:
 
 
 def choose_d_ff(d_model: int) -> int:
-    """The paper's ratio, or for a narrow model that of `tiny` (Wu et al., 2021)."""
+    """Return the feed-forward size: the paper's ratio to the width, or that of `tiny` (Wu et al., 2021) if narrow."""
     return 4 * d_model if d_model > TINY_WIDTH else 2 * d_model
 
 

@@ -1,25 +1,117 @@
-"""Checkpoints: a run's tensors and its state, in one safetensors file with a checksum."""
+"""The state of a run, and checkpoints: that state and the run's tensors, in one safetensors file with a checksum."""
 
 import zlib
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
 import safetensors
 import safetensors.torch
+from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor
 
 from mt.console import warn
 from mt.files.writing import write_atomic
+from mt.settings.schema import Budget
 from mt.storage.weights import shapes
-from mt.training.run.state import TrainingState
+from mt.training.batches.loader import DataPosition
 
 FOLDER = "checkpoints"
-KEPT = 2  # so that there is one to fall back on
+KEPT = 2  # the older checkpoint is used if the newer checkpoint is damaged
 STATE_KEY = "standing"  # in the file's metadata
 CHECKSUM_KEY = "checksum"
 
 
+class DirectionResult(NamedTuple):
+    loss: float
+    bleu: float
+    chrf: float
+
+
+class ValidationResult(NamedTuple):
+    """The scores of one validation. Each score is the mean over the directions."""
+
+    step: int
+    loss: float
+    bleu: float
+    chrf: float
+    signatures: dict[str, str]
+    calibrated_loss: float | None = None
+    """The loss at the softmax temperature that suits the model best. It decides which model is best.
+
+    The plain loss rises when a model becomes overconfident, even while its translations improve, and BLEU is noisy on a
+    small set. The calibrated loss has neither problem.
+    """
+    directions: dict[str, DirectionResult] | None = None
+
+    def beats(self, other: "ValidationResult") -> bool:
+        if self.calibrated_loss is None or other.calibrated_loss is None:
+            return (self.chrf, -self.loss) > (other.chrf, -other.loss)
+        return self.calibrated_loss < other.calibrated_loss
+
+
+class TrainingState(BaseModel):
+    """How far a run has come. Every checkpoint contains this, and so does the manifest of a finished run."""
+
+    # The aliases are the names on disk.
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    step: int = 0
+    position: Annotated[DataPosition, Field(alias="place")] = DataPosition()
+    target_tokens: int = 0
+    seconds: float = 0.0
+    """The time spent in training steps."""
+    elapsed: float = 0.0
+    """The total time, in seconds."""
+    budget: Budget = Budget()
+    progress: float = 0.0
+    """The share of the budget that is spent, from 0 to 1."""
+    restarted_at: Annotated[float, Field(alias="restarted")] = 0.0
+    """The progress at which the budget last grew."""
+    best: ValidationResult | None = None
+    validations_since_best: Annotated[int, Field(alias="stale")] = 0
+    validated_at: float = 0.0
+    """The progress at the last validation."""
+    rounds: int = 0
+    """The number of back-translation rounds that have begun."""
+    round_step: int = 0
+    """The step whose weights back-translate the latest round."""
+    taught_lines: int | None = None
+    """The number of lines that the teacher translated, or None until the teacher has finished."""
+
+    @property
+    def is_at_end(self) -> bool:
+        return self.progress >= 1
+
+    def share_spent(self, budget: Budget) -> float:
+        return budget.share_spent(epochs=self.position.epochs, steps=self.step, seconds=self.elapsed)
+
+    def change_budget(self, budget: Budget) -> None:
+        self.budget = budget
+        self.progress = self.share_spent(budget)
+        self.restarted_at = self.progress
+        self.validated_at = self.progress
+        self.validations_since_best = 0
+
+    def adopt_best(self, result: ValidationResult | None) -> None:
+        """Make `result` the result to beat, instead of the recorded best result."""
+        if result is None or self.best is None or result.step != self.best.step:
+            self.validations_since_best = 0
+        self.best = result
+
+    def add_validation(self, result: ValidationResult) -> bool:
+        """Record a validation, and return whether it is the best so far."""
+        self.validated_at = self.progress
+        if self.best is not None and not result.beats(self.best):
+            if result.step > self.best.step:  # a resumed run may repeat the steps that led to the best model
+                self.validations_since_best += 1
+            return False
+        self.best = result
+        self.validations_since_best = 0
+        return True
+
+
 def checkpoints(folder: Path) -> list[Path]:
-    """Those of a run's folder, newest first."""
+    """Return the checkpoints in a run's folder, newest first."""
     return sorted((folder / FOLDER).glob("step-*.safetensors"), reverse=True)
 
 
@@ -31,20 +123,20 @@ def save_checkpoint(folder: Path, tensors: dict[str, Tensor], state: TrainingSta
     write_atomic(path, safetensors.torch.save(copies, metadata))
 
     found = checkpoints(folder)
-    newest = found.index(path)  # any that seems newer was damaged
+    newest = found.index(path)  # a checkpoint with a later step was found to be damaged
     for old in found[:newest] + found[newest + KEPT :]:
         old.unlink()
 
 
 def load_checkpoint(folder: Path, tensors: dict[str, Tensor]) -> TrainingState | None:
-    """Copy the newest whole checkpoint into `tensors`, if there is one."""
+    """Copy the newest valid checkpoint into `tensors`, and return its state. Return None if there is none."""
     for path in checkpoints(folder):
         try:
             saved, state = _read(path)
             if shapes(saved) != shapes(tensors):
                 raise ValueError("it belongs to another model")
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
-            warn(f"{path} is damaged, so it is passed over.")
+            warn(f"{path} is damaged, so it is skipped.")
             continue
         for name, tensor in tensors.items():
             tensor.copy_(saved[name])

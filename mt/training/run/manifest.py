@@ -1,4 +1,4 @@
-"""What a run is, by which a later command is known to be the same run or another."""
+"""`run.json`: a run's settings and data. A later command is compared with it, to tell whether it is the same run."""
 
 from pathlib import Path
 from typing import Self
@@ -7,17 +7,16 @@ from pydantic import BaseModel
 
 from mt.errors import MtError
 from mt.files.writing import write_atomic
-from mt.settings.budget import Budget
 from mt.settings.loading import BUDGETS, dump_settings
-from mt.settings.schema import Settings
+from mt.settings.schema import Budget, Settings
 from mt.storage.description import FORMAT_VERSION
-from mt.training.run.state import TrainingState
+from mt.training.run.checkpoint import TrainingState
 
 MANIFEST = "run.json"
 SETTINGS = "run.yaml"
 
 DATA_SETTINGS = ("data.train", "data.valid", "data.test", "data.mono", "data.encoding", "data.columns")
-# These may change when a run resumes. The data is compared by its content, and the rest suit the machine.
+# These may change when a run resumes. The data is compared by its content, and the rest depend on the machine.
 FREE_SETTINGS = (
     *DATA_SETTINGS,
     "training.accumulate",
@@ -29,11 +28,11 @@ FREE_SETTINGS = (
 
 
 class DataRecord(BaseModel):
-    """What a run's pairs were made from."""
+    """A record of the files that a run's pairs were read from."""
 
     reader_version: int
     files_digest: str | None
-    """None if a pipe was among the files."""
+    """The digest of the files, or None if one of them was a pipe."""
 
     def differs_only_in_reader(self, other: Self) -> bool:
         has_same_files = self.files_digest is not None and self.files_digest == other.files_digest
@@ -43,17 +42,17 @@ class DataRecord(BaseModel):
 class RunManifest(BaseModel):
     format_version: int = FORMAT_VERSION
     data_digest: str
-    """Of the cleaned pairs."""
+    """The digest of the cleaned pairs."""
     data: DataRecord | None = None
-    """The first releases did not keep it."""
+    """The record of the data files. Runs of the first releases have none."""
     asked: Settings
-    """What the first command gave."""
+    """The settings that the first command gave."""
     settings: Settings
-    """The same, with the plan's choices, except those that suit one machine."""
+    """Those settings with the plan's choices, except for the choices that depend on the machine."""
     finished: TrainingState | None = None
-    """Kept here, so that a finished run is still known when its checkpoints are deleted."""
+    """The final state. It is kept here, so that a finished run is still recognised without its checkpoints."""
     extended_from: TrainingState | None = None
-    """Where it had finished before it got a larger budget. Without checkpoints, it goes on from there."""
+    """The final state before the run got a larger budget. Without checkpoints, the run resumes from this state."""
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -81,14 +80,14 @@ class RunManifest(BaseModel):
         return self.settings.training.budget
 
     def finished_state(self) -> TrainingState | None:
-        """The last state, if the run has finished and has had all that the budget gives."""
+        """Return the final state, if the run has finished and the current budget allows no more training."""
         last = self.finished
         if last and (self.budget.is_within(last.budget) or last.share_spent(self.budget) >= 1):
             return last
         return None
 
     def continued(self, asked: Settings, folder: Path) -> Self:
-        """The manifest with which a new command goes on with this run."""
+        """Return the manifest with which a new command resumes this run."""
         self._require_same_settings(asked, folder)
         values = asked.flat()
         changes = {key: values[key] for key in FREE_SETTINGS}
@@ -96,28 +95,28 @@ class RunManifest(BaseModel):
         if budget.is_given:
             if not self.finished and budget != self.budget and budget.is_within(self.budget):
                 raise MtError(
-                    f"{folder} is part-way through training.{self.budget.unit}={self.budget.amount}. "
-                    "Give that budget or a larger one."
+                    f"{folder} is an unfinished run with training.{self.budget.unit}={self.budget.amount}. "
+                    "To resume it, give the same budget or a larger budget."
                 )
             changes |= {key: values[key] for key in BUDGETS}
         return self.model_copy(update={"settings": self.settings.changed(changes)})
 
     def _require_same_settings(self, asked: Settings, folder: Path) -> None:
-        """A setting may be as the first command gave it, or as the plan then chose it."""
+        """Refuse a setting that has neither the first command's value nor the value that the plan then chose."""
         first = self.asked.flat()
         planned = self.settings.flat()
         for key, value in asked.flat().items():
             if key in FREE_SETTINGS or key in BUDGETS or value in (first[key], planned[key]):
                 continue
-            shown = "it left to the plan" if value is None else value
+            difference = "does not set it" if value is None else f"has {value}"
             raise MtError(
-                f"{folder} was trained with {key}={planned[key]}, but this command has {shown}. Repeat the first "
-                f"command (or use -c {folder / SETTINGS}) to go on with it, or give -o a new folder."
+                f"{folder} was trained with {key}={planned[key]}, but this command {difference}. To resume the run, "
+                f"repeat the first command, or use -c {folder / SETTINGS}. To start a new run, give -o a new folder."
             )
 
 
 def _from_format_1(settings: Settings) -> Settings:
-    """A run goes on as it began: without what format 2 added, and with the rate that was then fixed."""
+    """Fill in the settings that format 2 added, with the values that make a run of format 1 continue as it began."""
     values = dict.fromkeys(("copying", "joining", "sampled_pieces", "tuning_pairs", "synthetic_pairs"), 0.0)
     values["embedding_rate"] = 0.1 if settings.training.init_from else 2.0
     return settings.filled({f"training.{key}": value for key, value in values.items()})

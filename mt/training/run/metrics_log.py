@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mt.files.writing import write_atomic
-from mt.training.run.state import TrainingState, ValidationResult
+from mt.training.run.checkpoint import TrainingState, ValidationResult
 
 METRICS = "metrics.jsonl"
 SAME_LOSS = 1e-5  # the relative difference that rounding makes on another device
@@ -14,7 +14,7 @@ SAME_LOSS = 1e-5  # the relative difference that rounding makes on another devic
 
 class MetricsLog:
     def __init__(self, folder: Path, step: int, *, tensorboard: bool) -> None:
-        """Rows after `step` are dropped: a resumed run will do those steps again."""
+        """Open the log, and drop the rows after `step`, because a resumed run repeats those steps."""
         self._path = folder / METRICS
         lines = self._path.read_bytes().splitlines() if step and self._path.is_file() else []
         write_atomic(self._path, b"".join(line + b"\n" for line in lines if _is_done(line, step)))
@@ -39,7 +39,7 @@ class MetricsLog:
                 self._board.add_scalar(name, value, state.step)
 
     def add_validation(self, state: TrainingState, result: ValidationResult) -> None:
-        """With several directions, each has its own figures too, under names such as `es-en/valid_chrf`."""
+        """Add the row of a validation. Each of several directions also has its own names, as in `es-en/valid_chrf`."""
         values = {
             "valid_loss": result.loss,
             "valid_bleu": result.bleu,
@@ -57,11 +57,11 @@ class MetricsLog:
 
 
 def step_with_loss(folder: Path, valid_loss: float) -> int | None:
-    """The step at which the run validated with this loss, which is how saved weights are recognised."""
+    """Return the step whose validation had this loss. This is how the step of saved weights is found."""
     path = folder / METRICS
     gaps = {}
     for line in path.read_bytes().splitlines() if path.is_file() else []:
-        with suppress(ValueError, KeyError, TypeError):  # a row of training, or one cut short by a crash
+        with suppress(ValueError, KeyError, TypeError):  # a training row, or a row that a crash cut short
             row = json.loads(line)
             if math.isclose(row["valid_loss"], valid_loss, rel_tol=SAME_LOSS):
                 gaps[row["step"]] = abs(row["valid_loss"] - valid_loss)
@@ -71,5 +71,5 @@ def step_with_loss(folder: Path, valid_loss: float) -> int | None:
 def _is_done(line: bytes, step: int) -> bool:
     try:
         return json.loads(line)["step"] <= step
-    except (ValueError, KeyError, TypeError):  # cut short by a crash
+    except (ValueError, KeyError, TypeError):  # a row that a crash cut short
         return False

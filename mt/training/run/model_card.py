@@ -17,8 +17,8 @@ from mt.storage.locating import is_hub_name
 from mt.storage.reading import MODEL_CARD
 from mt.storage.weights import count_parameters
 from mt.text.languages import language_named
-from mt.training.closing import Outcome
 from mt.training.run.run import Run
+from mt.training.tuning import FinalScores
 from mt.training.validation import Validator
 from mt.version import VERSION
 
@@ -55,7 +55,7 @@ PRIVATE_FILES = """\
 
 In the folder that `mt train` writes, these files are private:
 
-| File | It holds |
+| File | It contains |
 |---|---|
 | `dropped.jsonl` | Training text, and the paths of its files |
 | `synthetic/` | Training text, with a model's translations of it |
@@ -68,47 +68,48 @@ training text in its vocabulary, and may repeat sentences that it has learnt.
 UNFINISHED_CARD = f"""\
 # Translation model
 
-Its training has not finished. The scores and the settings will be written here when it has.
+Training has not finished. The scores and the settings will be written here at its end.
 
 {PRIVATE_FILES}"""
 TAG_ADVICE = " Outside mt, start each source with the tag of its target language:\n\n{}"
 
 
-def describe_architecture(config: TransformerConfig) -> str:
-    return (
-        f"{count_parameters(config) / 1e6:.1f}M parameters: {config.encoder_layers}+{config.decoder_layers} layers, "
-        f"width {config.d_model}, {config.heads} heads, {config.norm}-norm, {config.vocab_size:,} pieces"
-    )
-
-
-def write_unfinished_card(folder: Path) -> None:
-    """A folder has private files from its first step on."""
-    if not (folder / MODEL_CARD).exists():
-        write_atomic(folder / MODEL_CARD, UNFINISHED_CARD)
-
-
-def write_model_card(run: Run, corpora: Corpora, validator: Validator, outcome: Outcome) -> None:
+def write_model_card(run: Run, corpora: Corpora, validator: Validator, final: FinalScores) -> None:
     languages = ", ".join(f"{direction.source} to {direction.target}" for direction in corpora.directions)
     tags = dict.fromkeys(filter(None, map(run.tokenizer.tag_for, corpora.directions)))
     card = CARD.format(
         metadata=yaml.safe_dump(_metadata(run.settings, corpora), sort_keys=False),
-        model=_verbatim([languages, describe_architecture(run.description.architecture)]),
+        model=_code_block([languages, describe_architecture(run.description.architecture)]),
         version=VERSION,
         steps=run.state.step,
         epochs=run.state.position.epochs,
         best_step=run.best.step,
-        tags=TAG_ADVICE.format(_verbatim([" ".join(tags)])) if tags else "",
-        data=_verbatim(_data_lines(run, corpora)),
-        scores="\n".join(_score_rows(run, corpora, validator, outcome)),
-        signatures=_verbatim(f"{name}: {signature}" for name, signature in run.best.signatures.items()),
-        settings=_verbatim([dump_settings(_without_paths(run.settings))]),
+        tags=TAG_ADVICE.format(_code_block([" ".join(tags)])) if tags else "",
+        data=_code_block(_data_lines(run, corpora)),
+        scores="\n".join(_score_rows(run, corpora, validator, final)),
+        signatures=_code_block(f"{name}: {signature}" for name, signature in run.best.signatures.items()),
+        settings=_code_block([dump_settings(_without_paths(run.settings))]),
         private_files=PRIVATE_FILES,
     )
     write_atomic(run.folder / MODEL_CARD, card)
 
 
+def write_unfinished_card(folder: Path) -> None:
+    """Write a card that lists the private files, which the folder has from the start of training."""
+    if not (folder / MODEL_CARD).exists():
+        write_atomic(folder / MODEL_CARD, UNFINISHED_CARD)
+
+
+def describe_architecture(config: TransformerConfig) -> str:
+    return (
+        f"{count_parameters(config) / 1e6:.1f}M parameters: {config.encoder_layers} encoder and "
+        f"{config.decoder_layers} decoder layers, width {config.d_model}, {config.heads} heads, {config.norm}-norm, "
+        f"vocabulary of {config.vocab_size:,}"
+    )
+
+
 def _metadata(settings: Settings, corpora: Corpora) -> dict[str, Any]:
-    """The Hub takes only ISO 639 codes as languages, and only its own names as data sets and base models."""
+    """Return the card's metadata. The Hub accepts only ISO 639 codes, and only its own data sets and base models."""
     codes = [language_named(code) for each in corpora.directions for code in (each.source, each.target)]
     hub_data = [huggingface.Spec.parse(name).name for name in settings.data.train if _is_hub_data(name)]
     parent = settings.training.init_from
@@ -126,18 +127,20 @@ def _metadata(settings: Settings, corpora: Corpora) -> dict[str, Any]:
 def _data_lines(run: Run, corpora: Corpora) -> list[str]:
     lines = []
     for corpus in corpora.parallel:
-        names = ", ".join(map(_bare, corpus.train_names))
+        names = ", ".join(map(_without_folders, corpus.train_names))
         dropped = sum(corpus.dropped.values())
         lines.append(f"{corpus.direction}: {corpus.size:,} pairs from {names}. Cleaning dropped {dropped:,} others.")
     use = "back-translation" if corpora.is_back_translated else "the teacher"
     lines += [f"{text.language}: {text.size:,} lines for {use}." for text in corpora.monolingual]
     teacher = run.settings.training.teacher
     if teacher:
-        lines.append(f"The targets of {run.state.taught_lines:,} lines are translations by {_bare_model(teacher)}.")
+        lines.append(
+            f"The targets of {run.state.taught_lines:,} lines are translations by {_model_without_folders(teacher)}."
+        )
     return lines
 
 
-def _score_rows(run: Run, corpora: Corpora, validator: Validator, outcome: Outcome) -> list[str]:
+def _score_rows(run: Run, corpora: Corpora, validator: Validator, final: FinalScores) -> list[str]:
     decoding = run.description.decoding.summary
     rows = []
     for direction in corpora.directions:
@@ -145,10 +148,10 @@ def _score_rows(run: Run, corpora: Corpora, validator: Validator, outcome: Outco
         greedy = (run.best.directions or {}).get(str(direction), run.best)
         sets = [
             (f"Validation ({origin}), greedy", validator.pairs, greedy),
-            (f"Validation, {decoding} (chosen on it)", outcome.tuning_pairs, outcome.tuned.get(direction)),
-            (f"Test, {decoding}", validator.test, outcome.test.get(direction)),
+            (f"Validation, {decoding} (chosen on it)", final.tuning_pairs, final.tuned.get(direction)),
+            (f"Test, {decoding}", validator.test, final.test.get(direction)),
         ]
-        name = regex.sub(r"[^\w-]", " ", str(direction))  # a code of the user's own must not act as markup
+        name = regex.sub(r"[^\w-]", " ", str(direction))  # a custom language code must not act as markup
         for title, pairs, scores in sets:
             if scores:
                 rows.append(f"| {name} | {title} | {len(pairs[direction]):,} | {scores.bleu:.2f} | {scores.chrf:.2f} |")
@@ -160,22 +163,22 @@ def _without_paths(settings: Settings) -> Settings:
     training = settings.training
     mono = [entry.partition("=") for entry in data.mono]
     changes: dict[str, Any] = {
-        f"data.{split}": [*map(_bare, data.names(split))] for split in ("train", "valid", "test")
+        f"data.{split}": [*map(_without_folders, data.names(split))] for split in ("train", "valid", "test")
     }
-    changes["data.mono"] = [f"{language}={_bare(file)}" for language, _, file in mono]
-    changes["data.weights"] = [f"{_bare(name)}={weight:g}" for name, weight in data.weight_by_name.items()]
-    changes["training.init_from"] = training.init_from and _bare_model(training.init_from)
-    changes["training.teacher"] = training.teacher and _bare_model(training.teacher)
+    changes["data.mono"] = [f"{language}={_without_folders(file)}" for language, _, file in mono]
+    changes["data.weights"] = [f"{_without_folders(name)}={weight:g}" for name, weight in data.weight_by_name.items()]
+    changes["training.init_from"] = training.init_from and _model_without_folders(training.init_from)
+    changes["training.teacher"] = training.teacher and _model_without_folders(training.teacher)
     return settings.changed(changes)
 
 
-def _bare_model(name: str) -> str:
-    """Or each model of an ensemble."""
-    return "+".join(each if _is_hub_model(each) else _bare(each) for each in name.split("+"))
+def _model_without_folders(name: str) -> str:
+    """Return a model's name, or the names of an ensemble, without local folders."""
+    return "+".join(each if _is_hub_model(each) else _without_folders(each) for each in name.split("+"))
 
 
-def _bare(data: str) -> str:
-    """A DATA argument or a model's name, without the folders that it is in."""
+def _without_folders(data: str) -> str:
+    """Return a DATA argument or a model's name without the folders that it is in."""
     if _is_hub_data(data):
         return data
     return "::".join(PurePath(name).name or "." for name in data.split("::"))
@@ -189,7 +192,7 @@ def _is_hub_model(name: str) -> bool:
     return is_hub_name(name) and not Path(name).exists()
 
 
-def _verbatim(texts: Iterable[str]) -> str:
-    """Indented, so that a file's name can never act as markup."""
+def _code_block(texts: Iterable[str]) -> str:
+    """Indent text as a Markdown code block, so that a file's name can never act as markup."""
     lines = "\n".join(texts).splitlines()
     return "\n".join(f"    {line}" for line in lines)

@@ -1,4 +1,4 @@
-"""A run: what it is, where it stands, and the one place that keeps the two in step with its folder."""
+"""A run in memory: its manifest, its model's description and its state, all kept in step with its folder."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +12,9 @@ from mt.storage.folder import WEIGHTS, load_folder
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.tokenizers.base import Tokenizer
-from mt.training.fine_tuning import with_vocabulary
-from mt.training.parent import load_parent
-from mt.training.run.checkpoint import checkpoints, load_checkpoint, save_checkpoint
+from mt.training.fine_tuning import load_parent, with_vocabulary
+from mt.training.run.checkpoint import TrainingState, ValidationResult, checkpoints, load_checkpoint, save_checkpoint
 from mt.training.run.manifest import RunManifest
-from mt.training.run.state import TrainingState, ValidationResult
 from mt.training.update.update import WeightUpdate
 
 
@@ -45,20 +43,20 @@ class Run:
 
     @property
     def best(self) -> ValidationResult:
-        """Only after a validation, with which every run ends."""
+        """Return the best validation so far. Every finished run has one."""
         assert self.state.best is not None
         return self.state.best
 
     def restore(self, update: WeightUpdate, parent: Model | None) -> None:
-        """Set `state` and the weights to where training goes on. `parent` spares loading it again."""
+        """Set `state` and the weights to the point where training continues. `parent` avoids loading it again."""
         self.state = self._load_state(update, parent)
         if self.state.best and not (self.folder / WEIGHTS).exists():
-            warn(f"{self.folder / WEIGHTS} is missing. The next validation saves a model in its place.")
+            warn(f"{self.folder / WEIGHTS} is missing. The next validation saves a new model.")
         budget = self.manifest.budget
         if self.state.budget != budget:
             if self.state.share_spent(budget) >= 1:
                 raise MtError(
-                    f"{self.folder} has already used more than this budget. Give its own budget, or a larger one."
+                    f"{self.folder} has already used up this budget. Give its original budget, or a larger budget."
                 )
             self.state.change_budget(budget)
         if self.state.step:
@@ -69,16 +67,16 @@ class Run:
         self.manifest.save(self.folder)
 
     def load_saved_model(self) -> Model | None:
-        """The best so far, if there is one. A file that cannot be read is not replaced unasked."""
+        """Return the best model so far, if one is saved. An unreadable file is an error, and is never replaced."""
         path = self.folder / WEIGHTS
         try:
             return load_folder(self.folder) if path.exists() else None
         except MtError as error:
-            raise MtError(f"{error} Or delete {path}, and the run will save another.") from None
+            raise MtError(f"{error} Or delete {path}, and the run will save a new model.") from None
 
     def load_finished_model(self) -> Model:
         if not (self.folder / WEIGHTS).exists():
-            further = "give a larger budget to train on from its checkpoint, " if checkpoints(self.folder) else ""
+            further = "give a larger budget to continue from its checkpoint, " if checkpoints(self.folder) else ""
             raise MtError(
                 f"{self.folder} has finished, but its {WEIGHTS} is missing. Put the file back, {further}"
                 "or give -o a new folder."
@@ -89,7 +87,7 @@ class Run:
         save_checkpoint(self.folder, update.state(), self.state)
 
     def save_decoding(self, decoding: DecodingSettings) -> None:
-        """Make these the model's defaults."""
+        """Make these decoding settings the model's defaults."""
         self.description = self.description.model_copy(update={"decoding": decoding})
         save_described_tokenizer(self.folder / CONFIG, self.description, self.tokenizer)
 

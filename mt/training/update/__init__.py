@@ -1,1 +1,1 @@
-"""From gradients to new weights. None of it reads a value back from the device, so it can be one CUDA graph."""
+"""From gradients to new weights. An update reads no value back from the device, so it can be one CUDA graph."""

@@ -13,29 +13,16 @@ BETA_1 = 0.9
 BETA_2 = 0.98
 EPSILON = 1e-9
 
-VECTOR_RATE = 0.1  # of the learning rate, beside Muon: a post-norm gain acts on all that follows it
+VECTOR_RATE = 0.1  # the rate of gains and biases, relative to Muon. A post-norm gain affects all later layers.
 
-# Muon's momentum rises over its first steps, as early gradients go stale quickly.
+# Muon's momentum rises over its first steps, because early gradients soon become outdated.
 FIRST_MOMENTUM = 0.85
 LAST_MOMENTUM = 0.95
 MOMENTUM_STEPS = 10_000
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # a, b and c, which take a singular value s to a s + b s³ + c s⁵
-NEWTON_SCHULZ_STEPS = 5  # three cost 5 BLEU in a one-epoch run
-ADAM_STEP_RMS = 0.2  # Muon's steps are scaled to this usual size of Adam's, so that the two share a learning rate
-
-
-def orthogonalise(matrices: Tensor) -> Tensor:
-    """Bring every singular value of each of [count, rows, columns] near to 1."""
-    is_tall = matrices.size(1) > matrices.size(2)
-    x = matrices.mT if is_tall else matrices  # so that the Gram matrix is the smaller one
-    x = x / (torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True) + 1e-12)
-    a, b, c = NEWTON_SCHULZ
-    for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = x @ x.mT
-        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G²
-        x = torch.baddbmm(x, polynomial, x, beta=a)  # a X + (b G + c G²) X
-    return x.mT if is_tall else x
+NEWTON_SCHULZ_STEPS = 5  # fewer steps leave small singular values far below 1, and the model learns more slowly
+ADAM_STEP_RMS = 0.2  # the usual size of an Adam step. Muon is scaled to it, so both can share a learning rate.
 
 
 class Optimizer:
@@ -46,7 +33,10 @@ class Optimizer:
         self.variance = torch.zeros_like(parameters.weights)
 
     def step(self, learning_rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
-        """`updates` counts this one too. `is_applied` is 1, or else 0, which makes every rate 0."""
+        """Update the weights from their gradients.
+
+        `updates` is the number of updates, including this one. `is_applied` is 1, or 0 to change nothing.
+        """
         rate = learning_rate * is_applied
         groups = self.parameters.groups
         matrices = slice(0, groups[-1].place.start)  # the vectors come last, and have no weight decay
@@ -75,7 +65,7 @@ class Optimizer:
         variance = self.variance[group.place]
         mean.lerp_(gradients, (1 - BETA_1) * is_applied)
         variance.lerp_(gradients.square(), (1 - BETA_2) * is_applied)
-        # Both averages began at 0, which Adam corrects for.
+        # Adam's bias correction: both averages started at 0.
         step = mean * (rate / (1 - BETA_1**updates))
         deviation = (variance / (1 - BETA_2**updates)).sqrt_().add_(EPSILON)
         self.parameters.weights[group.place].addcdiv_(step, deviation, value=-self._rate_factor(group.role))
@@ -84,3 +74,16 @@ class Optimizer:
         if self.plan.optimizer != "muon":
             return 1.0
         return VECTOR_RATE if role is Role.VECTOR else self.plan.embedding_rate
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Bring every singular value of each matrix close to 1. `matrices` is [count, rows, columns]."""
+    is_tall = matrices.size(1) > matrices.size(2)
+    x = matrices.mT if is_tall else matrices  # so that the Gram matrix is the smaller one
+    x = x / (torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True) + 1e-12)
+    a, b, c = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G²
+        x = torch.baddbmm(x, polynomial, x, beta=a)  # a X + (b G + c G²) X
+    return x.mT if is_tall else x

@@ -1,6 +1,7 @@
-"""A model's parameters as views of one flat tensor, in which those that are updated alike adjoin.
+"""A model's parameters as views of one flat tensor.
 
-So an update is a few large operations, and the gradients of several devices are summed in one call.
+Parameters that are updated in the same way are next to each other. So an update is a few large operations, and the
+gradients of several devices are summed in one call.
 """
 
 from enum import IntEnum
@@ -14,7 +15,7 @@ from mt.model.transformer import Transformer
 
 
 class Role(IntEnum):
-    """In the order of the flat tensor."""
+    """The kinds of parameter, in their order in the flat tensor."""
 
     LAYER_MATRIX = 0
     EMBEDDING = 1  # of tokens or of positions
@@ -22,16 +23,16 @@ class Role(IntEnum):
 
 
 class Group(NamedTuple):
-    """Parameters that adjoin, and have one role."""
+    """Parameters that are next to each other, and have the same role."""
 
     role: Role
-    shape: tuple[int, ...]  # of each one, in a group of layer matrices
+    shape: tuple[int, ...]  # the shape of each matrix, in a group of layer matrices
     place: slice
 
 
 class FlatParameters:
     def __init__(self, model: Transformer) -> None:
-        """The model's parameters become views of `weights`, and their gradients views of `gradients`."""
+        """Make the model's parameters views of `weights`, and their gradients views of `gradients`."""
         parameters = dict(model.named_parameters())
         self._shapes = {name: parameter.shape for name, parameter in parameters.items()}
         self._places: dict[str, slice] = {}
@@ -45,7 +46,7 @@ class FlatParameters:
             self.groups.append(Group(role, shape, slice(group_start, size)))
 
         self.weights = torch.cat([parameters[name].detach().flatten() for name in self._places])
-        self.sums = self.weights.new_zeros(size + 1)  # what a backward pass adds to: the gradients, and then the loss
+        self.sums = self.weights.new_zeros(size + 1)  # the gradients, and then the loss. A backward pass adds to both.
         self.gradients = self.sums[:-1]
         self.loss = self.sums[-1]
         self.point_at(self.weights, model)
@@ -53,7 +54,7 @@ class FlatParameters:
             parameters[name].grad = gradient
 
     def views(self, flat: Tensor) -> dict[str, Tensor]:
-        """Each parameter's part of a tensor that is laid out like the weights."""
+        """Return each parameter's slice of a tensor that has the same layout as the weights."""
         return {name: flat[place].view(self._shapes[name]) for name, place in self._places.items()}
 
     def point_at(self, flat: Tensor, model: Transformer) -> None:

@@ -1,4 +1,7 @@
-"""All that follows a step's backward passes: clipping, the optimizer, the average and the safeguards."""
+"""The work that follows a step's backward passes: clipping, the optimizer, the moving average and the checks."""
+
+import copy
+import math
 
 import torch
 from torch import Tensor
@@ -6,10 +9,12 @@ from torch import Tensor
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.storage.weights import stored_name
-from mt.training.update.average import MovingAverage
 from mt.training.update.optimizer import Optimizer
 from mt.training.update.parameters import FlatParameters
-from mt.training.update.safeguards import LossMonitor, LossScale
+
+FP16_FIRST_SCALE = 2.0**14
+FP16_GROWTH = 2 ** (1 / 1000)  # doubles the scale in 1,000 steps
+DIVERGED_LOSS = 3  # a step is bad if its loss is this many times the loss of a uniform guess
 
 
 class WeightUpdate:
@@ -23,7 +28,7 @@ class WeightUpdate:
         self.monitor = LossMonitor(model.config.vocab_size, device)
         self.learning_rate = torch.zeros((), device=device)
         self.updates = torch.zeros((), device=device)  # steps that were not skipped
-        # The embedding of padding stays as it is: MarianMT needs it to be zero, and its decoder starts from it.
+        # The padding embedding is never trained: MarianMT needs it to be zero, and its decoder starts from it.
         pad_id = model.config.pad_id
         self._pad_rows = [matrix.data[pad_id] for matrix in model.embeddings.matrices]
         self._pad_gradients = [matrix.grad[pad_id] for matrix in model.embeddings.matrices]
@@ -36,8 +41,8 @@ class WeightUpdate:
             gradient.zero_()
         norm = torch.linalg.vector_norm(parameters.gradients) / self.loss_scale.value
         is_finite = (norm + parameters.loss).isfinite()
-        is_applied = is_finite.float()  # a factor, as a graph can take no branch
-        parameters.gradients *= self._clipping(norm) / self.loss_scale.value * is_applied
+        is_applied = is_finite.float()  # a factor instead of an `if`, because a CUDA graph cannot branch
+        parameters.gradients *= self._clip_factor(norm) / self.loss_scale.value * is_applied
         parameters.gradients.nan_to_num_(0, 0, 0)
 
         self.updates += is_applied
@@ -53,13 +58,14 @@ class WeightUpdate:
         parameters.sums.zero_()
 
     def start_from(self, model: Transformer) -> None:
+        """Set the weights and their average to the weights of `model`."""
         views = self.parameters.views(self.parameters.weights)
         for name, parameter in model.named_parameters():
             views[name].copy_(parameter.detach())
         self.average.weights.copy_(self.parameters.weights)
 
     def state(self) -> dict[str, Tensor]:
-        """Views of all that a checkpoint must hold, under its names."""
+        """Return views of all tensors that a checkpoint must contain, under their stored names."""
         flat_tensors = {
             "weights": self.parameters.weights,
             "average": self.average.weights,
@@ -72,7 +78,65 @@ class WeightUpdate:
                 state[f"{kind}.{stored_name(name)}"] = view
         return state
 
-    def _clipping(self, norm: Tensor) -> Tensor | float:
+    def _clip_factor(self, norm: Tensor) -> Tensor | float:
         if not self._clip_norm:
             return 1
         return (self._clip_norm / (norm + 1e-6)).clamp(max=1)
+
+
+class MovingAverage:
+    """A moving average of the weights, instead of the paper's average of the last checkpoints (section 6.1).
+
+    It covers about `share` of the updates so far, so it does not need to know the budget.
+    """
+
+    def __init__(self, model: Transformer, parameters: FlatParameters, share: float) -> None:
+        self._latest = parameters.weights
+        self._share = share
+        self.weights = parameters.weights.clone()
+        self.model = copy.deepcopy(model).eval().requires_grad_(False)  # this model is validated and saved
+        parameters.point_at(self.weights, self.model)
+
+    def step(self, updates: Tensor, is_applied: Tensor) -> None:
+        rate = (2 / (self._share * updates)).clamp(max=1)  # an average over n updates moves by 2 / n
+        self.weights.lerp_(self._latest, rate * is_applied)
+
+
+class LossScale:
+    """The factor that scales the loss up in fp16, where small gradients would vanish.
+
+    It halves after an overflow, and otherwise grows slowly.
+    """
+
+    def __init__(self, precision: str, device: torch.device) -> None:
+        self._is_needed = precision == "fp16"
+        self.value = torch.full((), FP16_FIRST_SCALE if self._is_needed else 1.0, device=device)
+
+    def step(self, is_finite: Tensor) -> None:
+        if self._is_needed:
+            self.value *= torch.where(is_finite, FP16_GROWTH, 0.5)
+
+
+class LossMonitor:
+    """A record of the recent losses. It stays on the device until the loop asks for it."""
+
+    def __init__(self, vocab_size: int, device: torch.device) -> None:
+        self._diverged_loss = DIVERGED_LOSS * math.log(vocab_size)
+        self._total = torch.zeros((), device=device)
+        self._count = torch.zeros((), device=device)
+        self.bad_steps = torch.zeros((), device=device)  # how many of the latest steps in a row were bad
+
+    def step(self, loss: Tensor, is_finite: Tensor) -> None:
+        is_good = is_finite & (loss < self._diverged_loss)
+        self.bad_steps += 1
+        self.bad_steps *= ~is_good
+        self._total += loss.nan_to_num(0, 0, 0) * is_finite
+        self._count += is_finite
+
+    def take_mean_loss(self) -> float | None:
+        """Return the mean loss of the finite steps since the last call, or None if there were no such steps."""
+        total = self._total.item()
+        count = self._count.item()
+        self._total.zero_()
+        self._count.zero_()
+        return total / count if count else None
