@@ -1,4 +1,4 @@
-"""`mt serve` beside `mt translate` and `Translator`: speed under load, a lone request's delay, and memory."""
+"""Compare `mt serve` with `mt translate` and `Translator`: speed under load, the delay of one request, and memory."""
 
 import argparse
 import asyncio
@@ -26,8 +26,8 @@ from mt.settings.schema import DataSettings
 
 CLIENTS = 32
 SENTENCES = 2000  # in each round
-ROUNDS = 10  # in turns, as the machine's speed drifts
-LONE_SENTENCES = 200
+ROUNDS = 10  # The command and the server take turns, because the machine's speed drifts.
+SINGLE_SENTENCES = 200
 DOCUMENT_SENTENCES = 4000
 
 
@@ -41,7 +41,7 @@ class Served:
         return json.dumps({"q": text, **self.languages}).encode()
 
     def translate(self, text: str) -> str:
-        """On a new connection."""
+        """Translate one text over a new connection."""
         connection = HTTPConnection("127.0.0.1", self.port)
         connection.request("POST", "/translate", self.body(text), {"Content-Type": "application/json"})
         return json.load(connection.getresponse())["translatedText"]
@@ -63,8 +63,8 @@ def main() -> None:
     random.Random(1).shuffle(texts)
     with serving(given.model, {"source": translator.source_lang, "target": translator.target_lang}) as served:
         under_load(served, given.model, texts)
-        alone(served, translator, texts[-LONE_SENTENCES:])
-        beside_a_document(served, texts[:DOCUMENT_SENTENCES], texts[-LONE_SENTENCES:])
+        alone(served, translator, texts[-SINGLE_SENTENCES:])
+        beside_a_document(served, texts[:DOCUMENT_SENTENCES], texts[-SINGLE_SENTENCES:])
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def serving(model: str, languages: dict[str, str]) -> Iterator[Served]:
 
 
 def under_load(served: Served, model: str, texts: list[str]) -> None:
-    """The command's time is without its start, which is timed on a file of one line."""
+    """Compare the server with the command. The command's start-up, timed on a file of one line, is not counted."""
     shares = []
     for number in range(ROUNDS):
         own = texts[number * SENTENCES : (number + 1) * SENTENCES]
@@ -96,7 +96,6 @@ def under_load(served: Served, model: str, texts: list[str]) -> None:
             flush=True,
         )
     print(f"Under load: {median(shares):.0%} of a file's speed as the median, and {fmean(shares):.0%} as the mean.")
-    print("  The target is 70%.")
 
 
 def translate_file(model: str, texts: list[str]) -> list[str]:
@@ -108,7 +107,10 @@ def translate_file(model: str, texts: list[str]) -> list[str]:
 
 
 async def from_many_clients(served: Served, texts: list[str]) -> dict[str, str]:
-    """Each asks again as soon as it has its answer. They share the cores with the server, and so are kept light."""
+    """Send the texts from many clients, each of which asks again as soon as it has its answer.
+
+    The clients use raw sockets, because they share the CPU with the server and must take little of it.
+    """
     remaining = iter(texts)
     answers = {}
 
@@ -127,7 +129,7 @@ async def from_many_clients(served: Served, texts: list[str]) -> dict[str, str]:
 
 
 def alone(served: Served, translator: mt.Translator, texts: list[str]) -> None:
-    """Each sentence goes to both in turn, after a pause in which the other's threads stop spinning."""
+    """Measure the time that the server adds to one request. The pauses let idle torch threads stop spinning."""
     direct = []
     added = []
     for text in texts:
@@ -136,8 +138,8 @@ def alone(served: Served, translator: mt.Translator, texts: list[str]) -> None:
         time.sleep(0.05)
         added.append(timed(served.translate, text)[0] - direct[-1])
     print(
-        f"A lone request: {1000 * median(added):+.1f} ms as the median and {1000 * fmean(added):+.1f} as the mean, "
-        f"on Translator's {1000 * median(direct):.0f} ms. The target is under 10."
+        f"A single request: {1000 * median(added):+.1f} ms as the median and {1000 * fmean(added):+.1f} as the mean, "
+        f"on Translator's {1000 * median(direct):.0f} ms."
     )
 
 

@@ -18,7 +18,7 @@ __all__ = ["MtError", "Translator", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:
-    """Each name is imported on first use, so that `mt --help` does not wait for the libraries behind it."""
+    """Import a public name on its first use, so that `mt --help` does not wait for the libraries behind it."""
     if name == "train":
         from mt.training.train import train
 

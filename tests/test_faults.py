@@ -1,4 +1,4 @@
-"""Outputs that would cost an input, and faults of the machine: each gets one message, and nothing is lost."""
+"""Outputs that would cost an input, and failures of the machine: each gets one message, and nothing is lost."""
 
 import gc
 import gzip
@@ -61,7 +61,7 @@ def test_a_dash_is_stdout_and_gz_is_compressed_in_every_command(command):
     assert not Path("-").exists()
 
 
-def test_an_option_that_is_given_twice_draws_a_warning():
+def test_an_option_that_is_given_twice_gives_a_warning():
     assert "--beam takes one value" in run_mt("translate", "model", "dog", "--beam", 1, "--beam", 2).stderr
 
 

@@ -1,11 +1,31 @@
-"""Lines of input in batches, in bounded memory."""
+"""Grouping the lines of a file or a pipe into batches, so that input of any length needs little memory."""
 
 import threading
 from collections.abc import Iterable, Iterator
 
-MOST_LINES = 4096  # enough to sort into batches of like length
+MOST_LINES = 4096  # enough to sort into batches of similar length
 MOST_CHARACTERS = 1 << 19
-PATIENCE = 0.02  # seconds that a batch from a pipe waits to fill
+FILL_SECONDS = 0.02  # how long a batch from a pipe waits for more lines
+
+
+def full_batches(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Yield full batches. This is for a file, where there is no need to wait for the next line."""
+    waiting = _Waiting()
+    for line in lines:
+        waiting.add(line)
+        if waiting.is_full():
+            yield waiting.take()
+    if waiting.lines:
+        yield waiting.take()
+
+
+def arriving_batches(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Yield the lines that have arrived so far. A pipe's writer may wait for an answer before it sends more."""
+    reader = _PipeReader()
+    threading.Thread(target=reader.read, args=[lines], daemon=True).start()
+    yield from iter(reader.next_batch, [])
+    if reader.failure:
+        raise reader.failure
 
 
 class _Waiting:
@@ -29,28 +49,8 @@ class _Waiting:
         return lines
 
 
-def full_batches(lines: Iterable[str]) -> Iterator[list[str]]:
-    """For a file, where the next line is always there."""
-    waiting = _Waiting()
-    for line in lines:
-        waiting.add(line)
-        if waiting.is_full():
-            yield waiting.take()
-    if waiting.lines:
-        yield waiting.take()
-
-
-def arriving_batches(lines: Iterable[str]) -> Iterator[list[str]]:
-    """For a pipe: what has arrived so far. Its writer may be waiting for an answer before it sends another line."""
-    reader = _PipeReader()
-    threading.Thread(target=reader.read, args=[lines], daemon=True).start()
-    yield from iter(reader.next_batch, [])
-    if reader.failure:
-        raise reader.failure
-
-
 class _PipeReader:
-    """One thread calls `read`, which stays at most one batch ahead of the thread that calls `next_batch`."""
+    """Passes lines from a thread that calls `read` to a thread that calls `next_batch`, at most one batch ahead."""
 
     def __init__(self) -> None:
         self.failure: Exception | None = None
@@ -65,17 +65,17 @@ class _PipeReader:
                     self._changed.wait_for(lambda: not self._waiting.is_full())
                     self._waiting.add(line)
                     self._changed.notify()
-        except Exception as error:  # the other thread raises it, after the lines that came before it
+        except Exception as error:  # The other thread raises it, after yielding the earlier lines.
             self.failure = error
         with self._changed:
             self._has_ended = True
             self._changed.notify()
 
     def next_batch(self) -> list[str]:
-        """Empty at the end of the input."""
+        """Wait for a batch and return it. An empty batch means that the input has ended."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting.lines or self._has_ended)
-            self._changed.wait_for(lambda: self._waiting.is_full() or self._has_ended, PATIENCE)
+            self._changed.wait_for(lambda: self._waiting.is_full() or self._has_ended, FILL_SECONDS)
             batch = self._waiting.take()
             self._changed.notify()
         return batch

@@ -5,32 +5,41 @@ from typing import Annotated
 
 import typer
 
-from mt.cli.options import Columns, Encoding
+from mt.cli.common import Columns, Encoding, print_report
 
 
 def data(
-    data: Annotated[
-        str, typer.Argument(metavar="DATA", help="A file with both languages, a prefix, a.txt::b.txt or hf:owner/name.")
-    ],
+    data: Annotated[str, typer.Argument(metavar="DATA", help="The corpus: sentences with their translations.")],
     source_lang: Annotated[
-        str, typer.Option("--source-lang", "-s", metavar="CODE", help="Language to translate from.")
+        str, typer.Option("-s", "--source-lang", metavar="CODE", help="The language to translate from, such as en.")
     ],
     target_lang: Annotated[
-        str, typer.Option("--target-lang", "-t", metavar="CODE", help="Language to translate into.")
+        str, typer.Option("-t", "--target-lang", metavar="CODE", help="The language to translate into, such as de.")
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the clean pairs as JSON Lines.")
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="FILE", help="Write the pairs that are kept to this file, as JSON Lines."
+        ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Turn a rule off: cleaning.ratio=false.")
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change a setting. For example, cleaning.ratio=false keeps pairs whose two sides differ "
+            "greatly in length. Can be repeated.",
+        ),
     ] = None,
     encoding: Encoding = None,
     columns: Columns = None,
 ) -> None:
-    """Show what the trainer would read from a corpus, and what it would drop.
+    """Show what mt train would keep and drop from a corpus.
 
-    Reads parallel text, TSV, CSV, xlsx, JSON, JSON Lines, Parquet, TMX, XLIFF, PO and zip, also as gz, bz2, xz or zst.
+    DATA is a prefix (corpus/train means corpus/train.en and corpus/train.de), two text files (a.txt::b.txt), a Hugging
+    Face data set (hf:owner/name), or one file with both languages: TSV, CSV, xlsx, JSON, JSON Lines, Parquet, TMX,
+    XLIFF, PO or zip. A file may be compressed as gz, bz2, xz or zst.
 
     \b
     Examples:
@@ -38,7 +47,6 @@ def data(
       mt data memory.tmx -s en -t de -o pairs.jsonl
       mt data phrases.xlsx -s en -t de --columns Text,Übersetzung --json
     """
-    from mt.cli.reports import print_report
     from mt.corpus.report import report_corpus
     from mt.settings.loading import load_settings
     from mt.text.direction import Direction

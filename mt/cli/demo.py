@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mt
-from mt.cli.options import Device
+from mt.cli.common import Device
 
 FOLDER = Path("runs/demo")
 SENTENCES = [
@@ -18,10 +18,14 @@ SENTENCES = [
 
 
 def demo(
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The model folder.")] = FOLDER,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write the model to.")
+    ] = FOLDER,
     device: Device = "auto",
 ) -> None:
-    """Train, translate and evaluate on a small synthetic corpus. It needs no download.
+    """Try mt on a small example corpus, with no download.
+
+    The demo trains a model on synthetic English-German sentences, translates with it, and scores it.
 
     \b
     Example:
@@ -41,7 +45,7 @@ def demo(
         device=device,
     )
 
-    say('\n2. Translate. German has to know what "it" is: das Tier is "es", and die Straße is "sie".\n')
+    say('\n2. Translate. In German, "it" depends on the noun: das Tier is "es", and die Straße is "sie".\n')
     translations = mt.Translator.load(output, device=device).translate(SENTENCES)
     for source, translation in zip(SENTENCES, translations, strict=True):
         print(f"  {source}\n  {translation}\n", flush=True)
@@ -50,6 +54,7 @@ def demo(
     (scores,) = mt.evaluate(output, test=sample / "test", device=device)["systems"]
     print(f"  BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f} on the synthetic test set", flush=True)
     say(
-        "\nThat shows that everything works. It says nothing about quality on real text. To train on your own:\n"
+        "\nThat shows that everything works. It says nothing about quality on real text.\n"
+        "To train on your own text:\n"
         "  mt train --train corpus/train -s en -t de -o runs/de --minutes 10"
     )

@@ -2,63 +2,77 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from mt.cli import options as shared
-from mt.cli.options import Columns, Device, Encoding, Engine, SourceLang, TargetLang
+import mt
+from mt.cli import common
 
 
+@common.with_decoding_flags
 def evaluate(
     model: Annotated[
         list[str] | None,
-        typer.Argument(metavar="MODEL", help="Model folders, MarianMT folders or Hub names, or ensembles: a+b."),
+        typer.Argument(metavar="MODEL", help=f"{common.ENSEMBLE_HELP} To compare models, give MODEL several times."),
     ] = None,
+    *,
     test: Annotated[
         list[str] | None,
-        typer.Option(metavar="DATA", help="The test data, or a sacreBLEU test set such as wmt14. Repeatable."),
+        typer.Option(
+            metavar="DATA",
+            help="Source sentences with their reference translations, in any form that mt train reads, "
+            "or the name of a sacreBLEU test set such as wmt14. Can be repeated.",
+        ),
     ] = None,
-    hyp: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Translations to score. Repeatable.")] = None,
-    ref: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Reference translations. Repeatable.")] = None,
-    source_lang: SourceLang = None,
-    target_lang: TargetLang = None,
-    beam: shared.Beam = None,
-    length_penalty: shared.LengthPenalty = None,
-    mbr: shared.Mbr = None,
-    mbr_samples: shared.MbrSamples = None,
-    batch_size: shared.BatchSize = None,
-    glossary: shared.Glossary = None,
-    memory: shared.Memory = None,
-    protect: shared.Protect = None,
-    raw: shared.Raw = False,
-    sample: shared.Sample = False,
-    top_k: shared.TopK = None,
-    top_p: shared.TopP = None,
-    temperature: shared.Temperature = None,
-    seed: shared.Seed = None,
+    hyp: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Existing translations to score, one on each line. Can be repeated."),
+    ] = None,
+    ref: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Reference translations to compare with, one on each line. Can be repeated."),
+    ] = None,
+    source_lang: common.SourceLang = None,
+    target_lang: common.TargetLang = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model's translations.")
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the model's translations in this file.")
     ] = None,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a page with the best and worst sentences.")
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Write a web page with the scores and the best and worst sentences."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, unrounded.")] = False,
-    ter: Annotated[bool, typer.Option("--ter", help="Add the translation edit rate. Lower is better.")] = False,
-    chrf_word_order: Annotated[int, typer.Option(metavar="N", help="Word n-grams in chrF. 2 gives chrF++.")] = 0,
-    lowercase: Annotated[bool, typer.Option("--lowercase", help="Ignore case.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON, without rounding.")] = False,
+    ter: Annotated[
+        bool, typer.Option("--ter", help="Also give the translation edit rate (TER), for which lower is better.")
+    ] = False,
+    chrf_word_order: Annotated[
+        int, typer.Option(metavar="N", help="Make chrF also count sequences of up to N words. 2 gives chrF++.")
+    ] = 0,
+    lowercase: Annotated[
+        bool, typer.Option("--lowercase", help="Ignore the difference between upper and lower case.")
+    ] = False,
     tokenize: Annotated[
-        str | None, typer.Option(metavar="NAME", help="BLEU's tokenizer, such as 13a, intl, zh, char or none.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The sacreBLEU tokenizer that splits text into words for BLEU, such as 13a, intl, zh, char or none. "
+            "Default: chosen by the target language.",
+        ),
     ] = None,
-    engine: Engine = "torch",
-    device: Device = "auto",
-    encoding: Encoding = None,
-    columns: Columns = None,
+    glossary: common.Glossary = None,
+    memory: common.Memory = None,
+    options: dict[str, Any],
+    encoding: common.Encoding = None,
+    columns: common.Columns = None,
+    engine: common.Engine = "torch",
+    device: common.Device = "auto",
 ) -> None:
-    """Score models or translations with sacreBLEU's BLEU and chrF.
+    """Score models or translations with BLEU and chrF.
 
-    Each further system, models first and then files, is tested against the first by paired bootstrap. A model with
-    several directions is scored in each that the test data has. Each --test gets scores of its own.
+    The scores are sacreBLEU's. If you give several models or files, each is compared with the first, with a
+    significance test (paired bootstrap). Models come before files. Each test set gets its own scores, and so does each
+    direction of a model that has several.
 
     \b
     Examples:
@@ -67,43 +81,30 @@ def evaluate(
       mt evaluate runs/de --test wmt14 --raw -o translations.txt
       mt evaluate --hyp old.de --hyp new.de --ref test.de -t de --ter --json
     """
-    from mt.cli.reports import print_report
-    from mt.evaluation.evaluate import evaluate
     from mt.evaluation.table import as_text
 
-    result = evaluate(
+    result = mt.evaluate(
         model,
         test=test,
         hyp=hyp,
         ref=ref,
         source_lang=source_lang,
         target_lang=target_lang,
-        beam=beam,
-        length_penalty=length_penalty,
-        mbr=mbr,
-        mbr_samples=mbr_samples,
-        batch_size=batch_size,
-        glossary=glossary,
-        memory=memory,
-        protect=protect or None,
-        raw=raw,
-        sample=sample,
-        top_k=top_k,
-        top_p=top_p,
-        temperature=temperature,
-        seed=seed,
-        chrf_word_order=chrf_word_order,
-        engine=engine,
-        device=device,
-        lowercase=lowercase,
-        tokenize=tokenize,
-        ter=ter,
         output=output,
         report=report,
+        ter=ter,
+        chrf_word_order=chrf_word_order,
+        lowercase=lowercase,
+        tokenize=tokenize,
+        glossary=glossary,
+        memory=memory,
         encoding=encoding,
         columns=columns,
+        engine=engine,
+        device=device,
+        **options,
     )
     if as_json:
         print(json.dumps(result, ensure_ascii=False, indent=2))
     else:
-        print_report(as_text(result), output, report)
+        common.print_report(as_text(result), output, report)

@@ -5,18 +5,26 @@ from typing import Annotated
 
 import typer
 
-from mt.cli.options import Model
+from mt.cli.common import Model
 
 
 def export(
     model: Model,
-    to: Annotated[str, typer.Option(metavar="ctranslate2|transformers", help="The library that is to run it.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
+    to: Annotated[
+        str, typer.Option(metavar="ctranslate2|transformers", help="The library that will run the exported model.")
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write. It must be new or empty.")
+    ],
     quantize: Annotated[
-        str, typer.Option(metavar="int8|float16|none", help="How to store the weights. int8 is for ctranslate2 only.")
+        str,
+        typer.Option(
+            metavar="int8|float16|none",
+            help="Store the weights with less precision, which makes the model smaller. int8 is only for ctranslate2.",
+        ),
     ] = "none",
 ) -> None:
-    """Write a model for CTranslate2 or transformers to run.
+    """Convert a model for CTranslate2 or transformers.
 
     \b
     Examples:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mt.cli.command import Command
-from mt.cli.options import Device, Model
+from mt.cli.common import Command, Device, Model
 
 EXAMPLES = """\b
 Examples:
@@ -14,10 +13,10 @@ Examples:
   mt plot positions runs/de -o positions.png
   mt plot training runs/de -o training.png
 """
-app = typer.Typer(
-    help="Draw a model's attention, its position encodings or its training.", epilog=EXAMPLES, no_args_is_help=True
-)
-Picture = Annotated[Path, typer.Option("--output", "-o", metavar="FILE.png", help="A PNG, SVG, PDF or JPEG file.")]
+app = typer.Typer(help="Draw a model's attention, positions or training curves.", epilog=EXAMPLES, no_args_is_help=True)
+Picture = Annotated[
+    Path, typer.Option("-o", "--output", metavar="FILE.png", help="The picture to write: a PNG, SVG, PDF or JPEG file.")
+]
 
 
 @app.command(cls=Command)
@@ -26,21 +25,33 @@ def attention(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="One sentence in the source language.")],
     output: Picture,
     kind: Annotated[
-        str, typer.Option(metavar="all|encoder|decoder|cross", help="cross is encoder-decoder attention.")
+        str,
+        typer.Option(
+            metavar="all|encoder|decoder|cross",
+            help="Which attention to draw: source to source (encoder), translation to translation (decoder), "
+            "or translation to source (cross).",
+        ),
     ] = "all",
-    layer: Annotated[str, typer.Option(metavar="N|all|mean", help="One layer, each, or their mean.")] = "mean",
-    head: Annotated[str, typer.Option(metavar="N|all|mean", help="One head, each, or their mean.")] = "mean",
+    layer: Annotated[
+        str, typer.Option(metavar="N|all|mean", help="Draw layer number N, all the layers, or their mean.")
+    ] = "mean",
+    head: Annotated[
+        str, typer.Option(metavar="N|all|mean", help="Draw attention head number N, all the heads, or their mean.")
+    ] = "mean",
     word: Annotated[
         str | None, typer.Option("--word", metavar="WORD", help="Show only what this word attends to.")
     ] = None,
     target_lang: Annotated[
-        str | None, typer.Option("--target-lang", "-t", metavar="CODE", help="For a model that writes several.")
+        str | None,
+        typer.Option(
+            "-t", "--target-lang", metavar="CODE", help="The language to translate into, if the model has several."
+        ),
     ] = None,
     device: Device = "auto",
 ) -> None:
-    """Translate a sentence, and draw what each token attends to.
+    """Draw the attention for one sentence.
 
-    Layers and heads count from 1.
+    The model translates TEXT, and the picture shows what each token attends to. Layers and heads count from 1.
 
     \b
     Examples:
@@ -57,7 +68,7 @@ def attention(
 
 @app.command(cls=Command)
 def positions(model: Model, output: Picture) -> None:
-    """Draw the position encodings, as waves and as a heat map.
+    """Draw the position encodings as waves and a heat map.
 
     \b
     Example:
@@ -70,11 +81,11 @@ def positions(model: Model, output: Picture) -> None:
 
 @app.command(cls=Command)
 def training(
-    runs: Annotated[list[Path], typer.Argument(metavar="MODEL", help="Folders that `mt train` wrote.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="MODEL", help="One or more model folders from mt train.")],
     output: Picture,
-    by: Annotated[str, typer.Option(metavar="step|epoch|minute", help="The horizontal axis.")] = "step",
+    by: Annotated[str, typer.Option(metavar="step|epoch|minute", help="What the horizontal axis counts.")] = "step",
 ) -> None:
-    """Draw loss, BLEU and speed, for one run or several.
+    """Draw the loss, BLEU and speed during training.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""Process-wide settings. The `mt` command makes them; `import mt` leaves the host program alone."""
+"""Settings for the whole process. Only the `mt` command makes them, so that `import mt` does not affect a program."""
 
 import ctypes
 import io
@@ -14,7 +14,10 @@ LARGEST_THRESHOLD = 2**31 - 1
 
 
 def tune_allocator() -> None:
-    """Make glibc keep freed memory. By default it hands each large tensor back, and faults it in again next step."""
+    """Make glibc keep freed memory.
+
+    By default it returns each large tensor's memory to the system, which causes page faults in the next step.
+    """
     is_tuned_by_user = "MALLOC_MMAP_MAX_" in os.environ or "MALLOC_TRIM_THRESHOLD_" in os.environ
     if platform.system() != "Linux" or is_tuned_by_user:
         return
@@ -30,7 +33,7 @@ def exit_on_sigterm() -> None:
 
 
 def write_utf8() -> None:
-    """Output is UTF-8, whatever the locale says."""
+    """Make stdout and stderr use UTF-8, whatever the locale says."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if isinstance(sys.stderr, io.TextIOWrapper):

@@ -6,56 +6,110 @@ from typing import Annotated
 import typer
 
 import mt
-from mt.cli.options import Columns, Device, Encoding, Overrides
+from mt.cli.common import Columns, Device, Encoding
 
 
 def train(
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The model folder to write or resume.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            help="The folder to write the model to. An unfinished run in it is resumed.",
+        ),
+    ],
     train: Annotated[
-        list[str] | None, typer.Option(metavar="DATA", help="Parallel text. Repeat it to mix corpora.")
+        list[str] | None,
+        typer.Option(
+            metavar="DATA",
+            help="The training data: sentences with their translations. Repeat it to mix several corpora.",
+        ),
     ] = None,
     valid: Annotated[
-        list[str] | None, typer.Option(metavar="DATA", help="Repeatable. Default: held out from --train.")
+        list[str] | None,
+        typer.Option(
+            metavar="DATA",
+            help="The validation data, which is used to choose the best model during training. Can be repeated. "
+            "Default: a small part of --train.",
+        ),
     ] = None,
-    test: Annotated[list[str] | None, typer.Option(metavar="DATA", help="Scored once, at the end. Repeatable.")] = None,
+    test: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATA", help="Test data to score the model on when training ends. Can be repeated."),
+    ] = None,
     source_lang: Annotated[
-        str | None, typer.Option("-s", "--source-lang", metavar="CODE", help="Such as en, or several: en,es.")
+        str | None,
+        typer.Option(
+            "-s", "--source-lang", metavar="CODE", help="The language to translate from, such as en, or several: en,es."
+        ),
     ] = None,
     target_lang: Annotated[
-        str | None, typer.Option("-t", "--target-lang", metavar="CODE", help="Such as de, or several: de,nl.")
+        str | None,
+        typer.Option(
+            "-t", "--target-lang", metavar="CODE", help="The language to translate into, such as de, or several: de,nl."
+        ),
     ] = None,
-    two_way: Annotated[bool, typer.Option("--two-way", help="Learn the reverse directions too.")] = False,
+    two_way: Annotated[
+        bool,
+        typer.Option("--two-way", help="Also learn to translate from the target language into the source language."),
+    ] = False,
     mono: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="LANG=FILE", help="Target text to back-translate, or source text for --teacher. Repeatable."
+            metavar="LANG=FILE",
+            help="Text without translations, to make more training pairs from. Text in a target language is "
+            "back-translated. Text in a source language is translated by --teacher. Can be repeated.",
         ),
     ] = None,
     config: Annotated[
         str | None,
         typer.Option(
-            "-c", "--config", metavar="PRESET|FILE", help="tiny, small, base, big, paper, multi30k, wmt14 or YAML."
+            "-c",
+            "--config",
+            metavar="PRESET|FILE",
+            help="A YAML file of settings, or a preset: a model size (tiny, small, base, big) "
+            "or a whole recipe (paper, multi30k, wmt14).",
         ),
     ] = None,
-    overrides: Overrides = None,
-    epochs: Annotated[int | None, typer.Option(metavar="N", help="Budget: passes over the data.")] = None,
-    steps: Annotated[int | None, typer.Option(metavar="N", help="Budget: updates.")] = None,
-    minutes: Annotated[float | None, typer.Option(metavar="M", help="Budget: time for the whole command.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 1.")] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="SECTION.KEY=VALUE", help="Change one setting, such as model.width=256. Can be repeated."
+        ),
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="Train for N passes over the data.")] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="Train for N updates of the weights.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="Finish after M minutes, counted from the start of the command.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The random seed. Default: 1.")] = None,
     init_from: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Fine-tune a model folder, or a MarianMT folder or Hub name.")
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Fine-tune this model instead of training a new one. It is a model folder, a MarianMT folder, "
+            "or a MarianMT model's name on the Hugging Face Hub.",
+        ),
     ] = None,
     teacher: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Distil a model, or an ensemble (a+b), into a faster one.")
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Train a faster model that imitates this model or ensemble (a+b). This is knowledge distillation.",
+        ),
     ] = None,
     encoding: Encoding = None,
     columns: Columns = None,
     device: Device = "auto",
 ) -> None:
-    """Train a translation model. The same command again resumes it.
+    """Train a translation model.
 
-    DATA is a prefix (corpus/train finds train.en and train.de), two files (a.txt::b.txt), one file with both
-    languages, or hf:owner/name. Whatever you leave out is chosen from the corpus, the device and the budget.
+    DATA is a prefix (corpus/train means corpus/train.en and corpus/train.de), two text files (a.txt::b.txt), one file
+    with both languages, or a Hugging Face data set (hf:owner/name).
+
+    Settings that you do not give, such as the model's size, are chosen for your data, your hardware and the training
+    time. If training is interrupted, run the same command again to resume it.
 
     \b
     Examples:

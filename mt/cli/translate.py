@@ -1,67 +1,75 @@
 """`mt translate`."""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from mt.cli import options as shared
-from mt.cli.options import Columns, Device, Encoding, Engine, Ensemble, SourceLang, TargetLang
+from mt.cli import common
 from mt.errors import MtError
 from mt.files.paths import DASH
 
 
+@common.with_decoding_flags
 def translate(
-    model: Ensemble,
-    text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]...", help="Default: -i, or else stdin.")] = None,
+    model: common.Ensemble,
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TEXT", help="Texts to translate. Without TEXT or -i, lines are read from stdin."),
+    ] = None,
+    *,
     source: Annotated[
         Path | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Lines of text, a document, or a folder of them."),
+        typer.Option("-i", "--input", metavar="FILE", help="The text file, document or folder to translate."),
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="The file or folder to write. Default: stdout."),
+    ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace documents that already exist. Default: keep them.")
+        bool,
+        typer.Option(
+            "--overwrite",
+            help="Replace output documents that already exist. By default they are kept, in case someone has "
+            "corrected them.",
+        ),
     ] = False,
     format_name: Annotated[
         str | None,
         typer.Option(
             "--format",
             metavar="NAME",
-            help="Default: by the file's name. One of text, po, xliff, srt, vtt, html, markdown, docx, json, android, "
-            "strings, csv, tsv and xlsx.",
+            help="The format of the input: text, po, xliff, srt, vtt, html, markdown, docx, json, android, strings, "
+            "csv, tsv or xlsx. For a folder, only files of this format are translated. "
+            "Default: chosen by the file's name.",
         ),
     ] = None,
-    beam: shared.Beam = None,
-    nbest: Annotated[int | None, typer.Option(metavar="N", help="Give the N best translations, with scores.")] = None,
-    length_penalty: shared.LengthPenalty = None,
-    mbr: shared.Mbr = None,
-    mbr_samples: shared.MbrSamples = None,
-    batch_size: shared.BatchSize = None,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line, with its score and flags.")] = False,
+    source_lang: common.SourceLang = None,
+    target_lang: common.TargetLang = None,
+    glossary: common.Glossary = None,
+    memory: common.Memory = None,
     review: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="List the translations to check, the worst first.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv", help="Write a table of the translations that show signs of an error, the worst first."
+        ),
     ] = None,
-    glossary: shared.Glossary = None,
-    memory: shared.Memory = None,
-    protect: shared.Protect = None,
-    raw: shared.Raw = False,
-    sample: shared.Sample = False,
-    top_k: shared.TopK = None,
-    top_p: shared.TopP = None,
-    temperature: shared.Temperature = None,
-    seed: shared.Seed = None,
-    engine: Engine = "torch",
-    device: Device = "auto",
-    source_lang: SourceLang = None,
-    target_lang: TargetLang = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print each translation as a line of JSON, with its score and warnings.")
+    ] = False,
+    nbest: Annotated[
+        int | None, typer.Option(metavar="N", help="Print the N best translations of each line, with their scores.")
+    ] = None,
+    options: dict[str, Any],
+    encoding: common.Encoding = None,
+    columns: common.Columns = None,
+    engine: common.Engine = "torch",
+    device: common.Device = "auto",
 ) -> None:
-    """Translate text, files and documents.
+    """Translate text, documents and folders.
 
-    Each line in gives one line out. Placeholders, tags, addresses, file names and numbers come through, and
-    doubtful translations are flagged.
+    Each line of plain text gives one line of output, and a document keeps its format. Placeholders, tags, addresses,
+    file names and numbers are kept. At the end, the command counts the translations that you should check.
 
     \b
     Examples:
@@ -72,43 +80,25 @@ def translate(
       mt translate runs/de --nbest 3 --json < news.en
       mt translate runs/a+runs/b -t quy --mbr -i news.es
     """
-    from mt import Translator
-    from mt.cli.output import Layout
-    from mt.cli.translating import Translating
-    from mt.storage.locating import model_files
+    from mt.cli.translating import Layout, run
+    from mt.documents.job import Job
 
-    options = {
-        "beam": beam,
-        "nbest": nbest,
-        "length_penalty": length_penalty,
-        "mbr": mbr,
-        "mbr_samples": mbr_samples,
-        "batch_size": batch_size,
-        "protect": protect or None,
-        "raw": raw,
-        "sample": sample,
-        "top_k": top_k,
-        "top_p": top_p,
-        "temperature": temperature,
-        "seed": seed,
-    }
     if text and source:
         raise MtError("Give either TEXT or -i, not both.")
-    translating = Translating(
-        load=partial(
-            Translator.load, model, device=device, engine=engine, source_lang=source_lang, target_lang=target_lang
-        ),
-        model_files=model_files(model),
-        languages=(source_lang, target_lang),
-        options=options,
-        layout=Layout(json=as_json, nbest=nbest is not None),
-        output=output or DASH,
-        overwrite=overwrite,
-        review_path=review,
-        format_name=format_name,
+    job = Job(
+        model=model,
+        engine=engine,
+        device=device,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        options={**options, "nbest": nbest},
         glossary=glossary,
         memories=memory or [],
+        format_name=format_name,
         encoding=encoding,
         columns=columns,
+        output=output or DASH,
+        review=review,
+        overwrite=overwrite,
     )
-    translating.run(text, None if source == DASH else source)
+    run(job, text or [], source or DASH, Layout(json=as_json, nbest=nbest is not None))

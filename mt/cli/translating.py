@@ -1,215 +1,200 @@
-"""What `mt translate` does with each kind of input, once its options are known."""
+"""The input and output of `mt translate`: reading lines from arguments, a file, a pipe or a prompt, and printing."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO
+
+from tqdm import tqdm
 
 from mt import console
-from mt.cli import folders
 from mt.cli.batches import arriving_batches, full_batches
-from mt.cli.kinds import TEXT, check_output_kind, format_of_input
-from mt.cli.output import Layout, interactive, write_document, write_lines
-from mt.cli.overwriting import OverwriteGuard
-from mt.cli.review import Review
-from mt.corpus.reader import local_files
+from mt.cli.common import json_line
+from mt.documents.job import Job
+from mt.documents.service import Service
+from mt.documents.summary import Summary
 from mt.errors import MtError
-from mt.files.inputs import Input, read_document
-from mt.files.outputs import check_outputs, has_content, open_output
+from mt.files.outputs import open_output
 from mt.files.paths import DASH, is_pipe, is_stdout
 from mt.files.text import read_lines, stream_lines
-from mt.files.writing import remove_partial_files
-from mt.formats.documents import Format, format_named, suffix_of
-from mt.formats.reading import ReadOptions
-from mt.settings.schema import DataSettings
-from mt.text.direction import Direction
-from mt.translation.glossary import Glossary
-from mt.translation.results import TranslatedDocument
-from mt.translation.translator import Translator
+from mt.formats.documents import TEXT
+from mt.formats.notices import describe_counts
+from mt.translation.flags import Flag
+from mt.translation.results import Result
 
-_TABLES = ("csv", "tsv", "xlsx")
+Batches = Iterable[list[str]]
 
 
-class _Lines(NamedTuple):
-    batches: Iterable[list[str]]
-    total: int | None = None  # not known for a pipe
+@dataclass(frozen=True)
+class Layout:
+    """How results are printed, as --json and --nbest ask."""
 
+    json: bool
+    nbest: bool
 
-@dataclass(kw_only=True)
-class Translating:
-    load: Callable[[], Translator]
-    model_files: list[Path]
-    languages: tuple[str | None, str | None]
-    """As the user gave them."""
-    options: dict[str, Any]
-    layout: Layout
-    output: Path
-    overwrite: bool
-    review_path: Path | None
-    format_name: str | None
-    glossary: str | None
-    memories: list[str]
-    encoding: str | None
-    columns: str | None
+    @property
+    def suffixes(self) -> list[str]:
+        """The suffixes that a file in this layout may have, besides those of plain text."""
+        if self.json:
+            return [".json", ".jsonl"]
+        return [".tsv", ".csv"] if self.nbest else []
 
-    def run(self, texts: list[str] | None, source: Path | None) -> None:
-        if source and source.is_dir():
-            self._folder(source)
+    def line(self, number: int, result: Result) -> str:
+        if self.json:
+            return self.json_line(result)
+        if self.nbest:
+            return "\n".join(f"{number}\t{each.score:.4f}\t{each.translation}" for each in result.nbest)
+        return result.translation
+
+    def json_line(self, result: Result, file: str = "") -> str:
+        record = {"source": result.source, "translation": result.translation, "score": result.score}
+        record |= {"flags": result.flags, "origin": result.origin}
+        if result.match:
+            record["match"] = asdict(result.match)
+        if file:
+            record["file"] = file
+        if result.line is not None:
+            record |= {"id": result.id, "line": result.line}
+        if self.nbest:
+            record["nbest"] = [asdict(alternative) for alternative in result.nbest]
+        return json_line(record)
+
+    def check_for_documents(self, output: Path) -> None:
+        if (self.json and is_stdout(output)) or (self.nbest and not self.json):
+            raise MtError(
+                "Scores and alternatives cannot be written into a document. "
+                "Give -o for the document, and --json to print them."
+            )
+
+    def print_document(self, file: str, results: list[Result]) -> None:
+        """Report a document that has been written. With --json, print its results too."""
+        if self.json:
+            for result in results:
+                print(self.json_line(result, file))
+        counts = Summary()
+        counts.add(results)
+        if not counts.texts:
+            console.say("Nothing in the file needed translating.")
             return
-        check_outputs([self.output, self.review_path], [*([] if texts else [source or DASH]), *self.model_files])
-        Translator.check_options(self.options)
-        document_format = self._format_of(source)
-        if texts and document_format:
-            raise MtError("--format is for a file or for stdin, and not for TEXT.")
-        remove_partial_files([self.output])
-        review = self._one_document(source, document_format) if document_format else self._one_text(texts, source)
-        review.close()
+        left = f" Left untranslated, wholly or in part: {counts.untranslated:,}." if counts.untranslated else ""
+        console.say(f"Texts translated: {counts.texts - counts.untranslated:,}.{left}")
 
-    def _format_of(self, source: Path | None) -> Format | None:
-        if self.format_name:
-            found = self._named_format
-        elif source is None:
-            found = None
+
+def run(job: Job, texts: list[str], source: Path, layout: Layout) -> None:
+    """Translate the texts, or the source if there are none. The source is a file, a folder, or a dash for stdin."""
+    noun = "Texts"
+    if source != DASH and source.is_dir():
+        layout.check_for_documents(job.output)
+        summary = job.translate_folder(source, layout.print_document)
+    elif (format := job.check_file(None if texts else source, layout.suffixes)) is TEXT:
+        summary = _translate_lines(job, texts, source, layout)
+        noun = "Lines"
+    elif texts:
+        raise MtError("--format is for a file or for stdin, and not for TEXT.")
+    else:
+        layout.check_for_documents(job.output)
+        summary = job.translate_file(source, format, layout.print_document)
+    job.write_review(summary)
+    _print_summary(summary, noun, job.review)
+
+
+def _translate_lines(job: Job, texts: list[str], source: Path, layout: Layout) -> Summary:
+    """Translate plain text a batch at a time, so that input of any length needs little memory."""
+    is_typed = not texts and source == DASH and _stdin_is_terminal()
+    batches, total = ([], 0) if is_typed else _batches(texts, source, job.encoding)
+    service, summary = job.start_lines()
+    with open_output(job.output) as out:
+        if is_typed:
+            _prompt(lambda line: _write_lines(service, [[line]], 1, layout, out, summary))
         else:
-            found = format_of_input(Input.of(source), self._all_languages)
-        own = [suffix_of(source.name)] if source else []
-        own += [] if found else self.layout.suffixes
-        if found or not self.format_name:
-            check_output_kind(self.output, found, self.languages, own)
-        Translator.check_options(self.options, for_document=bool(found))
-        return found
-
-    @property
-    def _all_languages(self) -> set[str | None]:
-        """The languages of the command, and those of the model."""
-        return {*self.languages, *(code for direction in self._translator.directions for code in direction)}
-
-    @property
-    def _named_format(self) -> Format | None:
-        if self.format_name is None or self.format_name.lower() in (TEXT, "txt"):
-            return None
-        return format_named(self.format_name)
-
-    def _one_text(self, texts: list[str] | None, source: Path | None) -> Review:
-        lines = _lines(texts, source, self.encoding)
-        aids = self._aids([self.output], self.columns)
-        review = self._review("line", aids)
-        translate = partial(self._translator.translate_segments, **aids)
-        with open_output(self.output) as out:
-            if lines is None:
-                interactive(translate, self.layout, out, review)
-            else:
-                write_lines(translate, lines.batches, lines.total, self.layout, out, review)
-        return review
-
-    def _one_document(self, source: Path | None, document_format: Format) -> Review:
-        self._check_room_for_scores()
-        file = Input.of(source or DASH)
-        content = read_document(file)
-        guard = OverwriteGuard(self.output, content, self._settings(), overwrite=self.overwrite)
-        guard.check_before_translating()
-        aids = self._aids([self.output], None if document_format.name in _TABLES else self.columns)
-        review = self._review("text", aids)
-        document = self._document(content, file.name, document_format, aids)
-        guard.check_before_writing(document.content)
-        write_document(document, self.layout, self.output, review)
-        return review
-
-    def _settings(self) -> object:
-        """Return what decides a translation besides its source, as far as that is known without reading any file."""
-        weights = sorted((path.name, path.stat().st_mtime_ns) for path in self.model_files)
-        return weights, self.languages, self.options, self.glossary, self.memories
-
-    def _folder(self, folder: Path) -> None:
-        if is_stdout(self.output):
-            raise MtError(f"{folder} is a folder. Give -o the folder for its translations.")
-        self._check_room_for_scores()
-        Translator.check_options(self.options, for_document=True)
-        inputs = folders.files_in(folder, self.output)
-        files = [path for path in inputs if not folders.is_hidden(path.relative_to(folder))]
-        wanted = [self._named_format] if self.format_name else []
-        direction = Direction(self._translator.source_lang, self._translator.target_lang)
-        reading = ReadOptions(direction, encoding=self.encoding, columns=self.columns)
-        jobs = folders.plan_jobs(files, lambda path: self.output / path.relative_to(folder), wanted, reading)
-        if not jobs:
-            raise MtError(f"{folder} has no files that mt can translate.")
-        outputs = [job.output for job in jobs]
-        check_outputs([*outputs, self.review_path], [*inputs, *self.model_files])
-        remove_partial_files(outputs)
-        has_tables = any(job.format and job.format.name in _TABLES for job in jobs)
-        aids = self._aids(outputs, None if has_tables else self.columns)
-        review = self._review("text", aids)
-        for_documents = {**aids, "linked_anchors": folders.anchors_linked_in(jobs, self.encoding)}
-        kept = []
-        for job in jobs:
-            source, output, document_format = job
-            if has_content(output) and not self.overwrite:
-                kept.append(job)
-                continue
-            review.file = source.relative_to(folder).as_posix()
-            console.say(f"{review.file}:")
-            if document_format:
-                document = self._document(read_document(Input.of(source)), str(source), document_format, for_documents)
-            else:
-                document = self._whole_text(source, aids)
-            write_document(document, replace(self.layout, file=review.file), output, review)
-        review.close()
-        folders.report_kept(kept)
-
-    def _check_room_for_scores(self) -> None:
-        if (self.layout.json and is_stdout(self.output)) or (self.layout.nbest and not self.layout.json):
-            raise MtError("A document has no room for scores. Give -o for the document and --json to print them.")
-
-    @cached_property
-    def _translator(self) -> Translator:
-        return self.load()
-
-    def _aids(self, outputs: list[Path], columns: str | None) -> dict[str, Any]:
-        """The options, the glossary and the memory, as a Translator's methods take them."""
-        translator = self._translator
-        settings = DataSettings(source_lang=translator.source_lang, target_lang=translator.target_lang)
-        names = self.memories if self.glossary is None else [self.glossary, *self.memories]
-        check_outputs([*outputs, self.review_path], [path for name in names for path in local_files(name, settings)])
-        aids: dict[str, Any] = {"options": self.options}
-        if self.glossary is not None:
-            aids["glossary"] = translator.load_glossary(self.glossary, encoding=self.encoding, columns=columns)
-        if self.memories:
-            aids["memory"] = translator.load_memory(self.memories, encoding=self.encoding, columns=columns)
-        return aids
-
-    def _review(self, unit: str, aids: dict[str, Any]) -> Review:
-        glossary: Glossary | None = aids.get("glossary")
-        return Review(
-            self.review_path, unit, terms=None if glossary is None else len(glossary), has_memory="memory" in aids
-        )
-
-    def _document(self, content: bytes, name: str, kind: Format, aids: dict[str, Any]) -> TranslatedDocument:
-        return self._translator.translate_document(
-            content, kind.name, name=name, encoding=self.encoding, columns=self.columns, **aids
-        )
-
-    def _whole_text(self, source: Path, aids: dict[str, Any]) -> TranslatedDocument:
-        results = self._translator.translate_segments(read_lines(source, self.encoding), **aids)
-        content = "".join(result.translation + "\n" for result in results).encode()
-        return TranslatedDocument(content, [replace(result, line=line) for line, result in enumerate(results, 1)])
+            _write_lines(service, batches, total, layout, out, summary)
+    return summary
 
 
-def _lines(text: list[str] | None, source: Path | None, encoding: str | None) -> _Lines | None:
-    """None if they are to be typed at a prompt."""
-    if text:
-        if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):  # noqa: PTH113 (Path raises on a long text)
-            console.warn(f"'{text[0]}' is translated as a text. For the file of that name, give -i {text[0]}")
-        return _Lines(full_batches(text), len(text))
-    if source is None:
-        if sys.stdin.isatty():
-            return None
-        # Python aborts at exit if a thread is still waiting inside the buffer of stdin, so read beneath it.
+def _stdin_is_terminal() -> bool:
+    return sys.stdin.isatty()
+
+
+def _batches(texts: list[str], source: Path, encoding: str | None) -> tuple[Batches, int | None]:
+    """Return the lines in batches, and the number of lines. For a pipe, that number is None."""
+    if texts:
+        first = texts[0]
+        if len(texts) == 1 and "." in first and os.path.isfile(first):  # noqa: PTH113 (Path raises on a long text)
+            console.warn(f"'{first}' is translated as a text. To translate the file of that name, give -i {first}")
+        return full_batches(texts), len(texts)
+    if source == DASH:
+        # Python aborts at exit if a thread is still waiting inside the buffer of stdin, so read the raw stream.
         pipe = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        return _Lines(arriving_batches(stream_lines(pipe, "stdin", encoding)))
+        return arriving_batches(stream_lines(pipe, "stdin", encoding)), None
     if is_pipe(source):
-        return _Lines(arriving_batches(read_lines(source, encoding)))
-    total = sum(1 for _ in read_lines(source, encoding))  # also finds a fault in the file before any long work
-    return _Lines(full_batches(read_lines(source, encoding)), total)
+        return arriving_batches(read_lines(source, encoding)), None
+    total = sum(1 for _ in read_lines(source, encoding))  # This also finds an error in the file before any long work.
+    return full_batches(read_lines(source, encoding)), total
+
+
+def _write_lines(
+    service: Service, batches: Batches, total: int | None, layout: Layout, out: BinaryIO, summary: Summary
+) -> None:
+    """Write each batch as soon as it is translated."""
+    written = 0
+    with console.Progress("Translating", total, "lines") as bar:
+        for batch in batches:
+            results = _translate_batch(service, batch, bar)
+            summary.add(results)
+            lines = [layout.line(number, result) + "\n" for number, result in enumerate(results, written + 1)]
+            written += len(batch)
+            with tqdm.external_write_mode():  # On a terminal, this hides the progress bar meanwhile.
+                out.write("".join(lines).encode())
+                out.flush()
+
+
+def _translate_batch(service: Service, batch: list[str], bar: console.Progress) -> list[Result]:
+    return service.translate_texts(batch, lambda share: bar.advance(share * len(batch)))
+
+
+def _prompt(answer: Callable[[str], None]) -> None:
+    """Answer each line that is typed, until Ctrl-D or Ctrl-C."""
+    with suppress(ImportError):
+        import readline  # noqa: F401 (importing it gives `input` line editing and a history)
+    end_key = "Ctrl-C" if sys.platform == "win32" else "Ctrl-D"
+    console.say(f"Type a text and press Enter. To quit, press {end_key}.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            answer(_ask("> "))
+    console.say("")
+
+
+def _ask(prompt: str) -> str:
+    if sys.stdout.isatty():
+        return input(prompt)
+    print(prompt, end="", file=sys.stderr, flush=True)  # `input` would write the prompt among the results.
+    return input()
+
+
+def _print_summary(summary: Summary, noun: str, review: Path | None) -> None:
+    """Print the counts at the end, and fail if a kept file may be out of date. `noun` is "Lines" or "Texts"."""
+    if summary.has_memory:
+        console.say(
+            f"{noun} from the memory: {summary.from_memory:,} of {summary.texts:,}. "
+            f"With a close match there: {summary.close_matches:,}."
+        )
+    if summary.glossary_size is not None:
+        terms = summary.matched_terms
+        console.say(
+            f"Glossary terms that matched: {len(terms):,} of {summary.glossary_size:,}. Matches: {terms.total():,}."
+        )
+    if summary.flagged:
+        counts = describe_counts({flag: summary.flags[flag] for flag in Flag})
+        where = f"{review} lists them" if review else "To list them, add --review FILE.csv"
+        console.say(f"{noun} to check: {summary.flagged:,} of {summary.texts:,} ({counts}). {where}.")
+    if summary.kept_files:
+        kept = len(summary.kept_files)
+        console.say(f"Files that already existed, and were kept: {kept:,}. Give --overwrite to replace them.")
+    if summary.outdated_files:
+        raise MtError(
+            "These files were kept, but are older than their sources. Update them, or delete them and run the "
+            "command again:\n  " + "\n  ".join(map(str, summary.outdated_files))
+        )

@@ -47,20 +47,8 @@ def evaluate(
     ref: Files = None,
     source_lang: str | None = None,
     target_lang: str | None = None,
-    beam: int | None = None,
-    length_penalty: float | None = None,
-    mbr: bool | None = None,
-    mbr_samples: int | None = None,
-    batch_size: int | None = None,
     glossary: Terms | None = None,
-    memory: File | Sequence[File] | None = None,
-    protect: str | Sequence[str] | None = None,
-    raw: bool = False,
-    sample: bool = False,
-    top_k: int | None = None,
-    top_p: float | None = None,
-    temperature: float | None = None,
-    seed: int | None = None,
+    memory: Files = None,
     engine: str = "torch",
     device: str = "auto",
     lowercase: bool = False,
@@ -71,29 +59,18 @@ def evaluate(
     report: File | None = None,
     encoding: str | None = None,
     columns: str | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
-    """Return what `mt evaluate --json` prints. The arguments are that command's options.
+    """Score models or files of translations, and return what `mt evaluate --json` prints.
+
+    The arguments are that command's options. `options` are the decoding options, as `Translator.translate` takes them.
 
     `model`, `test`, `hyp` and `ref` each take one path or several. The systems are the models and then the `hyp` files,
     and each is compared with the first. The references are the target side of `test` and the `ref` files.
 
-    Where the models and `test` share several directions, `directions` has such a result for each, beside their `means`.
-    With several test sets, `tests` has what each would give alone, under its name.
+    If the models and `test` share several directions, the result has `directions`, with a result for each, and `means`.
+    If there are several test sets, the result has `tests`, with the result of each set under its name.
     """
-    options = {
-        "beam": beam,
-        "length_penalty": length_penalty,
-        "mbr": mbr,
-        "mbr_samples": mbr_samples,
-        "batch_size": batch_size,
-        "protect": protect,
-        "raw": raw,
-        "sample": sample,
-        "top_k": top_k,
-        "top_p": top_p,
-        "temperature": temperature,
-        "seed": seed,
-    }
     request = EvaluationRequest(
         models=_names(model),
         hyp_files=_names(hyp),
@@ -109,7 +86,7 @@ def evaluate(
     )
     request.check()
 
-    # Whatever can go wrong is found here, before the first sentence is translated.
+    # Read and check all the input first, so that an error comes before the first sentence is translated.
     asked = Direction(source_lang or "", target_lang or "")
     translators = _load_models(request, asked, device)
     reading = DataSettings(encoding=encoding, columns=columns)
@@ -151,9 +128,9 @@ def _read_test_sets(
     ]
     directions = list(dict.fromkeys(direction for _, direction in wanted))
     if len(directions) > 1:
-        request.check_suits_several(directions)
+        request.check_several_directions(directions)
     read = [(direction, read_test_set(test, direction, reading)) for test, direction in wanted]
-    request.check_suits_all([test_set for _, test_set in read])
+    request.check_several_sets([test_set for _, test_set in read])
     for _, test_set in read:
         for path in request.ref_files:
             test_set.add_references(path, reading.encoding)
@@ -165,7 +142,7 @@ def _score(request: EvaluationRequest, translators: Sequence[Translator], task: 
     translated = _translate(request, translators, task)
     if request.output is not None:
         write_output(request.output, "".join(f"{line}\n" for line in translated[0].translations).encode())
-    # A model writes escapes if it has learnt them.
+    # A model writes escapes such as &apos; if its training data had them.
     systems = [replace(each, translations=test_set.comparable(each.translations, each.name)) for each in translated]
     systems += task.from_files
     for system in systems:
@@ -188,7 +165,7 @@ def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _means(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """For each system, each metric's mean over the directions."""
+    """Return the mean of each metric over the directions, for each system."""
     means = []
     for entries in zip(*(result["systems"] for result in results), strict=True):
         scores = {key: fmean(entry[key] for entry in entries) for key in results[0]["signatures"]}
@@ -215,6 +192,7 @@ def _load_models(request: EvaluationRequest, asked: Direction, device: str) -> l
 
 
 def _shared_directions(request: EvaluationRequest, translators: Sequence[Translator]) -> list[Direction]:
+    """Return the directions that all the models translate."""
     own = [[Direction(*languages) for languages in translator.directions] for translator in translators]
     shared = own[0]
     for directions in own[1:]:
@@ -249,7 +227,7 @@ def _translate(request: EvaluationRequest, translators: Sequence[Translator], ta
 def _result(
     request: EvaluationRequest, test_set: TestSet, systems: Sequence[ScoredSystem], signatures: dict[str, str]
 ) -> dict[str, Any]:
-    text_handling = "raw" if request.options["raw"] else "on"
+    text_handling = "raw" if request.options.get("raw") else "on"
     return {
         "systems": [system.as_json(baseline=systems[0]) for system in systems],
         "signatures": signatures,

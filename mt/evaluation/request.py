@@ -1,9 +1,8 @@
-"""What an evaluation is asked to do, and the reasons to refuse it before any work is done."""
+"""The arguments of an evaluation, and the checks that refuse wrong arguments before any work is done."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from mt.corpus.reader import local_files
 from mt.errors import MtError
@@ -11,14 +10,14 @@ from mt.evaluation.scores import Scorer
 from mt.evaluation.systems import System
 from mt.evaluation.test_sets import TestSet
 from mt.files.outputs import check_outputs
-from mt.settings.decoding import flag_of
+from mt.settings.decoding import check_option_names, command_line_name
 from mt.settings.schema import DataSettings
 from mt.storage.locating import model_files
 from mt.text.direction import Direction
-from mt.translation.translator import Terms, Translator
+from mt.translation.translator import Options, Terms, Translator
 
-MOST_TER_WORDS = 500  # in a line; TER's search then takes seconds, and soon after, minutes
-MOST_WORD_ORDER = 4  # as BLEU has
+MOST_TER_WORDS = 500  # in one line. TER takes seconds for a line of this length, and minutes for a longer line.
+MOST_WORD_ORDER = 4  # the longest n-grams that BLEU counts
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,7 @@ class EvaluationRequest:
     hyp_files: list[str]
     tests: list[str]
     ref_files: list[Path]
-    options: dict[str, Any]
-    """How to translate, as `Translator.translate_segments` takes it."""
+    options: Options
     glossary: Terms | None
     memories: list[str]
     chrf_word_order: int
@@ -39,23 +37,26 @@ class EvaluationRequest:
     report: Path | None
 
     def check(self) -> None:
+        check_option_names(self.options)
         if not self.models and not self.hyp_files:
             raise MtError("There is nothing to score. Give a MODEL with --test DATA, or --hyp FILE with --ref FILE.")
         if self.models and not self.tests:
             raise MtError(
-                f"{self.models[0]} is taken for a model, which needs --test DATA. Put --hyp before each file."
+                f"{self.models[0]} is read as a model, which needs --test DATA. "
+                "Put --hyp before each file of translations."
             )
         if not self.tests and not self.ref_files:
             raise MtError("There is nothing to score against. Give --ref FILE, or --test DATA.")
         if not self.models:
             self._refuse_model_options()
         if self.output is not None and len(self.models) > 1:
-            raise MtError("-o holds the translations of one model. Evaluate each alone, then compare them with --hyp.")
+            raise MtError("-o saves the translations of one model. Evaluate each alone, then compare them with --hyp.")
         if not 0 <= self.chrf_word_order <= MOST_WORD_ORDER:
-            raise MtError(f"--chrf-word-order takes 0 to {MOST_WORD_ORDER}. chrF++ has 2.")
+            raise MtError(f"--chrf-word-order takes 0 to {MOST_WORD_ORDER}. For chrF++, give 2.")
         Translator.check_options(self.options)
 
-    def check_suits_several(self, directions: Sequence[Direction]) -> None:
+    def check_several_directions(self, directions: Sequence[Direction]) -> None:
+        """Refuse the options that only work with one direction."""
         is_given = {
             "--hyp": self.hyp_files,
             "--ref": self.ref_files,
@@ -71,8 +72,8 @@ class EvaluationRequest:
                     "Choose one with -s and -t."
                 )
 
-    def check_suits_all(self, test_sets: Sequence[TestSet]) -> None:
-        """A file with a line for each sentence serves several sets only if they differ in their references alone."""
+    def check_several_sets(self, test_sets: Sequence[TestSet]) -> None:
+        """Refuse a file that has a line for each sentence, unless all the test sets have the same sentences."""
         first = test_sets[0]
         other = next((each for each in test_sets if each.sources != first.sources), None)
         for option, given in {"--hyp": self.hyp_files, "--ref": self.ref_files, "-o": self.output}.items():
@@ -83,7 +84,7 @@ class EvaluationRequest:
                 )
 
     def check_outputs(self, test_set: TestSet) -> None:
-        """Each output can be written, and replaces neither an input nor the other output."""
+        """Check that each output can be written, and replaces neither an input nor the other output."""
         inputs = [*test_set.files, *map(Path, self.hyp_files)]
         if isinstance(self.glossary, str | Path):
             inputs += local_files(str(self.glossary), DataSettings().for_direction(test_set.direction))
@@ -95,7 +96,7 @@ class EvaluationRequest:
 
     def _refuse_model_options(self) -> None:
         is_given = {
-            **{flag_of(name): value is not None and value is not False for name, value in self.options.items()},
+            **{command_line_name(name): _is_given(value) for name, value in self.options.items()},
             "--glossary": self.glossary is not None,
             "--memory": bool(self.memories),
             "--engine": self.engine != "torch",
@@ -104,6 +105,10 @@ class EvaluationRequest:
         for option, given in is_given.items():
             if given:
                 raise MtError(f"{option} applies to a MODEL, and --hyp files are already translated. Leave it out.")
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False  # 0 counts as given, although it equals False
 
 
 def check_lengths_for_ter(systems: Sequence[System], test_set: TestSet, scorer: Scorer) -> None:

@@ -1,13 +1,18 @@
-"""Files that come back as the same kind of file. To add a format, write its Document and give it a row in FORMATS."""
+"""The formats that `mt` can translate, and choosing the format of a file. A translation has the format of its source.
+
+To add a format, write its Document and give it a row in FORMATS.
+"""
 
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple, Protocol
 
+from mt import console
 from mt.errors import MtError, UnfillableError
 from mt.files import limits
+from mt.files.inputs import Input
 from mt.files.paths import plain_name
 from mt.formats.apps.android import read_android
 from mt.formats.apps.apple import read_apple_strings
@@ -23,17 +28,19 @@ from mt.formats.subtitles.webvtt import WebVttDocument
 from mt.formats.tables.columns import may_have_header
 from mt.formats.tables.delimited_document import DelimitedDocument
 from mt.formats.tables.xlsx_document import XlsxDocument
-from mt.formats.text import is_text_name
+from mt.formats.text import PlainTextDocument, is_text_name
 from mt.formats.unit import Translation, Unit
 from mt.formats.xliff.document import XliffDocument
 
 
 class Document(Protocol):
+    """A parsed file."""
+
     units: list[Unit]
-    """Those that need translating."""
+    """The texts that need a translation."""
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        """The whole file, with a translation for each of `units`. Each holds its source's codes."""
+        """Return the whole file, given a translation for each unit. Each has the same inline codes as its source."""
         ...
 
 
@@ -41,10 +48,12 @@ class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
     read: Callable[[bytes, str, ReadOptions], Document]
-    """Takes the content, a name for messages, and the direction with what else the user asked for."""
+    """The parser. It takes the content, the file's name for messages, and the direction and other options."""
 
 
+TEXT = Format("text", (".txt",), PlainTextDocument)
 FORMATS = (
+    TEXT,
     Format("po", (".po", ".pot"), PoDocument),
     Format("xliff", (".xlf", ".xliff", ".sdlxliff", ".mqxliff"), XliffDocument),
     Format("srt", (".srt",), SrtDocument),
@@ -60,7 +69,7 @@ FORMATS = (
     Format("xlsx", (".xlsx",), XlsxDocument),
 )
 
-# Formats that reading line by line would destroy, with a way out.
+# Formats that mt cannot translate, each with what the user can do instead.
 _ADVICE_BY_SUFFIXES = {
     ".pdf .doc .odt .rtf .pages": "Save it as docx",
     ".xls .ods .xlsm .numbers": "Save it as xlsx",
@@ -68,18 +77,20 @@ _ADVICE_BY_SUFFIXES = {
     ".pptx .ppt .odp .epub .idml .svg .tex .mdx .ipynb": "Extract its text as XLIFF",
     ".php": "If it is a page, give --format html",
     ".yaml .yml .toml .ini .properties .ftl .resx .resw .plist .stringsdict .xcstrings": "Export it as XLIFF or PO",
-    ".tmx .tbx .jsonl .parquet .zip": "It may serve as --memory or --glossary",
+    ".tmx .tbx .jsonl .parquet .zip": "You may be able to use it as --memory or --glossary",
     ".ts": "Convert it to PO with Qt's lconvert",
     ".mo": "Convert it to PO with msgunfmt",
     ".rst": "Extract its text as PO with sphinx-build -b gettext",
     ".css .js": "Move its texts into a JSON file",
 }
-UNFILLABLE = {suffix: advice for suffixes, advice in _ADVICE_BY_SUFFIXES.items() for suffix in suffixes.split()}
+_ADVICE = {suffix: advice for suffixes, advice in _ADVICE_BY_SUFFIXES.items() for suffix in suffixes.split()}
 
 _XML_ROOT = re.compile(rb"<(?:\w+:)?(xliff|html|resources)[\s>]")
+_JSON_START = re.compile(rb"[\s\x80-\xff]{0,100}\{")  # The bytes above ASCII allow for a byte order mark.
 
 
 def open_document(format: Format, content: bytes, name: str, options: ReadOptions) -> Document:
+    """Parse a file, and refuse it if one of its texts is too long. `name` is the file's name in messages."""
     document = format.read(content, name, options)
     for unit in document.units:
         if len(unit.source.text) > limits.LINE:
@@ -87,52 +98,80 @@ def open_document(format: Format, content: bytes, name: str, options: ReadOption
     return document
 
 
-def suffix_of(file_name: str) -> str:
-    """Before that of any compression."""
-    return PurePath(plain_name(file_name)).suffix.lower()
+def format_named(name: str) -> Format:
+    """Find a format by its name or by one of its suffixes, in upper or lower case: `xliff`, `xlf` or `.XLF`."""
+    word = name.lower().removeprefix(".")
+    for candidate in FORMATS:
+        if word == candidate.name or f".{word}" in candidate.suffixes:
+            return candidate
+    if f".{word}" in _ADVICE:
+        raise UnfillableError(_cannot_translate(f".{word}"))
+    names = ", ".join(candidate.name for candidate in FORMATS)
+    raise MtError(f"There is no format '{name}'. Choose one of: {names}.")
+
+
+def choose_format(file: Input, languages: Collection[str | None]) -> Format:
+    """Choose a file's format by its suffix, and by its first bytes if that suffix has several meanings.
+
+    A suffix that is one of the `languages` means plain text, even if a format has the same suffix.
+    """
+    suffix = suffix_of(file.name)
+    by_suffix = format_of_suffix(suffix)
+    if suffix == ".arb":  # This is both Flutter's suffix and the code of Arabic.
+        return format_named("json") if _JSON_START.match(_start_of(file)) else TEXT
+    if suffix == ".tsv" and _is_table_without_header(_start_of(file)):
+        console.say(f"{file.name} has no header, so each of its cells is translated.")
+        return TEXT
+    if suffix[1:] in languages:
+        return TEXT
+    root = _XML_ROOT.search(_start_of(file)) if suffix == ".xml" else None
+    if root and root[1] != b"resources":
+        return format_named(root[1].decode())
+    if by_suffix:
+        return by_suffix
+    if is_text_name(file.name, languages):
+        return TEXT
+    raise UnfillableError(
+        f"{file.name}: {_cannot_translate(suffix)} If it is plain text, give --format text, or add .txt to its name."
+    )
+
+
+def check_output_name(output: Path, format: Format, allowed_suffixes: Collection[str]) -> None:
+    """Refuse an output whose suffix promises another format than the one that will be written."""
+    suffix = suffix_of(output.name)
+    is_arabic_text = format is TEXT and suffix == ".arb"
+    if suffix in format.suffixes or suffix in allowed_suffixes or is_arabic_text:
+        return
+    if format_of_suffix(suffix) or suffix in _ADVICE:
+        raise MtError(
+            f"{output} would not be a {suffix} file: the output is always of the same kind as the input. "
+            f"Give -i a {suffix} file, or choose another name."
+        )
 
 
 def format_of_suffix(suffix: str) -> Format | None:
     return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
 
 
-def format_of_file(name: str, head: bytes, languages: Collection[str | None]) -> Format | None:
-    """Find a file's format by its suffix, and by its first bytes where that has several meanings.
-
-    Return None for lines of text, whose suffix may be the code of one of the `languages`. Refuse any other file.
-    """
-    suffix = suffix_of(name)
-    visible = head.replace(b"\0", b"")  # enough to see through UTF-16
-    if suffix == ".arb":  # it is the code of Arabic too
-        return format_of_suffix(suffix) if re.match(rb"[\s\x80-\xff]{0,100}\{", visible) else None
-    if suffix[1:] in languages:
-        return None
-    root = _XML_ROOT.search(visible) if suffix == ".xml" else None
-    if root and root[1] != b"resources":
-        return format_named(root[1].decode())
-    found = format_of_suffix(suffix)
-    if found is None and not is_text_name(name, languages):
-        advice = UNFILLABLE.get(suffix, "If it holds text, export that as PO or XLIFF")
-        raise UnfillableError(f"{name}: mt cannot fill {suffix[1:].upper()} files. {advice}.")
-    return found
+def suffix_of(file_name: str) -> str:
+    """Return a file's suffix in lower case, ignoring compression: `.po` for `de.PO.gz`."""
+    return PurePath(plain_name(file_name)).suffix.lower()
 
 
-def is_table_without_header(name: str, head: bytes) -> bool:
-    """Such a TSV file has no column to fill, and is translated as lines of text."""
-    if suffix_of(name) != ".tsv":
-        return False
-    lines = head.replace(b"\0", b"").decode(errors="ignore").splitlines()
+def _start_of(file: Input) -> bytes:
+    """Return a file's first bytes without zero bytes, so that ASCII can also be found in UTF-16."""
+    if not file.size:  # It may be a pipe, which can only be read once.
+        return b""
+    return file.head().replace(b"\0", b"")
+
+
+def _is_table_without_header(start: bytes) -> bool:
+    """Tell whether a TSV file has no header. It then has no column to fill, and is translated as plain text."""
+    lines = start.decode(errors="ignore").splitlines()
     rows = [re.split("\t" if "\t" in line else "[,;]", line.replace('"', "")) for line in lines if line.strip()]
-    return not may_have_header(rows)
+    return bool(start) and not may_have_header(rows)
 
 
-def format_named(name: str) -> Format:
-    """By its name or one of its suffixes, in any case: `xliff`, `xlf` or `.XLF`."""
-    word = name.lower().removeprefix(".")
-    for candidate in FORMATS:
-        if word == candidate.name or f".{word}" in candidate.suffixes:
-            return candidate
-    if f".{word}" in UNFILLABLE:
-        raise UnfillableError(f"mt cannot fill {word.upper()} files. {UNFILLABLE[f'.{word}']}.")
-    names = ", ".join(candidate.name for candidate in FORMATS)
-    raise MtError(f"There is no document format '{name}'. Choose one of: {names}.")
+def _cannot_translate(suffix: str) -> str:
+    advice = _ADVICE.get(suffix, "If it contains text, export that as PO or XLIFF")
+    return f"mt cannot translate {suffix[1:].upper()} files. {advice}."

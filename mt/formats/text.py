@@ -1,10 +1,14 @@
-"""Which file names mean plain lines of text. Any other kind of file would be ruined if it were read as lines."""
+"""Plain text as a format, and the file names that mean plain text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import PurePath
 
 from mt.files.paths import plain_name
+from mt.files.text import decode_document, split_lines
+from mt.formats.reading import ReadOptions
+from mt.formats.unit import Translation, Unit
 from mt.text.languages import SOURCE_CODES, TARGET_CODES, matching_labels
+from mt.text.segment import Segment
 
 # The files of a corpus are named after their side, their split, or the last tool that processed them.
 _SIDES = (*SOURCE_CODES, *TARGET_CODES, "ref", "hyp")
@@ -13,8 +17,22 @@ _PROCESSING = ("raw", "clean", "norm", "tok", "detok", "tc", "true", "lc", "bpe"
 TEXT_SUFFIXES = frozenset(("", "txt", "text", *_SIDES, *_SPLITS, *_PROCESSING))
 
 
+class PlainTextDocument:
+    """A file in which each line is a unit. It is written in UTF-8, with one line and an LF for each line of input."""
+
+    def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
+        lines = split_lines([decode_document(content, name, options.encoding)], name)
+        self.units = [Unit("", number, Segment(line)) for number, line in enumerate(lines, 1)]
+
+    def write(self, translations: Sequence[Translation]) -> bytes:
+        return "".join(f"{translation.segment.text}\n" for translation in translations).encode()
+
+
 def is_text_name(name: str, languages: Collection[str | None]) -> bool:
-    """Whether the name has no suffix, a suffix of text files, or the code of one of the languages, as `news.de` has."""
+    """Tell whether a name has no suffix, a suffix of text files, or one of the language codes, as `news.de` has.
+
+    No other file is read as plain text, because translating it line by line could destroy its structure.
+    """
     suffix = PurePath(plain_name(name)).suffix.removeprefix(".")
     if suffix.lower() in TEXT_SUFFIXES:
         return True

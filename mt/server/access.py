@@ -1,4 +1,4 @@
-"""Who may use the server: by which names, from which pages, and with which keys."""
+"""Who may use the server: under which host names, from which websites, and with which keys."""
 
 import hmac
 import ipaddress
@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mt.errors import MtError
 from mt.files.text import read_lines
-from mt.server.refusals import bad_request, error_response, forbidden
+from mt.server.errors import bad_request, error_response, forbidden
 
 KEY_VARIABLE = "MT_API_KEY"
 ANY = "*"
@@ -29,18 +29,18 @@ _ORIGIN = regex.compile(rf"[a-z][a-z-]*://{_HOST.pattern}")
 @dataclass(frozen=True)
 class Access:
     is_local: bool = True
-    """It listens on loopback alone."""
+    """Whether the server listens only on a loopback address."""
     hosts: frozenset[str] = frozenset()
-    """Names besides `localhost`."""
+    """The host names that the server accepts besides `localhost`."""
     origins: frozenset[str] = frozenset()
-    """Of other sites, whose pages may call it."""
+    """The other websites whose pages may call the server."""
     keys: tuple[str, ...] = ()
 
     @classmethod
     def checked(
         cls, address: str, hosts: Sequence[str], origins: Sequence[str], key_file: Path | None, *, public: bool
     ) -> Self:
-        """From the options of `mt serve`. Whatever lets others in needs a key, or --public."""
+        """Build the rules from the options of `mt serve`. An option that lets others in needs a key, or --public."""
         keys = _read_keys(key_file)
         if keys and public:
             raise MtError(f"--public serves without a key, but {key_file or KEY_VARIABLE} gives one. Leave one out.")
@@ -59,17 +59,21 @@ class Access:
         return cls(is_local, frozenset(names), sites, keys)
 
     def check_host(self, header: str) -> None:
-        """A stranger's page can point a name of its own at this machine (DNS rebinding), but not an address."""
+        """Refuse a request for an unknown host name.
+
+        A foreign website can point a name of its own at this machine (DNS rebinding). It cannot do that with an IP
+        address, so addresses are safe to accept.
+        """
         name = _name_in(header)
         if _is_loopback(name) or name in self.hosts or (not self.is_local and _is_address(name)):
             return
         raise bad_request(
-            f"The server does not answer to the host {header[:100]!r}. If that name is its own, "
-            "start it with --allow-host."
+            f"The server does not answer to the host {header[:100]!r}. If that is its name, "
+            "start the server with --allow-host."
         )
 
     def check_origin(self, headers: Headers, path: str) -> None:
-        """Browsers say where a request comes from. A link from anywhere may open the page."""
+        """Refuse a request that a browser sends for another website. A link from any site may still open the page."""
         origin = headers.get("origin")
         site = headers.get("sec-fetch-site")
         if origin is None:
@@ -77,7 +81,9 @@ class Access:
         else:
             is_foreign = site != "same-origin" and origin.partition("://")[2] != headers.get("host")
         if is_foreign and not self.origins.intersection([ANY, origin]):
-            raise forbidden("Pages of other sites may not call the server. To let one, start it with --allow-origin.")
+            raise forbidden(
+                "Other websites may not call the server. To allow one, start the server with --allow-origin."
+            )
 
     def check_key(self, given: str) -> None:
         if not self.keys:
@@ -89,7 +95,7 @@ class Access:
 
 
 class Guard:
-    """Middleware that turns away a request for another host, or from another site."""
+    """Middleware that refuses a request for another host, or from another site."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
@@ -107,7 +113,7 @@ class Guard:
 
 
 def _read_keys(file: Path | None) -> tuple[str, ...]:
-    """Never from an option, which other users of the machine could see."""
+    """Read the keys from a file or the environment. Other users of the machine could see a key in an option."""
     if file is None and KEY_VARIABLE not in os.environ:
         return ()
     lines = [os.environ[KEY_VARIABLE]] if file is None else read_lines(file)
@@ -120,23 +126,23 @@ def _read_keys(file: Path | None) -> tuple[str, ...]:
 def _checked_host(host: str) -> str:
     name = _name_in(host)
     if not name:
-        raise MtError(f"--allow-host {host} is not a host's name. Give one such as mt.example.org.")
+        raise MtError(f"--allow-host {host} is not a host name. Give a name such as mt.example.org.")
     return name
 
 
 def _checked_origin(origin: str) -> str:
-    """As a browser writes it."""
+    """Return an origin in the form in which a browser sends it."""
     written = origin.lower().removesuffix("/")
     if written == ANY:
         return written
     if not _ORIGIN.fullmatch(written):
-        raise MtError(f"--allow-origin {origin} is not an origin. Give one such as https://app.example.org.")
+        raise MtError(f"--allow-origin {origin} is not an origin. Give a site such as https://app.example.org.")
     usual_port = {"http": ":80", "https": ":443"}.get(urlsplit(written).scheme, "")
     return written.removesuffix(usual_port)
 
 
 def _name_in(host: str) -> str:
-    """Without its port. Empty if it is malformed."""
+    """Return a host's name without its port, or an empty string if it is malformed."""
     found = _HOST.fullmatch(host.lower())
     return found["name"].removesuffix(".") if found else ""
 

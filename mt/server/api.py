@@ -1,7 +1,8 @@
-"""The routes that translators' tools call: LibreTranslate's, and one of OPUS-CAT's."""
+"""The routes that translators' tools call: LibreTranslate's API, and one route of OPUS-CAT's API."""
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import quote
 
@@ -9,29 +10,30 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from mt import console
+from mt.documents.service import Service
+from mt.formats.documents import format_named, open_document
+from mt.formats.reading import ReadOptions
 from mt.server import schemas
-from mt.server.catalogue import Catalogue, Service
-from mt.server.detection import Detect, likeliest, sample_of
-from mt.server.downloads import Download
-from mt.server.refusals import bad_request, forbidden, unavailable
-from mt.server.routes import Route, Site
-from mt.server.tasks import TranslateHtml, TranslateText, alternatives_of
-from mt.server.uploads import Upload
+from mt.server.catalogue import client_direction
+from mt.server.detection import Detect, sample_of
+from mt.server.documents import translate_upload
+from mt.server.errors import bad_request, forbidden, unavailable
+from mt.server.site import Route, Site
 from mt.text.characters import is_blank
-from mt.text.direction import Direction
 from mt.text.languages import display_names
 from mt.translation.pipeline import OnProgress
+from mt.translation.results import Result
 
 
 async def translate(site: Site, request: Request, query: schemas.TranslateQuery) -> schemas.Translated:
-    """Translate a text, or a list of them."""
+    """Translate a text, or a list of texts."""
     service, detected = await site.service_for(query.source, query.target, query.texts, request)
     translations: Sequence[str] = query.texts
     alternatives: list[list[str]] = [[] for _ in query.texts]
     if service and query.format == "html":
-        translations = await site.lanes.run(TranslateHtml(service), query.texts, request)
+        translations = await site.queues.run(TranslateHtml(service), query.texts, request)
     elif service:
-        results = await site.lanes.run(TranslateText(service, query.alternatives), query.texts, request)
+        results = await site.queues.run(TranslateText(service, query.alternatives), query.texts, request)
         translations = [result.translation for result in results]
         alternatives = [alternatives_of(result, query.alternatives) for result in results]
 
@@ -49,7 +51,7 @@ async def translate(site: Site, request: Request, query: schemas.TranslateQuery)
 
 
 async def languages(site: Site, _request: Request, _query: None) -> list[schemas.Language]:
-    """List the languages. One that is only translated into has no targets."""
+    """List the languages, each with the languages that it can be translated into."""
     catalogue = site.catalogue
     return [
         schemas.Language(code=code, name=display_names(code)[0], targets=catalogue.targets_of(code))
@@ -58,45 +60,28 @@ async def languages(site: Site, _request: Request, _query: None) -> list[schemas
 
 
 async def detect(site: Site, request: Request, query: schemas.DetectQuery) -> list[schemas.Detected]:
-    """Rank the models' source languages for a text, the likeliest first."""
+    """Rank the models' source languages for a text, the most likely first."""
     task = Detect(site.catalogue, tuple(site.catalogue.sources))
-    (ranked,) = await site.lanes.run(task, [sample_of(query.texts)], request)
+    (ranked,) = await site.queues.run(task, [sample_of(query.texts)], request)
     return ranked
 
 
 async def translate_file(site: Site, request: Request, query: schemas.FileQuery) -> schemas.TranslatedFile:
-    """Translate a document, and give the address to fetch it from."""
+    """Translate a document, and return the URL from which to download it."""
     is_detected = query.source.lower() == schemas.AUTO
     service = None if is_detected else site.catalogue.find(query.source, query.target)
     site.downloads.make_room()
-    download = await site.lanes.documents.run(partial(_translated_file, site.catalogue, service, query), request)
+    download = await site.queues.documents.run(partial(translate_upload, site.catalogue, service, query), request)
     token = site.downloads.add(download)
     return schemas.TranslatedFile(translatedFileUrl=f"{request.base_url}download_file/{token}")
 
 
-def _translated_file(
-    catalogue: Catalogue, service: Service | None, query: schemas.FileQuery, progress: OnProgress
-) -> Download:
-    upload = Upload(query, catalogue.languages)
-    return upload.translated(service or _detected_service(catalogue, upload, query.target), progress)
-
-
-def _detected_service(catalogue: Catalogue, upload: Upload, target: str) -> Service:
-    source, *others = candidates = catalogue.sources_for(target)
-    if others:
-        sample = sample_of(upload.texts(Direction("", target)))
-        source = likeliest(Detect(catalogue, tuple(candidates)).rank(sample), sample).language
-    service = catalogue.find_detected(source, target)
-    if service is None:
-        raise bad_request(f"{upload.name} seems to be in {source} already. If it is not, name its language.")
-    return service
-
-
 async def download_file(site: Site, request: Request, _query: None) -> Response:
-    """Fetch a translated document."""
-    name, content = site.downloads.fetch(request.path_params["token"])
-    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"  # so that no browser runs an HTML file here
-    return Response(content, headers={"Content-Disposition": disposition}, media_type="application/octet-stream")
+    """Download a translated document."""
+    download = site.downloads.fetch(request.path_params["token"])
+    # A browser saves an attachment. It must not open an HTML file, whose scripts would run as this site.
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(download.name, safe='')}"}
+    return Response(download.content, headers=headers, media_type="application/octet-stream")
 
 
 async def suggest(site: Site, _request: Request, query: schemas.SuggestQuery) -> schemas.Suggested:
@@ -105,7 +90,7 @@ async def suggest(site: Site, _request: Request, query: schemas.SuggestQuery) ->
         raise forbidden("The server keeps no corrections. Start it with --corrections FILE.")
     if is_blank(query.q) or is_blank(query.s):
         raise bad_request("A correction needs both a text and its translation.")
-    direction = site.catalogue.find(query.source, query.target).direction
+    direction = client_direction(site.catalogue.find(query.source, query.target))
     try:
         await asyncio.to_thread(site.corrections.add, query.q, query.s, direction, site.catalogue.languages)
     except OSError as error:
@@ -115,7 +100,7 @@ async def suggest(site: Site, _request: Request, query: schemas.SuggestQuery) ->
 
 
 async def health(site: Site, _request: Request, _query: None) -> schemas.Health:
-    """Tell whether the server takes requests."""
+    """Tell whether the server accepts requests."""
     site.check_running()
     return schemas.Health(status="ok")
 
@@ -137,3 +122,40 @@ ROUTES = (
     Route("GET", "/health", health, None, schemas.Health),
     Route("GET", "/MTRestService/TranslateJson", translate_json, schemas.OpusCatQuery, schemas.OpusCatTranslation),
 )
+
+
+@dataclass(frozen=True)
+class TranslateText:
+    """The task of translating plain texts, with up to `alternatives` other translations of each."""
+
+    service: Service
+    alternatives: int = 0
+
+    def __call__(self, texts: list[str], progress: OnProgress) -> list[Result]:
+        nbest = self.alternatives + 1
+        results = replace(self.service, options={"nbest": nbest}).translate_texts(texts, progress)
+        if self.alternatives and nbest > self.service.translator.beam_width():
+            # A wider beam may find another best translation, but asking for alternatives must not change that.
+            usual = self.service.translate_texts(texts, progress)
+            return [replace(best, nbest=wide.nbest) for best, wide in zip(usual, results, strict=True)]
+        return results
+
+
+@dataclass(frozen=True)
+class TranslateHtml:
+    """The task of translating pieces of HTML, which all go through one search."""
+
+    service: Service
+
+    def __call__(self, texts: list[str], progress: OnProgress) -> list[str]:
+        html = format_named("html")
+        reading = ReadOptions(self.service.direction)
+        # A byte order mark keeps the text in UTF-8, whichever encoding it declares.
+        documents = [open_document(html, text.encode("utf-8-sig"), "The HTML", reading) for text in texts]
+        return [each.content.decode("utf-8-sig") for each in self.service.fill_documents(documents, progress)]
+
+
+def alternatives_of(result: Result, most: int) -> list[str]:
+    """Return the other translations without repeats, as different tokens can spell the same text."""
+    others = dict.fromkeys(each.translation for each in result.nbest if each.translation != result.translation)
+    return list(others)[:most]

@@ -1,4 +1,4 @@
-"""A request's fields, from JSON, a form or the query, read within the limits."""
+"""Reading a request's parameters from JSON, a form or the URL's query, within the limits on size and time."""
 
 import asyncio
 import codecs
@@ -16,20 +16,23 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mt.server import limits
-from mt.server.refusals import bad_request, too_large
+from mt.server.errors import bad_request, too_large
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 MOST_FIELDS = 50
-LINGER_SECONDS = 5
+DRAIN_SECONDS = 5
 
 Fields = Sequence[tuple[str, Any]]
 
 
 @asynccontextmanager
 async def fields_of(request: Request, most_bytes: int) -> AsyncIterator[dict[str, Any]]:
-    """The body's win over the query's. A null counts as left out. An upload is open in the block."""
+    """Read a request's parameters. One in the body overrides one in the query, and a null counts as not given.
+
+    An uploaded file stays open until the `with` block ends.
+    """
     query = _form_fields(request.scope["query_string"])
     try:
         async with asyncio.timeout(limits.BODY_SECONDS):
@@ -43,7 +46,7 @@ async def fields_of(request: Request, most_bytes: int) -> AsyncIterator[dict[str
 
 
 def _limited(request: Request, most_bytes: int) -> Request:
-    """It is refused by its stated length, or else as soon as too much has come."""
+    """Limit a request's size. Refuse it at once if its Content-Length is too large, or else when too much arrives."""
     refusal = too_large(f"The request is larger than the limit of {most_bytes / 1e6:g} MB. Send it in parts.")
     if int(request.headers.get("content-length", 0)) > most_bytes:
         raise refusal
@@ -69,7 +72,7 @@ async def _body_fields(request: Request) -> Fields:
         return []
     if kind == JSON:
         return _json_fields(body)
-    if kind != FORM or body.startswith(b"{"):  # curl calls any body a form
+    if kind != FORM or body.startswith(b"{"):  # By default, curl labels any body as a form.
         raise bad_request(f"Send a form, or JSON with the header Content-Type: {JSON}.")
     return _form_fields(body)
 
@@ -85,7 +88,7 @@ def _json_fields(body: bytes) -> Fields:
 
 
 def _form_fields(encoded: bytes) -> Fields:
-    """Starlette's own parser would garble the UTF-8 that curl sends unescaped, and replace any that is not valid."""
+    """Parse a form or a query. Starlette would garble the unescaped UTF-8 that curl sends, and accept invalid UTF-8."""
     try:
         return parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=MOST_FIELDS)
     except UnicodeDecodeError:
@@ -101,10 +104,10 @@ def _by_name(fields: Fields) -> dict[str, Any]:
     return {name: value for name, value in fields if value is not None}
 
 
-class Lingering:
-    """Middleware. After answering a request that was not read to its end, it discards what comes for a while.
+class DrainBody:
+    """Middleware that discards the rest of a request's body for a while, if the answer was sent before it was all read.
 
-    Most clients write all before they read, and would see a broken connection in place of the answer.
+    Most clients send the whole body before they read, and would see a broken connection instead of the answer.
     """
 
     def __init__(self, app: ASGIApp) -> None:
@@ -126,7 +129,7 @@ class Lingering:
                 return
             await send({**message, "more_body": True})
             with suppress(TimeoutError):
-                async with asyncio.timeout(LINGER_SECONDS):
+                async with asyncio.timeout(DRAIN_SECONDS):
                     while has_more:
                         await receive_part()
             await send({"type": "http.response.body"})

@@ -15,7 +15,7 @@ SUFFIX = ".jsonl"
 
 class Corrections:
     def __init__(self, path: Path) -> None:
-        """It is made if it does not exist. One that does must be such a file, as anything else would be spoilt."""
+        """Create the file, or check that an existing file is JSON Lines. Appending would damage any other file."""
         if path.suffix != SUFFIX:
             raise MtError(f"--corrections writes JSON Lines. Give a name such as {path.stem or 'corrections'}{SUFFIX}.")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -23,15 +23,15 @@ class Corrections:
         self._path = path
         self._lock = threading.Lock()
         self.count = self._count_records()
-        """Of those that it had at the start."""
+        """The number of corrections that the file had when the server started."""
 
     def is_named(self, name: str) -> bool:
         return Path(name).resolve() == self._path.resolve()
 
     def add(self, source: str, translation: str, direction: Direction, languages: Sequence[str]) -> None:
-        """It is on the disk when this returns.
+        """Append a correction, and return once it is on the disk.
 
-        A reader learns the fields from the first records, so each has one for all of the served `languages`.
+        The corpus reader learns a file's fields from its first records, so every record has all the served `languages`.
         """
         if direction.source == direction.target:
             record: dict[str, str | None] = {"source": source, "target": translation}
@@ -46,14 +46,14 @@ class Corrections:
         with self._path.open("a+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(size - 1, 0))
-            if size and file.read(1) != b"\n":  # as an editor may leave it
+            if size and file.read(1) != b"\n":  # An editor may have removed the last line end.
                 line = b"\n" + line
             try:
                 while line:
                     line = line[file.write(line) :]
                 os.fsync(file.fileno())
             except OSError:
-                file.truncate(size)  # half a record would make the whole file unreadable
+                file.truncate(size)  # Half a record would make the whole file unreadable.
                 raise
 
     def _count_records(self) -> int:

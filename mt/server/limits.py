@@ -1,20 +1,20 @@
-"""What the server refuses, so that no client can exhaust it. docs/serving.md lists these."""
+"""The limits that keep any client from exhausting the server. docs/serving.md lists them."""
 
-CHARACTERS = 50_000  # in all the texts of one request. Two cores need about 20 s, as long as Weblate waits.
+CHARACTERS = 50_000  # in all the texts of one request. Two cores need about 20 s for these, as long as Weblate waits.
 TEXTS = 500  # in one request
 ALTERNATIVES = 9  # for each text
-BODY_BYTES = 1_000_000  # room for those characters, at the 12 bytes that JSON or a form may take for one
-HEAD_BYTES = BODY_BYTES  # of the address and the headers, as a query may hold the text
+BODY_BYTES = 1_000_000  # enough for CHARACTERS, as JSON or a form may take 12 bytes for one character
+HEAD_BYTES = BODY_BYTES  # for the URL and the headers, as the text may be sent in the URL's query
 BODY_SECONDS = 120  # for a body to arrive
 
-UPLOAD_BYTES = 20_000_000  # most of a Word file is its pictures
-DOCUMENT_CHARACTERS = 1_000_000  # to translate in one upload: a long novel
+UPLOAD_BYTES = 20_000_000  # This is generous because most of a Word file is pictures.
+DOCUMENT_CHARACTERS = 1_000_000  # to translate in one upload, which is enough for a long novel
 
-SHORT_CHARACTERS = 2_000  # a request with more waits apart from the short ones
-WAITING_REQUESTS = 256  # short ones
-WAITING_CHARACTERS = 50_000  # in those
-WAITING_LONG = 8  # long requests, with the one in hand. So many documents may wait too.
+SHORT_CHARACTERS = 2_000  # A request with more goes to the queue for long requests.
+WAITING_REQUESTS = 256  # in the queue for short requests
+WAITING_CHARACTERS = 50_000  # in the queue for short requests
+WAITING_LONG = 8  # in each of the queues for long requests and for documents, counting the job that is running
 
-DOWNLOAD_SECONDS = 600  # for which a translated document is kept
-DOWNLOADS = 200  # kept at once
-DOWNLOAD_BYTES = 200_000_000  # in those
+DOWNLOAD_SECONDS = 600  # how long a translated document is kept
+DOWNLOADS = 200  # translated documents that are kept at once
+DOWNLOAD_BYTES = 200_000_000  # in all those documents

@@ -1,4 +1,4 @@
-"""Listening, and stopping. The calling thread does the short requests' work, and uvicorn gets another."""
+"""Listening and stopping. The calling thread translates the short requests, and uvicorn runs on a second thread."""
 
 import asyncio
 import errno
@@ -15,7 +15,7 @@ from mt import console
 from mt.errors import MtError
 from mt.server import limits
 from mt.server.app import build_app
-from mt.server.routes import Site
+from mt.server.site import Site
 
 HEADERS = [
     ("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
@@ -24,10 +24,10 @@ HEADERS = [
     ("Cache-Control", "no-store"),
 ]
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
-STALLED_SECONDS = 5  # after the work is done, for a client that has stopped sending or reading
+STALLED_SECONDS = 5  # how long a stopping server waits for a client that no longer sends or reads
 POLL_SECONDS = 0.05
-# A search gives up the interpreter at each of its thousands of operations. At Python's 5 ms to get it back, it would
-# stand still while another thread parses a document.
+# A search releases the interpreter lock at each of its thousands of operations. With Python's default of 5 ms to get
+# the lock back, it would almost stop while another thread parses a document.
 SWITCH_SECONDS = 5e-5
 
 
@@ -36,17 +36,18 @@ def listen(host: str, port: int) -> socket.socket:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family)
     except UnicodeError:
-        raise MtError(f"--host {host} is not an address or a host's name. Give one such as 127.0.0.1.") from None
+        raise MtError(f"--host {host} is not an IP address or a host name. Give one such as 127.0.0.1.") from None
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise MtError(f"Port {port} is in use. Stop the program that has it, or give another --port.") from None
+            raise MtError(f"Port {port} is in use. Stop the program that uses it, or give another --port.") from None
         raise MtError(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or an answer's body waits 40 ms behind its head
+    # Without this option, a response's body is sent 40 ms after its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 def address_of(listener: socket.socket) -> str:
-    """For a browser on this machine."""
+    """Return the URL at which a browser on this machine finds the server."""
     host, port = listener.getsockname()[:2]
     if ipaddress.ip_address(host).is_unspecified:
         host = "localhost"
@@ -57,11 +58,11 @@ class Server(uvicorn.Server):
     def __init__(self, site: Site, listener: socket.socket) -> None:
         config = uvicorn.Config(
             build_app(site),
-            http="h11",  # httptools has no limit on the headers
+            http="h11",  # httptools has no limit on the size of the headers.
             h11_max_incomplete_event_size=limits.HEAD_BYTES,
             ws="none",
             lifespan="off",
-            access_log=False,  # an address may hold a text or a key
+            access_log=False,  # A URL may contain a text or a key.
             log_level="error",
             server_header=False,
             headers=HEADERS,
@@ -72,10 +73,10 @@ class Server(uvicorn.Server):
         self._listener = listener
 
     def work(self) -> None:
-        """Until `stop` is called, and the work in hand is done."""
+        """Serve until `stop` has been called and the current requests are finished."""
         http = threading.Thread(target=self._serve_http, daemon=True)
         http.start()
-        self._site.lanes.short.work()
+        self._site.queues.short.work()
         http.join()
 
     def stop(self) -> None:
@@ -83,9 +84,9 @@ class Server(uvicorn.Server):
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """It goes on listening meanwhile, since a translated document takes a second request."""
-        console.say("Finishing the work in hand. Ctrl-C again ends it now.")
-        while self._site.requests_in_hand or self._site.downloads.is_awaited:
+        """Finish the current requests. Keep listening meanwhile, as fetching a document takes a second request."""
+        console.say("Finishing the current requests. To quit at once, press Ctrl-C again.")
+        while self._site.active_requests or self._site.downloads.is_awaited:
             await asyncio.sleep(POLL_SECONDS)
         await super().shutdown(sockets)
 
@@ -93,11 +94,11 @@ class Server(uvicorn.Server):
         try:
             self.run([self._listener])
         finally:
-            self._site.lanes.short.close()
+            self._site.queues.short.close()
 
 
 def take_over_process(server: Server) -> None:
-    """The first signal lets the server finish, and a second ends the process at once."""
+    """Set up the whole process for serving. A first signal lets the server finish, and a second ends it at once."""
 
     def stop(number: int, _frame: object) -> None:
         if server.should_exit:
@@ -108,4 +109,4 @@ def take_over_process(server: Server) -> None:
     for number in SIGNALS:
         signal.signal(number, stop)
     sys.setswitchinterval(SWITCH_SECONDS)
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it logs each fault that the client is told of
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # The client is already told of its errors.

@@ -1,4 +1,4 @@
-"""What the routes take and give. The OpenAPI description is made from these."""
+"""The parameters and the responses of the routes. The OpenAPI description is made from these classes."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import UploadFile
 
 from mt.server import limits
-from mt.server.refusals import bad_request, too_large
+from mt.server.errors import bad_request, too_large
 
 AUTO = "auto"
 LONGEST_CODE = 40
@@ -20,10 +20,10 @@ class Schema(BaseModel):
 
 
 class Query(Schema):
-    """What a client sends. A field that is not known is ignored."""
+    """What a client sends. Unknown fields are ignored."""
 
     api_key: str = Field(default="", validation_alias=AliasChoices("api_key", "tokenCode"))
-    """If the server needs one. The header `Authorization: Bearer KEY` does as well."""
+    """The API key, if the server needs one. It can also be sent in the header `Authorization: Bearer KEY`."""
 
     @classmethod
     def checked(cls, fields: dict[str, Any]) -> Self:
@@ -57,13 +57,14 @@ class Query(Schema):
 
 class DirectedQuery(Query):
     source: Code
-    """A code from /languages, or `auto`."""
+    """The language to translate from: a code from /languages, or `auto` to detect it."""
     target: Code
+    """The language to translate into."""
 
 
 class DetectQuery(Query):
     q: Text | list[Text]
-    """One text, or in JSON a list of them. A list is taken to be in one language."""
+    """One text, or in JSON a list of texts. All the texts of a list must be in the same language."""
 
     @property
     def texts(self) -> list[str]:
@@ -73,16 +74,16 @@ class DetectQuery(Query):
 class TranslateQuery(DirectedQuery, DetectQuery):
     format: Literal["text", "html", ""] = "text"
     alternatives: int = Field(default=0, ge=0, le=limits.ALTERNATIVES)
-    """How many other translations to give, at most. HTML gets none."""
+    """The largest number of alternative translations to return. HTML gets no alternatives."""
 
 
 class FileQuery(DirectedQuery):
     file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
-    """Its name tells its format."""
+    """The document to translate. Its format is chosen by its name."""
     encoding: str | None = None
-    """As `--encoding` of `mt translate`."""
+    """The encoding of a file that is not Unicode, such as cp1252. By default it is detected."""
     columns: str | None = None
-    """As `--columns` of `mt translate`."""
+    """The source and target columns of a table, by name or by number, such as `1,3`."""
 
 
 class PageQuery(DirectedQuery):
@@ -128,16 +129,16 @@ class Language(Schema):
 
 class Detected(Schema):
     confidence: float
-    """From 0 to 100."""
+    """How sure the detection is, from 0 to 100."""
     language: str
 
 
 class Translated(Schema):
     translatedText: str | list[str]
     detectedLanguage: Detected | list[Detected] | None = None
-    """Only for the source `auto`."""
+    """The language that was detected, if the source was `auto`."""
     alternatives: list[str] | list[list[str]] | None = None
-    """Only when they were asked for."""
+    """Other translations, if the request asked for them."""
 
 
 class TranslatedFile(Schema):

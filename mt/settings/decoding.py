@@ -1,5 +1,10 @@
-"""What can be asked of a translation. The command, `Translator` and every engine share this one record."""
+"""The options of a translation. The commands, `Translator`, `evaluate` and every engine share this one record.
 
+To add an option, give it a field here, and a line in `DecodingFlags` in `mt/cli/common.py`. Everything in between
+passes the options on by name.
+"""
+
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 import regex
@@ -10,21 +15,22 @@ from mt.settings.schema import BeamWidth, Count, DecodingSettings, Positive, See
 
 SAMPLING_OPTIONS = ("top_k", "top_p", "temperature", "seed")
 BEAM_OPTIONS = ("beam", "length_penalty")
-MBR_SAMPLING = {"top_k": 10, "temperature": 0.7}  # likely samples, and still varied
+MBR_SAMPLING = {"top_k": 10, "temperature": 0.7}  # these give samples that are likely and still varied
 
 
 class DecodingOptions(DecodingSettings):
-    """The settings that a model stores, and those that only a caller gives."""
+    """The decoding settings that a model stores, and the options that only a caller gives."""
 
     nbest: BeamWidth = 1
+    """The number of translations to return for each text."""
     batch_size: Count | None = None
-    """Sentences that are searched at once. None leaves it to the engine."""
+    """The number of sentences to translate at once. With None, the engine chooses it."""
     raw: bool = False
-    """Give each line to the model as it is."""
+    """Give each line to the model as it is, with no text handling."""
     protect: tuple[str, ...] = ()
-    """Regular expressions for text that is to be carried over as it is."""
+    """Regular expressions for text that is copied to the translation unchanged."""
     sample: bool = False
-    """Draw `nbest` translations at random, in place of beam search."""
+    """Sample `nbest` translations at random, instead of using beam search."""
     top_k: Count | None = None
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
     temperature: Positive = 1.0
@@ -32,18 +38,20 @@ class DecodingOptions(DecodingSettings):
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
-        """From a user's options, in which None means that one was left out. It needs no model."""
+        """Build the record from a user's options, or raise MtError. An option whose value is None was not given."""
+        check_option_names(values)
         given = {name: value for name, value in values.items() if value is not None}
         try:
             return cls(**given)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise MtError(f"{flag_of(str(problem['loc'][0]))} {problem['input']}: {problem['msg']}.") from None
+            option = command_line_name(str(problem["loc"][0]))
+            raise MtError(f"{option} {problem['input']}: {problem['msg']}.") from None
 
     def with_defaults(self, defaults: DecodingSettings) -> Self:
-        """A copy in which a model's own settings stand for those that were left out.
+        """Return a copy that has a model's own settings for the options that were not given.
 
-        An option of another search turns the model's MBR off.
+        If the user gave an option for beam search or sampling, the model's MBR is turned off.
         """
         given = self.model_fields_set
         values = defaults.model_dump(exclude=given)
@@ -52,13 +60,13 @@ class DecodingOptions(DecodingSettings):
         return self.model_copy(update=values)
 
     def for_mbr_samples(self, count: int) -> Self:
-        """The options that draw so many of the samples that MBR chooses from."""
+        """Return the options that produce `count` samples for MBR to choose from."""
         values = {name: value for name, value in MBR_SAMPLING.items() if name not in self.model_fields_set}
         return self.model_copy(update={"mbr": False, "sample": True, "nbest": count, **values})
 
     @property
     def hypotheses(self) -> int:
-        """How many translations of each sentence grow side by side."""
+        """The number of hypotheses that the search keeps for each sentence."""
         return self.nbest if self.sample else max(self.beam, self.nbest)
 
     @property
@@ -89,20 +97,29 @@ class DecodingOptions(DecodingSettings):
             raise MtError("--raw turns off all text handling, --protect included. Give only one of the two.")
         for name in SAMPLING_OPTIONS:
             if name in given and not (self.sample or self.mbr):
-                raise MtError(f"{flag_of(name)} only applies to sampling. Add --sample or --mbr.")
+                raise MtError(f"{command_line_name(name)} only applies to sampling. Add --sample or --mbr.")
         if "mbr_samples" in given and not self.mbr:
             raise MtError("--mbr-samples only applies to MBR. Add --mbr.")
         for name in (*BEAM_OPTIONS, "sample"):
             if self.mbr and name in given and getattr(self, name) is not False:
-                raise MtError(f"--mbr is a search of its own, and takes no {flag_of(name)}. Give only one of the two.")
+                option = command_line_name(name)
+                raise MtError(f"--mbr is a separate kind of search, and takes no {option}. Give only one of the two.")
         if "beam" not in given:
             return self
         if self.sample and self.beam > 1:
-            raise MtError("--sample replaces beam search. Leave out --beam; --nbest N draws N samples.")
+            raise MtError("--sample replaces beam search. Leave out --beam. For N samples, give --nbest N.")
         if not self.sample and self.nbest > self.beam:
             raise MtError(f"--nbest {self.nbest} needs a beam at least as wide, but --beam is {self.beam}.")
         return self
 
 
-def flag_of(name: str) -> str:
+def check_option_names(names: Iterable[str]) -> None:
+    """Refuse a misspelt keyword argument from a Python program."""
+    known = DecodingOptions.model_fields
+    for name in names:
+        if name not in known:
+            raise MtError(f"There is no option '{name}'. The decoding options are: {', '.join(known)}.")
+
+
+def command_line_name(name: str) -> str:
     return "--" + name.replace("_", "-")

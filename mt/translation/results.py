@@ -1,10 +1,19 @@
-"""What a Translator gives back. The fields have the names that `mt translate --json` prints."""
+"""What a Translator returns, and how it is built from the pipeline's candidates.
 
-from dataclasses import dataclass, field
+The fields have the names that `mt translate --json` prints.
+"""
 
-from mt.formats.unit import Match
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-Place = tuple[int, int]  # in a text: the first character, and the one after the last
+from mt.formats.documents import Document
+from mt.formats.unit import Match, Translation, Unit
+from mt.text.segment import Segment
+from mt.translation.assembly import Candidate
+from mt.translation.flags import COPIED_PLURAL, one_of_each
+from mt.translation.memory.memory import Memory
+
+Place = tuple[int, int]  # a word's position in a text: its first character, and the character after its last
 
 
 @dataclass(frozen=True)
@@ -15,36 +24,81 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Result:
+    """The translation of one text, with all that is known about it."""
+
     source: str
     translation: str
     score: float
-    """The mean log-probability of a token. It is 0 where the model had nothing to translate."""
+    """The mean log-probability of a token. It is 0 if the model had nothing to translate."""
     nbest: list[Alternative]
-    """Best first, so the first is `translation`. With sampling, these are the draws."""
+    """The best translations, starting with `translation` itself. With sampling, these are the samples."""
     flags: list[str]
-    """Reasons to check the translation, the worst first. Each is a kind, a colon and some words."""
+    """The reasons to check the translation, the worst first. Each is a flag's name, a colon and an explanation."""
     id: str = ""
-    """In a document: the file's own name for the unit, if it has one."""
+    """The name that a document gives to this text, if any."""
     line: int | None = None
-    """In a document: where the unit is in the input."""
+    """The line of a document on which this text is. It is None for a text that is not from a document."""
     origin: str = "model"
-    """Or `memory`, if all of the translation is from there."""
+    """Where the translation comes from: `model`, or `memory` if all of it is from the translation memory."""
     match: Match | None = None
-    """The memory's closest unit, where it has none that could be reused."""
+    """The most similar entry of the translation memory, if no entry could be reused."""
     terms: list[str] = field(default_factory=list)
-    """The glossary's source terms that the model's sentences have."""
+    """The glossary's source terms that occur in the sentences that the model translated."""
 
 
 @dataclass(frozen=True)
 class TranslatedDocument:
     content: bytes
     results: list[Result]
-    """One for each unit that was translated, in the file's order."""
+    """One result for each unit that was translated, in the order of the file."""
 
 
 @dataclass(frozen=True)
 class WordLink:
+    """A link from a word of the translation to a source word that the model attended to."""
+
     source: Place
     translation: Place
     weight: float
-    """1 for the strongest link of the translation's word."""
+    """The strength of the link. The strongest link of each translated word has the weight 1."""
+
+
+def result_of(source: Segment, candidates: list[Candidate]) -> Result:
+    best = candidates[0]
+    return Result(
+        source=source.text,
+        translation=best.segment.text,
+        score=best.score,
+        nbest=[Alternative(candidate.segment.text, candidate.score) for candidate in candidates],
+        flags=best.flags,
+        origin="memory" if best.is_from_memory else "model",
+        match=best.match,
+        terms=list(best.terms),
+    )
+
+
+def fill_document(
+    document: Document, candidates_by_unit: Sequence[list[Candidate]], memory: Memory | None
+) -> TranslatedDocument:
+    """Write the best candidate for each unit into the document."""
+    results = []
+    translations = []
+    for unit, candidates in zip(document.units, candidates_by_unit, strict=True):
+        best = candidates[0]
+        flags = one_of_each([*best.flags, COPIED_PLURAL]) if _copies_a_plural_form(unit, best, memory) else best.flags
+        plural_forms = memory.plural_forms(unit) if memory is not None and unit.is_plural else []
+        results.append(replace(result_of(unit.source, candidates), flags=flags, id=unit.id, line=unit.line))
+        translations.append(Translation(best.segment, flags, best.is_from_memory, best.match, plural_forms))
+    return TranslatedDocument(document.write(translations), results)
+
+
+def _copies_a_plural_form(unit: Unit, best: Candidate, memory: Memory | None) -> bool:
+    """Tell whether a plural form that the source lacks gets a copy of another form's translation.
+
+    Only a memory that contains this same entry knows the correct text for such a form.
+    """
+    if not unit.is_stand_in or memory is None:
+        return unit.is_stand_in
+    if unit.is_plural:
+        return not memory.plural_forms(unit)
+    return not (best.is_from_memory and memory.has_unit(unit.source, unit.id))

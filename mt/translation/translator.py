@@ -1,7 +1,15 @@
-"""The one way to translate: the command, evaluation and Python programs all use this class."""
+"""`Translator`, through which all translation goes: the commands, the server, evaluation, training and Python programs.
+
+    translate             texts              ->  strings
+    translate_segments    texts              ->  results, with scores, flags and alternatives
+    translate_document    a file's bytes     ->  the translated file, and its results
+    fill_documents        parsed documents   ->  the same for each, from one shared search
+
+Each call checks its arguments and builds a `Pipeline`, which does the work.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,38 +17,37 @@ from mt import console
 from mt.engines.engine import Engine
 from mt.engines.starting import start_engine
 from mt.errors import MtError
-from mt.formats.documents import format_named, open_document
+from mt.formats.documents import Document, format_named, open_document
 from mt.formats.reading import ReadOptions
-from mt.formats.unit import Translation, Unit
+from mt.formats.text import PlainTextDocument
 from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
-from mt.translation.flags import COPIED_PLURAL, one_of_each
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
 from mt.translation.notices import Notices
 from mt.translation.pipeline import OnProgress, Pipeline
 from mt.translation.preparation import Source, require_text
-from mt.translation.results import Alternative, Result, TranslatedDocument, WordLink
+from mt.translation.results import Result, TranslatedDocument, WordLink, fill_document, result_of
 from mt.translation.scoring import score_pairs
 
-Options = Mapping[str, Any]  # by the names of DecodingOptions' fields. None leaves one out.
-Terms = str | Path | Mapping[str, str]  # a file in any corpus format, or target terms by source term
+Options = Mapping[str, Any]  # values for the fields of DecodingOptions. None means that an option was not given.
+Terms = str | Path | Mapping[str, str]  # a file in any corpus format, or a mapping from source terms to target terms
 
 
 class Translator:
-    """A model, ready to translate: `Translator.load("runs/de").translate(["A dog runs."])`.
+    """A model that is ready to translate: `Translator.load("runs/de").translate(["A dog runs."])`.
 
-    No call changes it, and several threads may use it at once. A call's `source_lang` and `target_lang` hold for
-    that call alone.
+    No call changes a translator, so several threads may use it at once. The `source_lang` and `target_lang` of a call
+    apply to that call only.
     """
 
     def __init__(self, engine: Engine, source_lang: str | None = None, target_lang: str | None = None) -> None:
         self._engine = engine
         self._notices = Notices()
-        self._given = (source_lang, target_lang)
+        self._given_languages = (source_lang, target_lang)
         self._direction = engine.model.direction(source_lang, target_lang)
 
     @classmethod
@@ -53,114 +60,30 @@ class Translator:
         source_lang: str | None = None,
         target_lang: str | None = None,
     ) -> Self:
-        """Open a model folder, or a MarianMT folder or Hub name, or an ensemble of them: `runs/a+runs/b`.
+        """Load a model folder, a MarianMT folder or Hub name, or an ensemble of these: `runs/a+runs/b`.
 
-        Language codes choose among the model's directions, or name those that it does not state. One that it lacks
-        is refused.
+        The language codes choose among the model's directions, or name the languages of a model that does not state
+        them. A language that the model does not translate is refused.
         """
         return cls(start_engine(path, engine, device), source_lang, target_lang)
 
-    @property
-    def source_lang(self) -> str:
-        return self._direction.source
-
-    @property
-    def target_lang(self) -> str:
-        return self._direction.target
-
-    @property
-    def directions(self) -> list[tuple[str, str]]:
-        """Each source and target language that it can translate, within the codes that it was loaded with."""
-        model = self._engine.model
-        if not model.description.directions:
-            return [(self.source_lang, self.target_lang)]
-        source, target = self._given
-        return [(source or each.source, target or each.target) for each in model.directions_for(source, target)]
-
-    @property
-    def target_tags(self) -> list[str]:
-        """The languages that it has a tag for, such as `deu` for `>>deu<<`."""
-        return list(self._engine.model.tokenizer.tags)
-
-    @staticmethod
-    def check_options(options: Options, *, for_document: bool = False) -> None:
-        """Raise the error that a call with these options would, without the wait for a model to load."""
-        if DecodingOptions.checked(**options).raw and for_document:
-            raise MtError("--raw would lose a document's inline codes. Leave it out, or translate plain text.")
-
-    def beam_width(self, options: Options | None = None) -> int:
-        """The beam of a call with these options. Where they name none, the model has its own."""
-        resolved = self._resolved(options)
-        return 1 if resolved.sample or resolved.mbr else resolved.hypotheses
-
-    def describe_search(self, options: Options | None = None) -> str:
-        """How a call with these options decodes, such as `beam 5` or `MBR of 32 samples`."""
-        return self._resolved(options).summary
-
-    def load_glossary(
-        self,
-        terms: Terms,
-        *,
-        source_lang: str | None = None,
-        target_lang: str | None = None,
-        encoding: str | None = None,
-        columns: str | None = None,
-    ) -> Glossary:
-        """Read a glossary once, to give as `glossary` to any number of calls."""
-        return load_glossary(terms, self._data_settings(source_lang, target_lang, encoding, columns))
-
-    def load_memory(
-        self,
-        data: Memories,
-        *,
-        source_lang: str | None = None,
-        target_lang: str | None = None,
-        encoding: str | None = None,
-        columns: str | None = None,
-    ) -> Memory:
-        """Open translation memories once, to give as `memory` to any number of calls. An earlier one wins."""
-        return Memory(data, self._data_settings(source_lang, target_lang, encoding, columns))
+    # Translating
 
     def translate(
         self,
         texts: str | Iterable[str],
         *,
-        beam: int | None = None,
-        length_penalty: float | None = None,
-        batch_size: int | None = None,
-        raw: bool = False,
-        glossary: Terms | Glossary | None = None,
-        memory: Memories | Memory | None = None,
-        sample: bool = False,
-        top_k: int | None = None,
-        top_p: float | None = None,
-        temperature: float | None = None,
-        seed: int | None = None,
-        mbr: bool | None = None,
-        mbr_samples: int | None = None,
-        protect: str | Sequence[str] | None = None,
         source_lang: str | None = None,
         target_lang: str | None = None,
+        glossary: Terms | Glossary | None = None,
+        memory: Memories | Memory | None = None,
+        **options: Any,
     ) -> list[str]:
-        """One translation for each text, in order. A single string gives a list of one.
+        """Return one translation for each text, in order. A single string gives a list of one translation.
 
-        The options are those of `mt translate`. A glossary is a file, or a mapping from source terms to target terms.
-        A memory is a file, or several.
+        `glossary` is a file, or a mapping from source terms to target terms. `memory` is one file or several.
+        `options` are the decoding options of `mt translate`, such as `beam=8`, `length_penalty=1.2` or `raw=True`.
         """
-        options = {
-            "beam": beam,
-            "length_penalty": length_penalty,
-            "batch_size": batch_size,
-            "raw": raw,
-            "sample": sample,
-            "top_k": top_k,
-            "top_p": top_p,
-            "temperature": temperature,
-            "seed": seed,
-            "mbr": mbr,
-            "mbr_samples": mbr_samples,
-            "protect": protect,
-        }
         results = self.translate_segments(
             texts, source_lang=source_lang, target_lang=target_lang, options=options, glossary=glossary, memory=memory
         )
@@ -177,15 +100,15 @@ class Translator:
         memory: Memories | Memory | None = None,
         progress: OnProgress | None = None,
     ) -> list[Result]:
-        """For each text: its translation, the score, the n best, and the reasons to check it.
+        """Return a result for each text: its translation, score and alternatives, and any reasons to check it.
 
-        `options` are those of `translate` and `nbest`, as in `{"beam": 8, "nbest": 3}`. `progress` is called with each
-        share of the work as it is done, and the shares add up to 1. Without it, long work shows progress on stderr.
+        `options` are the decoding options, as in `{"beam": 8, "nbest": 3}`. `progress` is called with the share of each
+        finished part of the work, and the shares add up to 1. Without it, long work shows its progress on stderr.
         """
         pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
         sources = [Source(Segment(text)) for text in _checked_texts(texts)]
-        translations = _run(pipeline, sources, progress, "lines")
-        return [_result(source.segment, candidates) for source, candidates in zip(sources, translations, strict=True)]
+        found = _run(pipeline, sources, progress)
+        return [result_of(source.segment, candidates) for source, candidates in zip(sources, found, strict=True)]
 
     def translate_document(
         self,
@@ -203,61 +126,136 @@ class Translator:
         memory: Memories | Memory | None = None,
         progress: OnProgress | None = None,
     ) -> TranslatedDocument:
-        """Fill what a file leaves untranslated. `format` is a name such as `po`, `html` or `docx`, or a suffix.
+        """Translate the untranslated texts of a file, and return a file of the same format.
 
-        Messages call the file `name`. A heading of Markdown keeps its anchor if that is among `linked_anchors`, which
-        other pages link to. The other arguments are those of `translate_segments`.
+        `format` is a name such as `text`, `po` or `docx`, or a suffix. `name` is the file's name in error messages.
+        A Markdown heading keeps its anchor if that is in `linked_anchors`, the anchors that other files link to.
+        `encoding` and `columns` are options of `mt translate`. The other arguments are those of `translate_segments`.
         """
-        self.check_options(options or {}, for_document=True)
+        direction = self._direction_of_call(source_lang, target_lang)
+        reading = ReadOptions(direction, encoding=encoding, columns=columns, linked_anchors=linked_anchors)
+        (translated,) = self.fill_documents(
+            [open_document(format_named(format), content, name, reading)],
+            source_lang=source_lang,
+            target_lang=target_lang,
+            options=options,
+            glossary=glossary,
+            memory=memory,
+            progress=progress,
+        )
+        return translated
+
+    def fill_documents(
+        self,
+        documents: Sequence[Document],
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        options: Options | None = None,
+        glossary: Terms | Glossary | None = None,
+        memory: Memories | Memory | None = None,
+        progress: OnProgress | None = None,
+    ) -> list[TranslatedDocument]:
+        """Translate parsed documents in one search, so that small documents share batches. This is for mt's own use."""
+        is_plain_text = all(isinstance(document, PlainTextDocument) for document in documents)
+        self.check_options(options or {}, for_document=not is_plain_text)
         pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
-        reading = ReadOptions(pipeline.direction, encoding=encoding, columns=columns, linked_anchors=linked_anchors)
-        document = open_document(format_named(format), content, name, reading)
-        sources = [Source(unit.source, unit.conventions, unit.id) for unit in document.units]
-        results = []
-        best = []
-        for unit, candidates in zip(document.units, _run(pipeline, sources, progress, "texts"), strict=True):
-            if _copies_a_plural_form(unit, candidates[0], pipeline.memory):
-                candidates = [each._replace(flags=one_of_each([*each.flags, COPIED_PLURAL])) for each in candidates]
-            results.append(replace(_result(unit.source, candidates), id=unit.id, line=unit.line))
-            best.append(_translation(unit, candidates[0], pipeline.memory))
-        return TranslatedDocument(document.write(best), results)
+        sources = [Source(unit.source, unit.conventions, unit.id) for each in documents for unit in each.units]
+        found = iter(_run(pipeline, sources, progress))
+        return [fill_document(each, list(islice(found, len(each.units))), pipeline.memory) for each in documents]
+
+    # Examining a given translation
 
     def score(
         self, pairs: Iterable[tuple[str, str]], *, source_lang: str | None = None, target_lang: str | None = None
     ) -> list[float]:
-        """For each source and its translation, the mean log-probability of a token, as a raw search reports it."""
+        """Return the mean log-probability of a token for each pair of a source and its translation.
+
+        This is the score that translating with `raw=True` gives.
+        """
         return score_pairs(self._engine, pairs, self._direction_of_call(source_lang, target_lang))
 
     def word_links(
         self, source: str, translation: str, *, source_lang: str | None = None, target_lang: str | None = None
     ) -> list[WordLink]:
-        """The source words that the model attends to for each word of a translation. A CTranslate2 export has none."""
+        """Link each translated word to the source words that the model attends to. A CTranslate2 export gives none."""
         model = self._engine.model
         if isinstance(model.weights, Path):
             return []
-        from mt.translation.word_links import link_words  # it needs torch, which CTranslate2 does without
+        from mt.translation.word_links import link_words  # It imports torch, which CTranslate2 does not need.
 
         texts = (require_text(source, "The source"), require_text(translation, "The translation"))
         return link_words(model, *texts, self._direction_of_call(source_lang, target_lang))
 
-    def _direction_of_call(self, source_lang: str | None, target_lang: str | None) -> Direction:
-        given_source, given_target = self._given
-        return self._engine.model.direction(source_lang or given_source, target_lang or given_target)
+    # Glossaries and translation memories
 
-    def _data_settings(
-        self, source_lang: str | None, target_lang: str | None, encoding: str | None, columns: str | None
-    ) -> DataSettings:
-        source_lang = source_lang or self.source_lang
-        target_lang = target_lang or self.target_lang
-        return DataSettings(source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns)
+    def load_glossary(
+        self,
+        terms: Terms,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        encoding: str | None = None,
+        columns: str | None = None,
+    ) -> Glossary:
+        """Read a glossary once, so that it can be given as `glossary` to any number of calls."""
+        return load_glossary(terms, self._data_settings(source_lang, target_lang, encoding, columns))
 
-    def _resolved(self, options: Options | None) -> DecodingOptions:
-        asked = DecodingOptions.checked(**(options or {}))
-        resolved = asked.with_defaults(self._engine.model.description.decoding)
-        if resolved.mbr and not asked.mbr and not self._engine.can_sample:
-            self._notices.engine_has_no_mbr()
-            return resolved.model_copy(update={"mbr": False})
-        return resolved
+    def load_memory(
+        self,
+        data: Memories,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        encoding: str | None = None,
+        columns: str | None = None,
+    ) -> Memory:
+        """Read translation memories once, so that they can be given as `memory` to any number of calls.
+
+        If several memories contain a text, the first of them is used.
+        """
+        return Memory(data, self._data_settings(source_lang, target_lang, encoding, columns))
+
+    # Languages and options
+
+    @property
+    def source_lang(self) -> str:
+        return self._direction.source
+
+    @property
+    def target_lang(self) -> str:
+        return self._direction.target
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        """The source and target languages that the model translates, limited by the codes that were given to `load`."""
+        model = self._engine.model
+        if not model.description.directions:
+            return [(self.source_lang, self.target_lang)]
+        source, target = self._given_languages
+        return [(source or each.source, target or each.target) for each in model.directions_for(source, target)]
+
+    @property
+    def target_tags(self) -> list[str]:
+        """The languages that the model has a tag for, such as `deu` for `>>deu<<`."""
+        return list(self._engine.model.tokenizer.tags)
+
+    @staticmethod
+    def check_options(options: Options, *, for_document: bool = False) -> None:
+        """Raise the error that a call with these options would raise. No model has to be loaded for this."""
+        if DecodingOptions.checked(**options).raw and for_document:
+            raise MtError("--raw only works with plain text, as it would lose a document's formatting. Leave it out.")
+
+    def beam_width(self, options: Options | None = None) -> int:
+        """Return the beam width of a call with these options. It is 1 for sampling and for MBR."""
+        decoding = self._decoding_options(options)
+        return 1 if decoding.sample or decoding.mbr else decoding.hypotheses
+
+    def describe_search(self, options: Options | None = None) -> str:
+        """Describe the search of a call with these options, as in `beam 5` or `MBR of 32 samples`."""
+        return self._decoding_options(options).summary
+
+    # From a call's arguments to its pipeline
 
     def _pipeline(
         self,
@@ -267,20 +265,40 @@ class Translator:
         glossary: Terms | Glossary | None,
         memory: Memories | Memory | None,
     ) -> Pipeline:
-        resolved = self._resolved(options)
+        decoding = self._decoding_options(options)
         direction = self._direction_of_call(source_lang, target_lang)
-        if glossary is not None and not isinstance(glossary, Glossary):
-            glossary = self.load_glossary(glossary, source_lang=direction.source, target_lang=direction.target)
-        if resolved.raw and (glossary is not None or memory is not None):
+        if decoding.raw and (glossary is not None or memory is not None):
             given = "glossary" if memory is None else "memory"
             raise MtError(f"--raw turns off all text handling, the {given} included. Give only one of the two.")
+        if glossary is not None and not isinstance(glossary, Glossary):
+            glossary = self.load_glossary(glossary, source_lang=direction.source, target_lang=direction.target)
         if memory is not None and not isinstance(memory, Memory):
             memory = self.load_memory(memory, source_lang=direction.source, target_lang=direction.target)
-        return Pipeline(self._engine, direction, resolved, glossary, memory, self._notices)
+        return Pipeline(self._engine, direction, decoding, glossary, memory, self._notices)
+
+    def _decoding_options(self, options: Options | None) -> DecodingOptions:
+        """Check the caller's options, and complete them with the model's own settings."""
+        given = DecodingOptions.checked(**(options or {}))
+        decoding = given.with_defaults(self._engine.model.description.decoding)
+        if decoding.mbr and not given.mbr and not self._engine.can_sample:
+            self._notices.engine_has_no_mbr()
+            return decoding.model_copy(update={"mbr": False})
+        return decoding
+
+    def _direction_of_call(self, source_lang: str | None, target_lang: str | None) -> Direction:
+        given_source, given_target = self._given_languages
+        return self._engine.model.direction(source_lang or given_source, target_lang or given_target)
+
+    def _data_settings(
+        self, source_lang: str | None, target_lang: str | None, encoding: str | None, columns: str | None
+    ) -> DataSettings:
+        source_lang = source_lang or self.source_lang
+        target_lang = target_lang or self.target_lang
+        return DataSettings(source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns)
 
 
 def _checked_texts(texts: object) -> list[str]:
-    """A mapping or a table would give its keys."""
+    """Return the texts as a list. A mapping or a table is refused, because iterating over it would give its keys."""
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):
         raise MtError(f"A {type(texts).__name__} cannot be translated. Give a list of its texts.")
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
@@ -288,40 +306,9 @@ def _checked_texts(texts: object) -> list[str]:
     return [require_text(text, f"Text {number}") for number, text in enumerate(texts, 1)]
 
 
-def _run(
-    pipeline: Pipeline, sources: Sequence[Source], progress: OnProgress | None, unit: str
-) -> list[list[Candidate]]:
+def _run(pipeline: Pipeline, sources: Sequence[Source], progress: OnProgress | None) -> list[list[Candidate]]:
+    """Run the pipeline. If the caller gave no `progress` function, show a progress bar."""
     if progress is not None:
         return pipeline.run(sources, progress)
-    with console.Progress("Translating", len(sources), unit) as bar:
+    with console.Progress("Translating", len(sources), "texts") as bar:
         return pipeline.run(sources, lambda share: bar.advance(share * len(sources)))
-
-
-def _result(source: Segment, candidates: list[Candidate]) -> Result:
-    nbest = [Alternative(candidate.segment.text, candidate.score) for candidate in candidates]
-    best = candidates[0]
-    origin = "memory" if best.is_from_memory else "model"
-    return Result(
-        source.text,
-        best.segment.text,
-        best.score,
-        nbest,
-        best.flags,
-        origin=origin,
-        match=best.match,
-        terms=list(best.terms),
-    )
-
-
-def _copies_a_plural_form(unit: Unit, best: Candidate, memory: Memory | None) -> bool:
-    """Only a memory that has the very entry knows the forms that a source lacks."""
-    if not unit.is_stand_in or memory is None:
-        return unit.is_stand_in
-    if unit.is_plural:
-        return not memory.plural_forms(unit)
-    return not (best.is_from_memory and memory.has_unit(unit.source, unit.id))
-
-
-def _translation(unit: Unit, best: Candidate, memory: Memory | None) -> Translation:
-    forms = memory.plural_forms(unit) if memory is not None and unit.is_plural else []
-    return Translation(best.segment, best.flags, best.is_from_memory, best.match, forms)

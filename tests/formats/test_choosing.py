@@ -8,6 +8,7 @@ import pytest
 from helpers import run_mt
 
 from mt.files import limits
+from mt.formats.documents import FORMATS
 
 pytestmark = pytest.mark.usefixtures("scripted")
 DEEP = limits.NESTING + 1
@@ -66,10 +67,11 @@ def test_lines_may_go_to_a_name_that_suits_them(tmp_path, options):
 @pytest.mark.parametrize(
     ("name", "text", "output", "words"),
     [
-        ("a.pdf", "%PDF-1.4", "b", "cannot fill PDF"),
-        ("a.pptx", "PK", "b", "cannot fill PPTX"),
+        ("a.pdf", "%PDF-1.4", "b", "cannot translate PDF"),
+        ("a.pptx", "PK", "b", "cannot translate PPTX"),
         ("a.md", "dog", "b.html", "same kind"),
         ("a.html", "dog", "b.txt", "same kind"),
+        ("a.po", 'msgid "dog"\nmsgstr ""\n', "b.txt", "same kind"),
         ("a.txt", "dog", "b.pdf", "same kind"),
         ("a.xml", "<layout/>", "b", "begins with <layout>"),
         ("a.xml", "<resources>\n<string>\n</resources>", "b", "a.xml, line 3: not well-formed"),
@@ -125,6 +127,18 @@ def test_a_folder(tmp_path):
 def test_a_folder_with_a_malformed_file_writes_nothing(tmp_path, refused):
     write(tmp_path / "en", {"a.md": "dog", "z.json": "{"})
     refused("z.json, line 1", "translate", "m", "-i", "en", "-o", "de")
-    refused("holds the input", "translate", "m", "-i", "en", "-o", ".")
+    refused("contains the input", "translate", "m", "-i", "en", "-o", ".")
     refused("Give -o the folder", "translate", "m", "-i", "en")
     assert not (tmp_path / "de").exists()
+
+
+def test_format_text_takes_only_the_text_files_of_a_folder_and_allows_raw(tmp_path, refused):
+    write(tmp_path / "en", {"a.md": "dog", "b.txt": "cat\r\n\r\ndog", "LICENSE": "dog"})
+    refused("--raw", "translate", "m", "-i", "en", "-o", "de", "--raw")
+    run_mt("translate", "m", "-i", "en", "-o", "de", "--format", "text", "--raw")
+    assert {path.name: path.read_bytes() for path in Path("de").iterdir()} == {"b.txt": b"Katze\n\nHund\n"}
+
+
+def test_the_help_names_every_format():
+    help_text = run_mt("translate", "--help").stdout.split("--format NAME")[1].partition(".")[0]
+    assert {format.name for format in FORMATS} <= set(help_text.replace(",", " ").split())

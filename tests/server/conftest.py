@@ -11,7 +11,7 @@ def _no_settings_from_outside(monkeypatch):
 
 @pytest.fixture(scope="module")
 def client():
-    """It serves en-de, de-en and en-pt-BR, of which the last has the codes of a MarianMT model."""
+    """A client of a server for en-de, de-en and en-pt-BR. The last model has the language codes of MarianMT."""
     back = ScriptedEngine(lambda text: text.replace("Hund", "dog"), ("de", "en"))
     brazilian = ScriptedEngine(lambda text: text.replace("dog", "cachorro"), ("eng", "pob"))
     with serving(ScriptedEngine(), back, brazilian) as client:

@@ -11,9 +11,9 @@ import requests
 from translation.scripted import ScriptedEngine, word_for_word
 
 from mt.server.access import Access
-from mt.server.catalogue import Aids
+from mt.server.catalogue import GlossaryAndMemory
 from mt.server.running import Server, address_of, listen
-from mt.server.starting import open_site
+from mt.server.site import open_site
 from mt.translation.translator import Translator
 
 PATIENCE = 60  # seconds. Only a failing test waits so long.
@@ -44,7 +44,7 @@ class Client:
 
 
 class Held(ScriptedEngine):
-    """It records its batches, and stops at the word `wait` until `go` is set."""
+    """An engine that records its batches, and stops at the word `wait` until `go` is set."""
 
     def __init__(self, model=word_for_word, languages=("en", "de")):
         super().__init__(model, languages)
@@ -62,20 +62,20 @@ class Held(ScriptedEngine):
 
 
 class Scripted(Translator):
-    """Without weights there is no attention."""
+    """A translator for a scripted engine, which has no weights and so gives no word links."""
 
     def word_links(self, *texts, **languages):
         return []
 
 
 @contextmanager
-def serving(*models, access=None, corrections=None, port=0, **aids):
-    """Each model is a scripted engine or a Translator."""
+def serving(*models, access=None, corrections=None, port=0, **files):
+    """Run a server on a thread, and yield its client. Each model is a scripted engine or a Translator."""
     translators = {
         f"model {number}": model if isinstance(model, Translator) else Scripted(model)
         for number, model in enumerate(models or [ScriptedEngine()], 1)
     }
-    site = open_site(translators, Aids(**aids), access or Access(), corrections)
+    site = open_site(translators, GlossaryAndMemory(**files), access or Access(), corrections)
     with listen("127.0.0.1", port) as listener:
         client = Client(address_of(listener))
         client.site = site

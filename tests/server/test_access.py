@@ -77,7 +77,7 @@ def test_keys(tmp_path):
         ("--allow-origin '*' lets others", ["--allow-origin", "*"]),
         ("--allow-origin '*' lets others", ["--allow-origin", "*/"]),
         ("not an origin", ["--allow-origin", "app.test"]),
-        ("not a host's name", ["--public", "--allow-host", "https://mt.example.test"]),
+        ("not a host name", ["--public", "--allow-host", "https://mt.example.test"]),
         ("does not exist", ["--api-key-file", "no-such-file"]),
         ("corrections.jsonl", ["--corrections", "corrections.csv"]),
     ],

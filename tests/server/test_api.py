@@ -158,7 +158,7 @@ def test_a_model_must_name_its_languages():
         pass
 
 
-def test_a_glossary_and_a_memory_help_the_directions_that_they_hold(tmp_path):
+def test_a_glossary_and_a_memory_are_used_for_the_directions_that_they_contain(tmp_path):
     (tmp_path / "terms.csv").write_text("en,de\ndog,Vierbeiner\n")
     (tmp_path / "memory.tsv").write_text("fr\ten\nLe chien.\tThe dog.\n")
     models = [ScriptedEngine(), ScriptedEngine(str, ("en", "fr"))]
@@ -185,6 +185,17 @@ def test_a_document_comes_back_as_a_download(client, name, content, new_name, tr
     assert response.content.decode() == translated
     assert response.headers["Content-Disposition"] == f"attachment; filename*=UTF-8''{new_name}"
     assert response.headers["Content-Type"] == "application/octet-stream"
+
+
+def test_an_upload_has_the_counts_and_warnings_of_the_command(tmp_path):
+    (tmp_path / "terms.csv").write_text("en,de\ncat,Mieze\nhorse,Gaul\n")
+    (tmp_path / "memory.csv").write_text("en,de\nThe dog.,Der Köter.\n", encoding="utf-8")
+    with serving(glossary=str(tmp_path / "terms.csv"), memories=[str(tmp_path / "memory.csv")]) as client:
+        url = client.upload("a.txt", "The dog.\nA cat sleeps.\nSome words stay unknown.").json()["translatedFileUrl"]
+        summary = client.site.downloads.fetch(url.rpartition("/")[2]).summary
+    assert (summary.texts, summary.from_memory, summary.untranslated) == (3, 1, 1)
+    assert (summary.glossary_size, summary.matched_terms) == (2, {"cat": 1})
+    assert (summary.flagged, summary.flags) == (1, {"copy": 1})
 
 
 def test_a_documents_language_is_detected_from_its_text(client):

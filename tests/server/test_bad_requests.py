@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 import schemathesis
+from helpers import run_mt
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
@@ -58,16 +59,27 @@ def test_a_malformed_body(client, kind, body, words):
         ("a.pdf", b"%PDF-1.4", 400, "Save it as docx"),
         ("a.docx", b"PK\x03\x04 cut off", 400, "a.docx"),
         ("a.json", b'{"a": ', 400, "a.json"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0", 400, "cannot fill PNG"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0", 400, "cannot translate PNG"),
         ("a.txt", b"The dog.\n" * 120_000, 413, "limit is 1,000,000"),
+        ("a.json", b'["%s", "%s"]' % (b"dog " * 130_000, b"cat " * 130_000), 413, "limit is 1,000,000"),
         ("a.txt.gz", gzip.compress(b" " * 21_000_000), 413, "unpacks"),
         ("a.txt", b" " * 21_000_000, 413, "20 MB"),
     ],
-    ids=["pdf", "docx", "json", "picture", "much text", "bomb", "large"],
+    ids=["pdf", "docx", "json", "picture", "much text", "long messages", "bomb", "large"],
 )
 def test_a_bad_upload(client, name, content, status, words):
     found, message = refusal(client.upload(name, content))
     assert (found, words in message) == (status, True), message
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.py", b"dog"), ("a.pdf", b"%PDF-1.4"), ("a.xml", b"<layout/>"), ("a.csv", b"id,en\n1,dog")]
+)
+def test_an_upload_is_refused_in_the_words_of_the_command(client, tmp_path, monkeypatch, name, content):
+    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *_: ScriptedEngine())
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_bytes(content)
+    assert run_mt("translate", "m", "-i", name).stderr == f"Error: {refusal(client.upload(name, content))[1]}\n"
 
 
 def test_other_mistakes(client):
@@ -121,7 +133,7 @@ def description(tmp_path_factory):
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode, ids=lambda mode: mode.value)
 @pytest.mark.parametrize("route", [route for route in ROUTES if route.query], ids=lambda route: route.path)
 def test_generated_requests_get_what_the_description_says(description, route, mode):
-    """Most are given served languages, or none would reach a model."""
+    """Most requests are given languages that are served, because otherwise none would reach a model."""
     schema, client = description
     wanted = [
         schemathesis.checks.not_a_server_error,

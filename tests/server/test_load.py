@@ -40,11 +40,11 @@ def client(engine, pool):
 
 
 def behind_a_held_request(client, engine, pool, requests_):
-    """The futures of requests that are all waiting."""
+    """Send requests while the model is held, and return their futures once they are all waiting."""
     pool.submit(client.translate, "Please wait.")
     assert engine.is_waiting.wait(PATIENCE)
     futures = [pool.submit(client.translate, q, **fields) for q, fields in requests_]
-    wait_until(lambda: client.site.requests_in_hand == len(futures) + 1)
+    wait_until(lambda: client.site.active_requests == len(futures) + 1)
     return futures
 
 
@@ -55,6 +55,23 @@ def test_requests_that_arrive_together_share_a_batch_and_get_their_own_answers(c
     answers = [future.result().json()["translatedText"] for future in futures]
     assert answers == ["Der Hund.", "A CAT.", ["Ein Datei.", "Der Katze."], [], "Ein Hund."]
     assert sorted(engine.batches[-1]) == ["A dog.", "A file.", "The cat.", "The dog."]
+
+
+def test_html_requests_share_a_batch(client, engine, pool):
+    pages = ["<p>The dog.</p>", ["<h1>A file.</h1><p>The cat.</p>", "<hr>"], "<li>A dog.</li>"]
+    futures = behind_a_held_request(client, engine, pool, [(page, {"format": "html"}) for page in pages])
+    engine.go.set()
+    answers = [future.result().json()["translatedText"] for future in futures]
+    assert answers == ["<p>Der Hund.</p>", ["<h1>Ein Datei.</h1><p>Der Katze.</p>", "<hr>"], "<li>Ein Hund.</li>"]
+    assert sorted(engine.batches[-1]) == ["A dog.", "A file.", "The cat.", "The dog."]
+
+
+def test_malformed_html_spares_its_neighbours(client, engine, pool):
+    asked = [(page, {"format": "html"}) for page in ("<p>The dog.</p>", "<p>A cat <!--")]
+    futures = behind_a_held_request(client, engine, pool, asked)
+    engine.go.set()
+    assert futures[0].result().json() == {"translatedText": "<p>Der Hund.</p>"}
+    assert futures[1].result().status_code == 400
 
 
 def test_a_failure_spares_its_neighbours_and_its_text_is_not_logged(client, engine, pool, capfd):
@@ -102,14 +119,14 @@ def test_a_document_is_given_up_when_its_client_has_gone(client, engine, monkeyp
     assert engine.is_waiting.wait(PATIENCE)
     assert client.text("A file.") == "Ein Datei."  # by now the server has seen the connection close
     engine.go.set()
-    wait_until(lambda: client.site.requests_in_hand == 0)
+    wait_until(lambda: client.site.active_requests == 0)
     assert "The dog." not in engine.seen
 
 
-def test_stopping_finishes_the_work_in_hand_and_lets_it_be_fetched(client, engine, pool):
+def test_stopping_finishes_the_current_requests_and_lets_their_documents_be_fetched(client, engine, pool):
     futures = behind_a_held_request(client, engine, pool, [("The dog.", {})])
     upload = pool.submit(client.upload, "a.txt", "The cat can wait.")
-    wait_until(lambda: client.site.requests_in_hand == 3)
+    wait_until(lambda: client.site.active_requests == 3)
     client.server.stop()
     assert refusal(client.translate("A cat."))[0] == refusal(client.get("/health"))[0] == 503
     engine.go.set()

@@ -33,14 +33,14 @@ def browser():
 @pytest.fixture
 def page(browser):
     """No test may raise in the page, break its content policy, or load from elsewhere."""
-    faults = []
+    problems = []
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+        page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
         yield page
-    assert not faults
+    assert not problems
 
 
 def write(page, text):
@@ -88,7 +88,7 @@ def test_a_late_answer_never_replaces_a_newer_one(page):
         write(page, "The dog.")
         translation(page).to_have_text("Der Hund.")
         slow.go.set()
-        while client.site.requests_in_hand:
+        while client.site.active_requests:
             page.wait_for_timeout(20)
         page.wait_for_timeout(200)
         assert page.locator("#translation").inner_text() == "Der Hund."

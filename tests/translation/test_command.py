@@ -5,11 +5,13 @@ import subprocess
 import sys
 
 import pytest
+import typer
 from helpers import run_mt, sample_lines
 from translation.scripted import translate
 
 from mt import MtError, Translator
-from mt.cli import batches
+from mt.cli import app, batches
+from mt.settings.decoding import DecodingOptions
 
 LINES = [*sample_lines("test.en")[:6], "", "Two <b>dogs</b>. {n} cats!", "A"]
 
@@ -113,6 +115,12 @@ def test_bad_options_are_refused_before_a_model_is_loaded(options, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize(("command", "left_out"), [("translate", set()), ("evaluate", {"nbest"})])
+def test_the_commands_have_every_decoding_option(command, left_out):
+    names = {option.name for option in typer.main.get_command(app).commands[command].params}
+    assert DecodingOptions.model_fields.keys() - names == {"length_norm", *left_out}  # Only training sets length_norm.
+
+
 def test_text_that_is_not_unicode_is_refused():
     with pytest.raises(MtError, match="--encoding"):
         translate("caf\udce9")
@@ -133,7 +141,7 @@ def test_the_glossary_is_not_overwritten(scripted, tmp_path):
 
 
 def test_a_prompt_on_a_terminal(scripted, monkeypatch):
-    monkeypatch.setattr("mt.cli.translating._lines", lambda *_: None)
+    monkeypatch.setattr("mt.cli.translating._stdin_is_terminal", lambda: True)
     result = run_mt("translate", "m", stdin=b"A dog.\nA cat.\n")
     assert (result.returncode, result.stdout, result.stderr.count("> ")) == (0, "Ein Hund.\nEin Katze.\n", 3)
 

@@ -9,7 +9,9 @@ import pytest
 from helpers import run_mt, sample_lines
 from translation.scripted import ScriptedEngine
 
-from mt import MtError, Translator
+from mt import MtError, Translator, evaluate
+from mt.formats.documents import format_named, open_document
+from mt.formats.reading import ReadOptions
 from mt.storage.ensemble import ensemble_of
 from mt.text.direction import Direction
 
@@ -41,6 +43,28 @@ def test_a_document_goes_from_bytes_to_bytes(format):
     assert document.content.endswith(b'#, fuzzy\nmsgctxt "menu"\nmsgid "A dog"\nmsgstr "Ein Hund"\n')
     (result,) = document.results
     assert (result.id, result.line, result.source, result.translation) == ("menu\x04A dog", 4, "A dog", "Ein Hund")
+
+
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_plain_text_is_a_format_that_gives_what_the_command_gives(scripted, encoding, raw):
+    content = "A dog, Jürgen.\r\n\r\n \r\nA\u2028cat".encode(encoding)
+    document = Translator(scripted).translate_document(content, "text", options={"raw": raw})
+    assert document.content.decode() == "Ein Hund, Jürgen.\n\n\nEin Katze\n"
+    assert document.content.decode() == run_mt("translate", "m", *["--raw"] * raw, stdin=content).stdout
+    assert [result.line for result in document.results] == [1, 2, 3, 4]
+
+
+def test_documents_that_share_a_search_come_back_as_they_do_alone():
+    files = [(CATALOG, "po"), (b"", "text"), (b"<p>The cat.</p><p>A dog</p>", "html"), (b"A file.\n", "text")]
+    engine = ScriptedEngine()
+    translator = Translator(engine)
+    reading = ReadOptions(Direction("en", "de"))
+    together = translator.fill_documents(
+        [open_document(format_named(name), each, "a", reading) for each, name in files]
+    )
+    assert sorted(engine.seen) == ["A dog", "A file.", "The cat."]  # "A dog" is in two files, and is searched once.
+    assert together == [translator.translate_document(content, name) for content, name in files]
 
 
 def test_a_document_is_refused_with_its_name_or_its_format():
@@ -190,8 +214,17 @@ def test_the_beam_can_be_learnt_and_options_checked_beforehand():
     assert [translator.beam_width(options) for options in asked] == [5, 5, 2, 7, 1]
     with pytest.raises(MtError, match="--beam 0"):
         Translator.check_options({"beam": 0})
-    with pytest.raises(MtError, match="--bean"):
+    with pytest.raises(MtError, match="no option 'bean'"):
         Translator.check_options({"bean": 2})
+
+
+@pytest.mark.parametrize("keywords", [{"bean": 2}, {"bean": None}, {"glosary": "terms.csv"}])
+def test_a_misspelt_keyword_is_named(keywords):
+    message = f"There is no option '{next(iter(keywords))}'"
+    with pytest.raises(MtError, match=message):
+        Translator(ScriptedEngine()).translate("A dog", **keywords)
+    with pytest.raises(MtError, match=message):
+        evaluate(hyp="a.txt", **keywords)
 
 
 def test_a_glossary_is_read_once_and_holds_only_where_it_is_given(tmp_path):

@@ -11,7 +11,7 @@ export class Correcting {
   #onEnd;
   #asked = null;
 
-  // `onEnd` gets the request that was corrected and its new translation, or nothing if the edit was given up.
+  // `onEnd` gets the request that was corrected and its new translation, or nothing if the edit was cancelled.
   constructor(isKept, onEnd) {
     this.#isKept = isKept;
     this.#onEnd = onEnd;
@@ -29,7 +29,7 @@ export class Correcting {
     this.#asked = asked;
     this.#field.value = translation;
     this.#note.textContent = this.#isKept
-      ? "Saving gives your text and its correction to those who run this server."
+      ? "Saving sends your text and its correction to the people who run this server."
       : "This server keeps no corrections, but you can copy yours.";
     this.#showField(true);
     this.#field.focus();

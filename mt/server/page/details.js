@@ -1,4 +1,4 @@
-// What stands below a translation: the reasons to check it, the memory's close match, and the alternatives.
+// What is shown below a translation: the reasons to check it, the memory's close match, and the alternatives.
 
 import { byId, element } from "./dom.js";
 

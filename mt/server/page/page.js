@@ -10,15 +10,15 @@ import { Words } from "./words.js";
 
 const PAUSE_MS = 300;
 const RETRY_MS = 3000;
-const NEAR_LIMIT = 0.8; // the share of it from which characters are counted
+const NEAR_LIMIT = 0.8; // Above this share of the limit, the number of characters is shown.
 const NOTHING = { versions: [{ text: "", links: [] }], warnings: [] };
 
 const source = byId("source");
 const words = new Words();
 let settings, languages, correcting;
 let timer;
-let latest = new AbortController(); // of the only request whose answer may be shown
-let shown = null; // what was asked, and the text that stands as its translation
+let latest = new AbortController(); // controls the only request whose answer may be shown
+let shown = null; // what was asked, and the text that is shown as its translation
 
 function schedule(work, delay) {
   clearTimeout(timer);
@@ -73,7 +73,7 @@ function show(asked, answer, version, note = "") {
   setStale(false);
 }
 
-// An old translation stays in sight until the new one comes, but is not to be taken for it.
+// An old translation stays visible until the new one comes, but is marked as out of date.
 function setStale(isStale) {
   for (const id of ["result", "details"]) byId(id).classList.toggle("stale", isStale);
   byId("details").inert = isStale;

@@ -37,7 +37,7 @@ export function post(path, fields, signal) {
   return ask(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal }, asJson);
 }
 
-// Gives the translated file.
+// Upload a file, and return its translation.
 export async function translateFile(file, direction) {
   const body = new FormData();
   for (const [name, value] of Object.entries({ ...direction, api_key: recall("key"), file })) body.append(name, value);

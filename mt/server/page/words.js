@@ -10,7 +10,7 @@ export class Words {
   #output = byId("translation");
   #backdrop = byId("backdrop");
   #origin = byId("origin");
-  #source = []; // its code points, which the server's places count
+  #source = []; // the source's code points, which the server's positions count
   #words = []; // each has a node, and its links
   #pointed = -1;
   #note = "";
@@ -38,7 +38,7 @@ export class Words {
     this.#backdrop.textContent = text;
   }
 
-  // The note stands below it, while no word is pointed at.
+  // Show a translation. The note is shown below it while no word is pointed at.
   show({ text, links }, note) {
     this.#point(-1);
     const linksByStart = new Map();
@@ -94,7 +94,7 @@ export class Words {
   }
 }
 
-// Puts a text into a node, with an element around each of the places, which are in order. Gives those elements.
+// Put a text into a node, with an element around each of the sorted places. Return those elements.
 function fill(node, characters, places, tag) {
   const content = document.createDocumentFragment();
   let position = 0;

@@ -1,4 +1,4 @@
-"""Every failure as LibreTranslate words it: a status, and `{"error": "..."}`."""
+"""The server's error responses, in LibreTranslate's form: an HTTP status, and `{"error": "..."}`."""
 
 import traceback
 from http import HTTPStatus
@@ -15,7 +15,7 @@ RETRY_AFTER = {"Retry-After": "2"}  # seconds
 
 _ROUTER_MESSAGES: dict[str, str] = {
     HTTPStatus.NOT_FOUND.phrase: "There is no such route. /openapi.json lists them.",
-    HTTPStatus.METHOD_NOT_ALLOWED.phrase: "This route takes another method. /openapi.json lists them.",
+    HTTPStatus.METHOD_NOT_ALLOWED.phrase: "This route needs another HTTP method. /openapi.json lists them.",
 }
 
 
@@ -51,16 +51,16 @@ def _as_refusal(error: Exception) -> HTTPException:
     if isinstance(error, MtError):
         return bad_request(str(error))
     if isinstance(error, ClientDisconnect):
-        return bad_request("The request was broken off.")
+        return bad_request("The request was interrupted.")
     if is_out_of_memory(error):
         return unavailable("The server is out of memory. Try again, or send less text.")
     place = "".join(traceback.format_tb(error.__traceback__))
-    console.say(f"A request failed with {type(error).__name__}, whose message may hold its text, at:\n{place}")
-    return HTTPException(HTTPStatus.INTERNAL_SERVER_ERROR, "The server failed at this request. Its log says where.")
+    console.say(f"A request failed with {type(error).__name__}. Its message is hidden, as it may quote text.\n{place}")
+    return HTTPException(HTTPStatus.INTERNAL_SERVER_ERROR, "The server had an internal error. Its log has the details.")
 
 
-class Failures:
-    """Middleware. Starlette would hand an exception on to uvicorn, which logs it with the user's text."""
+class CatchErrors:
+    """Middleware that turns any exception into a response. Otherwise uvicorn would log it, with the user's text."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -1,12 +1,12 @@
-"""Where requests wait for a model. Short ones share batches, and long work runs beside them.
+"""The queues in which requests wait for a model. Short requests share batches, and long work runs beside them.
 
-    short requests    Batcher     one thread for good, which takes all that have arrived as one batch
-    long requests     Lane        one at a time
-    documents         Lane        one at a time
+    short requests    BatchQueue     one permanent thread translates all that have arrived as one batch
+    long requests     SerialQueue    one at a time
+    documents         SerialQueue    one at a time
 
-torch keeps a team of OpenMP threads for each thread that calls it, and while there are two teams, both sleep between
-operations in place of spinning. That cost a third of the speed on two cores. So the Batcher works on the thread that
-loaded the models, and long work gets a thread that ends with it.
+torch keeps a team of OpenMP threads for each thread that calls it. While there are two teams, both sleep between
+operations instead of spinning, which is much slower. So the BatchQueue works on the thread that loaded the models, and
+each long job gets a thread that ends with it.
 """
 
 import asyncio
@@ -20,21 +20,34 @@ from starlette.requests import ClientDisconnect, Request
 
 from mt import console
 from mt.server import limits
-from mt.server.refusals import busy
+from mt.server.errors import busy
 from mt.translation.pipeline import OnProgress
 
 Answer = TypeVar("Answer", covariant=True)
 
-BATCH_CHARACTERS = 4_000  # about a second's work for two cores, and a full batch of short sentences
-GATHERING_SHARE = 0.1  # of the time that a batch took, for which the next one waits for the same clients
-WAKING_SECONDS = 0.5  # a thread that waits without end may not see a signal, as on Windows
+BATCH_CHARACTERS = 4_000  # a full batch of short sentences, which is about a second of work for two cores
+GATHERING_SHARE = 0.1  # After a batch, wait this share of its time for the same clients to ask again.
+WAKING_SECONDS = 0.5  # On Windows, a thread that waits without a timeout does not see signals.
 
 
 class Task(Hashable, Protocol[Answer]):
     """What is to be done with some texts. Requests with equal tasks share a batch."""
 
     def __call__(self, texts: list[str], progress: OnProgress) -> Sequence[Answer]:
-        """An answer for each text."""
+        """Return an answer for each text."""
+
+
+class Queues:
+    def __init__(self) -> None:
+        self.short = BatchQueue()
+        self.long = SerialQueue()
+        self.documents = SerialQueue()
+
+    async def run(self, task: Task[Answer], texts: list[str], request: Request) -> Sequence[Answer]:
+        """Run a task in the queue for short requests or for long requests, depending on the length of its texts."""
+        if sum(map(len, texts)) > limits.SHORT_CHARACTERS:
+            return await self.long.run(lambda progress: task(texts, progress), request)
+        return await asyncio.wrap_future(self.short.submit(task, texts))
 
 
 class _Job(NamedTuple):
@@ -44,8 +57,8 @@ class _Job(NamedTuple):
     answers: Future[Sequence[Any]]
 
 
-class Batcher:
-    """Any thread may `submit`, and one calls `work`."""
+class BatchQueue:
+    """Short requests, which run together in batches. Any thread may call `submit`, and one thread calls `work`."""
 
     def __init__(self) -> None:
         self._waiting: list[_Job] = []
@@ -68,7 +81,7 @@ class Batcher:
             self._changed.notify()
 
     def work(self) -> None:
-        """Until it is closed, and nothing waits."""
+        """Run batches until the queue is closed and empty."""
         for batch in iter(self._next_batch, []):
             began = time.monotonic()
             wanted = [job for job in batch if job.answers.set_running_or_notify_cancel()]
@@ -82,12 +95,15 @@ class Batcher:
             self._gather(expected, GATHERING_SHARE * (time.monotonic() - began))
 
     def _gather(self, expected: int, seconds: float) -> None:
-        """Clients that were just answered mostly ask again. The first of them alone would be a poor batch."""
+        """Wait briefly for more requests.
+
+        Clients that were just answered usually ask again, and the first of them alone would be an inefficient batch.
+        """
         with self._changed:
             self._changed.wait_for(lambda: len(self._waiting) >= expected, seconds)
 
     def _next_batch(self) -> list[_Job]:
-        """The oldest job, and those with the same task. Empty at the end."""
+        """Take the oldest job and others with the same task. An empty batch means that the queue is closed."""
         with self._changed:
             while not self._waiting and not self._is_closed:
                 self._changed.wait(WAKING_SECONDS)
@@ -105,9 +121,9 @@ class Batcher:
 
 
 def _outcomes(batch: list[_Job]) -> list[Sequence[Any] | Exception]:
-    """If a batch fails, each of its jobs is tried alone."""
+    """Run a batch, and return the answers or the error for each job. If the batch fails, try each job alone."""
     try:
-        with console.muted():  # a notice may quote the text
+        with console.muted():  # A notice may quote the user's text, which must not be logged.
             answers = iter(batch[0].task([text for job in batch for text in job.texts], lambda share: None))
         return [[next(answers) for _ in job.texts] for job in batch]
     except Exception as error:
@@ -116,8 +132,8 @@ def _outcomes(batch: list[_Job]) -> list[Sequence[Any] | Exception]:
     return [outcome for job in batch for outcome in _outcomes([job])]
 
 
-class Lane:
-    """Long work, in the order of its arrival. It is given up when its client has gone."""
+class SerialQueue:
+    """Long jobs, which run one at a time in the order of arrival. A job is cancelled if its client disconnects."""
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
@@ -128,7 +144,7 @@ class Lane:
             raise busy()
 
     async def run(self, work: Callable[[OnProgress], Answer], request: Request) -> Answer:
-        """The request has been read."""
+        """Run a job when its turn comes. The request's body must have been read, so that only a disconnect can come."""
         self.check_room()
         disconnection = asyncio.ensure_future(request.receive())
 
@@ -150,15 +166,3 @@ class Lane:
             self._jobs -= 1
             disconnection.cancel()
             thread.shutdown(wait=False)
-
-
-class Lanes:
-    def __init__(self) -> None:
-        self.short = Batcher()
-        self.long = Lane()
-        self.documents = Lane()
-
-    async def run(self, task: Task[Answer], texts: list[str], request: Request) -> Sequence[Answer]:
-        if sum(map(len, texts)) > limits.SHORT_CHARACTERS:
-            return await self.long.run(lambda progress: task(texts, progress), request)
-        return await asyncio.wrap_future(self.short.submit(task, texts))

@@ -1,0 +1,216 @@
+"""Translating a file or a folder on disk, without losing an input or a translation that someone has reviewed.
+
+All checks come before the translation, and the checks that need no model come before the model is loaded.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from mt import console
+from mt.corpus.reader import local_files
+from mt.documents.folders import Folder, anchors_linked_in
+from mt.documents.service import Service
+from mt.documents.summary import Summary
+from mt.errors import MtError
+from mt.files.cache import cached_folder, is_cached
+from mt.files.inputs import Input, read_document
+from mt.files.outputs import check_outputs, has_content, write_output
+from mt.files.paths import DASH
+from mt.files.writing import remove_partial_files
+from mt.formats.documents import TEXT, Format, check_output_name, choose_format, format_named, open_document, suffix_of
+from mt.formats.reading import ReadOptions
+from mt.settings.schema import DataSettings
+from mt.storage.locating import model_files
+from mt.text.direction import Direction
+from mt.translation.results import Result
+from mt.translation.translator import Options, Translator
+
+OnWritten = Callable[[str, list[Result]], object]  # is given a file's name within its folder, and the file's results
+
+_TABLES = ("csv", "tsv", "xlsx")
+_CACHE_KIND = "written"
+
+
+@dataclass(kw_only=True)
+class Job:
+    """One run of `mt translate`. The fields are that command's options."""
+
+    model: str
+    engine: str
+    device: str
+    source_lang: str | None
+    target_lang: str | None
+    options: Options
+    glossary: str | None
+    memories: Sequence[str]
+    format_name: str | None
+    encoding: str | None
+    columns: str | None
+    output: Path
+    review: Path | None
+    overwrite: bool
+
+    def check_file(self, source: Path | None, text_suffixes: Collection[str] = ()) -> Format:
+        """Check the job for one input, and return the input's format.
+
+        `source` is a file, a dash for stdin, or None for texts that the caller already has. `text_suffixes` are further
+        suffixes that the output may have if the input is plain text, such as `.json` for results in JSON.
+        """
+        inputs = [source] if source else []
+        check_outputs([self.output, self.review], [*inputs, *self._model_files])
+        Translator.check_options(self.options)
+        format = self._format_of(source)
+        Translator.check_options(self.options, for_document=format is not TEXT)
+        if self._named_format is not TEXT:  # With --format text, the user has said that the names mean nothing.
+            suffixes = [suffix_of(path.name) for path in inputs]
+            suffixes += text_suffixes if format is TEXT else []
+            suffixes += [f".{code}" for code in (self.source_lang, self.target_lang) if code]
+            check_output_name(self.output, format, suffixes)
+        return format
+
+    def start_lines(self) -> tuple[Service, Summary]:
+        """Prepare for plain text, which the caller translates and writes a batch of lines at a time."""
+        return self._start([self.output], [TEXT])
+
+    def translate_file(self, source: Path, format: Format, on_written: OnWritten) -> Summary:
+        file = Input.of(source)
+        content = read_document(file)
+        guard = _OverwriteGuard(self.output, content, self._fingerprint(), overwrite=self.overwrite)
+        guard.check_before_translating()
+        service, summary = self._start([self.output], [format])
+        (translated,) = service.fill_documents([open_document(format, content, file.name, self._reading)])
+        guard.check_before_writing(translated.content)
+        write_output(self.output, translated.content)
+        summary.add(translated.results)
+        on_written("", translated.results)
+        return summary
+
+    def translate_folder(self, source: Path, on_written: OnWritten) -> Summary:
+        """Translate the files whose outputs do not exist yet, so that a stopped job continues where it was."""
+        Translator.check_options(self.options, for_document=self._named_format is not TEXT)
+        folder = Folder(source, self.output)
+        inputs = folder.list_files()
+        files = folder.plan(inputs, self._named_format, self._reading)
+        outputs = [file.output for file in files]
+        check_outputs([*outputs, self.review], [*inputs, *self._model_files])
+        service, summary = self._start(outputs, [file.format for file in files])
+        reading = replace(self._reading, linked_anchors=anchors_linked_in(files, self.encoding))
+        for file in files:
+            if has_content(file.output) and not self.overwrite:
+                summary.kept_files.append(file.output)
+                if file.output.stat().st_mtime < file.source.stat().st_mtime:
+                    summary.outdated_files.append(file.output)
+                continue
+            name = file.source.relative_to(source).as_posix()
+            console.say(f"{name}:")
+            (translated,) = service.fill_documents([file.open(reading)])
+            write_output(file.output, translated.content)
+            summary.add(translated.results, name)
+            on_written(name, translated.results)
+        return summary
+
+    def write_review(self, summary: Summary) -> None:
+        if self.review:
+            write_output(self.review, summary.review_table())
+
+    def _format_of(self, source: Path | None) -> Format:
+        if self._named_format:
+            return self._named_format
+        if source is None or source == DASH:
+            return TEXT
+        file = Input.of(source)  # This refuses a missing file before the model is loaded.
+        model_languages = [code for direction in self._translator.directions for code in direction]
+        return choose_format(file, {self.source_lang, self.target_lang, *model_languages})
+
+    def _start(self, outputs: list[Path], formats: Collection[Format]) -> tuple[Service, Summary]:
+        """Load the glossary and the memories, after checking that no output would replace them."""
+        translator = self._translator
+        direction = self._reading.direction
+        settings = DataSettings().for_direction(direction)
+        names = self.memories if self.glossary is None else [self.glossary, *self.memories]
+        check_outputs([*outputs, self.review], [path for name in names for path in local_files(name, settings)])
+        remove_partial_files(outputs)
+
+        translates_a_table = any(format.name in _TABLES for format in formats)
+        columns = None if translates_a_table else self.columns  # If so, --columns describes that table.
+        service = Service(translator, direction, self.options)
+        if self.glossary is not None:
+            service.glossary = translator.load_glossary(self.glossary, encoding=self.encoding, columns=columns)
+        if self.memories:
+            service.memory = translator.load_memory(self.memories, encoding=self.encoding, columns=columns)
+        return service, service.new_summary(lists_flagged=self.review is not None)
+
+    def _fingerprint(self) -> object:
+        """Return what decides a translation besides its source, as far as that is known without reading any file."""
+        weights = sorted((path.name, path.stat().st_mtime_ns) for path in self._model_files)
+        return weights, self.source_lang, self.target_lang, self.options, self.glossary, self.memories
+
+    @cached_property
+    def _translator(self) -> Translator:
+        return Translator.load(
+            self.model,
+            device=self.device,
+            engine=self.engine,
+            source_lang=self.source_lang,
+            target_lang=self.target_lang,
+        )
+
+    @cached_property
+    def _model_files(self) -> list[Path]:
+        return model_files(self.model)
+
+    @property
+    def _named_format(self) -> Format | None:
+        """The format that --format names, or None if that option was not given."""
+        return format_named(self.format_name) if self.format_name else None
+
+    @property
+    def _reading(self) -> ReadOptions:
+        direction = Direction(self._translator.source_lang, self._translator.target_lang)
+        return ReadOptions(direction, encoding=self.encoding, columns=self.columns)
+
+
+class _OverwriteGuard:
+    """Keeps an output that already exists, as someone may have reviewed it.
+
+    Running a command again must succeed if it gives the same document, but that is only known after translating. So the
+    cache keeps a hash of each command and the document that it wrote. Any other existing document is refused at once.
+    """
+
+    def __init__(self, output: Path, source: bytes, fingerprint: object, *, overwrite: bool) -> None:
+        self._output = output
+        self._command = (_digest(source), fingerprint)
+        self._overwrite = overwrite
+
+    def check_before_translating(self) -> None:
+        existing = self._protected_content()
+        if existing is not None and not is_cached(_CACHE_KIND, self._key(existing)):
+            raise self._refusal()
+
+    def check_before_writing(self, content: bytes) -> None:
+        if self._protected_content() not in (None, content):
+            raise self._refusal()
+        with suppress(OSError), console.muted():  # If the hash cannot be kept, a repeated command is just refused.
+            cached_folder(_CACHE_KIND, self._key(content), build=lambda folder: None)
+
+    def _protected_content(self) -> bytes | None:
+        if self._overwrite or not has_content(self._output):
+            return None
+        return read_document(Input.of(self._output))
+
+    def _key(self, content: bytes) -> object:
+        return self._command, _digest(content)
+
+    def _refusal(self) -> MtError:
+        return MtError(
+            f"{self._output} already exists, and may contain someone's work. Choose another name, or give --overwrite "
+            "to replace it."
+        )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
