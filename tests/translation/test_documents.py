@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -126,7 +127,7 @@ def test_a_template_becomes_a_catalog(scripted, convert):
     ("language", "forms"),
     [
         ("ja", ["%d Dateien"]),
-        ("ru", ["%d Dateien"] * 3),  # its first form also serves 21
+        ("ru", ["%d Dateien"] * 3),  # its first form is also used for 21
         ("ar", ["%d Dateien", "eine Datei", *["%d Dateien"] * 4]),
     ],
 )
@@ -156,7 +157,7 @@ def test_only_the_empty_plural_forms_are_filled(scripted, convert):
     assert catalog(output)["one file"].string == ("meine", "%d Dateien")
 
 
-@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
+@pytest.mark.skipif(not shutil.which("msgfmt") and not os.environ.get("CI"), reason="needs gettext")
 @pytest.mark.parametrize("language", ["de", "ru", "ar", "zh-CN", "xx"])
 def test_msgfmt_accepts_what_an_untrained_model_writes(convert, tmp_path, language):
     output = convert("a.pot", POT, "--sample", model=untrained_model(tmp_path, target_lang=language, max_length=48))
@@ -188,7 +189,7 @@ def test_xliff_2(scripted, convert):
 
 
 def translated_target(source, model=word_for_word):
-    """What a document gets for one XLIFF source, and what the model was given."""
+    """Return the target that is written for one XLIFF source, and the sentences that the model was given."""
     engine = ScriptedEngine(model)
     content = f'<xliff version="1.2"><file><trans-unit><source>{source}</source></trans-unit></file></xliff>'
     document = Translator(engine).translate_document(content.encode(), "xliff")
