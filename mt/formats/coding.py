@@ -1,4 +1,4 @@
-"""Building a unit's segment from its text and the markup of its file."""
+"""Building a unit's segment from its text and its inline codes, which represent the markup of its file."""
 
 from typing import Generic, TypeVar
 
@@ -10,16 +10,21 @@ LABEL = r"</?c0-[^<>]*>"
 
 
 def label_of(kind: SpanKind, name: object) -> str:
-    """How `mt translate --json` shows a code. Other programs read it."""
+    """Return the label that represents a code in a segment's text, such as `<c0-1>`.
+
+    `mt translate --json` prints these labels, and other programs read them.
+    """
     if kind is SpanKind.OPEN:
         return f"<c0-{name}>"
     return f"</c0-{name}>" if kind is SpanKind.CLOSE else f"<c0-{name}/>"
 
 
 class SegmentBuilder(Generic[Original]):
+    """Collects text and inline codes in order, and remembers the markup behind each code."""
+
     def __init__(self) -> None:
         self.originals: list[Original] = []
-        """What each code stands for, by its number."""
+        """The markup that each code represents, by the number of the code."""
         self._spans: list[Span] = []
         self._parts: list[str] = []
         self._length = 0  # of the parts so far
@@ -30,7 +35,7 @@ class SegmentBuilder(Generic[Original]):
         self._length += len(text)
 
     def add_code(self, original: Original, kind: SpanKind, pair_name: object = "") -> None:
-        """A code that closes is labelled with the number of the last open one that has its `pair_name`."""
+        """Append a code. A closing code is labelled with the number of the last open code of the same `pair_name`."""
         code = len(self.originals)
         pair = code
         if kind is SpanKind.OPEN:

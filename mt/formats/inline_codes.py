@@ -1,4 +1,11 @@
-"""The inline elements of XLIFF and TMX. Training takes the words among them, and a document keeps them as codes."""
+"""The inline elements in the sentences of XLIFF and TMX: codes, markers and tracked changes.
+
+    the file        <source>A <g id="1">big</g> <mrk mtype="x-sdl-deleted">red </mrk>dog<x id="2"/></source>
+    `read_words`    A big dog                           for training
+    `InlineCodes`   A <c0-0>big</c0-0> dog<c0-2/>       for a document, which writes the elements back
+
+A sentence is read as it will be when its tracked changes are accepted.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,17 +16,17 @@ from zlib import crc32
 from lxml import etree
 
 from mt.formats.coding import SegmentBuilder, label_of
-from mt.formats.xml import Element, local_name, own_attribute, without_forbidden
+from mt.formats.xml import Element, local_name, namespaced_attribute, without_forbidden
 from mt.text.segment import Segment, SpanKind
 
 
 class _Role(Enum):
-    START = auto()  # with its end, it encloses text that is inside neither element
+    START = auto()  # the first element of a pair, such as <bpt>. The text is between the two elements.
     END = auto()
-    ALONE = auto()  # like a start or an end, it holds only the markup of the original file
-    WRAPPER = auto()  # holds words to translate
-    PROTECTED = auto()  # holds words that a translation keeps as they are
-    INSERTED = auto()  # holds words that are read as if it were not there
+    ALONE = auto()  # such as <ph>. Like START and END, it contains only markup of the original file.
+    WRAPPER = auto()  # contains words to translate
+    PROTECTED = auto()  # contains words that a translation keeps as they are
+    INSERTED = auto()  # a tracked insertion, whose words are read as ordinary text
     IGNORED = auto()
 
 
@@ -30,64 +37,47 @@ _MARKUP_ROLES = {
     **dict.fromkeys(("ph", "x", "cp", "it", "ut"), _Role.ALONE),
 }
 
-# A line break or a picture reads as a space between two words, and elsewhere as nothing. XML cannot hold this sign.
+# Each tool marks tracked changes in its own way:
+#   Trados      <mrk mtype="x-sdl-deleted">, and "x-sdl-feedback-deleted" in a quality assessment
+#   memoQ       <mrk mtype="x-mq-tc" mq:tctype="del">
+_MARKERS = ("mrk", "hi")
+_DELETIONS = ("del", "deleted", "deletion")
+_INSERTIONS = ("ins", "inserted", "insertion", "added")
+
+# A line break or a picture is read as a space between two words, and as nothing elsewhere. Until its neighbours are
+# known, it is this character, which XML cannot contain.
 _SEPARATOR = "\0"
-# `cp` spells a character that XML cannot hold, which is nearly always a control.
+# `cp` spells a character that XML cannot contain, which is nearly always a control character.
 _READS_AS = {"ph": _SEPARATOR, "x": _SEPARATOR, "cp": " "}
 _CJK_AND_ABOVE = r"[\u2e80-\U0010ffff]"
-# It looks behind only once it has found a separator, which is faster than looking at every position.
+# The pattern looks behind only after it has found a separator, which is faster than looking at every position.
 _SEPARATOR_BETWEEN_WORDS = re.compile(rf"\0(?<=[\w.,:;!?]\0)(?<!{_CJK_AND_ABOVE}\0)\0*(?!{_CJK_AND_ABOVE})(?=\w)")
 
 
-def _role(element: Element) -> _Role:
-    name = local_name(element)
-    if name in _MARKUP_ROLES:
-        return _MARKUP_ROLES[name]
-    if not name or is_deletion(element):  # a comment has no name
-        return _Role.IGNORED
-    if is_insertion(element):
-        return _Role.INSERTED
-    if name in WRAPPERS and element.get("mtype") != "protected" and element.get("translate") != "no":
-        return _Role.WRAPPER
-    return _Role.PROTECTED
-
-
 def read_words(element: Element | None, *, with_labels: bool = False) -> Segment:
-    """The content of a `<source>`, `<target>` or `<seg>`, without its codes or with labels for them."""
+    """Return the content of a `<source>`, `<target>` or `<seg>`, either without its codes or with their labels."""
     if element is None:
         return Segment("")
     if len(element) == 0:
         return Segment(element.text or "")
     if with_labels:
-        return Segment(InlineCodes(element).with_own_labels())
+        return Segment(InlineCodes(element).text_with_file_labels())
     words = _SEPARATOR_BETWEEN_WORDS.sub(" ", _words_and_separators(element))
     return Segment(words.replace(_SEPARATOR, ""))
 
 
-def _words_and_separators(parent: Element) -> str:
-    parts = [parent.text or ""]
-    for child in parent:
-        role = _role(child)
-        if role is _Role.ALONE:
-            parts.append(_READS_AS.get(local_name(child), ""))
-        elif role in (_Role.WRAPPER, _Role.PROTECTED, _Role.INSERTED):
-            parts.append(_words_and_separators(child))
-        parts.append(child.tail or "")
-    return "".join(parts)
-
-
 class InlineCodes:
-    """The content of a `<source>` or `<target>` as a `segment`, with a span for each code, and the way back to XML."""
+    """The content of a `<source>` or `<target>` as a `segment`. It also writes a translation with the same codes."""
 
     def __init__(self, parent: Element, kept_ranges: set[str | None] | None = None) -> None:
-        """`kept_ranges` has the ids of the open ranges that are not to be translated. Reading updates it."""
+        """Read `parent`, and update `kept_ranges`: the ids of the open ranges that must not be translated."""
         self._kept_ranges = set() if kept_ranges is None else kept_ranges
         self._builder = SegmentBuilder[Element | str]()
         self._read(parent)
         self.segment = self._builder.segment()
 
-    def with_own_labels(self) -> str:
-        """The text with each code labelled by the file's id for it, which is the same in a source and its target."""
+    def text_with_file_labels(self) -> str:
+        """Return the text with each code labelled by its id in the file, which a source and its target share."""
         first, *others = self.segment.texts_between_codes()
         parts = [first]
         for span, original, following in zip(self.segment.spans, self._builder.originals, others, strict=True):
@@ -96,7 +86,7 @@ class InlineCodes:
         return "".join(parts)
 
     def write(self, translation: Segment, target: Element) -> None:
-        """Make `translation` the content of `target`. Each of its codes becomes what it stood for."""
+        """Make `translation` the content of `target`, with each code turned back into its element."""
         first, *others = [without_forbidden(text) for text in translation.texts_between_codes()]
         del target[:]
         target.text = first
@@ -146,8 +136,58 @@ class InlineCodes:
             self._builder.add_text(text)
 
 
+def deletions_in(parent: Element) -> Iterator[Element]:
+    """Yield the outermost tracked deletions."""
+    for child in parent:
+        yield from [child] if _is_deletion(child) else deletions_in(child)
+
+
+def remaining_elements(parent: Element) -> Iterator[Element]:
+    """Yield the elements at any depth that are not deleted."""
+    for child in parent.iterchildren("{*}*"):
+        if not _is_deletion(child):
+            yield child
+            yield from remaining_elements(child)
+
+
+def _role(element: Element) -> _Role:
+    name = local_name(element)
+    if name in _MARKUP_ROLES:
+        return _MARKUP_ROLES[name]
+    if not name or _is_deletion(element):  # a comment has no name
+        return _Role.IGNORED
+    if _last_word_of_type(element) in _INSERTIONS:
+        return _Role.INSERTED
+    if name in WRAPPERS and element.get("mtype") != "protected" and element.get("translate") != "no":
+        return _Role.WRAPPER
+    return _Role.PROTECTED
+
+
+def _is_deletion(element: Element) -> bool:
+    return _last_word_of_type(element) in _DELETIONS
+
+
+def _last_word_of_type(element: Element) -> str:
+    if local_name(element) not in _MARKERS:
+        return ""
+    marker_type = namespaced_attribute(element, "tctype") or element.get("mtype") or element.get("type", "")
+    return re.split("[-:]", marker_type)[-1]
+
+
+def _words_and_separators(parent: Element) -> str:
+    parts = [parent.text or ""]
+    for child in parent:
+        role = _role(child)
+        if role is _Role.ALONE:
+            parts.append(_READS_AS.get(local_name(child), ""))
+        elif role in (_Role.WRAPPER, _Role.PROTECTED, _Role.INSERTED):
+            parts.append(_words_and_separators(child))
+        parts.append(child.tail or "")
+    return "".join(parts)
+
+
 def _pair_id(element: Element) -> str | None:
-    """What a start shares with its end: in XLIFF 1.2, in XLIFF 2, where neither is given, and in TMX."""
+    """Return the id that a start shares with its end: XLIFF 1.2's `rid`, XLIFF 2's `startRef`, `id`, or TMX's `i`."""
     return element.get("rid") or element.get("startRef") or element.get("id") or element.get("i")
 
 
@@ -157,40 +197,3 @@ def _append_text(parent: Element, text: str) -> None:
         parent.text = (parent.text or "") + text
     else:
         last.tail = (last.tail or "") + text
-
-
-# A sentence is read as it will be once its tracked changes are accepted. Each tool marks them in its own way:
-#   Trados      <mrk mtype="x-sdl-deleted">, and "x-sdl-feedback-deleted" in a quality assessment
-#   memoQ       <mrk mtype="x-mq-tc" mq:tctype="del">
-_MARKERS = ("mrk", "hi")
-_DELETIONS = ("del", "deleted", "deletion")
-_INSERTIONS = ("ins", "inserted", "insertion", "added")
-
-
-def is_deletion(element: Element) -> bool:
-    return _last_word_of_type(element) in _DELETIONS
-
-
-def is_insertion(element: Element) -> bool:
-    return _last_word_of_type(element) in _INSERTIONS
-
-
-def deletions_in(parent: Element) -> Iterator[Element]:
-    """Yield the outermost deletions."""
-    for child in parent:
-        yield from [child] if is_deletion(child) else deletions_in(child)
-
-
-def remaining_elements(parent: Element) -> Iterator[Element]:
-    """Yield the elements at any depth that are not deleted."""
-    for child in parent.iterchildren("{*}*"):
-        if not is_deletion(child):
-            yield child
-            yield from remaining_elements(child)
-
-
-def _last_word_of_type(element: Element) -> str:
-    if local_name(element) not in _MARKERS:
-        return ""
-    marker_type = own_attribute(element, "tctype") or element.get("mtype") or element.get("type", "")
-    return re.split("[-:]", marker_type)[-1]

@@ -1,4 +1,4 @@
-"""The zip of XML parts that Word and Excel save."""
+"""The package that Word and Excel save: a zip file whose members, called parts, are mostly XML."""
 
 import io
 import posixpath
@@ -35,6 +35,7 @@ class Package:
                 self._parts[part] = _content_of(member)
 
     def tree(self, part: str) -> xml.Tree:
+        """Parse one part."""
         if part not in self._parts:
             raise MtError(f"{self._name} is damaged, or of another kind: it lacks {part}. Open it and save it again.")
         name = f"{self._name}/{part}"
@@ -42,7 +43,10 @@ class Package:
         return xml.read_tree(decode_document(content, name, xml.declared_encoding(content) or _utf_of(content)), name)
 
     def related(self, part: str) -> dict[str, tuple[str, str]]:
-        """For each id that a part refers to: the last word of its type, and that part. "" is the package itself."""
+        """Return the parts that `part` refers to: for each relationship id, the last word of its type and the part.
+
+        An empty `part` means the package itself.
+        """
         folder, file = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{file}.rels")
         if part and listing not in self._parts:
@@ -58,7 +62,7 @@ class Package:
         return next((part for kind, part in self.related("").values() if kind == "officeDocument"), "its main part")
 
     def write(self, changed: Mapping[str, xml.Tree]) -> bytes:
-        """The other parts keep their bytes, and all their order."""
+        """Return the package with the changed parts. The other parts keep their bytes, and the order stays."""
         if not changed:
             return self._content
         packed = io.BytesIO()
@@ -79,10 +83,10 @@ def _content_of(member: Input) -> bytes:
             return stream.read(member.size + 1)
     except (MtError, MemoryError):
         raise
-    except Exception as error:  # each compression has an exception of its own
+    except Exception as error:  # each compression method raises a different exception
         raise MtError(f"{member.name} is damaged or cut off ({error}). Download or save it again.") from None
 
 
 def _utf_of(content: bytes) -> str:
-    """A part is in one of the two."""
+    """Choose between UTF-8 and UTF-16, the only encodings that a part may have."""
     return "utf-16" if b"\0" in content[:4] else "utf-8"

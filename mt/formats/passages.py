@@ -4,7 +4,7 @@
     its passage        A <a href="x">dog</a> &amp; a cat.
     the unit           A <c0-0>dog</c0-0> & a cat.
 
-A passage may lie inside a mark of another, as the `alt` of a picture in a sentence does.
+A passage may be inside a mark of another passage, such as the `alt` text of a picture in a sentence.
 """
 
 import codecs
@@ -20,10 +20,11 @@ from mt.formats.unit import PROSE, Translation, Unit
 from mt.text.characters import has_letters
 from mt.text.segment import Conventions, Segment, SpanKind
 
-Part = str | slice  # new text, or a stretch of the file
+Part = str | slice  # new text, or a range of the file to copy
 
 LINE_END = re.compile(r"\r*\n|\r")
-# The longer of two that begin alike comes first.
+_WHITE_SPACE = " \t\r\n\f"  # as HTML defines it
+# The BOM of UTF-32 begins with that of UTF-16, so it is tested first.
 _ENCODING_OF_BOM = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -34,21 +35,23 @@ _ENCODING_OF_BOM = {
 
 
 class Mark(NamedTuple):
-    """Markup in a passage, which becomes an inline code."""
+    """A piece of markup in a passage. It becomes an inline code."""
 
     start: int
     end: int
     kind: SpanKind
     pair_name: str = ""
-    written: str | None = None
-    """What a translation has in its place, if that is not the same."""
+    replacement: str | None = None
+    """The markup to write in a translation, if it differs from the markup in the source."""
 
     @property
     def part(self) -> Part:
-        return slice(self.start, self.end) if self.written is None else self.written
+        return slice(self.start, self.end) if self.replacement is None else self.replacement
 
 
 class Edit(NamedTuple):
+    """The replacement of a range of the file by `parts`."""
+
     start: int
     end: int
     parts: Sequence[Part]
@@ -56,19 +59,21 @@ class Edit(NamedTuple):
 
 @dataclass(eq=False)
 class Passage:
+    """A range of the file's text that is translated as one unit."""
+
     file_text: str
     start: int
     end: int
     marks: Sequence[Mark] = ()
     id: str = ""
     read: Callable[[str], str] = str
-    """From the file's spelling of the text between two marks to that text."""
+    """Turn the text between two marks from the file's spelling into plain text."""
     escape: Callable[[str], str] = str
     """Escape plain text as the file spells it."""
     quote: str = ""
-    """What a translation needs at both ends."""
-    companions: Sequence[Edit] = ()
-    """The edits elsewhere in the file that a translation needs."""
+    """The quotation mark to put around a translation, if the source has none and a translation needs one."""
+    extra_edits: Sequence[Edit] = ()
+    """The edits elsewhere in the file that are needed if this passage changes."""
 
     @cached_property
     def source(self) -> Segment:
@@ -86,12 +91,13 @@ class Passage:
         return has_letters(self.source.plain_text())
 
     def edit(self, translation: Segment) -> Edit | None:
-        """None leaves the file's own spelling."""
+        """Return the edit that writes the translation, or None if it equals the source, whose spelling then stays."""
         if translation.text == self.source.text:
             return None
         return Edit(self.start, self.end, self.parts(translation))
 
     def parts(self, translation: Segment) -> list[Part]:
+        """Spell the translation for the file, with each code turned back into its markup."""
         first, *others = translation.texts_between_codes()
         parts: list[Part] = [self.quote, self.escape(first)]
         for span, following in zip(translation.spans, others, strict=True):
@@ -101,7 +107,7 @@ class Passage:
 
 
 class TextDocument:
-    """A format's module finds the passages, and any other edits that a translation needs."""
+    """A document that replaces its passages in place. Each format finds the passages, and any other edits."""
 
     def __init__(
         self,
@@ -112,7 +118,11 @@ class TextDocument:
         conventions: Conventions = PROSE,
         declared_encoding: str | None = None,
     ) -> None:
-        """`text` is `content`, decoded. A declared encoding is kept, so its format must have character references."""
+        """Take the file as bytes (`content`) and decoded (`text`).
+
+        The output keeps the file's BOM or its declared encoding, and is otherwise in UTF-8. Only a format that has
+        character references may declare an encoding, as they spell the characters that the encoding lacks.
+        """
         self._text = text
         self._passages = sorted(passages, key=lambda passage: passage.start)
         self._edits = list(edits)
@@ -128,15 +138,16 @@ class TextDocument:
 
     def _edits_for(self, translations: Sequence[Translation]) -> list[Edit]:
         edits = []
-        companions: dict[int, Edit] = {}  # several passages may need the same one
+        extra_edits: dict[int, Edit] = {}  # by position, as several passages may need the same edit
         for passage, translation in zip(self._passages, translations, strict=True):
             if edit := passage.edit(translation.segment):
                 edits.append(edit)
-                companions.update((each.start, each) for each in passage.companions)
-        return [*edits, *companions.values()]
+                extra_edits.update((each.start, each) for each in passage.extra_edits)
+        return [*edits, *extra_edits.values()]
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
-        text = edited(self._text, [*self._edits, *edits])
+        """Return the encoded file with these edits, and with those that the document was created with."""
+        text = apply_edits(self._text, [*self._edits, *edits])
         return self._bom + text.encode(self._encoding, "xmlcharrefreplace")
 
 
@@ -145,33 +156,34 @@ def line_starts(text: str) -> list[int]:
 
 
 def line_finder(text: str) -> Callable[[int], int]:
-    """A function that gives the line of a position in the text, from 1."""
+    """Return a function that gives the line number of a position in the text, counting from 1."""
     starts = line_starts(text)
     return lambda position: bisect_right(starts, position)
 
 
-def trimmed(text: str, start: int, end: int, blanks: str = " \t\r\n\f") -> tuple[int, int]:
-    stretch = text[start:end]
-    start += len(stretch) - len(stretch.lstrip(blanks))
-    return start, start + len(stretch.strip(blanks))
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """Return the range from `start` to `end` without the white space at its two ends."""
+    content = text[start:end]
+    start += len(content) - len(content.lstrip(_WHITE_SPACE))
+    return start, start + len(content.strip(_WHITE_SPACE))
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    """An edit that lies inside another counts only where that one copies a stretch of the file."""
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply the edits. An edit inside another edit takes effect only where the outer one copies the file."""
     ordered = sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end))
 
-    def pieces(stretch: slice, outer: Edit | None) -> Iterator[str]:
-        position = stretch.start
+    def pieces(copied: slice, outer: Edit | None) -> Iterator[str]:
+        position = copied.start
         for index in range(bisect_left(ordered, position, key=lambda edit: edit.start), len(ordered)):
             edit = ordered[index]
-            if edit.start > stretch.stop:
+            if edit.start > copied.stop:
                 break
-            if edit is outer or edit.start < position or edit.end > stretch.stop:
+            if edit is outer or edit.start < position or edit.end > copied.stop:
                 continue
             yield text[position : edit.start]
             for part in edit.parts:
                 yield from [part] if isinstance(part, str) else pieces(part, edit)
             position = edit.end
-        yield text[position : stretch.stop]
+        yield text[position : copied.stop]
 
     return "".join(pieces(slice(0, len(text)), None))

@@ -1,4 +1,4 @@
-"""The attributes of a tag in HTML or XML, with their places in the file."""
+"""The attributes of an HTML or XML tag, with their positions in the file."""
 
 import html
 import re
@@ -10,17 +10,21 @@ _ATTRIBUTE = re.compile(r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'
 
 
 class Attribute(NamedTuple):
+    """An attribute's decoded value, and where that value is written, without its quotes."""
+
     value: str
     start: int
-    """Of the value as it is written, without its quotes."""
     end: int
     is_quoted: bool
 
 
 def attributes_of(text: str, start: int, end: int) -> dict[str, Attribute]:
-    """Those with a value, by their names in lower case. Of two with one name, the first counts."""
+    """Return the attributes of the tag at `text[start:end]` that have a value, by their names in lower case.
+
+    If a name is repeated, the first value counts.
+    """
     attributes: dict[str, Attribute] = {}
-    for found in _written_attributes(text, start, end):
+    for found in _find_attributes(text, start, end):
         if found["value"]:
             is_quoted = len(found["value"]) > 1 and found["value"][0] in "\"'"
             value_start = found.start("value") + is_quoted
@@ -31,11 +35,11 @@ def attributes_of(text: str, start: int, end: int) -> dict[str, Attribute]:
 
 
 def attribute_names(text: str, start: int, end: int) -> set[str]:
-    """List all the names in lower case, also those without a value."""
-    return {found["name"].lower() for found in _written_attributes(text, start, end)}
+    """Return the names of all the tag's attributes in lower case, including those without a value."""
+    return {found["name"].lower() for found in _find_attributes(text, start, end)}
 
 
-def _written_attributes(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+def _find_attributes(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
     name = _NAME.match(text, start)
     assert name is not None
     return _ATTRIBUTE.finditer(text, name.end(), end)

@@ -1,4 +1,4 @@
-"""TMX translation memories. A `<tu>` has no source and target of its own, but a variant for each of its languages."""
+"""TMX translation memories. A `<tu>` has no source and target, but one variant for each of its languages."""
 
 from mt.formats.inline_codes import read_words
 from mt.formats.unit import State
@@ -10,7 +10,7 @@ _MACHINE = "MT!"  # the author that translation tools give to machine output
 
 
 def read_variants(unit: Element, *, with_labels: bool) -> dict[str, Segment]:
-    """The words of a `<tu>`, by language label. Of two with one label, the first counts."""
+    """Return the texts of a `<tu>`, by language label. If a label is repeated, the first text counts."""
     variants: dict[str, Segment] = {}
     for variant in unit.iterchildren("{*}tuv"):
         label = variant.get(XML_LANG) or variant.get("lang") or ""  # TMX 1.1 has plain `lang`

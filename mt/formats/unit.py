@@ -1,4 +1,4 @@
-"""What every bilingual format gives: units. Training reads them, and a document writes translations back into them."""
+"""Units, which every format gives. Training reads them, and a document writes their translations back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ MESSAGE = Conventions(is_message=True)
 
 
 class State(StrEnum):
-    """What the file says of a unit's target. A corpus report counts the skipped units under these words."""
+    """What the file says about a unit's target. A corpus report counts the skipped units under these words."""
 
     TRANSLATED = "translated"
     UNTRANSLATED = "untranslated"
@@ -22,20 +22,22 @@ class State(StrEnum):
 
 
 class Unit(NamedTuple):
+    """One text of a file, with its translation if the file has one."""
+
     id: str
-    """The file's own name for it, if it has one."""
+    """The unit's name in the file. It is empty if there is none."""
     line: int
     source: Segment
     target: Segment = Segment("")
     state: State = State.UNTRANSLATED
     source_lang: str = ""
-    """As the file labels it. Empty where the file does not say."""
+    """The language label that the file gives to the source. It is empty if there is none."""
     target_lang: str = ""
     conventions: Conventions = Conventions()
     is_plural: bool = False
-    """It stands for several forms of its entry, as gettext's `msgid_plural` does."""
+    """Whether the unit is the source of several plural forms, as gettext's `msgid_plural` is."""
     is_stand_in: bool = False
-    """Its translation fills a plural form of the target language for which the source has no text."""
+    """Whether its translation fills a plural form of the target language for which the source has no text."""
 
 
 def plural_form_id(id: str, form: int) -> str:
@@ -44,12 +46,12 @@ def plural_form_id(id: str, form: int) -> str:
 
 @dataclass(frozen=True)
 class Match:
-    """A unit of a translation memory whose source is close to a text."""
+    """A unit of a translation memory whose source is similar to a text."""
 
     source: str
     translation: str
     similarity: int
-    """In percent."""
+    """The similarity of the two sources, in percent."""
 
     def __str__(self) -> str:
         source, translation = (" ".join(text.split()) for text in (self.source, self.translation))
@@ -57,12 +59,13 @@ class Match:
 
 
 class Translation(NamedTuple):
-    """What a document is given for one of its units."""
+    """The translation that a document is given for one of its units."""
 
     segment: Segment
     flags: list[str]
-    """Reasons to check it."""
+    """The reasons why a person should check it."""
     is_from_memory: bool = False
     match: Match | None = None
+    """A similar unit of the memory, to show to the reviewer."""
     plural_forms: Sequence[str] = ()
-    """For a plural: all of them, if a memory has them."""
+    """All the forms of a plural unit, if a memory has them."""

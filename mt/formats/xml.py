@@ -1,4 +1,4 @@
-"""XML, read so that nothing is fetched and no entity grows without bound."""
+"""Reading and writing XML. The parser fetches nothing, and lets no entity grow without limit."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,71 +31,72 @@ _FORBIDDEN_OR_REFERENCE = re.compile(
     _FORBIDDEN.pattern + r"|&#(?:x0{0,4}(?P<hex>[0-9A-Fa-f]{1,4})|0{0,4}(?P<decimal>[0-9]{1,5}));"
 )
 _LONGEST_REFERENCE = len("&#x0000FFFF;")
-# The end of libxml2's messages: advice for programmers, or the position once more.
+# libxml2 ends its messages with advice for programmers, or repeats the position.
 _MESSAGE_TAIL = re.compile(r",? (use|try|see) (XML_PARSE_HUGE|xmlCtxt).*|, line \d+, column \d+$", re.DOTALL)
 _MESSAGE_OF_LIMIT = re.compile("depth|amplification|limit|too long|huge|loop", re.IGNORECASE)
 
 
 def local_name(node: Element) -> str:
-    """An element's name without its namespace. A comment or a processing instruction has none."""
+    """Return an element's name without its namespace. It is empty for a comment or a processing instruction."""
     tag = node.tag
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def first_child(parent: Element, name: str) -> Element | None:
-    """In any namespace."""
+    """Return the first child with this name, in any namespace."""
     return next(parent.iterchildren("{*}" + name), None)
 
 
 def new_child(parent: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
-    """In its parent's namespace."""
+    """Append a new element to `parent`, in the parent's namespace."""
     return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name), attributes)
 
 
 def add_after(sibling: Element, name: str, attributes: dict[str, str] | None = None) -> Element:
-    """A new element, indented like its sibling."""
-    holder = sibling.getparent()
-    added = new_child(holder, name, attributes)
-    holder.insert(holder.index(sibling) + 1, added)
+    """Insert a new element after `sibling`, with the same indentation."""
+    parent = sibling.getparent()
+    added = new_child(parent, name, attributes)
+    parent.insert(parent.index(sibling) + 1, added)
     added.tail = sibling.tail
-    sibling.tail = holder.text
+    sibling.tail = parent.text
     return added
 
 
 def without_forbidden(text: str) -> str:
+    """Remove the characters that XML does not allow."""
     return _FORBIDDEN.sub("", text)
 
 
 def inherited(element: Element, *attributes: str) -> str:
-    """The value of one of the attributes, from the element or else from its nearest ancestor that has one."""
-    holder = element
-    while holder is not None:
+    """Return the value of one of the attributes, from the element or from its nearest ancestor that has one."""
+    current = element
+    while current is not None:
         for attribute in attributes:
-            value = holder.get(attribute)
+            value = current.get(attribute)
             if value:
                 return value
-        holder = holder.getparent()
+        current = current.getparent()
     return ""
 
 
-def own_attribute(element: Element, name: str) -> str:
-    """Read an attribute of a tool's own, in whatever namespace it has."""
+def namespaced_attribute(element: Element, name: str) -> str:
+    """Return the value of an attribute that has a prefix, such as memoQ's `mq:status`, whatever its namespace is."""
     return next((value for key, value in element.items() if key.endswith("}" + name)), "")
 
 
 def declared_encoding(head: bytes) -> str | None:
-    """The encoding that the start of a file names."""
+    """Return the encoding that the XML declaration at the start of a file names."""
     found = _DECLARED_ENCODING.match(head)
     if not found:
         return None
     encoding = found[1].decode()
-    if encoding.lower().startswith(("utf-16", "unicode")):  # what reads as ASCII is not in UTF-16, whatever it says
+    if encoding.lower().startswith(("utf-16", "unicode")):  # wrong, as the declaration was readable as ASCII
         return None
     return encoding
 
 
 def read_tree(text: str, name: str) -> Tree:
-    """The whole document, with its comments and CDATA sections."""
+    """Parse a whole document, and keep its comments and CDATA sections."""
     if not text.strip():
         raise MtError(f"{name} is empty.")
     if text.count("<") > limits.XML_TAGS:
@@ -108,7 +109,7 @@ def read_tree(text: str, name: str) -> Tree:
 
 
 def write_tree(tree: Tree, line_end: str) -> bytes:
-    """The document in UTF-8. Each node outside the root gets a line of its own, which lxml would not give it."""
+    """Return the document in UTF-8. Each node outside the root gets its own line, which lxml would not give it."""
     root = tree.getroot()
     nodes_before = list(root.itersiblings(preceding=True))  # the nearest first
     lines = [_DECLARATION]
@@ -120,7 +121,10 @@ def write_tree(tree: Tree, line_end: str) -> bytes:
 
 
 def without_controls(pieces: Iterable[str], on_found: Callable[[], object]) -> Iterator[str]:
-    """The text without the characters that XML forbids, which tools write all the same, plain or as references."""
+    """Yield the text without the control characters that XML forbids, and call `on_found` for each one.
+
+    Translation tools write them anyway, either directly or as character references.
+    """
 
     def replace(found: re.Match[str]) -> str:
         character = found[0]
@@ -131,42 +135,45 @@ def without_controls(pieces: Iterable[str], on_found: Callable[[], object]) -> I
         on_found()
         return " " if character in "\v\f" else ""
 
-    held = ""  # what may be the start of a reference
+    pending = ""  # the end of the last piece, which may be the start of a reference
     for piece in pieces:
-        text = held + piece
+        text = pending + piece
         cut = text.rfind("&", -_LONGEST_REFERENCE)
-        held = "" if cut < 0 else text[cut:]
-        yield _FORBIDDEN_OR_REFERENCE.sub(replace, text[: len(text) - len(held)])
-    yield _FORBIDDEN_OR_REFERENCE.sub(replace, held)
+        pending = "" if cut < 0 else text[cut:]
+        yield _FORBIDDEN_OR_REFERENCE.sub(replace, text[: len(text) - len(pending)])
+    yield _FORBIDDEN_OR_REFERENCE.sub(replace, pending)
 
 
 def stream_elements(pieces: Iterable[str], name: str, tags: Sequence[str]) -> Iterator[Element]:
-    """Each finished element with one of the names, in any namespace. It is freed when the next is asked for."""
+    """Yield each complete element that has one of the `tags`, in any namespace.
+
+    An element is freed when the caller asks for the next one.
+    """
     any_namespace = ["{*}" + tag for tag in tags]
     parser = etree.XMLPullParser(tag=any_namespace, remove_comments=True, remove_pis=True, **_SAFE_PARSING)
-    held_tags = 0
-    held_bytes = 0
+    pending_tags = 0
+    pending_bytes = 0
     try:
         for block in _utf8_blocks(pieces):
-            held_tags += block.count(b"<")
-            held_bytes += len(block)
-            if held_tags > limits.XML_TAGS:
+            pending_tags += block.count(b"<")
+            pending_bytes += len(block)
+            if pending_tags > limits.XML_TAGS:
                 raise _too_many_tags(name)
-            if held_bytes > limits.DOCUMENT:
+            if pending_bytes > limits.DOCUMENT:
                 raise limits.document_too_large(f"{name}: one entry")
             parser.feed(block)
             for _, element in parser.read_events():
                 yield element
                 _free(element)
-                held_tags = 0
-                held_bytes = 0
+                pending_tags = 0
+                pending_bytes = 0
         parser.close()
     except etree.XMLSyntaxError as error:
         raise _malformed(name, error) from None
 
 
 def _free(element: Element) -> None:
-    """Drop the element's content and all that came before it. Its ancestors stay, for their attributes."""
+    """Drop the element's content and everything before it. Its ancestors stay, as their attributes are needed."""
     element.clear()
     parent = element.getparent()
     while parent is not None:
@@ -177,7 +184,7 @@ def _free(element: Element) -> None:
 
 
 def _utf8_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
-    """What the parser is fed. Blank lines above the declaration are a common slip, so they move below it."""
+    """Encode the text for the parser. Blank lines above the declaration are a common mistake, so they move below it."""
     pieces = iter(pieces)
     first = _LATE_DECLARATION.sub(r"\2\1", next(pieces, ""))
     yield first.encode(errors="replace")

@@ -9,7 +9,7 @@ def fill(text, name, model=word_for_word, target="de", **arguments):
 
 
 def seen(text, name):
-    """The sentences that the model is given."""
+    """Return the sentences that the model is given for a document."""
     engine = ScriptedEngine()
     mt.Translator(engine).translate_document(text if isinstance(text, bytes) else text.encode(), name)
     return sorted(engine.seen)

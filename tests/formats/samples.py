@@ -1,4 +1,4 @@
-"""For each format: a strategy for files of it, and what another parser than mt's finds in one besides the words."""
+"""For each format: a strategy that makes files, and a function that reads their structure with another parser."""
 
 import csv
 import html
@@ -22,7 +22,7 @@ LINE_ENDS = st.sampled_from(["\n", "\r\n"])
 
 
 def shaped(*shapes, inner=WORDS):
-    """One of the shapes, with a text of its own for each `{}`."""
+    """Choose one of the shapes, and fill each `{}` with its own text."""
 
     def fill(shape):
         first, *others = shape.split("{}")
@@ -47,7 +47,7 @@ def decoded(content):
 
 
 def numbered(texts):
-    """Each `KEY` becomes another key."""
+    """Replace each `KEY` by a different key."""
     return texts.map(lambda text: re.sub("KEY", lambda found: f"k{found.start()}", text))
 
 
@@ -129,8 +129,8 @@ def json_structure(content):
     return structure(json.loads(decoded(content)))
 
 
-def _backslashed(text, signs):
-    return re.sub(f"[{signs}]", r"\\\g<0>", text.replace("\\", "\\\\")).replace("\n", "\\n")
+def _backslashed(text, characters):
+    return re.sub(f"[{characters}]", r"\\\g<0>", text.replace("\\", "\\\\")).replace("\n", "\\n")
 
 
 _ANDROID_PLAIN = _MESSAGE.map(lambda text: html.escape(_backslashed(text, "'\""), quote=False))
@@ -149,14 +149,14 @@ ANDROID = saved(numbered(several(_ANDROID_ENTRY, "\n").map(_RESOURCES.format)))
 
 
 def android_structure(content):
-    """aapt refuses an apostrophe without a backslash, and takes a text that begins with @ or ? for a reference."""
+    """List the elements, with what aapt would misread: an unescaped quote, or a text that begins with @ or ?."""
     structure = []
     for element in ElementTree.fromstring(content).iter():
         text = "".join(element.itertext()).strip() if element.tag in ("string", "item") else ""
         bare = re.sub(r"\\.", "x", text)
         is_kept = bare.startswith(("@", "?"))
-        faults = ("'" in bare, bare.count('"') % 2, "\\" in bare)
-        structure.append((element.tag, element.attrib, is_kept and text, faults, sorted(re.findall(r"%\d\$\w", text))))
+        errors = ("'" in bare, bare.count('"') % 2, "\\" in bare)
+        structure.append((element.tag, element.attrib, is_kept and text, errors, sorted(re.findall(r"%\d\$\w", text))))
     return structure
 
 
@@ -287,7 +287,7 @@ class Sample(NamedTuple):
     files: Any
     structure: Any
     rows: Any = None
-    """For a table."""
+    """The function that reads the rows, if the format is a table."""
 
 
 SAMPLES = {

@@ -1,4 +1,4 @@
-"""JSON, Android's and Apple's strings: as documents, and as corpora."""
+"""The files of apps (JSON, Android's XML and Apple's .strings), as documents and as corpora."""
 
 import json
 
@@ -79,9 +79,40 @@ def test_keys_that_only_look_like_a_plural_are_the_same_in_any_language(source, 
     ("one", "other"),
     [("A file", "{{count, number}} files"), ("%d file", "%d files"), ("Open this entry", "Open all of the entries")],
 )
-def test_a_plural_is_told_by_its_count_or_its_endings(one, other):
+def test_a_plural_is_recognised_by_its_count_or_its_endings(one, other):
     written = fill(json.dumps({"f_one": one, "f_other": other}), "json", target="pl")
     assert list(json.loads(written)) == ["f_one", "f_few", "f_many", "f_other"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "shows_number"),
+    [
+        ("%d dog", "%d files", True),
+        ("%d dog", "%1$d files", True),
+        ("{{count}} dog", "{{count, number}} files", True),
+        ("%d <b>dog</b>", "%d files", True),
+        ("one dog", "%d files", False),
+        ("<b>one</b> dog", "%d files", False),
+        ("the dog {{name}}", "{{count}} files", False),
+        ("%1$d dog, %2$s", "%1$d files", False),
+    ],
+)
+@pytest.mark.parametrize("name", ["json", "android", "po"])
+def test_the_russian_form_for_1_and_21_is_the_singular_only_if_that_shows_the_number(name, one, other, shows_number):
+    items = f'<item quantity="one">{one}</item><item quantity="other">{other}</item>'
+    sources = {
+        "json": json.dumps({"f_one": one, "f_other": other}),
+        "android": resources(f'<plurals name="f">{items}</plurals>'),
+        "po": f'msgid "{one}"\nmsgid_plural "{other}"\nmsgstr[0] ""\nmsgstr[1] ""\n',
+    }
+    assert ("Hund" in fill(sources[name], name, target="ru")) == shows_number
+
+
+def test_a_number_in_an_android_code_or_in_a_gettext_dialect_is_seen():
+    items = '<item quantity="one">one dog</item><item quantity="other"><xliff:g>%d</xliff:g> files</item>'
+    assert "Hund" not in fill(resources(f'<plurals name="f">{items}</plurals>'), "android", target="ru")
+    entry = '#, lisp-format\nmsgid "one dog"\nmsgid_plural "~D files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    assert "Hund" not in fill(entry, "po", target="ru")
 
 
 def flagged_plurals(source, name, target, **arguments):

@@ -1,4 +1,4 @@
-"""A translated page works as its source did: its forms, its template and its direction of writing."""
+"""HTML. A translated page works as its source did: its markup, forms, template and direction of writing."""
 
 import html5lib
 import pytest
@@ -6,6 +6,57 @@ from formats.filling import fill, seen
 from translation.scripted import ScriptedEngine
 
 import mt
+
+
+@pytest.mark.parametrize(
+    ("source", "written"),
+    [
+        ('<p>The dog\n  sees <a\n href="x">a cat</a>.</p>', '<p>Der Hund sieht <a\n href="x">ein Katze</a>.</p>'),
+        ("<p>A <img alt='red \"dog\"' src=dog> runs", "<p>Ein <img alt='rot &quot;Hund&quot;' src=dog> rennt"),
+        (
+            "<input placeholder=dog value=dog><input type=submit value='open'>",
+            "<input placeholder=\"Hund\" value=dog><input type=submit value='öffnen'>",
+        ),
+        (
+            '<meta name=description content="A dog"><meta name=author content="A dog">',
+            '<meta name=description content="Ein Hund"><meta name=author content="A dog">',
+        ),
+        ("<p>A <b translate=no>red <i>dog</i></b> runs", "<p>Ein <b translate=no>red <i>dog</i></b> rennt"),
+        ("<p translate=no title=dog>A dog<p>A cat", "<p translate=no title=dog>A dog<p>Ein Katze"),
+        (
+            "<ul class='a notranslate'><li>dog<li translate=yes>cat<li>dog</ul>cat",
+            "<ul class='a notranslate'><li>dog<li translate=yes>Katze<li>dog</ul>Katze",
+        ),
+        (
+            "<style>a { color: red }</style><script>open('<p>a dog')</script>dog",
+            "<style>a { color: red }</style><script>open('<p>a dog')</script>Hund",
+        ),
+        ("<textarea placeholder='dog'>dog</textarea>", "<textarea placeholder='Hund'>dog</textarea>"),
+        ("<p>A dog &lt;b&gt; &amp; a <code>cat</code>", "<p>Ein Hund &lt;b&gt; &amp; ein <code>cat</code>"),
+        ("<html lang=en-US><p lang=en>dog <q lang=fr>a dog</q>", "<html lang=de><p lang=de>Hund <q lang=fr>a dog</q>"),
+        ("<html dir=rtl>dog", '<html lang="de" dir=ltr>Hund'),
+    ],
+)
+def test_html(source, written):
+    assert fill(source, "html") == written
+
+
+def test_a_page_in_arabic_runs_right_to_left():
+    assert fill('<html lang="en">dog</html>', "html", target="ar") == '<html dir="rtl" lang="ar">Hund</html>'
+
+
+def test_the_links_of_a_menu_are_separate_sentences():
+    assert seen("<nav><a href=a>Red dogs</a> <a href=b>Cats</a></nav>", "html") == ["Cats", "Red dogs"]
+
+
+def test_a_heading_gets_no_full_stop():
+    assert fill("<h1>dog</h1><p>dog.", "html", lambda text: "Hund.") == "<h1>Hund</h1><p>Hund."
+
+
+def test_a_page_keeps_the_encoding_that_it_declares():
+    translator = mt.Translator(ScriptedEngine(lambda text: f"{text} 犬"))
+    page = "<meta charset=iso-8859-1><p>café"
+    assert translator.translate_document(page.encode("cp1252"), "html").content == f"{page} &#29356;".encode("cp1252")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +97,7 @@ def test_an_empty_translate_means_yes(attribute):
         ("<span><a>Dogs</a> · <a>Cats</a></span>", ["Cats", "Dogs"]),
     ],
 )
-def test_spans_and_line_breaks_part_items_but_no_sentence(source, sentences):
+def test_spans_and_line_breaks_separate_items_but_do_not_cut_a_sentence(source, sentences):
     shown = ["".join(filter(str.isascii, sentence)) for sentence in seen(source, "html")]
     assert sorted(" ".join(sentence.split()) for sentence in shown) == sentences
 

@@ -1,8 +1,64 @@
-"""What site generators add to Markdown, and links to headings."""
+"""Markdown, with what site generators add to it, and links to headings."""
 
 import pytest
 from formats.filling import fill, seen
 from helpers import run_mt
+from translation.scripted import translate
+
+
+@pytest.mark.parametrize(
+    ("source", "written"),
+    [
+        ("---\ntitle: A dog\n---\n# A dog #\n", "---\ntitle: A dog\n---\n# Ein Hund #\n"),
+        ("> - The red dog\r\n>   sees a cat.\r\n", "> - Der rot Hund\r\n>   sieht ein Katze.\r\n"),
+        ("A ***red*** _dog_ ~~runs~~ `a dog`", "Ein ***rot*** _Hund_ ~~rennt~~ `a dog`"),
+        ("```\na dog\n```\n\n    a dog\n\ndog", "```\na dog\n```\n\n    a dog\n\nHund"),
+        ('A [red dog](dog.md "a cat") ![a cat](cat.png)', 'Ein [rot Hund](dog.md "ein Katze") ![ein Katze](cat.png)'),
+        (
+            "A [dog] and a [cat][].\n\n[dog]: a\n[cat]: b\n",
+            "Ein [Hund][dog] und ein [Katze][cat].\n\n[dog]: a\n[cat]: b\n",
+        ),
+        ("| dog | `a\\|b` cat |\n|---|:-:|\n| dog | dog |\n", "| Hund | `a\\|b` Katze |\n|---|:-:|\n| Hund | Hund |\n"),
+        ("- [ ] a dog\n\n[^dog]: A cat runs.\n", "- [ ] ein Hund\n\n[^dog]: Ein Katze rennt.\n"),
+        ("> [!NOTE]\n> A dog\n\n:::tip a\nA cat\n:::\n", "> [!NOTE]\n> Ein Hund\n\n:::tip a\nEin Katze\n:::\n"),
+        ("A dog $a + b$ runs\n\n$$\na\n$$\n", "Ein Hund $a + b$ rennt\n\n$$\na\n$$\n"),
+        (
+            'A <kbd>dog</kbd> <img alt="cat">\n\n<p title=dog>\nA dog\n</p>\n',
+            'Ein <kbd>dog</kbd> <img alt="Katze">\n\n<p title="Hund">\nEin Hund\n</p>\n',
+        ),
+        ("A dog  \nA cat\\\ndog", "Ein Hund  \nEin Katze\\\nHund"),
+    ],
+)
+def test_markdown(source, written):
+    assert fill(source, "md") == written
+
+
+def test_a_wrapped_paragraph_is_one_sentence():
+    assert seen("1. The dog\n   sees a cat.\n", "md") == ["The dog sees a cat."]
+
+
+def test_characters_are_escaped_only_where_they_would_be_markup():
+    assert fill("dog", "md", lambda text: "2 * 3 [Hund]") == "2 * 3 [Hund]"
+    assert fill("dog", "md", lambda text: "1. _Hund_") == "1\\. \\_Hund\\_"
+
+
+def test_only_tildes_that_the_model_adds_are_escaped():
+    assert fill("dog", "md", lambda text: "a~b c~d") == "a\\~b c\\~d"
+    assert fill("A dog~2~ runs", "md") == "Ein Hund~2~ rennt"
+
+
+def test_emphasis_that_asterisks_cannot_spell_is_written_as_tags():
+    written = fill(
+        "A **dog** runs", "md", lambda text: text.replace("A", "这").replace("dog", "「犬」").replace("runs", "跑")
+    )
+    assert written == "这<strong>「犬」</strong>跑"
+
+
+def test_emphasis_in_a_plain_line_comes_through_any_model():
+    assert (
+        translate("A **red** dog, 2 * 3 * 4", lambda text: "Ein roter Hund, 2 * 3 * 4")
+        == "Ein **roter** Hund, 2 * 3 * 4"
+    )
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -23,7 +79,7 @@ def test_front_matter_stays_and_hides_no_prose(matter, line_end):
     assert fill(page, "md") == page.replace("dog", "Hund")
 
 
-def test_prose_between_two_rules_is_no_front_matter():
+def test_prose_between_two_rules_is_not_front_matter():
     assert fill("---\n\n# dog\n\nA cat runs.\n\n---\n", "md") == "---\n\n# Hund\n\nEin Katze rennt.\n\n---\n"
 
 
@@ -46,7 +102,7 @@ def test_attributes_stay_in_their_place(page):
     assert fill(page, "md", lambda text: "Hund") == page.replace("dog", "Hund")
 
 
-def test_the_frames_of_nested_blocks_stay():
+def test_the_syntax_of_nested_directives_stays():
     page = (
         '::red\n  :::cat{a="cat"}\n  ---\n  a: cat\n\n  b:\n    - cat\n  ---\n    ::::cat\n    #cat\n    dog\n\n'
         "    - dog\n\n    ```\n    ::\n    cat\n    ```\n    ::::\n  :::\n#cat\ndog\n::\n\n> ::cat\n> dog\n> ::\n"
@@ -88,7 +144,7 @@ def test_a_heading_keeps_the_anchor_that_a_link_needs(link, headings, written):
 
 
 @pytest.mark.usefixtures("scripted")
-def test_a_link_from_another_file_of_the_folder_arrives(tmp_path, monkeypatch):
+def test_a_link_from_another_file_of_the_folder_still_works(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "en/guide").mkdir(parents=True)
     (tmp_path / "en/a.md").write_text("# A dog\n# A cat\n")

@@ -41,7 +41,7 @@ def packed(parts):
 
 
 def word_file(paragraph, styles=None):
-    """With a footnote and a comment."""
+    """Make a Word document with one paragraph, a footnote and a comment."""
     empty = io.BytesIO()
     docx.Document().save(empty)
     parts = parts_of(empty.getvalue())
@@ -60,7 +60,7 @@ def translated(content, name, model=word_for_word, target="de"):
 
 
 def outline(content):
-    """The body without what every run has."""
+    """Return the XML of the body, without the tags that every run has."""
     body = parts_of(content)["word/document.xml"].decode().partition("<w:body>")[2].partition("</w:body>")[0]
     return re.sub(r"</?w:(?:r|t|p|rPr|lang)\b[^>]*>|w:", "", body)
 
@@ -128,7 +128,7 @@ def test_notes_are_translated_and_no_other_part_changes():
         ),
     ],
 )
-def test_what_a_paragraph_holds_stays_in_its_place(paragraph, written):
+def test_the_elements_of_a_paragraph_stay_in_their_places(paragraph, written):
     assert outline(translated(word_file(paragraph), "docx")) == written
 
 
@@ -141,7 +141,7 @@ def test_a_field_stays_whole_and_only_a_link_has_prose(instruction, shown):
     )
 
 
-def test_arabic_is_set_from_the_right():
+def test_arabic_is_set_right_to_left():
     source = word_file('<w:pPr><w:keepNext/><w:jc w:val="both"/></w:pPr>' + run("dog", "<w:b/>"))
     written = parts_of(translated(source, "docx", target="ar"))["word/document.xml"].decode()
     assert '<w:keepNext/><w:bidi w:val="1"/><w:jc' in written
@@ -172,13 +172,13 @@ def style(id, name, content=""):
     return f'<w:style w:styleId="{id}"><w:name w:val="{name}"/>{content}</w:style>'
 
 
-def test_styles_keep_their_look_in_a_complex_script():
+def test_styles_keep_their_formatting_in_a_complex_script():
     heading = style("H", "heading 1", '<w:rPr><w:b/><w:sz w:val="32"/><w:szCs w:val="20"/></w:rPr>')
     written = translated(word_file(run("dog"), heading), "docx", target="th")
     assert properties_in(written, "styles") == ['<b/><bCs/><sz val="32"/><szCs val="32"/>']
 
 
-def test_text_from_the_right_keeps_its_look_in_a_latin_script():
+def test_right_to_left_text_keeps_its_formatting_in_a_latin_script():
     normal = style("N", "Normal", '<w:pPr><w:bidi/></w:pPr><w:rPr><w:sz w:val="20"/><w:szCs w:val="32"/></w:rPr>')
     written = translated(word_file(run("a dog", "<w:bCs/><w:rtl/>"), normal), "docx")
     assert properties_in(written) == ['<b/><bCs/><rtl val="0"/><lang val="de"/>']
@@ -186,7 +186,7 @@ def test_text_from_the_right_keeps_its_look_in_a_latin_script():
     assert outline(written).startswith('<pPr><bidi val="0"/>')
 
 
-def test_latin_words_in_hebrew_have_runs_from_the_left():
+def test_latin_words_in_hebrew_have_left_to_right_runs():
     written = translated(word_file(run("A dog runs")), "docx", lambda _: "כלב Red Hat 9 רץ", "he")
     runs = docx.Document(io.BytesIO(written)).paragraphs[0].runs
     assert [(each.text, each.font.rtl) for each in runs] == [("כלב ", True), ("Red Hat 9", False), (" רץ", True)]
@@ -204,7 +204,7 @@ COURIER = '<w:rPr><w:rFonts w:ascii="Courier New"/></w:rPr>'
         ("Quellcode", COURIER, True),
         ("KeywordTok", '<w:basedOn w:val="V"/>', True),
         ("Caption", '<w:basedOn w:val="V"/><w:rPr><w:rFonts w:ascii="Arial"/></w:rPr>', False),
-        ("Ring", '<w:basedOn w:val="a1"/>', False),
+        ("Loop", '<w:basedOn w:val="a1"/>', False),
     ],
 )
 def test_only_styles_for_code_are_left_alone(name, content, is_code):

@@ -8,7 +8,7 @@ from translation.scripted import ScriptedEngine
 
 import mt
 
-SIGNS = [*"<>&\"'\\*_`[]|#-=+@?!;,:。\v", "**", "(x)", "1.", "~~", "-->", "]]>", "</p>", "<b>", "&amp;", "*/", "==="]
+SYNTAX = [*"<>&\"'\\*_`[]|#-=+@?!;,:。\v", "**", "(x)", "1.", "~~", "-->", "]]>", "</p>", "<b>", "&amp;", "*/", "==="]
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -28,11 +28,13 @@ def test_an_engine_that_returns_its_input_gives_the_file_back(name, data):
 
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(max_examples=60)
-@given(data=st.data(), signs=st.lists(st.sampled_from(SIGNS), min_size=1, max_size=4), glue=st.sampled_from(["", " "]))
-def test_whatever_the_model_writes_stays_text(name, data, signs, glue):
+@given(
+    data=st.data(), syntax=st.lists(st.sampled_from(SYNTAX), min_size=1, max_size=4), glue=st.sampled_from(["", " "])
+)
+def test_whatever_the_model_writes_stays_text(name, data, syntax, glue):
     def model(text):
-        words = [f"{signs[place % len(signs)]}{glue}{word}" for place, word in enumerate(reversed(text.split()))]
-        return " ".join(words) + glue + signs[-1]
+        words = [f"{syntax[place % len(syntax)]}{glue}{word}" for place, word in enumerate(reversed(text.split()))]
+        return " ".join(words) + glue + syntax[-1]
 
     sample = SAMPLES[name]
     content = data.draw(sample.files)

@@ -1,4 +1,4 @@
-"""What a document says of its own text: segments, locks, languages, wrapped lines and cues."""
+"""What a document says about its own text: segments, locks, languages, wrapped lines and cues."""
 
 import re
 
@@ -27,13 +27,13 @@ def marked(*sentences):
     return " ".join(f'<mrk mtype="seg" mid="{number}">{text}</mrk>' for number, text in enumerate(sentences, 1))
 
 
-def test_each_marked_sentence_is_a_unit_and_a_translated_one_is_left():
+def test_each_marked_sentence_is_a_unit_and_a_translated_one_is_kept():
     source = f"<source/><seg-source>{marked('The dog', 'a cat', 'a file')}</seg-source>"
     text, seen = fill(xliff_1(f"<trans-unit>{source}<target>{marked('', 'meine', '')}</target></trans-unit>"), "xliff")
     assert (targets(text), sorted(seen)) == ([marked("Der Hund", "meine", "ein Datei")], ["The dog", "a file"])
 
 
-def test_a_locked_sentence_is_left():
+def test_a_locked_sentence_is_not_translated():
     locks = (
         '<sdl:seg-defs xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"><sdl:seg id="1" locked="true"/></sdl:seg-defs>'
     )
@@ -77,7 +77,7 @@ def cues(*texts, model=word_for_word, **timing):
     return [cue.content for cue in srt.parse(text)], seen
 
 
-def test_a_sentence_over_several_cues_is_translated_whole_and_shared_out():
+def test_a_sentence_over_several_cues_is_translated_whole_and_divided_again():
     filled, seen = cues("<i>The red dog sees...</i>", "<i>...a cat and a file.</i>", "A cat sleeps.")
     assert sorted(seen) == ["A cat sleeps.", "The red dog sees a cat and a file."]
     assert filled == ["<i>Der rot Hund sieht ein...</i>", "<i>...Katze und ein Datei.</i>", "Ein Katze schläft."]

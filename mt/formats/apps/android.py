@@ -1,4 +1,8 @@
-"""Android's strings.xml. lxml checks the file, but does not tell where in it a text is, so the tags are found again."""
+"""Android's strings.xml.
+
+lxml checks that the file is well-formed, but does not give the position of a text. So the tags are found a second time,
+with a regular expression.
+"""
 
 import html
 import re
@@ -11,7 +15,7 @@ import regex
 from mt.errors import UnfillableError
 from mt.files.text import decode_document
 from mt.formats import xml
-from mt.formats.apps.keyed import Form, Messages, Plural
+from mt.formats.apps.keyed import Form, Messages, Plural, join_surrogates
 from mt.formats.passages import Edit, Mark, Passage, trimmed
 from mt.formats.plurals import CATEGORIES
 from mt.formats.reading import ReadOptions
@@ -19,18 +23,18 @@ from mt.formats.tags import Attribute, attributes_of, value_of
 from mt.text.languages import language_tag
 from mt.text.segment import SpanKind
 
-ROOT = "resources"
+_ROOT = "resources"
 
 _CDATA = r"<!\[CDATA\[(?P<cdata>.*?)\]\]>"
 _TOKEN = re.compile(
-    rf"""{_CDATA}|(?P<remark><!--.*?-->|<\?.*?\?>|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*+)?>)"""
+    rf"""{_CDATA}|(?P<comment><!--.*?-->|<\?.*?\?>|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*+)?>)"""
     r"""|<(?P<closing>/)?(?P<name>[^\s/>]++)(?:[^"'>]|"[^"]*+"|'[^']*+')*+>""",
     re.DOTALL,
 )
-_OWN_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);|#)[^;]++;")
+_CUSTOM_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);|#)[^;]++;")
 _CDATA_OR_ENTITY = re.compile(rf"{_CDATA}|&[^;]++;", re.DOTALL)
 _REFERENCE = re.compile(r"@null|@empty|[@?][*+]?(?:[\w.]+:)?(?:\w+/)?[\w.]+")
-# A quote in a tag of HTML is kept, as people mean it to be. Any other only keeps the blanks after it.
+# A quote in an HTML tag is kept, as its author intends. Any other quote only starts or ends text that keeps its spaces.
 _SYNTAX = re.compile(
     r'\\u(?P<hex>[0-9A-Fa-f]{4})|\\(?P<escaped>.)|(?P<tag><\w[^<>]*+>)|(?P<quote>")|\s++', re.DOTALL | re.ASCII
 )
@@ -49,7 +53,7 @@ class _Element:
     attributes: dict[str, Attribute]
     end_tag: re.Match[str]
     children: list["_Element | re.Match[str]"] = field(default_factory=list)
-    """Elements, comments and CDATA sections."""
+    """The elements, comments and CDATA sections that it contains."""
 
     def elements(self, name: str | None = None) -> list["_Element"]:
         return [each for each in self.children if isinstance(each, _Element) and name in (None, each.name)]
@@ -59,22 +63,22 @@ def read_android(content: bytes, name: str, options: ReadOptions) -> Messages:
     declared = xml.declared_encoding(content)
     text = decode_document(content, name, options.encoding, declared)
     root_name = xml.local_name(xml.read_tree(text, name).getroot())
-    if root_name != ROOT:
+    if root_name != _ROOT:
         raise UnfillableError(
-            f"{name} is XML that begins with <{root_name}>. Of XML, mt fills Android's <{ROOT}>, XLIFF and XHTML."
+            f"{name} is XML that begins with <{root_name}>. "
+            f"The only XML files that mt translates are Android's <{_ROOT}>, XLIFF and XHTML."
         )
-    root = _tree(text)
+    root = _parse(text)
     messages = Messages(text, declared_encoding=declared)
     language = language_tag(options.direction.target)
-    if "tools:locale" in root.attributes and language:
-        messages.edits.append(
-            Edit(root.attributes["tools:locale"].start, root.attributes["tools:locale"].end, [language])
-        )
+    locale = root.attributes.get("tools:locale")
+    if locale and language:
+        messages.edits.append(Edit(locale.start, locale.end, [language]))
     for element in root.elements():
         if _is_translatable(root) and _is_translatable(element):
-            _add(element, messages)
+            _add_resource(element, messages)
         else:
-            messages.edits.append(_removed(element, text))
+            messages.edits.append(_removal(element, text))
     return messages
 
 
@@ -82,15 +86,18 @@ def _is_translatable(element: _Element) -> bool:
     return value_of(element.attributes, "translatable") != "false"
 
 
-def _removed(element: _Element, text: str) -> Edit:
-    """Remove a resource, with its line if it has one to itself. A copy would hide later changes to the original."""
+def _removal(element: _Element, text: str) -> Edit:
+    """Return the edit that removes a resource, and its line if nothing else is on it.
+
+    A copy in the translated file would hide later changes to the original.
+    """
     start, end = element.tag.start(), element.end_tag.end()
     indent, line_end = _INDENT.match(text, 0, start), _END_OF_LINE.match(text, end)
     return Edit(indent.start(), line_end.end(), []) if indent and line_end else Edit(start, end, [])
 
 
-def _tree(text: str) -> _Element:
-    """Of XML that is known to be well-formed."""
+def _parse(text: str) -> _Element:
+    """Return the root element of XML that is known to be well-formed."""
     unclosed: list[_Element] = []
     for token in _TOKEN.finditer(text):
         if token["closing"]:
@@ -107,7 +114,7 @@ def _tree(text: str) -> _Element:
     return element
 
 
-def _add(element: _Element, messages: Messages) -> None:
+def _add_resource(element: _Element, messages: Messages) -> None:
     key = value_of(element.attributes, "name")
     product = value_of(element.attributes, "product")
     key += f"@{product}" if product else ""
@@ -134,7 +141,7 @@ def _add(element: _Element, messages: Messages) -> None:
 
 
 def _passage(element: _Element, key: str, text: str) -> Passage | None:
-    """None for a reference to another resource, and for nothing."""
+    """Return the text of an element, or None if it is empty, is not translatable or refers to another resource."""
     start, end = trimmed(text, element.tag.end(), max(element.end_tag.start(), element.tag.end()))
     if start == end or _REFERENCE.fullmatch(text, start, end) or not _is_translatable(element):
         return None
@@ -146,7 +153,7 @@ def _passage(element: _Element, key: str, text: str) -> Passage | None:
     start += is_quoted
     end -= is_quoted
     marks = [] if in_cdata else list(_marks(element, text))
-    read = partial(_read, in_cdata=in_cdata, is_quoted=is_quoted)
+    read = partial(_unescape, in_cdata=in_cdata, is_quoted=is_quoted)
     escape = partial(_escape, in_cdata=in_cdata)
     passage = Passage(text, start, end, marks, key, read, escape)
     if not is_quoted and passage.source.text != passage.source.text.strip(" "):
@@ -161,10 +168,10 @@ def _marks(element: _Element, text: str) -> Iterator[Mark]:
         yield from _entity_marks(text, position, start)
         position = end
         if isinstance(child, re.Match):
-            yield from [Mark(start, end, SpanKind.MARK)] if child["remark"] else []
+            yield from [Mark(start, end, SpanKind.MARK)] if child["comment"] else []
         elif child.name == "br" and child.tag is child.end_tag:
             yield Mark(start, end, SpanKind.LINE_BREAK)
-        elif child.name.endswith(":g") or child.tag is child.end_tag:  # <xliff:g> holds what is not translated
+        elif child.name.endswith(":g") or child.tag is child.end_tag:  # the content of <xliff:g> is not translated
             yield Mark(start, end, SpanKind.BREAK if child.name in _BLOCK_TAGS else SpanKind.WORD)
         else:
             is_block = child.name in _BLOCK_TAGS
@@ -175,11 +182,11 @@ def _marks(element: _Element, text: str) -> Iterator[Mark]:
 
 
 def _entity_marks(text: str, start: int, end: int) -> list[Mark]:
-    return [Mark(*entity.span(), SpanKind.WORD) for entity in _OWN_ENTITY.finditer(text, start, end)]
+    return [Mark(*entity.span(), SpanKind.WORD) for entity in _CUSTOM_ENTITY.finditer(text, start, end)]
 
 
-def _read(written: str, in_cdata: bool, is_quoted: bool) -> str:
-    """First as XML, and then by Android's own rules."""
+def _unescape(written: str, in_cdata: bool, is_quoted: bool) -> str:
+    """Turn a resource's text into plain text: first by the rules of XML, and then by those of Android."""
 
     def replace(found: re.Match[str]) -> str:
         nonlocal is_quoted
@@ -198,7 +205,7 @@ def _read(written: str, in_cdata: bool, is_quoted: bool) -> str:
         written = _CDATA_OR_ENTITY.sub(
             lambda found: html.unescape(found[0]) if found["cdata"] is None else found["cdata"], written
         )
-    return _SYNTAX.sub(replace, written).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return join_surrogates(_SYNTAX.sub(replace, written))
 
 
 def _escape(text: str, in_cdata: bool) -> str:

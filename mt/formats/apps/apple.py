@@ -1,10 +1,13 @@
-"""Apple's .strings files. The parsers of property lists drop comments and places, and the grammar is four lines."""
+"""Apple's .strings files.
+
+No property list parser is used, because they drop comments and positions, and the grammar takes only four lines.
+"""
 
 import re
 
 from mt.errors import MtError
 from mt.files.text import decode_document
-from mt.formats.apps.keyed import Messages
+from mt.formats.apps.keyed import Messages, join_surrogates
 from mt.formats.passages import Passage, line_finder
 from mt.formats.reading import ReadOptions
 
@@ -34,8 +37,8 @@ def read_apple_strings(content: bytes, name: str, options: ReadOptions) -> Messa
         if entry["value"]:
             is_quoted = entry["value"].startswith('"')
             start, end = entry.start("value") + is_quoted, entry.end("value") - is_quoted
-            key = _read(entry["key"].removeprefix('"').removesuffix('"'))
-            messages.singles.append(Passage(text, start, end, (), key, _read, _escape, "" if is_quoted else '"'))
+            key = _unescape(entry["key"].removeprefix('"').removesuffix('"'))
+            messages.singles.append(Passage(text, start, end, (), key, _unescape, _escape, "" if is_quoted else '"'))
         position = _after_gap(text, entry.end())
     return messages
 
@@ -46,10 +49,8 @@ def _after_gap(text: str, position: int) -> int:
     return gap.end()
 
 
-def _read(written: str) -> str:
-    """Two escapes may be the halves of one character."""
-    text = _ESCAPE.sub(_character, written.replace("\r\n", "\n"))
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _unescape(written: str) -> str:
+    return join_surrogates(_ESCAPE.sub(_character, written.replace("\r\n", "\n")))
 
 
 def _character(escape: re.Match[str]) -> str:

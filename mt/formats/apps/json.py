@@ -1,4 +1,4 @@
-"""An app's texts in JSON: i18next and others that nest strings under keys, ARB, and browser extensions."""
+"""An app's texts in JSON: i18next and other libraries that nest strings under keys, ARB, and browser extensions."""
 
 import json
 import re
@@ -24,46 +24,49 @@ _METADATA = re.compile(r"@|\$(?:schema|id|ref|comment)\Z|_{1,2}comment|_.+\.comm
 _TEXT_KEYS = ("message", "defaultMessage")
 _KEYS_BESIDE_A_TEXT = {*_TEXT_KEYS, "description", "placeholders", "id", "example", "meaning", "comment"}
 _PLURAL_KEY = re.compile(rf"(?P<stem>.*?(?P<ordinal>_ordinal)?_)(?P<category>{'|'.join(CATEGORIES)})", re.DOTALL)
-# `{{count}}` is i18next's own, and the others are those of libraries that name their keys as it does.
+# i18next writes `{{count}}`. The other placeholders come from libraries that name their keys as i18next does.
 _COUNT = re.compile(r"(?i)\{[\s-]*+(?:\w*count|n|num|number)\s*+[,}]|%(?:\d\$)?d")
-_CATEGORIES_OF_ANY_FILE = ("zero", "one")  # i18next uses the first in every language, and translations keep the second
+# A file in any language may have these: i18next always uses `zero`, and translated files keep the source's `one`.
+_CATEGORIES_OF_ANY_FILE = ("zero", "one")
 _SHORTEST_STEM = 3
-_LONGEST_ENDING = 4  # after a singular without its last letter, as in "chil-dren"
+_LONGEST_ENDING = 4  # letters that a plural adds to the singular without its last letter, as in "chil-dren"
 _WORD = re.compile(rf"[^\W\d]{{{_SHORTEST_STEM},}}")
-_LINK = re.compile(r"@(?:\.\w+)?:(?:\([\w.-]+\)|[\w-]+(?:\.[\w-]+)*)", re.ASCII)  # Vue's, to another message
+_LINK = re.compile(r"@(?:\.\w+)?:(?:\([\w.-]+\)|[\w-]+(?:\.[\w-]+)*)", re.ASCII)  # from one Vue message to another
 _LOCALE_KEY = "@@locale"
 
 Path = tuple[str | int, ...]
 
 
 class _String(NamedTuple):
+    """A string value, with its path from the root."""
+
     path: Path
     key: slice
-    """With its quotes, as the value is."""
+    """The range of its key in the file. Like `value`, it includes the quotes."""
     value: slice
 
 
 def read_json_messages(content: bytes, name: str, options: ReadOptions) -> Messages:
     text = decode_document(content, name, options.encoding)
-    bare = _STRING_OR_COMMENT.sub(_without_comment, text)
-    _check_depth(bare, name)
-    is_described = _describes_messages(_parse(bare, name))
+    uncommented = _STRING_OR_COMMENT.sub(_without_comment, text)
+    _check_depth(uncommented, name)
+    has_message_objects = _has_message_objects(_parse(uncommented, name))
     has_escapes_only = text.isascii() and re.search(r"\\u(?!00[0-7])", text) is not None
     escape = partial(_escape, as_ascii=has_escapes_only)
     language = language_tag(options.direction.target)
     messages = Messages(text)
     texts = []
-    for string in _strings(bare):
+    for string in _strings(uncommented):
         start, end = string.value.start + 1, string.value.stop - 1
         if string.path == (_LOCALE_KEY,) and language:
             messages.edits.append(Edit(start, end, [language.replace("-", "_")]))
-        elif _is_text(string.path, is_described):
+        elif _is_text(string.path, has_message_objects):
             links = [Mark(*link.span(), SpanKind.WORD) for link in _LINK.finditer(text, start, end)]
-            passage = Passage(text, start, end, links, _id(string.path), _read, escape)
+            passage = Passage(text, start, end, links, _id(string.path), _unescape, escape)
             if SURROGATE.search(passage.source.text):
                 raise MtError(f"{name}, line {line_finder(text)(start)}: half of a \\u escape is missing. Repair it.")
             texts.append((string, passage))
-    _sort_into(messages, texts, options.direction.source)
+    _add_strings(messages, texts, options.direction.source)
     return messages
 
 
@@ -89,7 +92,7 @@ def _parse(text: str, name: str) -> object:
 
 
 def _strings(text: str) -> Iterator[_String]:
-    """The values of valid JSON that are strings."""
+    """Yield the string values of JSON that is known to be valid."""
     path: list[str | int] = []
     key = slice(0, 0)
     for token in _TOKEN.finditer(text):
@@ -106,14 +109,14 @@ def _strings(text: str) -> Iterator[_String]:
             path[-1] += 1
 
 
-def _is_text(path: Path, is_described: bool) -> bool:
+def _is_text(path: Path, has_message_objects: bool) -> bool:
     if any(isinstance(key, str) and _METADATA.match(key) for key in path):
         return False
-    return not is_described or (len(path) > 1 and path[1] in _TEXT_KEYS)
+    return not has_message_objects or (len(path) > 1 and path[1] in _TEXT_KEYS)
 
 
-def _describes_messages(root: object) -> bool:
-    """Whether each entry is an object with a `message`, beside which a `description` is a note for translators."""
+def _has_message_objects(root: object) -> bool:
+    """Tell whether each entry is an object with a `message`. A `description` is then a note for translators."""
     if not isinstance(root, dict):
         return False
     for key, entry in root.items():
@@ -123,8 +126,11 @@ def _describes_messages(root: object) -> bool:
     return True
 
 
-def _sort_into(messages: Messages, strings: list[tuple[_String, Passage]], language: str) -> None:
-    """i18next's plurals are keys that end in a category, such as `files_one` and `files_other`."""
+def _add_strings(messages: Messages, strings: list[tuple[_String, Passage]], language: str) -> None:
+    """Add each string as a single text or as a plural form.
+
+    In i18next, the forms of a plural are keys that end in a category, such as `files_one` and `files_other`.
+    """
     groups: dict[Path, dict[str, Form]] = {}
     for (path, key, value), passage in strings:
         plural = _PLURAL_KEY.fullmatch(path[-1]) if path and isinstance(path[-1], str) else None
@@ -144,7 +150,10 @@ def _sort_into(messages: Messages, strings: list[tuple[_String, Passage]], langu
 
 
 def _is_plural(texts: dict[str, str], language: str, is_ordinal: bool) -> bool:
-    """Whether the texts show it. Keys alone do not: `step_one`, `step_two` and `step_other` are three messages."""
+    """Tell whether the texts, given by category, are the forms of one plural.
+
+    The keys alone do not show it: `step_one`, `step_two` and `step_other` are three messages.
+    """
     categories = list(plural_categories(language, ordinal=is_ordinal) or CATEGORIES)
     if "other" not in texts or not texts.keys() <= {*categories, *_CATEGORIES_OF_ANY_FILE}:
         return False
@@ -154,18 +163,18 @@ def _is_plural(texts: dict[str, str], language: str, is_ordinal: bool) -> bool:
 
 
 def _inflects_a_word(singular: str, plural: str) -> bool:
-    """Whether a word of the singular has another ending in the plural, as "entry" has in "entries"."""
+    """Tell whether a word of the singular has another ending in the plural, as "entry" has in "entries"."""
     singulars, plurals = set(_WORD.findall(singular)), set(_WORD.findall(plural))
     stems = {word[:_SHORTEST_STEM] + word[_SHORTEST_STEM:-1] for word in singulars - plurals}
-    beginnings = {word[: len(word) - cut] for word in plurals - singulars for cut in range(_LONGEST_ENDING + 1)}
-    return not stems.isdisjoint(beginnings)
+    prefixes = {word[: len(word) - cut] for word in plurals - singulars for cut in range(_LONGEST_ENDING + 1)}
+    return not stems.isdisjoint(prefixes)
 
 
 def _id(path: Path) -> str:
     return ".".join(map(str, path)).encode(errors="replace").decode()
 
 
-def _read(written: str) -> str:
+def _unescape(written: str) -> str:
     return json.loads(f'"{written}"')
 
 

@@ -1,4 +1,4 @@
-"""What the files of apps share: a text for each key, in one language, and plurals with a text for each category."""
+"""What the files of apps have in common: a text for each key, and plurals with a text for each category."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -18,33 +18,36 @@ _INDENT = regex.compile(r"(?r)(?:\r?\n|\r)?[ \t]*+")
 
 
 class Form(NamedTuple):
-    """The entry for one category of a plural."""
+    """The entry for one category of a plural, and its range in the file."""
 
     start: int
     end: int
     name: slice
-    """Where it names its category."""
+    """The range in which the entry names its category."""
     passage: Passage
 
 
 class Plural(NamedTuple):
     forms: dict[str, Form]
-    """By category. There is always `other`."""
+    """The entries by category. There is always an entry for `other`."""
     key_of: Callable[[str], str]
-    """The id of a category's text."""
+    """Return the id of a category's text."""
     separator: str = ""
+    """The punctuation between two entries."""
     is_ordinal: bool = False
     keeps_every_form: bool = False
-    """Its forms are keys, which a program may ask for by name in any language."""
+    """Whether a form stays even if the target language has no such category, as a program may ask for its key."""
 
 
 @dataclass
 class Messages:
+    """The texts of one file."""
+
     text: str
     singles: list[Passage] = field(default_factory=list)
     plurals: list[Plural] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
-    """Those that name the target language, or remove what a translation must not have."""
+    """The edits that name the target language, or remove what a translated file must not contain."""
     declared_encoding: str | None = None
 
     def by_key(self) -> dict[str, Passage]:
@@ -57,10 +60,10 @@ ReadMessages = Callable[[bytes, str, ReadOptions], Messages]
 
 @dataclass(eq=False)
 class _AddedForm(Passage):
-    """A copy of another category's entry."""
+    """A new entry for a category that the source lacks. It is a translated copy of the entry for `other`."""
 
     is_in_common_use: bool = True
-    """French has a category that only millions take, which is not worth a flag on every plural."""
+    """Whether small numbers use the category. French has one only for millions, which is not worth a flag."""
     position: int = 0
     before: str = ""
     after: str = ""
@@ -70,25 +73,32 @@ class _AddedForm(Passage):
 
 
 def keyed_document(read: ReadMessages, content: bytes, name: str, options: ReadOptions) -> TextDocument:
+    """Read an app's file with `read`, and give its plurals the categories of the target language."""
     messages = read(content, name, options)
     passages = [passage for passage in messages.singles if passage.has_words]
     edits = list(messages.edits)
     for plural in messages.plurals:
-        for change in _in_categories_of(options.direction.target, plural, messages.text):
+        for change in _adapt_plural(options.direction.target, plural, messages.text):
             if isinstance(change, Edit):
                 edits.append(change)
             else:
                 passages.append(change)
     document = TextDocument(content, messages.text, passages, edits, MESSAGE, messages.declared_encoding)
-    stand_ins = {each.id for each in passages if isinstance(each, _AddedForm) and each.is_in_common_use}
-    document.units = [unit._replace(is_stand_in=unit.id in stand_ins) for unit in document.units]
+    added_ids = {each.id for each in passages if isinstance(each, _AddedForm) and each.is_in_common_use}
+    document.units = [unit._replace(is_stand_in=unit.id in added_ids) for unit in document.units]
     return document
 
 
-def _in_categories_of(language: str, plural: Plural, text: str) -> Iterator[Passage | Edit]:
-    """A passage for each of the language's categories, and an edit that removes each entry that it cannot use."""
+def join_surrogates(text: str) -> str:
+    """Make one character of each surrogate pair, which a file spells as two escapes."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _adapt_plural(language: str, plural: Plural, text: str) -> Iterator[Passage | Edit]:
+    """Yield a passage for each category of the language, and an edit that removes each entry that is not used."""
     forms = plural.forms
-    texts = {category: form.passage.source.text for category, form in forms.items()}
+    # The file's own spelling shows the placeholders inside markup, as in <xliff:g>%d</xliff:g>.
+    texts = {category: text[form.passage.start : form.passage.end] for category, form in forms.items()}
     sources = sources_by_category(texts, language, ordinal=plural.is_ordinal)
     if plural.keeps_every_form:
         sources = {category: category for category in forms} | sources
@@ -100,12 +110,12 @@ def _in_categories_of(language: str, plural: Plural, text: str) -> Iterator[Pass
         if category in sources:
             following = next(each for each in kept if CATEGORIES.index(each) > CATEGORIES.index(category))
             numbers = plural_categories(language, ordinal=plural.is_ordinal)[category]
-            yield _added(category, plural, forms[following].start, text, bool(numbers))
+            yield _added_form(category, plural, forms[following].start, text, bool(numbers))
         if category in forms:
-            yield _removed(forms[category], forms["other"], text)
+            yield _removal(forms[category], forms["other"], text)
 
 
-def _added(category: str, plural: Plural, position: int, text: str, is_in_common_use: bool) -> Passage:
+def _added_form(category: str, plural: Plural, position: int, text: str, is_in_common_use: bool) -> Passage:
     start, end, name, other = plural.forms["other"]
     before = text[start : name.start] + category + text[name.stop : other.start]
     after = text[other.end : end] + plural.separator + _INDENT.match(text, 0, position)[0]
@@ -115,8 +125,8 @@ def _added(category: str, plural: Plural, position: int, text: str, is_in_common
     )  # fmt: skip
 
 
-def _removed(form: Form, other: Form, text: str) -> Edit:
-    """With the separator on the side of `other`, which always stays."""
+def _removal(form: Form, other: Form, text: str) -> Edit:
+    """Return the edit that removes an entry, with its separator on the side of `other`, which always stays."""
     if form.start < other.start:
         return Edit(form.start, _GAP_AFTER.match(text, form.end).end(), [])
     return Edit(_GAP_BEFORE.match(text, 0, form.start).start(), form.end, [])

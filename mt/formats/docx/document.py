@@ -1,12 +1,14 @@
-"""Word documents. python-docx is not used, as it reaches neither notes nor text boxes, and writes every part anew."""
+"""Finding the paragraphs of a Word document, and writing their translations.
+
+python-docx is not used, because it reaches neither footnotes nor text boxes, and because it rewrites every part.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from mt.errors import MtError
 from mt.formats.docx.language import LanguageSetter
 from mt.formats.docx.paragraph import Paragraph
-from mt.formats.docx.properties import qualified, value_at
-from mt.formats.docx.styles import CodeStyles
+from mt.formats.docx.properties import CodeStyles, qualified, text_in, value_at
 from mt.formats.office import Package
 from mt.formats.reading import ReadOptions
 from mt.formats.unit import PROSE, Translation, Unit
@@ -14,9 +16,9 @@ from mt.formats.xml import Element, Tree, local_name
 from mt.text.characters import has_letters
 from mt.text.languages import language_tag
 
-# The glossary has the prompts that empty content controls show, beside building blocks that the document does not show.
+# Word's glossary part has the prompts that empty content controls show. Its other building blocks are not shown.
 _PARTS_WITH_TEXT = ("header", "footer", "footnotes", "endnotes", "glossaryDocument")
-_BINDING = "{*}sdtPr/{*}dataBinding"  # in the main namespace, or in that of Word 2013
+_BINDING = "{*}sdtPr/{*}dataBinding"  # in the main namespace, or in the namespace of Word 2013
 
 
 class DocxDocument:
@@ -28,7 +30,7 @@ class DocxDocument:
         others = [part for kind, part in related if kind in _PARTS_WITH_TEXT]
         self._trees = {part: self._package.tree(part) for part in [main, *others]}
         if local_name(self._trees[main].getroot()) != "document":
-            raise MtError(f"{name} is not a Word document, whatever its name says.")
+            raise MtError(f"{name} is not a Word document, although it was given as docx.")
         self._style_trees = {part: self._package.tree(part) for kind, part in related if kind == "styles"}
         self._styles = next((tree.getroot() for tree in self._style_trees.values()), None)
         self.units: list[Unit] = []
@@ -48,7 +50,9 @@ class DocxDocument:
                     self._paragraphs.append((element, paragraph))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        bound = [(control, _text_of(control)) for control in _controls(self._trees.values()) if _is_refilled(control)]
+        bound = [
+            (control, text_in(control)) for control in _controls(self._trees.values()) if _is_refilled_by_word(control)
+        ]
         language = LanguageSetter(self._language, self._styles)
         changed = {}
         for unit, (element, paragraph), translation in zip(self.units, self._paragraphs, translations, strict=True):
@@ -58,7 +62,7 @@ class DocxDocument:
                     language.set_paragraph(element, runs)
                 changed[unit.id] = self._trees[unit.id]
         for control, source_text in bound:
-            if _text_of(control) != source_text:
+            if text_in(control) != source_text:
                 _unbind(control)
         if language.adapt_styles():
             changed |= self._style_trees
@@ -66,7 +70,10 @@ class DocxDocument:
 
 
 def _is_shown(paragraph: Element, prompts: set[str]) -> bool:
-    """It is not, if a tracked change removed its text box or its row, or if it is in a spare building block."""
+    """Tell whether Word shows a paragraph.
+
+    It does not if a tracked change removed the paragraph's text box or row, or if it is in an unused building block.
+    """
     if next(paragraph.iterancestors("{*}del", "{*}moveFrom"), None) is not None:
         return False
     if any(row.find("{*}trPr/{*}del") is not None for row in paragraph.iterancestors("{*}tr")):
@@ -79,17 +86,16 @@ def _controls(trees: Iterable[Tree]) -> Iterator[Element]:
         yield from tree.iter("{*}sdt")
 
 
-def _is_refilled(control: Element) -> bool:
-    """Whether Word replaces its text, on opening the file, by that of custom XML or of a property such as the title."""
+def _is_refilled_by_word(control: Element) -> bool:
+    """Tell whether Word replaces a content control's text when it opens the file.
+
+    The new text comes from custom XML, or from a property of the document such as its title.
+    """
     is_empty = control.find("{*}sdtPr/{*}showingPlcHdr") is not None
     return control.find(_BINDING) is not None and not is_empty
 
 
-def _text_of(control: Element) -> str:
-    return "".join(text.text or "" for text in control.iter("{*}t"))
-
-
 def _unbind(control: Element) -> None:
-    """The data that it was bound to is not translated instead, because other programs read that."""
+    """Stop Word from replacing a control's text. The bound data is not translated, because other programs read it."""
     for binding in control.findall(_BINDING):
         binding.getparent().remove(binding)

@@ -1,7 +1,7 @@
-"""Telling Word the language of translated text, for its spelling checker, its direction and its look.
+"""Telling Word the language of translated text, for its spelling checker, its direction and its formatting.
 
-Word sorts scripts into Latin, East Asian and complex ones, and a run has a language for each. A run that is marked
-`rtl` or `cs` is complex. It takes bold, italics and size from properties of their own: `bCs`, `iCs` and `szCs`.
+Word sorts scripts into Latin, East Asian and complex ones, and a run has a language for each group. A run that is
+marked `rtl` or `cs` is complex. It takes bold, italics and size from separate properties: `bCs`, `iCs` and `szCs`.
 """
 
 from collections import Counter
@@ -9,7 +9,7 @@ from copy import deepcopy
 
 import regex
 
-from mt.formats.docx.properties import ensure_property, is_on, properties_of, qualified, set_property
+from mt.formats.docx.properties import ensure_property, is_on, properties_of, qualified, set_property, text_in
 from mt.formats.xml import Element, first_child
 from mt.text.languages import CJK_SCRIPTS, RIGHT_TO_LEFT_SCRIPTS, is_right_to_left, script_of
 
@@ -21,10 +21,10 @@ _COMPLEX_SCRIPTS = (
     "Khmr", "Lana", "Laoo", "Mong", "Mymr", "Tale", "Talu", "Tavt", "Thai", "Tibt",
 )  # fmt: skip
 _LANGUAGE_ATTRIBUTES = {**dict.fromkeys(_EAST_ASIAN_SCRIPTS, "eastAsia"), **dict.fromkeys(_COMPLEX_SCRIPTS, "bidi")}
-_COMPLEX_TWINS = {"b": "bCs", "i": "iCs", "sz": "szCs"}
-_FROM_THE_RIGHT = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}"
-_LETTER_FROM_THE_RIGHT = regex.compile(f"[{_FROM_THE_RIGHT}]")
-_WORDS_FROM_THE_LEFT = regex.compile(rf"(\p{{Bidi_Class=L}}(?:[^{_FROM_THE_RIGHT}]*[\p{{Bidi_Class=L}}0-9])?)")
+_COMPLEX_PROPERTIES = {"b": "bCs", "i": "iCs", "sz": "szCs"}
+_RTL = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}"
+_RTL_LETTER = regex.compile(f"[{_RTL}]")
+_LTR_WORDS = regex.compile(rf"(\p{{Bidi_Class=L}}(?:[^{_RTL}]*[\p{{Bidi_Class=L}}0-9])?)")
 
 
 class LanguageSetter:
@@ -36,31 +36,31 @@ class LanguageSetter:
         self._styles = styles
         switches = () if styles is None else styles.iter("{*}bidi", "{*}rtl", "{*}cs")
         self._on_in_a_style = {switch.tag for switch in switches if is_on(switch)}
-        self._letters: Counter[bool] = Counter()  # by whether their source was complex
+        self._letters: Counter[bool] = Counter()  # translated characters, by whether their run was complex before
 
     def set_paragraph(self, paragraph: Element, runs: list[Element]) -> None:
-        """Mark a translated paragraph, and the runs that have its words."""
+        """Set the language and direction of a translated paragraph, and of the runs that contain its words."""
         self._switch(paragraph, "bidi", self._is_rtl)
-        is_mixed = self._is_rtl and any(_LETTER_FROM_THE_RIGHT.search(_text_of(run)) for run in runs)
+        is_mixed = self._is_rtl and any(_RTL_LETTER.search(text_in(run)) for run in runs)
         for run in runs:
             self._set_run(run)
             if is_mixed:
-                self._set_apart_words_from_the_left(run)
+                self._separate_ltr_words(run)
 
     def adapt_styles(self) -> bool:
-        """Make the styles look in the new script as they did in the old. Returns whether that changed one."""
+        """Make the styles look the same in the new script as in the old one. Return whether any style changed."""
         was_complex = self._letters[True] > self._letters[False]
         if self._styles is None or not self._letters or was_complex == self._is_complex:
             return False
-        changes = [_carry_look(properties, self._is_complex) for properties in list(self._styles.iter("{*}rPr"))]
+        changes = [_copy_formatting(properties, self._is_complex) for properties in list(self._styles.iter("{*}rPr"))]
         return any(changes)
 
     def _set_run(self, run: Element) -> None:
         properties = properties_of(run)
         was_complex = any(self._is_switched_on(properties, name) for name in ("rtl", "cs"))
-        self._letters[was_complex] += len(_text_of(run))
+        self._letters[was_complex] += len(text_in(run))
         if was_complex != self._is_complex:
-            _carry_look(properties, self._is_complex)
+            _copy_formatting(properties, self._is_complex)
         self._switch(run, "rtl", self._is_rtl)
         self._switch(run, "cs", self._is_complex and not self._is_rtl)
         set_property(properties, "lang", self._language, self._attribute)
@@ -68,9 +68,9 @@ class LanguageSetter:
         if fonts is not None and self._attribute == "val":
             fonts.attrib.pop(qualified(fonts, "hint"), None)  # it would give quotation marks an East Asian font
 
-    def _set_apart_words_from_the_left(self, run: Element) -> None:
-        """Give such words runs of their own, as the standard does not allow them in a run that is marked `rtl`."""
-        for index, text in enumerate(_WORDS_FROM_THE_LEFT.split(_text_of(run))):
+    def _separate_ltr_words(self, run: Element) -> None:
+        """Give left-to-right words their own runs, as the standard does not allow them in a run marked `rtl`."""
+        for index, text in enumerate(_LTR_WORDS.split(text_in(run))):
             if text:
                 piece = _with_text(run, text)
                 self._switch(piece, "rtl", index % 2 == 0)
@@ -82,16 +82,14 @@ class LanguageSetter:
         return qualified(properties, name) in self._on_in_a_style if own is None else is_on(own)
 
     def _switch(self, owner: Element, name: str, is_wanted: bool) -> None:
+        """Turn a property of a run or a paragraph on or off. It is turned off only where it may be on."""
         may_be_on = qualified(owner, name) in self._on_in_a_style or owner.find(f"*/{{*}}{name}") is not None
         if is_wanted or may_be_on:
             set_property(properties_of(owner), name, str(int(is_wanted)))
 
 
-def _text_of(run: Element) -> str:
-    return run.findtext("{*}t", "")
-
-
 def _with_text(run: Element, text: str) -> Element:
+    """Return a copy of a run with another text."""
     piece = run.makeelement(run.tag, nsmap=run.nsmap)
     piece.append(deepcopy(properties_of(run)))
     original = run.find("{*}t")
@@ -100,15 +98,15 @@ def _with_text(run: Element, text: str) -> Element:
     return piece
 
 
-def _carry_look(properties: Element, to_complex: bool) -> bool:
-    """Copy bold, italics and size to the properties that the new script reads. Returns whether one changed.
+def _copy_formatting(properties: Element, to_complex: bool) -> bool:
+    """Copy bold, italics and size to the properties that the new script uses. Return whether any of them changed.
 
-    Word leaves a stray `bCs` on Latin text that is not bold, so that goes. A `b` alone stays, as many programs write
-    nothing else for any script.
+    A `bCs` without a `b` is removed, because Word leaves it on Latin text that is not bold. A `b` without a `bCs`
+    stays, because many programs write only `b`, whatever the script.
     """
     has_changed = False
-    for latin, twin in _COMPLEX_TWINS.items():
-        old_name, new_name = (latin, twin) if to_complex else (twin, latin)
+    for latin_name, complex_name in _COMPLEX_PROPERTIES.items():
+        old_name, new_name = (latin_name, complex_name) if to_complex else (complex_name, latin_name)
         old, new = first_child(properties, old_name), first_child(properties, new_name)
         if old is not None and (new is None or new.items() != old.items()):
             new = ensure_property(properties, new_name)

@@ -1,7 +1,7 @@
-"""A paragraph of Word as a segment, and the way back.
+"""Reading a Word paragraph as a segment, and writing its translation back.
 
-Word cuts a sentence into runs wherever it was edited. The formatting that most of its letters have needs no code, and a
-stretch with any other gets a pair:
+Word cuts a sentence into runs wherever it was edited. The formatting that most of the letters have needs no code. Text
+with any other formatting gets a pair of codes:
 
     the runs        [A ] [big d] [og: bold] [ runs.]
     the unit        A big <c0-0>dog</c0-0> runs.
@@ -18,39 +18,48 @@ from typing import NamedTuple
 from lxml import etree
 
 from mt.formats.coding import SegmentBuilder
-from mt.formats.docx.properties import value_at
-from mt.formats.docx.styles import CodeStyles
-from mt.formats.xml import XML_SPACE, Element, first_child, local_name, new_child, without_forbidden
+from mt.formats.docx.properties import CodeStyles, value_at
+from mt.formats.xml import (
+    XML_SPACE,
+    Element,
+    first_child,
+    local_name,
+    namespaced_attribute,
+    new_child,
+    without_forbidden,
+)
 from mt.text.characters import WORD, starts_with_letter
 from mt.text.segment import Segment, SpanKind
 
 _INSERTIONS = ("ins", "moveTo")
 _CONTAINERS = ("hyperlink", "smartTag", "customXml", "dir", "bdo", "sdt", *_INSERTIONS)
-_DROPPED = ("proofErr", "lastRenderedPageBreak", "softHyphen")  # they hold only for the source's words
-_UNSEEN_PROPERTIES = ("lang", "noProof", "kern", "spacing", "w", "rtl", "cs", "webHidden")
+_DROPPED = ("proofErr", "lastRenderedPageBreak", "softHyphen")  # they apply only to the source's words
+_INVISIBLE_PROPERTIES = ("lang", "noProof", "kern", "spacing", "w", "rtl", "cs", "webHidden")
 _KIND_OF_OBJECT = {
     **dict.fromkeys(("tab", "ptab", "br", "cr", "oMathPara"), SpanKind.BREAK),
     **dict.fromkeys(("fldSimple", "oMath", "ruby"), SpanKind.WORD),
     **dict.fromkeys(("drawing", "pict", "object", "AlternateContent", "sym"), SpanKind.SYMBOL),
     **dict.fromkeys(("footnoteReference", "endnoteReference", "footnoteRef", "endnoteRef"), SpanKind.SYMBOL),
-}  # any other, such as a bookmark or deleted text, is not seen
+}  # any other element, such as a bookmark or deleted text, is invisible
 
 
 class _Role(Enum):
     TEXT = auto()
-    IN_RUN = auto()  # an element that stands in a run
-    BESIDE_RUNS = auto()
-    OPENS = auto()  # a container, such as a link
+    IN_RUN = auto()  # an element inside a run, such as a tab
+    BESIDE_RUNS = auto()  # an element between runs, such as a bookmark
+    OPENS = auto()  # the start of a container, such as a link
     CLOSES = auto()
-    FORMATS = auto()  # the text after it
+    FORMATS = auto()  # the start of text with other formatting than the usual
     UNFORMATS = auto()
 
 
 class _Item(NamedTuple):
+    """A piece of a paragraph: text, an element, or the start or end of a container or of some formatting."""
+
     role: _Role
     element: Element | None = None
     properties: Element | None = None
-    """Of its run."""
+    """The properties of its run."""
     text: str = ""
 
 
@@ -64,32 +73,32 @@ class Paragraph:
         texts = [item for item in items if item.role is _Role.TEXT and not self._is_code(item.properties)]
         letters: Counter[bytes] = Counter()
         for item in texts:
-            letters[_look(item.properties)] += sum(map(str.isalpha, item.text))
-        self._usual_look = max(letters, key=letters.__getitem__, default=b"")
-        self._usual = next((item.properties for item in texts if _look(item.properties) == self._usual_look), None)
+            letters[_format_key(item.properties)] += sum(map(str.isalpha, item.text))
+        self._usual_key = max(letters, key=letters.__getitem__, default=b"")
+        self._usual = next((item.properties for item in texts if _format_key(item.properties) == self._usual_key), None)
         self._add(items)
         self.source = self._builder.segment()
 
     def write(self, translation: Segment) -> list[Element]:
-        """Returns the runs that have the translation's words."""
-        for holder in [self._element, *map(_content_of, self._containers)]:
-            holder[:] = [child for child in holder if local_name(child).endswith("Pr")]
-        holders = [self._element]
+        """Replace the paragraph's content by the translation. Return the runs that contain the translation's words."""
+        for parent in [self._element, *map(_content_of, self._containers)]:
+            parent[:] = [child for child in parent if local_name(child).endswith("Pr")]
+        parents = [self._element]
         formats = [self._usual]
         first, *others = translation.texts_between_codes()
         runs = _add_text(self._element, self._usual, first)
         for span, following in zip(translation.spans, others, strict=True):
             assert span.code is not None
             for item in self._builder.originals[span.code]:
-                _write_item(item, holders, formats)
-            runs += _add_text(holders[-1], formats[-1], following)
+                _write_item(item, parents, formats)
+            runs += _add_text(parents[-1], formats[-1], following)
         return runs
 
     def _is_code(self, properties: Element | None) -> bool:
         return value_at(properties, "rStyle") in self._code_styles
 
-    def _items(self, holder: Element) -> Iterator[_Item]:
-        for child in holder:
+    def _items(self, parent: Element) -> Iterator[_Item]:
+        for child in parent:
             name = local_name(child)
             if name == "r" and etree.QName(child).namespace == etree.QName(self._element).namespace:
                 yield from _items_of_run(child)
@@ -102,6 +111,7 @@ class Paragraph:
                 yield _Item(_Role.BESIDE_RUNS, child)
 
     def _add(self, items: list[_Item]) -> None:
+        """Add the items to the segment, as text and codes."""
         index = 0
         while index < len(items):
             end, kind = _extent(items, index)
@@ -113,8 +123,8 @@ class Paragraph:
             index = end
 
     def _add_texts(self, items: list[_Item]) -> None:
-        for look, text, properties in _stretches(items, self._usual_look):
-            if look == self._usual_look:
+        for key, text, properties in _split_by_format(items, self._usual_key):
+            if key == self._usual_key:
                 self._builder.add_text(text)
             elif self._is_code(properties):
                 self._builder.add_code([_Item(_Role.TEXT, None, properties, text)], SpanKind.WORD)
@@ -156,61 +166,68 @@ def _is_object(item: _Item) -> bool:
     return item.element is not None and local_name(item.element) in _KIND_OF_OBJECT
 
 
-def _look(properties: Element | None) -> bytes:
-    """What tells one formatting from another."""
-    seen = []
+def _format_key(properties: Element | None) -> bytes:
+    """Return a key that is equal for runs that look the same."""
+    visible = []
     for child in () if properties is None else properties:
         only_hints = local_name(child) == "rFonts" and all(key.endswith("hint") for key in child.attrib)
-        if local_name(child) not in _UNSEEN_PROPERTIES and not only_hints:
-            seen.append(etree.tostring(child, with_tail=False))
-    return b"".join(seen)
+        if local_name(child) not in _INVISIBLE_PROPERTIES and not only_hints:
+            visible.append(etree.tostring(child, with_tail=False))
+    return b"".join(visible)
 
 
-def _stretches(items: list[_Item], usual: bytes) -> Iterator[tuple[bytes, str, Element | None]]:
-    """Each look with its text. A word has that of most of its letters, and a blank that of both its neighbours."""
-    properties = {_look(item.properties): item.properties for item in items}
+def _split_by_format(items: list[_Item], usual: bytes) -> Iterator[tuple[bytes, str, Element | None]]:
+    """Split the text where its formatting changes, and yield each piece with its formatting key and properties.
+
+    A word gets the formatting of most of its letters. A space gets that of its neighbours if they agree, and otherwise
+    the usual formatting.
+    """
+    properties = {_format_key(item.properties): item.properties for item in items}
     text = "".join(item.text for item in items)
-    looks = [look for item in items for look in [_look(item.properties)] * len(item.text)]
+    keys = [key for item in items for key in [_format_key(item.properties)] * len(item.text)]
     for word in WORD.finditer(text):
-        own = Counter(looks[word.start() : word.end()])
-        if len(own) > 1 and not any(b"vertAlign" in look for look in own):  # but H₂O stays
-            looks[word.start() : word.end()] = [own.most_common(1)[0][0]] * len(word[0])
-    for blank in re.finditer(" +", text):
-        before, after = looks[blank.start() - 1 : blank.start()], looks[blank.end() : blank.end() + 1]
+        counts = Counter(keys[word.start() : word.end()])
+        if len(counts) > 1 and not any(b"vertAlign" in key for key in counts):  # the 2 in H₂O stays a subscript
+            keys[word.start() : word.end()] = [counts.most_common(1)[0][0]] * len(word[0])
+    for space in re.finditer(" +", text):
+        before, after = keys[space.start() - 1 : space.start()], keys[space.end() : space.end() + 1]
         if before or after:
-            looks[blank.start() : blank.end()] = (before if before == after else [usual]) * len(blank[0])
-    for look, group in groupby(zip(looks, text, strict=True), lambda each: each[0]):
-        yield look, "".join(character for _, character in group), properties.get(look)
+            keys[space.start() : space.end()] = (before if before == after else [usual]) * len(space[0])
+    for key, group in groupby(zip(keys, text, strict=True), lambda each: each[0]):
+        yield key, "".join(character for _, character in group), properties.get(key)
 
 
 def _extent(items: list[_Item], start: int) -> tuple[int, SpanKind | None]:
-    """Where the code that begins here ends, and its kind. Text has none."""
+    """Return where the code or text that begins at `start` ends, and the kind of the code. Text has no kind."""
     item = items[start]
     if item.role is _Role.TEXT:
-        return next(
-            (index for index in range(start, len(items)) if items[index].role is not _Role.TEXT), len(items)
-        ), None
+        others = (index for index in range(start, len(items)) if items[index].role is not _Role.TEXT)
+        return next(others, len(items)), None
     if item.role in (_Role.OPENS, _Role.CLOSES):
         return start + 1, SpanKind.OPEN if item.role is _Role.OPENS else SpanKind.CLOSE
-    if _field_sign(item) == "begin":
+    if _field_delimiter(item) == "begin":
         return _extent_of_field(items, start)
-    if _field_sign(item) == "end":
+    if _field_delimiter(item) == "end":
         return start + 1, SpanKind.CLOSE
     return start + 1, _KIND_OF_OBJECT.get(local_name(item.element), SpanKind.MARK)
 
 
 def _extent_of_field(items: list[_Item], start: int) -> tuple[int, SpanKind]:
-    """What a field shows is computed, as a page's number is. That of a link or of several paragraphs is prose."""
+    """Return where the code for a field ends, and its kind.
+
+    Most fields show a computed result, such as a page number, and become one code. The result of a link, or of a field
+    over several paragraphs, is prose. Then the code ends before the result.
+    """
     depth = 0
     result_start = len(items)
     is_link = False
     for index in range(start, len(items)):
-        sign = _field_sign(items[index])
-        depth += (sign == "begin") - (sign == "end")
+        delimiter = _field_delimiter(items[index])
+        depth += (delimiter == "begin") - (delimiter == "end")
         element = items[index].element
         if element is not None and local_name(element) == "instrText":
             is_link |= depth == 1 and "HYPERLINK" in (element.text or "")
-        if sign == "separate" and depth == 1:
+        if delimiter == "separate" and depth == 1:
             result_start = index + 1
         if is_link and result_start <= index:
             break
@@ -219,40 +236,41 @@ def _extent_of_field(items: list[_Item], start: int) -> tuple[int, SpanKind]:
     return result_start, SpanKind.OPEN
 
 
-def _field_sign(item: _Item) -> str:
+def _field_delimiter(item: _Item) -> str:
+    """Return `begin`, `separate` or `end` for the items that delimit a field, and "" for any other item."""
     if item.element is None or local_name(item.element) != "fldChar":
         return ""
-    return next((value for key, value in item.element.items() if key.endswith("fldCharType")), "")
+    return namespaced_attribute(item.element, "fldCharType")
 
 
-def _write_item(item: _Item, holders: list[Element], formats: list[Element | None]) -> None:
-    """Elements are moved and not copied, as a text box has paragraphs of its own that are yet to be written."""
+def _write_item(item: _Item, parents: list[Element], formats: list[Element | None]) -> None:
+    """Write one item of a code. Elements are moved and not copied, as a text box has paragraphs still to be written."""
     if item.role is _Role.TEXT:
-        _add_text(holders[-1], item.properties, item.text)
+        _add_text(parents[-1], item.properties, item.text)
     elif item.role is _Role.IN_RUN:
-        _add_run(holders[-1], item.properties).append(item.element)
+        _add_run(parents[-1], item.properties).append(item.element)
     elif item.role is _Role.FORMATS:
         formats.append(item.properties)
     elif item.role is _Role.UNFORMATS:
         formats.pop()
     elif item.role is _Role.CLOSES:
-        holders.pop()
+        parents.pop()
     else:
-        holders[-1].append(item.element)
+        parents[-1].append(item.element)
         if item.role is _Role.OPENS:
-            holders.append(_content_of(item.element))
+            parents.append(_content_of(item.element))
 
 
-def _add_run(holder: Element, properties: Element | None) -> Element:
-    run = new_child(holder, "r")
+def _add_run(parent: Element, properties: Element | None) -> Element:
+    run = new_child(parent, "r")
     if properties is not None:
         run.append(deepcopy(properties))
     return run
 
 
-def _add_text(holder: Element, properties: Element | None, text: str) -> list[Element]:
+def _add_text(parent: Element, properties: Element | None, text: str) -> list[Element]:
     if not text:
         return []
-    run = _add_run(holder, properties)
+    run = _add_run(parent, properties)
     new_child(run, "t", {XML_SPACE: "preserve"}).text = without_forbidden(text)
     return [run]

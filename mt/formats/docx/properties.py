@@ -1,10 +1,12 @@
-"""The properties of Word's runs and paragraphs. Word refuses a file that has them out of the schema's order."""
+"""The properties of Word's runs and paragraphs, and the styles that mark them as program code."""
+
+import re
 
 from lxml import etree
 
 from mt.formats.xml import Element, local_name, new_child
 
-# Each list ends with the last property that is ever added here.
+# Word refuses a file whose properties are not in the schema's order. Each list stops at the last one that mt adds.
 _ORDER = {
     "rPr": (
         "rStyle", "rFonts", "b", "bCs", "i", "iCs", "caps", "smallCaps", "strike", "dstrike", "outline", "shadow",
@@ -20,16 +22,32 @@ _ORDER = {
 }  # fmt: skip
 _OFF = ("0", "false", "off")
 
+_WORD_OF_NAME = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|[^\W\d_]++")  # ids have no spaces: `HTMLCodeChar`
+# A style is for code if its name has one of these words, and otherwise only qualifiers. "Code of Conduct" is not.
+_CODE_WORDS = {"code", "codeblock", "sourcecode", "verbatim", "preformatted"}
+_QUALIFIERS = {
+    "block", "char", "character", "example", "fenced", "html", "inline", "line", "listing", "paragraph", "program",
+    "sample", "snippet", "source", "style", "text",
+}  # fmt: skip
+# Any other style for code needs both a hint in its name and a monospace font. A screenplay has only the font.
+_HINT = re.compile("(?i)[ck][oó]d|код|コード|代码|source|quell|html|macro|listing|verbatim|console|terminal|command")
+_MONOSPACE_FONT = re.compile(r"(?i)courier|consol|menlo|monaco|typewriter|mono\b|monospace|\bcode\b")
+_LONGEST_CHAIN = 100  # styles that are based on each other. In a damaged file, they may form a loop.
+
 
 def qualified(element: Element, name: str) -> str:
-    """Put a name in the element's namespace, which differs between Word's strict and usual files."""
+    """Put a name in the element's namespace, which differs between Word's strict and transitional files."""
     return f"{{{etree.QName(element).namespace}}}{name}"
 
 
 def value_at(element: Element | None, path: str, attribute: str = "val") -> str:
-    """Read an attribute of the element at a path such as `pPr/pStyle`. It is empty if either is missing."""
+    """Return an attribute of the element at a path such as `pPr/pStyle`, or "" if either is missing."""
     found = None if element is None else element.find("/".join(f"{{*}}{name}" for name in path.split("/")))
     return "" if found is None else found.get(qualified(found, attribute), "")
+
+
+def text_in(element: Element) -> str:
+    return "".join(text.text or "" for text in element.iter("{*}t"))
 
 
 def is_on(switch: Element | None) -> bool:
@@ -47,7 +65,7 @@ def properties_of(owner: Element) -> Element:
 
 
 def ensure_property(properties: Element, name: str) -> Element:
-    """Find a property, or add it in its place."""
+    """Find a property, or add it at its place in the schema's order."""
     found = properties.find(qualified(properties, name))
     if found is None:
         order = _ORDER[local_name(properties)]
@@ -60,3 +78,39 @@ def ensure_property(properties: Element, name: str) -> Element:
 
 def set_property(properties: Element, name: str, value: str, attribute: str = "val") -> None:
     ensure_property(properties, name).set(qualified(properties, attribute), value)
+
+
+class CodeStyles:
+    """The ids of the styles for code, and of the styles that are based on one and set no font for prose.
+
+    A style is recognised by its name, since Word translates the ids: `HTML Preformatted` has the id `HTMLVorformatiert`
+    in German.
+    """
+
+    def __init__(self, styles: Element | None) -> None:
+        defined = () if styles is None else styles.iterchildren("{*}style")
+        self._styles = {style.get(qualified(style, "styleId")): style for style in defined}
+        self._cache: dict[str, bool] = {}
+
+    def __contains__(self, style_id: str) -> bool:
+        if style_id not in self._cache:
+            self._cache[style_id] = self._is_for_code(style_id)
+        return self._cache[style_id]
+
+    def _is_for_code(self, style_id: str) -> bool:
+        for _ in range(_LONGEST_CHAIN):
+            style = self._styles.get(style_id)
+            name = value_at(style, "name") or style_id
+            font = value_at(style, "rPr/rFonts", "ascii") or value_at(style, "rPr/rFonts", "asciiTheme")
+            is_monospace = bool(_MONOSPACE_FONT.search(font))
+            if _is_code_name(name) or (is_monospace and _HINT.search(name)):
+                return True
+            style_id = value_at(style, "basedOn")
+            if not style_id or (font and not is_monospace):
+                break
+        return False
+
+
+def _is_code_name(name: str) -> bool:
+    words = {word.lower() for word in _WORD_OF_NAME.findall(name)} - _QUALIFIERS
+    return bool(words) and words <= _CODE_WORDS

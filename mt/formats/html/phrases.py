@@ -1,4 +1,4 @@
-"""What the inline markup in a passage of HTML means for its sentences."""
+"""Deciding how the links and spans in a passage of HTML divide it into sentences and words."""
 
 import html
 import re
@@ -12,12 +12,12 @@ from mt.formats.passages import Mark
 from mt.text.characters import has_letters
 from mt.text.segment import SpanKind
 
-_BLANKS = re.compile(r"[ \t\r\n\f]+")
-_ITEMS = ("a", "span")  # a menu or a row of labels is made of these, but so is a sentence from a word processor
+_WHITE_SPACE = re.compile(r"[ \t\r\n\f]+")
+_ITEMS = ("a", "span")  # they make up a menu or a row of labels, but also a sentence from a word processor
 _SEPARATOR = re.compile(r"[|·•/›>→]")
 _ENDS_AS_SENTENCE = regex.compile(r"(?r)\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\p{Pi}\"']*\Z")
 _NAME = regex.compile(r"[#＃@]\w[\w.@-]*+|https?://\S++")  # a hashtag, a mention or an address
-_SIGN_OF_NAME = regex.compile(r"(?<![\w&])[#＃@]")
+_NAME_PREFIX = regex.compile(r"(?<![\w&])[#＃@]")
 _REST_OF_WORD = regex.compile(r"[\p{Ll}\p{M}.,;:!?)’']")
 _MOST_TAGS_IN_NAME = 10  # Mastodon cuts an address into three spans inside a link
 
@@ -27,15 +27,16 @@ class _Run(NamedTuple):
 
     written: str
     items: tuple[str, ...]
-    """The names of the links and spans that it lies in."""
+    """The names of the links and spans that contain it."""
 
 
 def read_text(written: str) -> str:
-    return html.unescape(_BLANKS.sub(" ", written))
+    """Turn HTML text into plain text: collapse its white space, and decode its entities."""
+    return html.unescape(_WHITE_SPACE.sub(" ", written))
 
 
 def join_name(text: str, marks: list[Mark]) -> None:
-    """Make one word of the element that the last mark closes, if it is a name such as `#<span>dog</span>`."""
+    """Turn the element that the last mark closes into one mark, if it is a name such as `#<span>dog</span>`."""
     depth = 0
     for count, mark in enumerate(reversed(marks[-_MOST_TAGS_IN_NAME:]), 1):
         if mark.kind not in (SpanKind.OPEN, SpanKind.CLOSE):
@@ -44,7 +45,7 @@ def join_name(text: str, marks: list[Mark]) -> None:
         if depth == 0:
             start = mark.start
             earliest = marks[-count - 1].end if count < len(marks) else 0
-            if start > earliest and _SIGN_OF_NAME.match(text, start - 1):
+            if start > earliest and _NAME_PREFIX.match(text, start - 1):
                 start -= 1
             inside = [text[first.end : second.start] for first, second in pairwise(marks[-count:])]
             if _NAME.fullmatch(read_text("".join([text[start : mark.start], *inside]))):
@@ -52,26 +53,26 @@ def join_name(text: str, marks: list[Mark]) -> None:
             return
 
 
-def with_items_apart(text: str, start: int, end: int, marks: list[Mark]) -> list[Mark]:
-    """Where all the words are inside links and spans, add breaks between those that do not read on."""
+def separate_items(text: str, start: int, end: int, marks: list[Mark]) -> list[Mark]:
+    """Add breaks between links and spans that are separate items, if all the words are inside links and spans."""
     runs = list(_runs(text, start, end, marks))
-    worded = [index for index, run in enumerate(runs) if has_letters(read_text(run.written))]
-    if len(worded) < 2 or not all(runs[index].items for index in worded):
+    with_words = [index for index, run in enumerate(runs) if has_letters(read_text(run.written))]
+    if len(with_words) < 2 or not all(runs[index].items for index in with_words):
         return marks
-    is_menu = all("a" in runs[index].items for index in worded)
+    is_menu = all("a" in runs[index].items for index in with_words)
     whole = read_text("".join(run.written for run in runs)).strip()
     breaks = []
-    for left, right in pairwise(worded):
+    for left, right in pairwise(with_words):
         between = [mark for mark in marks[left:right] if mark.pair_name in _ITEMS]
         closed = next((mark.end for mark in between if mark.kind is SpanKind.CLOSE), end)
         opened = next((mark.start for mark in reversed(between) if mark.kind is SpanKind.OPEN), start)
-        if closed <= opened and (is_menu or not _reads_on(runs[left : right + 1], whole)):
+        if closed <= opened and (is_menu or not _continues_sentence(runs[left : right + 1], whole)):
             breaks += [Mark(position, position, SpanKind.BREAK) for position in {closed, opened}]
     return sorted([*marks, *breaks], key=lambda mark: (mark.start, mark.end))
 
 
-def with_words_whole(text: str, marks: list[Mark]) -> list[Mark]:
-    """Hide from the model a change of span inside a word, or before the sign that ends one."""
+def join_split_words(text: str, marks: list[Mark]) -> list[Mark]:
+    """Hide `</span><span>` from the model where it is inside a word, or between a word and its punctuation."""
     kept: list[Mark] = []
     for mark in marks:
         if kept and _is_change_of_span(kept[-1], mark) and _cuts_word(text, kept[-1].start, mark.end):
@@ -102,15 +103,15 @@ def _runs(text: str, start: int, end: int, marks: Sequence[Mark]) -> Iterator[_R
     yield _Run(text[start:end], items)
 
 
-def _reads_on(runs: Sequence[_Run], whole: str) -> bool:
-    """Tell whether the words of the last run go on with the sentence of the first. `whole` is the passage's text."""
+def _continues_sentence(runs: Sequence[_Run], whole: str) -> bool:
+    """Tell whether the last run continues the sentence of the first. `whole` is the text of the passage."""
     left, *between, right = runs
     gap = "".join(run.written for run in between)
     if _SEPARATOR.search(read_text(gap)):
         return False
-    joint = read_text(left.written)[-1] + read_text(gap) + read_text(right.written)[0]
+    boundary = read_text(left.written)[-1] + read_text(gap) + read_text(right.written)[0]
     is_laid_out = any(run.written for run in between if not run.items) or "\n" in left.written[-1:] + right.written[:1]
-    if not is_laid_out and any(map(str.isspace, joint)):  # running text that was cut up, with its spaces
+    if not is_laid_out and any(map(str.isspace, boundary)):  # a sentence that was cut into spans, spaces included
         return True
     initial = read_text(right.written).lstrip()[:1]
     if _ENDS_AS_SENTENCE.match(whole):

@@ -1,4 +1,4 @@
-"""Links to headings. A heading's anchor is made from its words, so a translated one has to be given its old anchor."""
+"""Links to headings. A heading's anchor is made from its words, so a translated heading must be given its old one."""
 
 import html
 import re
@@ -11,19 +11,19 @@ import regex
 
 from mt.formats.markdown.inline import Environment, parser
 
-_LONGEST_ADDRESS = 300  # characters before the #. The bound keeps the time linear.
+_LONGEST_ADDRESS = 300  # characters before the #. The limit keeps the time linear.
 _LINK = re.compile(
     rf"""(?: \]\( | \]:\s*+ | \bhref\s*+=\s*+["']? )
     (?P<page> [^#\n()]{{0,{_LONGEST_ADDRESS}}}+ ) \# (?P<anchor> [^\s#()"'<>]++ )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_OWN_ID = re.compile(r"""(?i)(?:\{[^{}#\n]*+#|\s(?:id|name)\s*+=\s*+["']?)([^\s{}"'<>]++)""")
+_EXPLICIT_ID = re.compile(r"""(?i)(?:\{[^{}#\n]*+#|\s(?:id|name)\s*+=\s*+["']?)([^\s{}"'<>]++)""")
 _NOT_IN_SLUG = regex.compile(r"[^\w -]")
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{N}]")
 
 
 def linked_anchors(markdown: str) -> set[str]:
-    """Find what follows the # in each link to this page, or to another of its site."""
+    """Return what follows the # in each link to this page, or to another page of the same site."""
     links = _LINK.finditer(markdown)
     return {unquote(html.unescape(link["anchor"])) for link in links if not re.match(r"<?(?:\w++:)?//", link["page"])}
 
@@ -31,20 +31,20 @@ def linked_anchors(markdown: str) -> set[str]:
 def anchors_to_keep(
     markdown: str, headings: Sequence[str], linked: Collection[str], environment: Environment
 ) -> list[list[str]]:
-    """List for each heading the anchors by which links find it. An id that the page spells out needs no keeping."""
+    """List for each heading the anchors that links use for it. An id that the page sets explicitly is left out."""
     slugs = list(_slugs(headings, environment))
     exact = {slug: index for index, slug in enumerate(slugs)}
-    loose = {_loosely(slug): index for index, slug in reversed(list(enumerate(slugs))) if _loosely(slug)}
+    loose = {_loose_key(slug): index for index, slug in reversed(list(enumerate(slugs))) if _loose_key(slug)}
     anchors: list[list[str]] = [[] for _ in headings]
-    for anchor in sorted(set(linked) - set(_OWN_ID.findall(markdown))):
-        index = exact.get(anchor, loose.get(_loosely(anchor)))
+    for anchor in sorted(set(linked) - set(_EXPLICIT_ID.findall(markdown))):
+        index = exact.get(anchor, loose.get(_loose_key(anchor)))
         if index is not None:
             anchors[index].append(anchor)
     return anchors
 
 
 def _slugs(headings: Sequence[str], environment: Environment) -> Iterator[str]:
-    """Spell each heading's anchor as GitHub does, which numbers those that come again."""
+    """Yield each heading's anchor as GitHub spells it. A repeated anchor gets a number."""
     seen = Counter[str]()
     for heading in headings:
         (inline,) = parser().parseInline(heading, dict(environment))
@@ -54,6 +54,6 @@ def _slugs(headings: Sequence[str], environment: Environment) -> Iterator[str]:
         seen[slug] += 1
 
 
-def _loosely(anchor: str) -> str:
-    """Drop what site generators differ in: case, accents, and the signs between words."""
+def _loose_key(anchor: str) -> str:
+    """Drop what differs between site generators: case, accents, and the punctuation between words."""
     return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKD", anchor.lower()))

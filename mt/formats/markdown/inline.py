@@ -1,4 +1,7 @@
-"""Where the markup in a paragraph of Markdown is. markdown-it does not tell, so each of its rules is watched."""
+"""Finding the markup inside a paragraph of Markdown.
+
+markdown-it gives no positions inside a paragraph, so each of its inline rules is wrapped to record what it matches.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,8 +16,8 @@ from markdown_it.token import Token
 from mt.formats.passages import Mark
 from mt.text.segment import SpanKind
 
-Environment = dict[str, Any]  # markdown-it's, which holds the definitions of links
-MOST_LEVELS = 100  # of blocks within blocks. markdown-it drops what lies deeper.
+Environment = dict[str, Any]  # markdown-it keeps the link definitions in it
+MOST_LEVELS = 100  # levels of nested blocks. markdown-it drops anything that is nested deeper.
 EMPHASES = ("em", "strong", "s")
 
 _WATCHED = "watched"
@@ -23,17 +26,19 @@ _TITLE = re.compile(r"""\s(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)')\s*+\)\Z"
 
 
 class _Found(NamedTuple):
+    """One match of an inline rule."""
+
     rule: str
     start: int
     end: int
     tokens: list[Token]
     words_end: int
-    """In a link or a picture: where the bracket after its words is."""
+    """The position of the bracket after the text of a link or a picture."""
 
 
 @cache
 def parser() -> MarkdownIt:
-    """CommonMark, with GitHub's tables and strikethrough."""
+    """Return the parser for CommonMark, with GitHub's tables and strikethrough."""
     markdown = MarkdownIt("commonmark", {"maxNesting": MOST_LEVELS}).enable(["table", "strikethrough"])
     ruler = markdown.inline.ruler
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
@@ -43,13 +48,15 @@ def parser() -> MarkdownIt:
 
 
 def _watched(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
+    """Wrap a rule so that it records its matches in the environment."""
+
     def run(state: StateInline, silent: bool) -> bool:
         start = state.pos
         first = len(state.tokens)
         if not rule(state, silent):
             return False
         watched_text, found = state.env.get(_WATCHED, (None, None))
-        if not silent and state.src is watched_text:  # a picture's words are parsed as a text of their own
+        if not silent and state.src is watched_text:  # a picture's description is parsed as a separate text
             words_end = parseLinkLabel(state, start + (name == "image")) if name in ("link", "image") else start
             found.append(_Found(name, start, state.pos, state.tokens[first:], words_end))
         return True
@@ -58,18 +65,18 @@ def _watched(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[
 
 
 class InlineMarkup:
-    """Of `text[start:end]`."""
+    """The inline markup of `text[start:end]`."""
 
     def __init__(self, text: str, start: int, end: int, environment: Environment) -> None:
         self._text = text
         self.marks: list[Mark] = []
         self.tags: list[Mark] = []
-        """Those of HTML, which are not among the marks."""
+        """The HTML tags, which are not among the `marks`."""
         self.captions: list[tuple[int, int]] = []
-        """The places of the pictures' descriptions, and of the links' titles."""
-        stretch = text[start:end]
+        """The ranges of the pictures' descriptions and of the links' titles."""
+        content = text[start:end]
         all_found: list[_Found] = []
-        parser().parseInline(stretch, {**environment, _WATCHED: (stretch, all_found)})
+        parser().parseInline(content, {**environment, _WATCHED: (content, all_found)})
         for found in all_found:
             self._add(
                 found._replace(start=found.start + start, end=found.end + start, words_end=found.words_end + start)
@@ -91,7 +98,11 @@ class InlineMarkup:
             marks.append(Mark(start, found.end, _KIND_OF_TOKEN[last_type]))
 
     def _add_link(self, found: _Found) -> None:
-        """In `[words]` and `[words][]`, the words name the definition too. A translation needs them as a label."""
+        """Add the marks and captions of a link or a picture.
+
+        In `[words]` and `[words][]`, the words also name the link's definition. So a translation is written as
+        `[translation][words]`.
+        """
         words_start = found.start + len("![" if found.rule == "image" else "[")
         words_are_label = self._text[found.words_end : found.end] in ("]", "][]")
         title = _TITLE.search(self._text, found.words_end, found.end)
@@ -110,7 +121,11 @@ class InlineMarkup:
 
 
 def _emphasis_marks(found: _Found) -> Iterator[Mark]:
-    """A run of signs has a token for each of them, or for each two tildes. Of a mark's two, one is emptied."""
+    """Yield the marks in a run of `*`, `_` or `~`.
+
+    The run has a token for each character, or for each two tildes. Strong emphasis takes two tokens, and markdown-it
+    leaves one of them empty.
+    """
     width = 2 if found.rule == "strikethrough" else 1
     end = found.end
     for token in reversed(found.tokens[-((found.end - found.start) // width) :]):
@@ -122,7 +137,7 @@ def _emphasis_marks(found: _Found) -> Iterator[Mark]:
 
 
 def structure_of(markdown: str, environment: Environment) -> list[object]:
-    """What a paragraph has besides its words. Emphasis counts the same in signs and in tags."""
+    """List the markup of a paragraph, without its words. Emphasis is the same whether written as `*` or as `<em>`."""
     structure: list[object] = []
     (inline,) = parser().parseInline(markdown, dict(environment))
     for token in inline.children or []:

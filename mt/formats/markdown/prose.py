@@ -1,7 +1,7 @@
 """Writing a translation as Markdown.
 
-What a sign means there depends on its neighbours. So a translation is spelt in ever safer ways, until the parser finds
-the source's markup in it and no other.
+The meaning of a character such as `*` depends on its neighbours. So a translation is spelled in safer and safer ways,
+until the parser finds exactly the source's markup in it.
 """
 
 import html
@@ -18,32 +18,32 @@ from mt.text.spans import protected_spans
 from mt.text.wrapping import join_lines, share_out
 
 _SOFT_BREAK = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]*+")
-_INLINE_SIGN = re.compile(r"[\\`*_\[\]<&~]|!\Z")
-_BLOCK_SIGN = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=[-+=#>|:]))")  # it ends where the backslash goes
-_CAPTION_SIGN = re.compile(r"""(?<!\\)[`*\[\]<"'|]|\\\Z""")
+_INLINE_SYNTAX = re.compile(r"[\\`*_\[\]<&~]|!\Z")
+_BLOCK_SYNTAX = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=[-+=#>|:]))")  # a match ends where the backslash goes
+_CAPTION_SYNTAX = re.compile(r"""(?<!\\)[`*\[\]<"'|]|\\\Z""")
 _BAR = re.compile(r"(?<!\\)\|")
 _HARD_BREAKS = (SpanKind.BREAK, SpanKind.LINE_BREAK)
 _CLOSING_HASHES = re.compile(r"(?<= )(?=#+\Z)")
 
 
 def read_lines_joined(written: str) -> str:
-    """A line may end or begin at a mark, so bars stand for those."""
+    """Join wrapped lines into one. The text is put between bars, so that a line break next to a mark counts too."""
     return join_lines([line for line in _SOFT_BREAK.split(f"|{written}|") if line])[1:-1]
 
 
 def escape_caption(text: str) -> str:
-    return _CAPTION_SIGN.sub(r"\\\g<0>", " ".join(text.splitlines()))
+    return _CAPTION_SYNTAX.sub(r"\\\g<0>", " ".join(text.splitlines()))
 
 
 @dataclass(eq=False)
 class Prose(Passage):
-    """A paragraph, a heading or a cell. In `file_text`, what continues a quotation or a list is blank."""
+    """A paragraph, a heading or a table cell. In `file_text`, the margins of quotations and lists are spaces."""
 
     block: str = "paragraph"
-    """Or `heading` or `cell`, which have one line."""
+    """The kind of block: `paragraph`, or `heading` or `cell`, which have only one line."""
     environment: Environment = field(default_factory=dict)
     anchors: Sequence[str] = ()
-    """Those by which links find a heading, and which its translation would lose."""
+    """The anchors that links use for this heading, and that its translation would lose."""
 
     def parts(self, translation: Segment) -> list[Part]:
         source = self.file_text[self.start : self.end]
@@ -57,28 +57,32 @@ class Prose(Passage):
         return [slice(self.start, self.end)]
 
     def _markup_of(self, markdown: str) -> list[str]:
-        """In no order, as a translation may have another."""
+        """List the markup in sorted order, as a translation may reorder it."""
         return sorted(map(str, structure_of(markdown, self.environment)))
 
     def _spellings(self, translation: Segment) -> Iterator[list[Part]]:
+        """Yield the ways to write a translation, from the most natural to the safest."""
         wrapped = list(self._wrapped(translation))
-        yield self._spelt(wrapped, is_escaped=False, has_tags=False)
-        yield self._spelt(wrapped, is_escaped=True, has_tags=False)
-        yield self._spelt([translation], is_escaped=True, has_tags=False)
-        yield self._spelt([translation], is_escaped=True, has_tags=True)
+        # New tildes are always escaped. GitHub strikes through "1~2 or 3~4", although the parser here does not.
+        if translation.text.count("~") <= self.source.text.count("~"):
+            yield self._spell(wrapped, is_escaped=False, uses_tags=False)
+        yield self._spell(wrapped, is_escaped=True, uses_tags=False)
+        yield self._spell([translation], is_escaped=True, uses_tags=False)
+        yield self._spell([translation], is_escaped=True, uses_tags=True)
 
     def _wrapped(self, translation: Segment) -> Iterator[Segment | slice]:
-        """The lines, and the source's breaks between them. Each stretch between hard breaks is wrapped on its own."""
+        """Yield the lines, with the source's line breaks between them. Text between hard breaks is wrapped alone."""
         hard = [span for span in translation.spans if span.kind in _HARD_BREAKS]
         cuts = [0, *(span.end for span in hard), len(translation.text)]
         for (start, end), (sizes, breaks) in zip(pairwise(cuts), self._source_lines(), strict=True):
-            stretch = translation.slice(start, end)
-            first, *others = share_out(stretch, protected_spans(stretch), sizes)
+            section = translation.slice(start, end)
+            first, *others = share_out(section, protected_spans(section), sizes)
             yield first
             for line_break, line in zip(breaks, others, strict=False):
                 yield from (line_break, line)
 
     def _source_lines(self) -> Iterator[tuple[list[int], list[slice]]]:
+        """Yield, for each section between hard breaks, the lengths of its lines and the ranges of its line breaks."""
         inside = [mark._replace(start=mark.start - self.start, end=mark.end - self.start) for mark in self.marks]
         prose = cover(self.file_text[self.start : self.end], inside)  # type: ignore[arg-type]
         cuts = [0, *(mark.end for mark in inside if mark.kind in _HARD_BREAKS), len(prose)]
@@ -89,7 +93,8 @@ class Prose(Passage):
             sizes = [max(last - first, 1) for first, last in zip(starts, ends, strict=True)]
             yield sizes, [slice(each.start() + self.start, each.end() + self.start) for each in breaks]
 
-    def _spelt(self, lines: Sequence[Segment | slice], *, is_escaped: bool, has_tags: bool) -> list[Part]:
+    def _spell(self, lines: Sequence[Segment | slice], *, is_escaped: bool, uses_tags: bool) -> list[Part]:
+        """Write the lines with their marks. With `uses_tags`, emphasis is written as HTML tags."""
         parts: list[Part] = []
         for line in lines:
             if isinstance(line, slice):
@@ -100,17 +105,17 @@ class Prose(Passage):
             for span, following in zip(line.spans, others, strict=True):
                 assert span.code is not None
                 mark = self.marks[span.code]
-                is_tag = has_tags and mark.pair_name in EMPHASES and self.file_text[mark.start] != "<"
+                is_tag = uses_tags and mark.pair_name in EMPHASES and self.file_text[mark.start] != "<"
                 slash = "/" if mark.kind is SpanKind.CLOSE else ""
                 parts += [f"<{slash}{mark.pair_name}>" if is_tag else mark.part, following]
         return parts
 
     def _text(self, text: str, is_escaped: bool) -> str:
-        """Its protected spans are the source's own Markdown."""
+        """Escape the text between two marks. Its protected spans stay, as they are Markdown from the source."""
         if is_escaped:
             prose = cover(text, protected_spans(Segment(text)))
-            places = [sign.start() for sign in _INLINE_SIGN.finditer(prose)]
-            places += [sign.end() for sign in _BLOCK_SIGN.finditer(prose)]
+            places = [found.start() for found in _INLINE_SYNTAX.finditer(prose)]
+            places += [found.end() for found in _BLOCK_SYNTAX.finditer(prose)]
             text = "\\".join(text[start:end] for start, end in pairwise([0, *sorted(set(places)), len(text)]))
         if self.block == "cell":
             return _BAR.sub(r"\\|", text)

@@ -1,15 +1,23 @@
 """Filling the empty entries of a gettext catalog."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import polib
 
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of, whole_lines
-from mt.formats.plurals import PluralRule, usual_plural_forms
-from mt.formats.po.catalog import declared_encoding, id_of, language_of, line_of, parse, plural_rule_of
+from mt.formats.plurals import PluralRule, hides_number, usual_plural_forms
+from mt.formats.po.catalog import (
+    declared_encoding,
+    has_translation,
+    id_of,
+    line_of,
+    parse,
+    plural_rule_of,
+    source_language_of,
+    target_language_of,
+)
 from mt.formats.reading import ReadOptions
 from mt.formats.stated_languages import require_languages
 from mt.formats.unit import Translation, Unit
@@ -17,21 +25,21 @@ from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.languages import names_other_language
 from mt.text.segment import Conventions, Segment
-from mt.text.spans import find_spans
+from mt.text.spans import dialects_of
 
 _HEADER_ENTRY = re.compile(r'^[ \t]*msgid\s*""\s*msgstr', re.MULTILINE)
 _UTF8_CONTENT_TYPE = "text/plain; charset=UTF-8"
 _FORMAT_FLAG = re.compile(r"(?!no-)(?:possible-)?(?P<dialect>.+)-format")
 _COMMENT = "# mt: "
 _FROM_MEMORY = "from the memory"
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")  # polib escapes only some
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")  # polib escapes only some control characters
 # These entries ask for the translators' names, in GNOME and in KDE.
 _CREDIT_IDS = ("translator-credits", "translator_credits")
 _CREDIT_CONTEXTS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
 
 
 class PoDocument:
-    """It is written by editing the file's own lines, because saving through polib would rewrap every comment."""
+    """A catalog to fill. Its own lines are edited, because saving it through polib would rewrap every comment."""
 
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
         self._name = name
@@ -43,20 +51,19 @@ class PoDocument:
         if is_blank(self._text):
             raise MtError(f"{name} is empty.")
         self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
-        self._is_template = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in self._catalog)
+        self._is_template = not any(map(has_translation, self._catalog))
         if self._entries:
-            stated = Direction(self._catalog.metadata.get("X-Source-Language", ""), language_of(self._catalog))
+            stated = Direction(source_language_of(self._catalog), target_language_of(self._catalog))
             require_languages(stated, options.direction, name, is_template=self._is_template)
         self._header = self._completed_header(self._target_lang)
         self._numbers = self._numbers_by_form(self._header)
         self.units: list[Unit] = []
         for entry in self._entries:
-            conventions = Conventions(is_message=True, dialects=_dialects_of(entry))
-            unit = Unit(id_of(entry), line_of(entry), Segment(entry.msgid), conventions=conventions)
+            unit = Unit(id_of(entry), line_of(entry), Segment(entry.msgid), conventions=_conventions_of(entry))
             self.units.append(unit)
             if entry.msgid_plural:
                 plural = unit._replace(source=Segment(entry.msgid_plural), is_plural=True)
-                self.units.append(plural._replace(is_stand_in=_lacks_a_source(entry, self._numbers)))
+                self.units.append(plural._replace(is_stand_in=_shares_plural_source(entry, self._numbers)))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
         remaining = iter(translations)
@@ -73,14 +80,15 @@ class PoDocument:
         return text.replace("\n", self._line_end).encode()
 
     def _has_plurals(self) -> bool:
-        """An entry has them, or a template's header waits for its rule."""
+        """Tell whether the catalog needs a plural rule: an entry has a plural, or a template's header asks for one."""
         if "INTEGER" in self._catalog.metadata.get("Plural-Forms", ""):
             return True
         return any(entry.msgid_plural for entry in self._catalog)
 
     def _completed_header(self, target_lang: str) -> dict[str, str]:
+        """Return the header's fields with the language, encoding and plural rule that the filled catalog needs."""
         header = dict(self._catalog.metadata)
-        named = language_of(self._catalog)
+        named = target_language_of(self._catalog)
         is_relabelled = self._is_template and names_other_language(named, target_lang)
         if is_relabelled or (target_lang and not named):
             header["Language"] = target_lang.replace("-", "_")
@@ -102,7 +110,7 @@ class PoDocument:
             ) from None
 
     def _with_header(self, lines: list[str], header: dict[str, str]) -> str:
-        """The file's text. Its header is written anew only if something in it changes."""
+        """Join the lines, and rewrite the header if any of its fields has changed."""
         text = "\n".join(lines)
         if header == self._catalog.metadata:
             return text
@@ -124,26 +132,30 @@ def _needs_translation(entry: polib.POEntry) -> bool:
     return not entry.msgstr
 
 
-def _dialects_of(entry: polib.POEntry) -> tuple[str, ...]:
-    return tuple(found["dialect"] for found in map(_FORMAT_FLAG.fullmatch, entry.flags) if found)
+def _conventions_of(entry: polib.POEntry) -> Conventions:
+    dialects = tuple(found["dialect"] for found in map(_FORMAT_FLAG.fullmatch, entry.flags) if found)
+    return Conventions(is_message=True, dialects=dialects)
 
 
 def _fill(
     entry: polib.POEntry, translations: Iterator[Translation], numbers_by_form: list[set[int]]
 ) -> tuple[list[Translation], bool]:
-    """Takes one translation, or two for a plural entry. Returns those, and whether all that it wrote is a memory's."""
+    """Fill an entry with the next translation, or with the next two if it has a plural.
+
+    Return the translations whose comments belong on the entry, and whether the entry needs no review because all of its
+    new text is from a memory.
+    """
     singular = next(translations)
     if not entry.msgid_plural:
         entry.msgstr = singular.segment.text
         entry.msgstr_plural = {}
         return [singular], singular.is_from_memory
     plural = next(translations)
-    if len(plural.plural_forms) == len(numbers_by_form):
-        own = {form: text for form, text in entry.msgstr_plural.items() if text}
-        entry.msgstr_plural = dict(enumerate(plural.plural_forms)) | own
-        return [], True
-    has_own_sources = len(numbers_by_form) <= 2 and not _lacks_a_source(entry, numbers_by_form)
     forms = {form: text for form, text in entry.msgstr_plural.items() if text}
+    if len(plural.plural_forms) == len(numbers_by_form):
+        entry.msgstr_plural = dict(enumerate(plural.plural_forms)) | forms
+        return [], True
+    has_own_sources = len(numbers_by_form) <= 2 and not _shares_plural_source(entry, numbers_by_form)
     for form, numbers in enumerate(numbers_by_form):
         forms.setdefault(form, (singular if _takes_singular(entry, numbers) else plural).segment.text)
     entry.msgstr_plural = forms
@@ -151,34 +163,34 @@ def _fill(
 
 
 def _takes_singular(entry: polib.POEntry, numbers: set[int]) -> bool:
-    """A form that serves 21 as well as 1 must show the number, which "one file" does not."""
-    singular_shows_number = _count_spans(entry.msgid) == _count_spans(entry.msgid_plural)
-    return numbers == {1} or (singular_shows_number and 1 in numbers and 2 not in numbers)
+    """Tell whether the form for these numbers is translated from the singular, and not from the plural."""
+    if numbers == {1}:
+        return True
+    if 1 not in numbers or 2 in numbers:
+        return False
+    dialects = dialects_of(entry.msgid_plural, _conventions_of(entry))
+    return not hides_number(entry.msgid, entry.msgid_plural, dialects)
 
 
-def _lacks_a_source(entry: polib.POEntry, numbers_by_form: list[set[int]]) -> bool:
-    """Whether an empty form shares the source's plural with another, so that its grammar may be wrong.
+def _shares_plural_source(entry: polib.POEntry, numbers_by_form: list[set[int]]) -> bool:
+    """Tell whether an empty form shares the source's plural with another form, so that its grammar may be wrong.
 
-    A form that serves no small number, as the French one for millions, is not worth a flag on every plural.
+    A form for no small number, such as the French one for millions, does not count. It would flag every plural.
     """
     sharing = [form for form, numbers in enumerate(numbers_by_form) if numbers and not _takes_singular(entry, numbers)]
     return len(sharing) > 1 and not all(map(entry.msgstr_plural.get, sharing))
 
 
-def _count_spans(text: str) -> Counter[str]:
-    return Counter(span.text for span in find_spans(text))
-
-
-def _find_line(lines: list[str], start: int, beginnings: tuple[str, ...]) -> int:
-    """The index of the first line from `start` on that has one of the beginnings, or else the end."""
+def _find_line(lines: list[str], start: int, prefixes: tuple[str, ...]) -> int:
+    """Return the index of the first line from `start` on that has one of the prefixes, or else the number of lines."""
     for index in range(start, len(lines)):
-        if lines[index].lstrip().startswith(beginnings):
+        if lines[index].lstrip().startswith(prefixes):
             return index
     return len(lines)
 
 
 def _msgstr_lines(lines: list[str], start: int) -> slice:
-    """Of the entry that begins at `start`."""
+    """Find the msgstr lines of the entry that begins at `start`."""
     first = _find_line(lines, start, ("msgstr",))
     last = first
     for index in range(first, len(lines)):
@@ -196,7 +208,7 @@ def _as_msgstr(entry: polib.POEntry) -> list[str]:
 
 
 def _filled_lines(lines: list[str], entry: polib.POEntry, used: list[Translation], is_approved: bool) -> list[str]:
-    """An entry's lines with its new translation. The comments on it replace those on an earlier one."""
+    """Return an entry's lines with its new translation. New `# mt:` comments replace those of an earlier run."""
     lines = [line for line in lines if not line.startswith(_COMMENT)]
     lines[_msgstr_lines(lines, 0)] = _as_msgstr(entry)
     if not is_approved and "fuzzy" not in entry.flags:
@@ -208,7 +220,7 @@ def _filled_lines(lines: list[str], entry: polib.POEntry, used: list[Translation
 
 
 def _mark_fuzzy(lines: list[str]) -> None:
-    """The flags come after the other comments, but before the previous msgid."""
+    """Add the fuzzy flag. Flags come after the other comments, but before the previous msgid (`#|`)."""
     index = _find_line(lines, 0, ("#,", "#|", "msg"))
     if lines[index].lstrip().startswith("#,"):
         lines[index] = lines[index].replace("#,", "#, fuzzy,", 1)

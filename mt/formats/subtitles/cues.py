@@ -1,25 +1,26 @@
-"""What subtitles say, in any format: speakers' turns, sound cues, and sentences that run over several cues."""
+"""The text of subtitles in any format: speakers' turns, sound cues, and sentences that run over several cues."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import regex
 
+from mt.formats.unit import Unit
 from mt.text.characters import DIRECTION_MARKS, NOTES, has_letters, is_all_caps
 from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover
 from mt.text.spans import find_spans
 from mt.text.wrapping import join_lines, share_out
 
 LONGEST_PAUSE = 2.0  # seconds between two cues of one sentence
-MOST_CUES = 6  # of one sentence. Captions without punctuation would otherwise be a single one.
-_PUNCTUATED_SHARE = 0.25  # of a file's turns end a sentence, if it has punctuation at all
+MOST_CUES = 6  # the limit for one sentence, as captions without punctuation would otherwise never end one
+_PUNCTUATED_SHARE = 0.25  # a file has punctuation if at least this share of its turns end a sentence
 
 _STYLING = rf"(?:</?\w[^<>]*>|\{{\\[^{{}}]*\}}|[{DIRECTION_MARKS} ])*+"
 _NAME = r"\p{Lu}[\p{Lu}\d .'#-]{1,30}+:(?!\S)"
 _NEW_TURN = regex.compile(rf"{_STYLING}(?:[-‐–—{NOTES}#\[(]|>>|&gt;&gt;|{_NAME})")
-_VOICE = regex.compile(r"<v[ .][^<>]*+>")  # WebVTT's
-# Signs that are kept where they are, and that no sentence runs across.
-_SIGNS = regex.compile(
+_VOICE = regex.compile(r"<v[ .][^<>]*+>")  # WebVTT's tag for a speaker
+# Speakers' dashes and names, brackets and the # of a song. They stay where they are, and no sentence runs across them.
+_MARKERS = regex.compile(
     rf"(?<=^[{OBJECT} ]{{0,200}}|[.!?…] )(?:[-‐–—]++(?!\d)|>>)|(?<=^[{OBJECT} >‐–—-]{{0,200}}){_NAME}"
     r"|[\[\]]|^#(?= )|(?<= )#$"
 )
@@ -33,10 +34,10 @@ _MARKS_AT_END = regex.compile(f"(?r)[{DIRECTION_MARKS}]*+")
 
 @dataclass(eq=False)
 class Turn:
-    """What one speaker says in a cue."""
+    """The lines that one speaker says in a cue. `start` and `end` are the cue's times, in seconds."""
 
     cue: str
-    """Its name in the file."""
+    """The cue's number or id in the file."""
     line: int
     start: float
     end: float
@@ -45,8 +46,8 @@ class Turn:
 
     def __post_init__(self) -> None:
         # Right-to-left subtitles have the same marks around each line.
-        self._first_marks = _shared([_MARKS_AT_START.match(line)[0] for line in self.lines])
-        self._last_marks = _shared([_MARKS_AT_END.match(line)[0] for line in self.lines])
+        self._first_marks = _common_marks([_MARKS_AT_START.match(line)[0] for line in self.lines])
+        self._last_marks = _common_marks([_MARKS_AT_END.match(line)[0] for line in self.lines])
         bare = [line.removeprefix(self._first_marks).removesuffix(self._last_marks) for line in self.lines]
         self.text = join_lines(bare)
         self.head = _HEAD.match(self.text)[0]
@@ -59,41 +60,60 @@ class Turn:
         return _VOICE.findall(self.text)
 
     def fill(self, translation: str) -> None:
-        """In as many lines as the source has, of about equal length."""
+        """Store the translation in as many lines as the source has, of about equal length."""
         parts = share_out(Segment(translation), find_spans(translation), [1] * len(self.lines))
         self.translation = [self._first_marks + part.text + self._last_marks for part in parts]
 
 
-def _shared(marks: list[str]) -> str:
-    return marks[0] if len(set(marks)) == 1 else ""
-
-
-def starts_turn(line: str) -> bool:
-    """A voice, or after any styling: a dash, a song, a sound in brackets, or a name in capitals."""
-    return bool(_VOICE.match(line) or _NEW_TURN.match(line))
-
-
 class Utterance:
-    """The turns that are translated as one text."""
+    """One or more turns that are translated as one text."""
 
     def __init__(self, turns: list[Turn]) -> None:
         self.turns = turns
         text = turns[0].text if len(turns) == 1 else join_lines([turn.words for turn in turns])
-        self.source = Segment(text, _signs_in(text))
+        self.unit = Unit(turns[0].cue, turns[0].line, Segment(text, _markers_in(text)))
 
     def fill(self, translation: Segment) -> None:
+        """Divide the translation among the turns, in proportion to the lengths of their sources."""
         if len(self.turns) == 1:
             self.turns[0].fill(translation.text)
             return
         parts = share_out(translation, find_spans(translation.text), [len(turn.words) for turn in self.turns])
         for index, turn in enumerate(self.turns):
-            part = parts[min(index, len(parts) - 1)]  # with too few words, the last stay on the screen
+            part = parts[min(index, len(parts) - 1)]  # if words run out, the last ones stay on the screen
             turn.fill(turn.head + part.text + turn.tail)
 
 
-def _signs_in(text: str) -> tuple[Span, ...]:
+def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
+    """Group the turns that belong to one sentence."""
+    is_punctuated = sum(bool(_SENTENCE_END.match(turn.words)) for turn in turns) >= _PUNCTUATED_SHARE * len(turns)
+    group: list[Turn] = []
+    for turn in turns:
+        if group and not (len(group) < MOST_CUES and _continues_sentence(group[-1], turn, is_punctuated)):
+            yield Utterance(group)
+            group = []
+        group.append(turn)
+    if group:
+        yield Utterance(group)
+
+
+def starts_turn(line: str) -> bool:
+    """Tell whether a line begins a new turn: with a voice tag, a dash, a song, a sound in brackets or a name."""
+    return bool(_VOICE.match(line) or _NEW_TURN.match(line))
+
+
+def to_seconds(parts: Sequence[str]) -> float:
+    """Add up the parts of a time: its hours if it has any, its minutes and its seconds."""
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+
+
+def _common_marks(marks: list[str]) -> str:
+    return marks[0] if len(set(marks)) == 1 else ""
+
+
+def _markers_in(text: str) -> tuple[Span, ...]:
     prose = cover(text, find_spans(text))
-    places = [sign.span() for sign in _SIGNS.finditer(prose)]
+    places = [marker.span() for marker in _MARKERS.finditer(prose)]
     sound = _LEADING_SOUND.match(prose)
     if sound:
         places += [sound.span(1), sound.span(2)]
@@ -103,25 +123,13 @@ def _signs_in(text: str) -> tuple[Span, ...]:
     return tuple(spans)
 
 
-def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
-    is_punctuated = sum(bool(_SENTENCE_END.match(turn.words)) for turn in turns) >= _PUNCTUATED_SHARE * len(turns)
-    group: list[Turn] = []
-    for turn in turns:
-        if group and not (len(group) < MOST_CUES and _goes_on(group[-1], turn, is_punctuated)):
-            yield Utterance(group)
-            group = []
-        group.append(turn)
-    if group:
-        yield Utterance(group)
-
-
-def _goes_on(turn: Turn, following: Turn, is_punctuated: bool) -> bool:
+def _continues_sentence(turn: Turn, following: Turn, is_punctuated: bool) -> bool:
     is_new_speaker = _NEW_TURN.match(following.text) or following.voices not in ([], turn.voices)
     if _SENTENCE_END.match(turn.words) or is_new_speaker or following.start - turn.end > LONGEST_PAUSE:
         return False
     if not all(has_letters(each.words) and not _has_tags(each.words) for each in (turn, following)):
         return False
-    if is_all_caps(turn.words) != is_all_caps(following.words):  # one is a title or a sign
+    if is_all_caps(turn.words) != is_all_caps(following.words):  # one of them is a title or text in the picture
         return False
     if not following.words[0].isupper() or turn.words.endswith(","):
         return True
@@ -130,5 +138,5 @@ def _goes_on(turn: Turn, following: Turn, is_punctuated: bool) -> bool:
 
 
 def _has_tags(text: str) -> bool:
-    """A pair of them must not be parted, as each cue is styled on its own."""
+    """Tell whether the text has paired tags. Each cue is styled separately, so a pair must stay in one cue."""
     return any(span.kind in (SpanKind.OPEN, SpanKind.CLOSE) for span in find_spans(text))

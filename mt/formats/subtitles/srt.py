@@ -1,7 +1,7 @@
-"""SubRip subtitles. Everything but the words is copied.
+"""SubRip (SRT) subtitles. Everything except the words is copied.
 
-The `srt` library is not used, because it takes a cue with a damaged timing for more text of the cue before it,
-and rewrites the numbers and timings that it does read.
+The `srt` library is not used, because it reads a cue with a damaged timing as more text of the previous cue, and
+because it rewrites the numbers and timings.
 """
 
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ import regex
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of, whole_lines
 from mt.formats.reading import ReadOptions
-from mt.formats.subtitles.cues import Turn, starts_turn, utterances
-from mt.formats.unit import Translation, Unit
+from mt.formats.subtitles.cues import Turn, starts_turn, to_seconds, utterances
+from mt.formats.unit import Translation
 from mt.text.characters import is_blank
 
 _TIME = r"-?(?P<{0}>\d{{1,9}})(?: ?[:：] ?(?P<{0}>\d{{1,9}})){{1,2}}(?: ?[,.:，] ?(?P<{0}_fraction>\d{{1,9}}))?"
@@ -25,7 +25,7 @@ _DAMAGED_TIMING = regex.compile(r"\s*+\d++ ?:[^>]*-->|\s*+\d\d?:\d\d:\d\d[,.]\d{
 
 @dataclass
 class _Cue:
-    number: str  # its line in the file, which may be missing
+    number: str  # the line above the timing, or "" if the cue has no number
     timing: regex.Match
     texts: list[tuple[int, list[str]]] = field(default_factory=list)  # each speaker's first line number, and lines
 
@@ -39,8 +39,7 @@ class _Cue:
         return [Turn(self.number.strip(), line, *times, lines) for line, lines in self.texts]
 
     def _seconds(self, which: str) -> float:
-        whole = sum(int(part) * 60**place for place, part in enumerate(reversed(self.timing.captures(which))))
-        return whole + float(f"0.{self.timing[f'{which}_fraction'] or 0}")
+        return to_seconds(self.timing.captures(which)) + float(f"0.{self.timing[f'{which}_fraction'] or 0}")
 
 
 class SrtDocument:
@@ -49,7 +48,7 @@ class SrtDocument:
         self._line_end = line_end_of(text)
         self._cues = [(cue, cue.turns()) for cue in _parse(whole_lines([text], name), name)]
         self._utterances = list(utterances([turn for _, turns in self._cues for turn in turns]))
-        self.units = [Unit(each.turns[0].cue, each.turns[0].line, each.source) for each in self._utterances]
+        self.units = [utterance.unit for utterance in self._utterances]
 
     def write(self, translations: Sequence[Translation]) -> bytes:
         for utterance, translation in zip(self._utterances, translations, strict=True):
@@ -66,7 +65,7 @@ class SrtDocument:
 
 
 def _parse(text: str, name: str) -> list[_Cue]:
-    """Timings divide the cues. Blank lines do not, because real files lack them or have them inside a cue."""
+    """Split the text into cues at its timings. Real files lack blank lines between cues, or have them inside one."""
     cues: list[_Cue] = []
     cue_number = ""
     for line_number, (line, next_line) in enumerate(pairwise([*text.split("\n"), ""]), 1):
@@ -82,9 +81,9 @@ def _parse(text: str, name: str) -> list[_Cue]:
             cues[-1].add_text(line, line_number)
         else:
             raise MtError(
-                f"{name}, line {line_number}: {line[:60]!r} is not part of a subtitle. Each one needs a number, "
+                f"{name}, line {line_number}: {line[:60]!r} is not part of a subtitle. Each subtitle needs a number, "
                 "a timing such as 00:00:01,000 --> 00:00:02,500, and its text."
             )
     if not cues:
-        raise MtError(f"{name} holds no subtitles.")
+        raise MtError(f"{name} contains no subtitles.")
     return cues

@@ -1,4 +1,7 @@
-"""WebVTT subtitles. Only the text of the cues changes. The libraries for them write the rest anew, and drop some."""
+"""WebVTT subtitles. Only the text of the cues changes.
+
+No library is used, because the existing ones rewrite the rest of the file, and drop parts of it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,8 +12,8 @@ from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of
 from mt.formats.passages import LINE_END, Edit, TextDocument, line_starts
 from mt.formats.reading import ReadOptions
-from mt.formats.subtitles.cues import Turn, starts_turn, utterances
-from mt.formats.unit import Translation, Unit
+from mt.formats.subtitles.cues import Turn, starts_turn, to_seconds, utterances
+from mt.formats.unit import Translation
 from mt.text.characters import is_blank
 from mt.text.languages import language_tag
 from mt.text.segment import cover
@@ -36,16 +39,16 @@ class WebVttDocument(TextDocument):
         if not text.lstrip().startswith("WEBVTT"):
             raise MtError(f"{name}, line 1: a WebVTT file begins with WEBVTT. For SubRip, give --format srt.")
         blocks = list(_blocks(text))
-        super().__init__(content, text, [], _relabelled(blocks[0], language_tag(options.direction.target)))
+        super().__init__(content, text, [], _language_edits(blocks[0], language_tag(options.direction.target)))
         self._line_end = line_end_of(text)
         self._lines_of = {turn: lines for block in blocks for turn, lines in _turns(block, name)}
         self._utterances = list(utterances(list(self._lines_of)))
-        self.units = [Unit(each.turns[0].cue, each.turns[0].line, each.source) for each in self._utterances]
+        self.units = [utterance.unit for utterance in self._utterances]
 
     def write(self, translations: Sequence[Translation]) -> bytes:
         edits = []
         for utterance, translation in zip(self._utterances, translations, strict=True):
-            if translation.segment.text == utterance.source.text:
+            if translation.segment.text == utterance.unit.source.text:
                 continue
             utterance.fill(translation.segment)
             for turn in utterance.turns:
@@ -56,7 +59,7 @@ class WebVttDocument(TextDocument):
 
 
 def _blocks(text: str) -> Iterator[list[_Line]]:
-    """An empty line ends one. So does a second timing, as it does for a player."""
+    """Split the text into blocks. An empty line ends a block, and so does a second timing, as in a video player."""
     lines = [
         _Line(number, *line) for number, line in enumerate(zip(line_starts(text), LINE_END.split(text), strict=True), 1)
     ]
@@ -77,34 +80,34 @@ def _ends_a_block(line: _Line) -> bool:
 
 
 def _turns(block: list[_Line], name: str) -> Iterator[tuple[Turn, list[_Line]]]:
+    """Yield the turns of a block, each with its lines. A block that is not a cue has none."""
     if _NO_CUE.match(block[0].text.lstrip()):
         return
     has_id = _ARROW not in block[0].text and len(block) > 1
     timing = _TIMING.fullmatch(block[has_id].text)
     payload = [line for line in block[has_id + 1 :] if not is_blank(line.text)]
-    faulty = [line for line in payload if _ARROW in line.text] if timing else [block[has_id]]
-    if faulty or not timing:
+    invalid = [line for line in payload if _ARROW in line.text] if timing else [block[has_id]]
+    if invalid or not timing:
         raise MtError(
-            f"{name}, line {faulty[0].number}: {faulty[0].text[:60]!r} is not part of a cue. Each one needs a timing "
-            "such as 00:00:01.000 --> 00:00:02.500, and then its text, with no empty line in it."
+            f"{name}, line {invalid[0].number}: {invalid[0].text[:60]!r} is not part of a cue. Each cue needs a "
+            "timing such as 00:00:01.000 --> 00:00:02.500, and then its text, with no empty line in it."
         )
-    speeches: list[list[_Line]] = []
+    turns: list[list[_Line]] = []
     for line in payload:
-        if not speeches or starts_turn(line.text):
-            speeches.append([])
-        speeches[-1].append(line)
+        if not turns or starts_turn(line.text):
+            turns.append([])
+        turns[-1].append(line)
     cue = block[0].text.strip() if has_id else ""
-    for lines in speeches:
+    for lines in turns:
         times = (_seconds(timing["start"]), _seconds(timing["end"]))
         yield Turn(cue, lines[0].number, *times, [line.text.strip() for line in lines]), lines
 
 
 def _seconds(time: str) -> float:
-    parts = time.replace(",", ".").split(":")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+    return to_seconds(time.replace(",", ".").split(":"))
 
 
-def _relabelled(header: list[_Line], language: str) -> Iterator[Edit]:
+def _language_edits(header: list[_Line], language: str) -> Iterator[Edit]:
     for line in header:
         found = _LANGUAGE.match(line.text)
         if found and language:
@@ -112,7 +115,7 @@ def _relabelled(header: list[_Line], language: str) -> Iterator[Edit]:
 
 
 def _escape(line: str) -> str:
-    """Its tags and entities are the source's."""
+    """Escape a translated line, except for its tags and entities, which come from the source."""
     prose = cover(line, find_spans(line))
-    escaped = "".join(_ESCAPES.get(seen, character) for character, seen in zip(line, prose, strict=True))
+    escaped = "".join(_ESCAPES.get(visible, character) for character, visible in zip(line, prose, strict=True))
     return escaped.replace(_ARROW, "--&gt;")

@@ -1,4 +1,7 @@
-"""Filling the empty targets of an XLIFF file, sentence by sentence where it marks its sentences."""
+"""Filling the empty targets of an XLIFF file, sentence by sentence where the file marks its sentences.
+
+Each new target is marked with its origin, the reasons to check it, and any similar unit of the memory.
+"""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -15,9 +18,19 @@ from mt.formats.inline_codes import WRAPPERS, InlineCodes, deletions_in, read_wo
 from mt.formats.reading import ReadOptions
 from mt.formats.stated_languages import require_languages
 from mt.formats.unit import MESSAGE, Translation, Unit
-from mt.formats.xliff.marks import mark_for_trados, mark_segment, mark_target
 from mt.formats.xliff.units import marked_sentences, state_name, trados_records, unit_id
-from mt.formats.xml import XML_LANG, XML_SPACE, Element, first_child, inherited, local_name, own_attribute
+from mt.formats.xml import (
+    XML_LANG,
+    XML_SPACE,
+    Element,
+    add_after,
+    first_child,
+    inherited,
+    local_name,
+    namespaced_attribute,
+    new_child,
+    without_forbidden,
+)
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.languages import names_other_language
@@ -28,17 +41,24 @@ _FINISHED = ("final", "signed-off")
 _LOCKED = ("locked", "true", "yes")
 _INDENTED_LINE = regex.compile(r"(?<!\s)\s*\n[ \t]+")
 
+_AUTHOR = "mt"  # the author of the notes that contain flags
+_ORIGIN = "mt-memory"  # the origin of each <alt-trans> that shows a similar unit
+_TARGET_STATES = {
+    False: {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
+    True: {"state": "translated", "state-qualifier": "leveraged-tm"},
+}  # by whether the translation is from a memory
+
 
 class _Gap(NamedTuple):
-    """Where a translation goes."""
+    """The place where a translation goes."""
 
     holder: Element
-    """A `<trans-unit>` or a `<segment>`."""
+    """The `<trans-unit>` or `<segment>`."""
     source: Element
-    """Its `<source>` or `<seg-source>`, or the marker of one sentence in that."""
+    """The holder's `<source>` or `<seg-source>`, or the marker of one sentence in it."""
     codes: InlineCodes
     deletions: list[Element]
-    """What tracked changes took out of its target. They stay, so that a reviewer can still reject them."""
+    """The tracked deletions in the target. They stay, so that a reviewer can still reject them."""
 
 
 class XliffDocument:
@@ -56,17 +76,17 @@ class XliffDocument:
         self._language_attribute = "trgLang" if self._is_version_2 else "target-language"
         self._language_holders = [root] if self._is_version_2 else root.findall(f"{{{namespace}}}file")
         self.units: list[Unit] = []
-        self._gaps: list[_Gap] = []  # of each unit
+        self._gaps: list[_Gap] = []  # one for each unit
         self._is_template = True  # until a translation is found
         for unit in root.iter(f"{{{namespace}}}unit" if self._is_version_2 else f"{{{namespace}}}trans-unit"):
-            kept_ranges: set[str | None] = set()  # one may run over several segments
+            kept_ranges: set[str | None] = set()  # a range may continue over several segments
             for holder in unit.iterchildren("{*}segment", "{*}ignorable") if self._is_version_2 else [unit]:
                 self._add_gaps(holder, kept_ranges)
         for stated in dict.fromkeys(self._stated_languages(gap.holder) for gap in self._gaps):
             require_languages(stated, options.direction, name, is_template=self._is_template)
 
     def _stated_languages(self, holder: Element) -> Direction:
-        """Each `<file>` may have its own. Where it names no target language, a `<target>` may."""
+        """Return the languages of the holder's `<file>`. If that names no target language, the `<target>` may."""
         target = first_child(holder, "target")
         on_target = "" if target is None else target.get(XML_LANG, "")
         source_lang = inherited(holder, "source-language", "srcLang")
@@ -79,15 +99,15 @@ class XliffDocument:
         target = first_child(holder, "target")
         state = state_name(holder, target)
         records = trados_records(holder)
-        is_locked = own_attribute(holder, "locked") in _LOCKED or local_name(holder) == "ignorable"
-        for source, existing in _parts(whole, target):
+        is_locked = namespaced_attribute(holder, "locked") in _LOCKED or local_name(holder) == "ignorable"
+        for source, existing in _sentences_and_targets(whole, target):
             codes = InlineCodes(source, kept_ranges)
-            segment = _without_layout(codes, source)
+            segment = _without_indentation(codes, source)
             record = records.get(source.get("mid"), {})
             if is_locked or record.get("locked") in _LOCKED or inherited(source, "translate") == "no":
                 continue
             if existing is not None and not _is_unfilled(existing, segment, state):
-                self._is_template &= _without_layout(InlineCodes(existing), existing).text == segment.text
+                self._is_template &= _without_indentation(InlineCodes(existing), existing).text == segment.text
             elif not is_blank(segment.text):
                 self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=MESSAGE))
                 deletions = [] if existing is None else list(deletions_in(existing))
@@ -108,7 +128,7 @@ class XliffDocument:
         assert whole is not None
         target = first_child(holder, "target")
         if target is None:
-            target = xml.add_after(whole, "target")
+            target = add_after(whole, "target")
             if whole.get(XML_SPACE):
                 target.set(XML_SPACE, whole.get(XML_SPACE))
         if target.get(XML_LANG) and names_other_language(target.get(XML_LANG), language):
@@ -123,12 +143,12 @@ class XliffDocument:
                 deletion.tail = None
                 place.append(deletion)
             if marker_id in records:
-                mark_for_trados(records[marker_id], translation)
+                _mark_for_trados(records[marker_id], translation)
         translations = [translation for _, translation in filled]
         if self._is_version_2:
-            mark_segment(holder, translations)
+            _mark_version_2(holder, translations)
         else:
-            mark_target(target, translations)
+            _mark_version_1(target, translations)
 
 
 def _source_of(holder: Element) -> Element | None:
@@ -136,8 +156,8 @@ def _source_of(holder: Element) -> Element | None:
     return first_child(holder, "source") if segmented is None else segmented
 
 
-def _parts(source: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
-    """Each marked sentence with what the target has for it, or else the two as wholes."""
+def _sentences_and_targets(source: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
+    """Pair each marked sentence with its marker in the target. Without markers, pair the whole source and target."""
     sentences = marked_sentences(source)
     translated = {} if target is None else marked_sentences(target)
     has_content = target is not None and (not _is_empty(target) or bool(list(deletions_in(target))))
@@ -146,8 +166,8 @@ def _parts(source: Element, target: Element | None) -> list[tuple[Element, Eleme
     return [(sentence, translated.get(key)) for key, sentence in sentences.items()]
 
 
-def _without_layout(codes: InlineCodes, side: Element) -> Segment:
-    """The content of a source or a target. An indented line in it is the file's layout, and no line end."""
+def _without_indentation(codes: InlineCodes, side: Element) -> Segment:
+    """Return the content of a source or a target. A line end with indentation is only layout, and becomes a space."""
     if inherited(side, XML_SPACE) == "preserve":
         return codes.segment
     return codes.segment.map_text(lambda text: _INDENTED_LINE.sub(" ", text))
@@ -159,26 +179,83 @@ def _is_unfilled(target: Element, source: Segment, state: str) -> bool:
     if _is_empty(target):
         return True
     # Some tools start a target as a copy of its source.
-    return state in _NOT_STARTED and _without_layout(InlineCodes(target), target).text == source.text
+    return state in _NOT_STARTED and _without_indentation(InlineCodes(target), target).text == source.text
 
 
 def _is_empty(target: Element) -> bool:
-    """Whether it holds nothing, or only deleted text and markers around nothing."""
+    """Tell whether a target contains nothing except deleted text and empty markers."""
     if not is_blank(read_words(target).text):
         return False
     return all(local_name(element) in WRAPPERS for element in remaining_elements(target))
 
 
 def _completed_markers(source: Element, target: Element) -> dict[str | None, Element]:
-    """The target's marker for each sentence. If it lacks one, it starts as a copy of the source's, in their frame."""
+    """Return the target's marker for each sentence.
+
+    If a marker is missing, the target becomes a copy of the source, in which the target's existing markers are kept.
+    """
     existing = marked_sentences(target)
     if marked_sentences(source).keys() <= existing.keys():
         return existing
-    frame = deepcopy(source)
-    for key, marker in marked_sentences(frame).items():
+    copy = deepcopy(source)
+    for key, marker in marked_sentences(copy).items():
         if key in existing:
             existing[key].tail = marker.tail
             marker.getparent().replace(marker, existing[key])
-    target.text = frame.text
-    target[:] = list(frame)
+    target.text = copy.text
+    target[:] = list(copy)
     return marked_sentences(target)
+
+
+def _mark_for_trados(record: Element, translation: Translation) -> None:
+    if translation.is_from_memory:
+        record.attrib.update({"conf": "Translated", "origin": "tm", "percent": "100"})
+    else:
+        record.attrib.update({"conf": "Draft", "origin": "mt"})
+
+
+def _mark_version_1(target: Element, translations: Sequence[Translation]) -> None:
+    """Set the state of a filled `<target>`, and replace the notes and alternatives of an earlier run."""
+    target.attrib.update(_TARGET_STATES[all(each.is_from_memory for each in translations)])
+    holder = target.getparent()
+    if holder.get("approved"):
+        holder.set("approved", "no")
+    holder[:] = [child for child in holder if not _is_from_an_earlier_run(child)]
+    for match in reversed([each.match for each in translations if each.match]):
+        alternative = add_after(target, "alt-trans", {"match-quality": f"{match.similarity}%", "origin": _ORIGIN})
+        new_child(alternative, "source").text = without_forbidden(match.source)
+        new_child(alternative, "target").text = without_forbidden(match.translation)
+    flags = _flags(translations)
+    if flags:
+        add_after(target, "note", {"from": _AUTHOR}).text = flags
+
+
+def _mark_version_2(segment: Element, translations: Sequence[Translation]) -> None:
+    """Set the state of a filled `<segment>`, and add notes. Version 2 can ask for a review only in `subState`."""
+    segment.set("state", "translated")
+    segment.set("subState", "memory:reused" if all(each.is_from_memory for each in translations) else "mt:needs-review")
+    unit = segment.getparent()
+    for text in filter(None, [_flags(translations), *(str(each.match) for each in translations if each.match)]):
+        note = new_child(_notes_of(unit), "note", {"category": _AUTHOR, "appliesTo": "target"})
+        note.text = without_forbidden(text)
+
+
+def _is_from_an_earlier_run(child: Element) -> bool:
+    if local_name(child) == "note":
+        return child.get("from") == _AUTHOR
+    return local_name(child) == "alt-trans" and child.get("origin") == _ORIGIN
+
+
+def _flags(translations: Sequence[Translation]) -> str:
+    return "; ".join(dict.fromkeys(flag for each in translations for flag in each.flags))
+
+
+def _notes_of(unit: Element) -> Element:
+    """Find or add the `<notes>` of a unit."""
+    notes = first_child(unit, "notes")
+    if notes is None:
+        following = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
+        notes = new_child(unit, "notes")
+        notes.tail = unit.text
+        following.addprevious(notes)
+    return notes

@@ -1,10 +1,10 @@
-"""XLIFF 1.2 and 2: reading its units."""
+"""Reading the units of an XLIFF file, with their languages and review states."""
 
 from mt.formats.inline_codes import read_words, remaining_elements
 from mt.formats.unit import State, Unit
-from mt.formats.xml import XML_LANG, Element, first_child, inherited, own_attribute
+from mt.formats.xml import XML_LANG, Element, first_child, inherited, namespaced_attribute
 
-VERSIONS = {"trans-unit": "1.2", "segment": "2.0"}  # by the name of the element that holds a source and its target
+VERSIONS = {"trans-unit": "1.2", "segment": "2.0"}  # by the element that contains a source and its target
 
 _STATES = {
     "new": State.UNTRANSLATED,
@@ -25,9 +25,9 @@ _EXACT_MATCH = 100  # percent
 
 
 def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
-    """The units of a `<trans-unit>` or a `<segment>`, as a corpus has them: without inline codes, or with labels.
+    """Return the units of a `holder`, which is a `<trans-unit>` or a `<segment>`, without codes or with their labels.
 
-    There is one, or one for each sentence where both sides mark their sentences.
+    There is one unit, or one for each sentence if both sides mark their sentences.
     """
     source = first_child(holder, "source")
     if source is None:
@@ -49,22 +49,63 @@ def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
     return units
 
 
+def unit_id(holder: Element) -> str:
+    """Return the holder's id. A `<segment>` without an id gets that of the `<unit>` around it."""
+    return inherited(holder, "id")
+
+
+def state_name(holder: Element, target: Element | None) -> str:
+    """Return the `state` attribute. Version 1.2 has it on the target, and version 2 on the segment."""
+    if target is not None and target.get("state"):
+        return target.get("state")
+    return holder.get("state", "")
+
+
+def marked_sentences(side: Element) -> dict[str | None, Element]:
+    """Return the sentence markers of a source or a target, by their ids."""
+    return {marker.get("mid"): marker for marker in remaining_elements(side) if marker.get("mtype") == "seg"}
+
+
+def trados_records(holder: Element) -> dict[str | None, Element]:
+    """Return Trados's record of each sentence, by the id of the sentence's marker, in which spaces are escaped."""
+    records = holder.iterfind("{*}seg-defs/{*}seg")
+    return {record.get("id", "").replace(" ", "_x0020_"): record for record in records}
+
+
+def _languages(holder: Element, source: Element, target: Element | None) -> tuple[str, str]:
+    source_lang = source.get(XML_LANG) or inherited(holder, "source-language", "srcLang")
+    if target is not None and target.get(XML_LANG):
+        return source_lang, target.get(XML_LANG)
+    return source_lang, inherited(holder, "target-language", "trgLang")
+
+
+def _sentence_pairs(holder: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
+    """Return the sentences of a paragraph with their translations, or nothing unless both sides mark them."""
+    segmented = first_child(holder, "seg-source")
+    if segmented is None or target is None:
+        return []
+    translations = marked_sentences(target)
+    if not translations:
+        return []
+    return [(sentence, translations.get(key)) for key, sentence in marked_sentences(segmented).items()]
+
+
 def _is_unreviewed_machine_output(holder: Element, target: Element | None) -> bool:
     if state_name(holder, target) in _REVIEWED or holder.get("approved") == "yes":
         return False
     if target is not None and target.get("state-qualifier") in _MACHINE_QUALIFIERS:
         return True
     sub_state = holder.get("subState", "").lower()
-    is_memoq_draft = own_attribute(holder, "status") == "MachineTranslated"
+    is_memoq_draft = namespaced_attribute(holder, "status") == "MachineTranslated"
     return sub_state.startswith("mt:") or "needs-review" in sub_state or is_memoq_draft
 
 
 def _state_in_tool(holder: Element, trados_record: Element | None) -> State:
-    """Return what memoQ or Trados has noted of a target. A rejected one, or an unconfirmed close match, is fuzzy."""
-    memoq_status = own_attribute(holder, "status").lower()
+    """Return the state that memoQ or Trados recorded. A rejected target or an unconfirmed inexact match is fuzzy."""
+    memoq_status = namespaced_attribute(holder, "status").lower()
     if memoq_status == "rejected":
         return State.FUZZY
-    if memoq_status == "pretranslated" and _is_inexact(own_attribute(holder, "percent")):
+    if memoq_status == "pretranslated" and _is_inexact(namespaced_attribute(holder, "percent")):
         return State.FUZZY
     if trados_record is None:
         return State.TRANSLATED
@@ -80,43 +121,3 @@ def _state_in_tool(holder: Element, trados_record: Element | None) -> State:
 
 def _is_inexact(percent: str) -> bool:
     return percent.isdecimal() and float(percent) < _EXACT_MATCH
-
-
-def trados_records(holder: Element) -> dict[str | None, Element]:
-    """What Trados notes of each sentence, by the id of its marker, in which a space is escaped."""
-    records = holder.iterfind("{*}seg-defs/{*}seg")
-    return {record.get("id", "").replace(" ", "_x0020_"): record for record in records}
-
-
-def unit_id(holder: Element) -> str:
-    """A `<segment>` need not have an id, but the `<unit>` around it has."""
-    return inherited(holder, "id")
-
-
-def _languages(holder: Element, source: Element, target: Element | None) -> tuple[str, str]:
-    source_lang = source.get(XML_LANG) or inherited(holder, "source-language", "srcLang")
-    if target is not None and target.get(XML_LANG):
-        return source_lang, target.get(XML_LANG)
-    return source_lang, inherited(holder, "target-language", "trgLang")
-
-
-def state_name(holder: Element, target: Element | None) -> str:
-    """Version 1.2 has it on the target, and version 2 on the segment."""
-    if target is not None and target.get("state"):
-        return target.get("state")
-    return holder.get("state", "")
-
-
-def _sentence_pairs(holder: Element, target: Element | None) -> list[tuple[Element, Element | None]]:
-    """The sentences of a paragraph, each with its translation. Empty unless both sides mark them."""
-    segmented = first_child(holder, "seg-source")
-    if segmented is None or target is None:
-        return []
-    translations = marked_sentences(target)
-    if not translations:
-        return []
-    return [(sentence, translations.get(key)) for key, sentence in marked_sentences(segmented).items()]
-
-
-def marked_sentences(side: Element) -> dict[str | None, Element]:
-    return {marker.get("mid"): marker for marker in remaining_elements(side) if marker.get("mtype") == "seg"}
