@@ -1,6 +1,6 @@
-"""How well each review flag finds bad lines. A line is bad if its chrF is in the worst quarter of its set.
+"""Measure how well each review flag finds bad lines. A line is bad if its chrF is in the worst quarter of its set.
 
-chrF hardly notices one wrong number. So a flag also counts as a false alarm if the line's reference draws it too.
+chrF hardly notices one wrong number. So false alarms are counted too: lines whose reference gets the same flag.
 
 Multi30k has hardly any markup, so its validation set is also tried with two nouns in tags, and with one in brackets.
 
@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("multi30k", type=Path)
     parser.add_argument("data", nargs="*")
     parser.add_argument("--lines", type=int, default=2000)
-    parser.add_argument("--raw", action="store_true", help="leave the faults in that handling would mend")
+    parser.add_argument("--raw", action="store_true", help="translate with --raw, so that errors are not repaired")
     given = parser.parse_args()
     valid = read(given.multi30k / "val")
     finder = NounFinder(read(given.multi30k / "train"), valid)

@@ -27,7 +27,7 @@ NAME_PARTS = [
 ]
 PLACEHOLDER_SENTENCES = 200
 GLOSSARY_TERMS = 100
-# What it takes for an English word and a German noun to count as each other's translation.
+# An English word and a German noun count as translations of each other if they reach both of these limits.
 LEAST_DICE = 0.5
 LEAST_TOGETHER = 2
 
@@ -52,14 +52,14 @@ def read(prefix):
 
 
 def german_nouns(sentence):
-    """The capitalised words after the first."""
+    """Return the capitalised words, except the first word."""
     return [word for word in WORD.findall(sentence)[1:] if word.istitle()]
 
 
 class NounFinder:
-    """Pairs a German noun with the English word that it occurs with most exclusively, by Dice's coefficient.
+    """Finds the English word for a German noun, without a model.
 
-    That must hold in both directions. No model is involved.
+    Each of the two words must be the other's best match by Dice's coefficient of co-occurrence.
     """
 
     def __init__(self, train, valid):
@@ -134,7 +134,7 @@ def placeholders(translate, sources, references, nouns):
             chosen[index] = found[index % len(found)]
 
     def rewritten(template):
-        """The translations and the references, with the template around each chosen noun."""
+        """Return the translations and the references, with the template around each chosen noun."""
         english = [replace_word(sources[index], noun.english, template) for index, noun in chosen.items()]
         german = [replace_word(references[index], noun.german, template) for index, noun in chosen.items()]
         return translate(english), german
@@ -153,16 +153,16 @@ def placeholders(translate, sources, references, nouns):
     for noun, line, bare_line in zip(chosen.values(), output, bare, strict=True):
         if noun.german in WORD.findall(bare_line):
             hits.append(f"<b>{noun.german}</b>" in line)
-    print(f"Tags wrap exactly the right noun: {sum(hits)} of the {len(hits)} translations that hold it")
+    print(f"Tags wrap exactly the right noun: {sum(hits)} of the {len(hits)} translations that contain it")
 
 
 def as_word(lines):
-    """BLEU counts "{name}" as three matching tokens, which flatters it."""
+    """Make the placeholder one word. BLEU would count "{name}" as three matching tokens, and score too high."""
     return [line.replace("{name}", "NAME") for line in lines]
 
 
 def names(translate, sources, _references, nouns):
-    """Whether the model itself copies. The words are made in other ways than those that it trains on."""
+    """Measure how well the model copies names and numbers, which are generated differently than in training."""
     random = Random(0)
 
     def name():

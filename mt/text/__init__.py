@@ -1,1 +1,1 @@
-"""Languages, characters, sentences and spans. Nothing here knows about files or models."""
+"""Tools for languages, characters, sentences, numbers and markup. Nothing here knows about files or models."""

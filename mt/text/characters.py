@@ -1,4 +1,4 @@
-"""What the text layer knows about characters: words, blanks, capitals and spacing."""
+"""Characters: which ones form words, which are blank, how they change case, and which scripts use spaces."""
 
 import unicodedata
 from typing import Literal
@@ -7,36 +7,46 @@ import regex
 
 from mt.text.languages import CJK_SCRIPTS, UNSPACED_SCRIPTS, base_language, script_of, script_pattern
 
-# Pieces of patterns. Those with a set operation need the flag V1.
+# Parts of regular expressions. A pattern with a set operation (`--`, `&&`) needs the flag `regex.V1`.
 CJK = script_pattern(CJK_SCRIPTS, shared=True) + r"\u3000-\u303f\uff00-\uff65"  # with punctuation and full-width forms
 UNSPACED = CJK + script_pattern(UNSPACED_SCRIPTS)
-LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # of a word in a script that has spaces; digits count
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # a letter or digit in a script that uses spaces
 INVISIBLE = r"\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800"
-# Controls other than tab, and whatever some reader takes for a line end. No translation holds one.
+# Control characters other than tab, and every character that a program may read as a line end.
 UNPRINTABLE = regex.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
-CONTROL = rf"(?!\r?\n){UNPRINTABLE.pattern}"  # the same, without line ends
-COLOUR = r"\x1b\[[\d;]*+m"  # in text that a program wrote for a terminal
+CONTROL = rf"(?!\r?\n){UNPRINTABLE.pattern}"  # the same characters, except \n and \r\n
+COLOUR = r"\x1b\[[\d;]*+m"  # an ANSI colour code, in text written for a terminal
 DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
-SURROGATE = regex.compile(r"\p{Cs}")  # half of a character, which no file can hold
+SURROGATE = regex.compile(r"\p{Cs}")  # half of a UTF-16 pair, which cannot be written to a file
 NOTES = "♩♪♫♬"
-# A word in a script that has spaces, or one character in a script that has none.
+# A word in a script that uses spaces, or one character in a script that does not.
 WORD = regex.compile(rf"{LETTER}+(?:['’-]{LETTER}+)*|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*", regex.V1)
+
+
+# The placeholder tokens. Unicode reserves these noncharacters for a program's internal use. A space followed by one of
+# them is a reserved piece of the vocabulary.
+PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDD0 + 16)))
+WORD_PLACEHOLDERS = PLACEHOLDERS[:-2]  # each replaces a word
+# These two replace an opening and a closing tag.
+OPENING = PLACEHOLDERS[-2]
+CLOSING = PLACEHOLDERS[-1]
 
 _LETTER = regex.compile(LETTER, regex.V1)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
-_ALL_CAPS_SHARE = 0.9  # of a text's letters. The others are in scripts that have no case.
+_ALL_CAPS_SHARE = 0.9  # of a text's letters. The other letters are in scripts that have no case.
 _DOTLESS_I_LANGUAGES = ("tr", "az")
-_LONGEST_MARK_RUN = 100  # Unicode allows a normaliser to stop at 30
+_LONGEST_MARK_RUN = 100  # combining marks. Unicode allows a normaliser to stop at 30.
 _AFTER_LONG_MARK_RUN = regex.compile(rf"(\p{{M}}{{{_LONGEST_MARK_RUN}}})")
-_GREEK_WORD = regex.compile(r"\p{Greek}[\p{Greek}\p{M}]++")  # of two letters or more: Ή ("or") keeps its accent
+_GREEK_WORD = regex.compile(r"\p{Greek}[\p{Greek}\p{M}]++")  # at least two letters, as Ή ("or") keeps its accent
 _GREEK_ACCENT = regex.compile("[\u0300\u0301\u0313\u0314\u0342]")
-_GREEK_HIATUS = regex.compile("([ΑΕΟ]\u0301[ΙΥ]|Υ\u0301Ι)(?!\u0308)")  # only the accent kept these from a diphthong
+# Vowels that would be read as a diphthong without their accent. In capitals they get a diaeresis instead.
+_GREEK_HIATUS = regex.compile("([ΑΕΟ]\u0301[ΙΥ]|Υ\u0301Ι)(?!\u0308)")
 
 
 def in_normal_form(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
-    """`unicodedata.normalize`, which by itself takes quadratic time to sort a long run of combining marks."""
+    """Normalise Unicode in linear time. `unicodedata` takes quadratic time on a long run of combining marks."""
     if len(text) <= 10 * _LONGEST_MARK_RUN:
         return unicodedata.normalize(form, text)
     return "".join(unicodedata.normalize(form, part) for part in _AFTER_LONG_MARK_RUN.split(text))
@@ -51,22 +61,25 @@ def has_letters(text: str) -> bool:
 
 
 def starts_with_letter(text: str) -> bool:
-    """Whether the text would run into a word that stood right before it."""
+    """Return whether the text starts with a letter or digit that would join a word right before it."""
     return bool(_LETTER.match(text))
 
 
 def is_unspaced(character: str) -> bool:
-    """Whether this belongs to a script that has no spaces between words."""
+    """Return whether the character belongs to a script that has no spaces between words."""
     return bool(_UNSPACED.match(character))
 
 
 def is_wide(character: str) -> bool:
-    """Whether this is Chinese or Japanese writing, punctuation included."""
+    """Return whether the character is Chinese or Japanese, punctuation included."""
     return bool(_WIDE.match(character))
 
 
 def sentence_gap(before: str, after: str, source_gap: str, language: str) -> str:
-    """What goes between two translated sentences. Thai has no spaces between words, but has them here."""
+    """Return the space to put between two translated sentences.
+
+    Chinese and Japanese get none. Thai has no spaces between words, but has them between sentences.
+    """
     ends_wide = is_wide(before.rstrip("”’\"'.!?)")[-1:])
     starts_wide = is_wide(after.lstrip("“‘\"'(")[:1])
     if ends_wide and starts_wide:
@@ -77,8 +90,8 @@ def sentence_gap(before: str, after: str, source_gap: str, language: str) -> str
 
 
 def is_all_caps(text: str) -> bool:
-    """Capitals and no small letters. An acronym in a script without case does not count."""
-    text = text.replace("ß", "")  # it is often left small
+    """Return whether the text is written in capitals. An acronym among letters without case does not count."""
+    text = text.replace("ß", "")  # it often stays in lower case among capitals
     if not text.isupper():
         return False
     capitals = sum(map(str.isupper, text))
@@ -87,6 +100,7 @@ def is_all_caps(text: str) -> bool:
 
 
 def upper(text: str, language: str) -> str:
+    """Convert the text to capitals, by the rules of its language."""
     return _GREEK_WORD.sub(lambda word: _without_greek_accents(word[0]), _capitals(text, language))
 
 
@@ -103,19 +117,12 @@ def _without_greek_accents(capitals: str) -> str:
 
 
 def lower(text: str, language: str) -> str:
+    """Convert the text to lower case, by the rules of its language."""
     if base_language(language) in _DOTLESS_I_LANGUAGES:
         text = text.replace("I", "ı")
     return text.replace("İ", "i").lower()  # Python would keep the dot, as a combining mark
 
 
 def capitalise(text: str, language: str) -> str:
-    """Begin the first word with a capital."""
+    """Start the first word with a capital."""
     return regex.sub(r"\w", lambda first: _capitals(first[0], language).title(), text, count=1)
-
-
-# Unicode sets these noncharacters aside for a program's internal use. After a space, each is one reserved piece.
-PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDD0 + 16)))
-WORD_PLACEHOLDERS = PLACEHOLDERS[:-2]  # each takes the place of a word
-# These two enclose a phrase, as tags do.
-OPENING = PLACEHOLDERS[-2]
-CLOSING = PLACEHOLDERS[-1]

@@ -1,4 +1,4 @@
-"""Which language is translated into which."""
+"""Translation directions: a source language and a target language."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ TARGET = 1
 
 @dataclass(frozen=True)
 class Direction:
-    """Language codes as the user or the model wrote them. An empty one is not known."""
+    """A source and a target language code, as the user or the model wrote them. An empty code means unknown."""
 
     source: str
     target: str
@@ -24,7 +24,7 @@ class Direction:
         return self.source if side == SOURCE else self.target
 
     def may_be(self, other: "Direction") -> bool:
-        """Whether the languages are the same, in any variety, as far as they are known."""
+        """Return whether both directions can be the same. Varieties and unknown languages are ignored."""
         sides = ((self.source, other.source), (self.target, other.target))
         return all(not (ours and theirs) or base_language(ours) == base_language(theirs) for ours, theirs in sides)
 
@@ -34,7 +34,10 @@ class Direction:
 
 
 def directions_between(sources: list[str], targets: list[str], *, two_way: bool) -> list[Direction]:
-    """From each source to each target. A language goes to itself only if nothing else was asked for."""
+    """Return the directions from each source language to each target language.
+
+    A direction from a language to itself is kept only if it is the only one.
+    """
     directions = [Direction(source, target) for source in sources for target in targets]
     if len(directions) > 1:
         directions = [direction for direction in directions if direction.source != direction.target]
@@ -44,6 +47,6 @@ def directions_between(sources: list[str], targets: list[str], *, two_way: bool)
 
 
 def only_language(codes: Iterable[str]) -> str:
-    """The code, if all are the same. Otherwise the language is not known."""
+    """Return the code if all codes are the same, and otherwise "", which means unknown."""
     distinct = set(codes)
     return distinct.pop() if len(distinct) == 1 else ""

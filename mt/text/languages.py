@@ -1,4 +1,8 @@
-"""What a language code means. Any code is accepted; an unknown one simply has no known properties."""
+"""Language codes and names: what they mean, and when two of them match.
+
+Any code is accepted. An unknown code simply has no properties. A *label* is whatever a file uses to name a language,
+such as `de_DE` or `German` in the header of a column.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,7 +13,7 @@ from typing import Any
 import langcodes
 import regex
 
-# The scripts that are written without spaces between words: each ISO 15924 code, with the Unicode scripts that it uses.
+# The scripts that have no spaces between words: each ISO 15924 code, with the Unicode scripts that it uses.
 CJK_SCRIPTS = {
     "Hans": ("Han",),
     "Hant": ("Han",),
@@ -28,18 +32,18 @@ UNSPACED_SCRIPTS = {
 UNICODE_SCRIPTS = {**UNSPACED_SCRIPTS, "Kore": ("Hangul", "Han")}
 RIGHT_TO_LEFT_SCRIPTS = ("Adlm", "Arab", "Aran", "Hebr", "Mand", "Mend", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa", "Yezi")
 
-# Labels for a side of a corpus, which name no language. As an ISO code, `src` would be Sardinian.
+# Labels that name a side of a corpus instead of a language. As an ISO code, `src` would be Sardinian.
 SOURCE_CODES = ("src", "source")
 TARGET_CODES = ("tgt", "trg", "target")
 
-LONGEST_LABEL = 40  # anything longer is a cell of text, and not worth looking up
+LONGEST_LABEL = 40  # characters. A longer string is ordinary text, and is not looked up.
 CACHED_LABELS = 4096  # labels come from users' files, so their caches need a bound
-OPUS_CODES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant"}  # OPUS's own, for varieties that ISO 639 lacks
+OPUS_CODES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant"}  # OPUS's codes for varieties that ISO 639 lacks
 NORWEGIAN = {"no", "nb"}  # files use the codes of Norwegian and of Bokmål interchangeably
 
 
 class Match(IntEnum):
-    """How well a label stands for a language code."""
+    """How well a label matches a language code."""
 
     NONE = 0
     SAME_LANGUAGE = 1  # `en-US` for `en`
@@ -48,7 +52,7 @@ class Match(IntEnum):
 
 
 def script_pattern(scripts: Iterable[str], *, shared: bool = False) -> str:
-    r"""The inside of a `regex` character class for these ISO 15924 scripts: `\p{Han}\p{Lao}` for `Hans` and `Laoo`.
+    r"""Return the inside of a `regex` character class for ISO 15924 scripts: `\p{Han}\p{Lao}` for `Hans` and `Laoo`.
 
     With `shared`, it also covers the characters that these scripts share with others, such as the ideographic comma.
     """
@@ -61,7 +65,7 @@ def script_pattern(scripts: Iterable[str], *, shared: bool = False) -> str:
 
 
 def script_letter(language: str) -> regex.Pattern[str] | None:
-    """A pattern for one letter of the language's script, if that is known."""
+    """Return a pattern for one letter of the language's script, or None if the script is unknown."""
     script = script_of(language)
     if script is None:
         return None
@@ -72,7 +76,7 @@ def script_letter(language: str) -> regex.Pattern[str] | None:
 
 
 def base_language(code: str) -> str:
-    """The shortest code of the language itself: `zh` for `zh-CN`, `zho` and `cmn`."""
+    """Return the shortest code of the language, without script or region: `zh` for `zh-CN`, `zho` and `cmn`."""
     language = _parse(code)
     if language is None:
         return code.lower()
@@ -81,7 +85,7 @@ def base_language(code: str) -> str:
 
 @cache
 def script_of(code: str) -> str | None:
-    """The ISO 15924 script that the code names or implies, such as `Latn`."""
+    """Return the ISO 15924 script that the code names or implies, such as `Latn`."""
     language = _parse(code)
     if language is None:
         return None
@@ -89,14 +93,14 @@ def script_of(code: str) -> str | None:
 
 
 def main_language_of(script: str) -> str | None:
-    """The language that is most often written in an ISO 15924 script: `ja` for `Jpan`."""
+    """Return the language that is most often written in an ISO 15924 script: `ja` for `Jpan`."""
     return langcodes.Language.make(script=script).maximize().language
 
 
 def language_tag(code: str) -> str:
-    """As HTML and XML write it. Empty for a code that names no single language."""
-    is_placeholder = code in ("mul", *SOURCE_CODES, *TARGET_CODES)
-    if is_placeholder or not language_named(code):
+    """Return the BCP 47 tag that HTML and XML use, or "" if the code names no single language."""
+    is_generic = code in ("mul", *SOURCE_CODES, *TARGET_CODES)
+    if is_generic or not language_named(code):
         return ""
     return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else language_named(code) or ""
 
@@ -106,13 +110,13 @@ def is_right_to_left(code: str) -> bool:
 
 
 def uses_spaces(code: str) -> bool:
-    """Whether the language puts spaces between words."""
+    """Return whether the language puts spaces between words."""
     return script_of(code) not in UNSPACED_SCRIPTS
 
 
 @lru_cache(maxsize=CACHED_LABELS)
 def language_named(label: str) -> str | None:
-    """The standard code for a label such as `DE`, `de_DE`, `deu`, `German` or `Deutsch`, if it names a language."""
+    """Return the standard code for a label such as `DE`, `de_DE`, `deu`, `German` or `Deutsch`, or None."""
     label = label.strip()
     if not label or len(label) > LONGEST_LABEL:
         return None
@@ -123,7 +127,7 @@ def language_named(label: str) -> str | None:
 
 
 def names_of(code: str) -> set[str]:
-    """The code, its language's other codes, and its name in English and in itself."""
+    """Return the code, the other codes of its language, and the language's name in English and in itself."""
     language = _parse(base_language(code))
     if language is None:
         return {code}
@@ -134,7 +138,7 @@ def names_of(code: str) -> set[str]:
 
 
 def display_names(code: str) -> tuple[str, str]:
-    """The language's name in English, and in itself. A code that names none stands for both."""
+    """Return the language's name in English and in itself. For an unknown code, both are the code."""
     language = _parse(code)
     if language is None:
         return code, code
@@ -142,8 +146,8 @@ def display_names(code: str) -> tuple[str, str]:
 
 
 def cldr_locale(code: str) -> Any:
-    """Return Babel's data on the language, or None if it has none."""
-    from babel import Locale, UnknownLocaleError  # it is slow to load, and most texts never need it
+    """Return Babel's locale for the language, or None if Babel has none."""
+    from babel import Locale, UnknownLocaleError  # Babel is slow to load, and most texts never need it
 
     for candidate in (code.replace("-", "_"), base_language(code)):
         with suppress(ValueError, UnknownLocaleError):
@@ -152,7 +156,7 @@ def cldr_locale(code: str) -> Any:
 
 
 def is_common_language(label: str) -> bool:
-    """Whether the label names a language that has a two-letter code. Rarer codes are often plain words."""
+    """Return whether the label names a language with a two-letter code. Longer codes are often ordinary words."""
     tag = language_named(label)
     if tag is None:
         return False
@@ -161,7 +165,7 @@ def is_common_language(label: str) -> bool:
 
 
 def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
-    """The labels that best stand for `code`: the same language exactly, or else its varieties (`en-US` for `en`)."""
+    """Return the labels that match `code` best: exact matches, or else its varieties (`en-US` for `en`)."""
     labels = list(labels)
     best = max((_match(code, label) for label in labels), default=Match.NONE)
     if best == Match.NONE:
@@ -170,14 +174,15 @@ def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
 
 
 def names_other_language(label: str, code: str) -> bool:
-    """Whether a file's label would be wrong for text in the language `code`. Any is right for an unknown language."""
+    """Return whether a file's label is wrong for text in the language `code`. It never is if `code` is empty."""
     return bool(code) and base_language(language_named(label) or label) != base_language(code)
 
 
 def may_be_same_language(own: str, given: str) -> bool:
-    """Whether text in the language `own` may be called `given`: in any spelling or region, but not in another script.
+    """Return whether text in the language `own` may be called `given`.
 
-    It may be called anything if `own` names no single language, as `src` and `mul` do not.
+    The spelling of the code and the region may differ, but the script may not. If `own` names no single language, like
+    `src` and `mul`, any `given` is accepted.
     """
     if not language_tag(own) or _match(own, given) != Match.NONE:
         return True
@@ -187,7 +192,7 @@ def may_be_same_language(own: str, given: str) -> bool:
 
 
 def same_variety(first: str, second: str) -> bool:
-    """Whether two labels name the same language, with the same script and region."""
+    """Return whether two labels name the same language, with the same script and region."""
     return _match(first, second) >= Match.SAME_VARIETY
 
 
@@ -209,7 +214,10 @@ def _match(code: str, label: str) -> Match:
 
 
 def _varieties_conflict(first: langcodes.Language, second: langcodes.Language) -> bool:
-    """`pt-BR` conflicts with `pt-PT`, and `zh-TW` with `zh-Hans`. A bare `zh` conflicts with nothing."""
+    """Return whether the regions or scripts differ, as for `pt-BR` and `pt-PT`, or `zh-TW` and `zh-Hans`.
+
+    A code without region and script, such as `zh`, conflicts with nothing.
+    """
     if first.territory and second.territory and first.territory != second.territory:
         return True
     if not (first.script or first.territory) or not (second.script or second.territory):
@@ -231,7 +239,7 @@ def _parse(code: str) -> langcodes.Language | None:
 
 
 def _parse_name(label: str) -> langcodes.Language | None:
-    """The language of a name such as `German`, which may be followed by a variety: `German (CH)`."""
+    """Return the language for a name such as `German`. A variety may follow the name: `German (CH)`."""
     name, _, variety = label.partition("(")
     code = _code_of_name(label) or _code_of_name(name.strip(" )"))
     if code is None:
@@ -243,7 +251,7 @@ def _parse_name(label: str) -> langcodes.Language | None:
 
 
 def _code_of_name(name: str) -> str | None:
-    """Look up a whole name. `langcodes.find` accepts any prefix, so to it a column of "English notes" is English."""
+    """Look up a whole name. `langcodes.find` accepts any prefix, so it would read "English notes" as English."""
     from language_data.names import normalize_name
 
     codes = _codes_by_name().get(normalize_name(name))
@@ -252,7 +260,7 @@ def _code_of_name(name: str) -> str | None:
 
 @cache
 def _codes_by_name() -> Any:
-    """The table that `langcodes.find` searches, with the names of languages in every language."""
+    """Load the table that `langcodes.find` searches, which has the names of languages in every language."""
     from language_data.names import load_trie
     from language_data.util import data_filename
 

@@ -1,4 +1,4 @@
-"""Whether a text has a word of negation, in the languages whose words are listed here."""
+"""Words of negation in 16 languages, for the review flag `negation`."""
 
 from functools import cache
 
@@ -32,6 +32,6 @@ def _pattern(language: str) -> regex.Pattern:
 
 
 def is_negated(text: str, language: str) -> bool | None:
-    """None for a language that is not listed."""
+    """Return whether the text contains a word of negation, or None if the language is not listed."""
     language = base_language(language)
     return bool(_pattern(language).search(text)) if language in _WORDS else None

@@ -1,51 +1,59 @@
-"""A text with the inline codes that its file format knows, and spans: the stretches of a text that are not prose."""
+"""Segments and spans, the two records that file formats and translation share.
+
+A *span* is a part of a text that is not prose, such as a placeholder or a tag. An *inline code* is a span that comes
+from the file's own markup, such as XLIFF's `<ph>`. A *segment* is a text with its inline codes.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-# Unicode's "object replacement character": neither a letter, a space nor a punctuation mark.
+# Unicode's "object replacement character". It is not a letter, a space or punctuation.
 OBJECT = "\ufffc"
 
 
 class SpanKind(Enum):
-    """The part that a span plays in its sentence."""
+    """The role of a span in its sentence."""
 
-    WORD = auto()  # has a place in the sentence's grammar: a placeholder, or code
-    ADDRESS = auto()  # a word that would swallow any text that touched it
-    SYMBOL = auto()  # an emoji or the like, which the model need not see at the edge of a sentence
-    CHARACTER = auto()  # an entity that spells a letter of a word
+    WORD = auto()  # acts as a word in the sentence: a placeholder, or code
+    ADDRESS = auto()  # a URL, e-mail address or path: text that touches it would become part of it
+    SYMBOL = auto()  # an emoji or similar, which the model does not see at the start or end of a sentence
+    CHARACTER = auto()  # an entity or escape for a letter of a word, such as &eacute;
     OPEN = auto()
     CLOSE = auto()
-    BREAK = auto()  # no sentence runs across it
-    LINE_BREAK = auto()  # such as <br>: a sentence may run across it, and the model then sees a space
-    MARK = auto()  # invisible, and never shown to the model: it sets the direction of writing
-    LITERAL = auto()  # a word that is carried over as it is, such as a file's name
-    TERM = auto()  # from a glossary
+    BREAK = auto()  # always ends a sentence, such as <p>
+    LINE_BREAK = auto()  # such as <br>: a sentence may continue after it, and the model then sees a space
+    MARK = auto()  # invisible and never shown to the model, such as a right-to-left mark
+    LITERAL = auto()  # a word that is copied unchanged, such as a file name
+    TERM = auto()  # a glossary term
 
 
 class Span(NamedTuple):
+    """A part of a text that a translation must contain."""
+
     start: int
     end: int
     text: str
-    """What the translation must hold. For an inline code this is a label for people, which nothing parses."""
+    """The text for the translation. For an inline code this is a label for people, and is never parsed."""
     kind: SpanKind
     pair_name: str = ""
-    """What an opening tag has in common with the tag that closes it."""
+    """The name that an opening tag shares with its closing tag. For a glossary term, its source term."""
     code: int | None = None
-    """For markup of the file itself, such as XLIFF's `<ph>`: the number by which the format writes it back."""
+    """The number by which the file format writes an inline code back. None for any other span."""
     ordered: bool = False
-    """It means something else in another order, as a tag or an unnumbered placeholder does."""
+    """Whether reordering would change its meaning, as for a tag or an unnumbered placeholder."""
 
     def moved(self, by: int) -> "Span":
         return self._replace(start=self.start + by, end=self.end + by)
 
 
 class Segment(NamedTuple):
+    """A text with its inline codes."""
+
     text: str
     spans: tuple[Span, ...] = ()
-    """Its inline codes, in order."""
+    """The inline codes, in order."""
 
     def slice(self, start: int, end: int) -> "Segment":
         return Segment(self.text[start:end], tuple(spans_between(self.spans, start, end)))
@@ -58,7 +66,7 @@ class Segment(NamedTuple):
         return texts_between(self.text, self.spans)
 
     def map_text(self, change: Callable[[str], str]) -> "Segment":
-        """The same codes, with `change` applied to each text between them."""
+        """Apply `change` to each text between the inline codes, and keep the codes."""
         if not self.spans:
             return Segment(change(self.text))
         first, *others = self.texts_between_codes()
@@ -69,21 +77,24 @@ class Segment(NamedTuple):
         return join_segments(parts)
 
     def plain_text(self) -> str:
-        """The text without the codes."""
+        """Return the text without the inline codes."""
         if not self.spans:
             return self.text
         return "".join(self.texts_between_codes())
 
 
 class Conventions(NamedTuple):
-    """What a file's format says of one of its texts."""
+    """What a file format knows about one of its texts."""
 
     is_message: bool = False
-    """It is a program's. It may be hard-wrapped, have a menu key or columns, and need its control characters."""
+    """Whether the text is a user-interface string.
+
+    Such a string may be hard-wrapped, may have a menu key or columns, and keeps its control characters.
+    """
     dialects: tuple[str, ...] = ()
-    """The languages of its format directives, by gettext's names."""
+    """The programming languages of its format directives, named as in gettext: "c", "python-brace" and so on."""
     may_be_heading: bool = False
-    """Like a message, it gets no full stop that its source lacks."""
+    """Whether the text may be a heading. Its translation then gets no full stop that the source lacks."""
 
 
 def join_segments(segments: Iterable[Segment]) -> Segment:
@@ -99,11 +110,12 @@ def join_segments(segments: Iterable[Segment]) -> Segment:
 
 
 def in_order(some: Sequence[Span], others: Sequence[Span]) -> list[Span]:
+    """Merge two lists of spans, by position."""
     return sorted([*some, *others], key=lambda span: span.start)
 
 
 def spans_between(spans: Sequence[Span], start: int, end: int) -> list[Span]:
-    """The spans that begin in `text[start:end]`, with their positions in that part."""
+    """Return the spans that start in `text[start:end]`, with positions relative to `start`."""
     if not spans:
         return []
     first = bisect_left(spans, start, key=lambda span: span.start)
@@ -112,7 +124,7 @@ def spans_between(spans: Sequence[Span], start: int, end: int) -> list[Span]:
 
 
 def texts_between(text: str, spans: Sequence[Span]) -> list[str]:
-    """The text before each span, and then the text after the last."""
+    """Return the text before each span, and then the text after the last span."""
     texts = []
     position = 0
     for span in spans:
@@ -123,7 +135,7 @@ def texts_between(text: str, spans: Sequence[Span]) -> list[str]:
 
 
 def cover(text: str, spans: Sequence[Span], filler: str = OBJECT) -> str:
-    """`text` with `filler` in place of every character of the spans, which keeps all positions."""
+    """Replace every character of the spans with `filler`, so that all positions stay the same."""
     parts = []
     position = 0
     for span in spans:

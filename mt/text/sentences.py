@@ -1,4 +1,8 @@
-"""Cutting a text into the sentences that a model sees and the text between them, which it does not see."""
+"""Splitting a text into sentences, which the model translates, and the text between them, which it does not see.
+
+A text is first split into *fields* at line ends, tabs, block tags and similar breaks, and then each field into
+sentences. `split_long_sentence` splits a sentence that is too long for the model.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -9,17 +13,19 @@ import sentencex
 
 from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
 from mt.text.languages import base_language
-from mt.text.line_breaks import breaks_in_sentences
 from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between
 from mt.text.spans import partners
+from mt.text.wrapping import breaks_in_sentences
 
 
 class Sentence(NamedTuple):
+    """A part of a text that the model translates at once."""
+
     segment: Segment
     spans: list[Span]
     """Its protected spans and glossary terms, in order."""
     unfinished: bool = False
-    """It is the first part of a sentence that was too long."""
+    """Whether it is an earlier part of a sentence that was too long."""
 
     @property
     def text(self) -> str:
@@ -30,22 +36,22 @@ class Sentence(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """The space between two sentences, which follows the target script."""
+    """The space between two sentences. The target script decides whether the translation has it too."""
 
     source: str
 
 
 class Reused(NamedTuple):
-    """A sentence that needs no model."""
+    """A sentence whose translation comes from a translation memory."""
 
     translation: Segment
 
 
-Piece = Sentence | Gap | Reused | Segment  # a Segment is copied as it is
+Piece = Sentence | Gap | Reused | Segment  # a Segment is copied unchanged
 
 LINE_END = regex.compile(r"\r?\n")
 _FIELD_END = regex.compile(r"\r?\n|\t|\|")
-# A program's messages also have columns, and colons that set off a value: "%s: cannot open", "Name:" and "Size: %d".
+# User-interface strings also have columns, and colons before or after a value: "%s: cannot open", "Size: %d".
 _MESSAGE_FIELD_END = regex.compile(
     rf"{_FIELD_END.pattern}|(?<=\S) {{3,}}+(?=\S)|(?<={OBJECT}['’\"”)]?):(?=\s)"
     rf"|:(?= ?['‘\"“(]?{OBJECT}*+['’\"”).]{{0,2}} *+(?:\r?\n|\Z))"
@@ -53,24 +59,25 @@ _MESSAGE_FIELD_END = regex.compile(
 _LIST_MARKER = regex.compile(
     r"(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)]|\(\d{1,3}\)|[a-z]\)|\[[ xX]\]) +|[-–—•](?=[\p{Lu}¿¡]))+"
 )
-# Spans that play no part in the grammar.
+# Spans that have no role in the sentence's grammar.
 _MARKUP = (SpanKind.OPEN, SpanKind.CLOSE, SpanKind.SYMBOL, SpanKind.MARK, SpanKind.LINE_BREAK)
 _ALL_IN_BRACKETS = regex.compile(r"\([^()]*+\)|\[[^\[\]]*+\]|（[^（）]*+）")
 _INVISIBLE = regex.compile(f"[{INVISIBLE}]")
-_PAIRED_SIGNS = ('"“”„«»', "()", "（）", "「」")
-_QUOTE_OR_BRACKET = regex.compile(r"[\"'\p{Pi}\p{Pf}\p{Ps}\p{Pe}](?<!\w['’](?=\w))")  # but no apostrophe
-_CLOSING_SIGNS = regex.compile(r"(?:[\"'\p{Pi}\p{Pf}\p{Pe}](?<![。！？][“‘])|[ \u00a0\u202f]»(?!\w))*")
-_ONE_PLAIN_SENTENCE = regex.compile(r"[\p{L}\d ,'-]*+[.!?]?")  # spares the commonest text the splitter
-_AFTER_QUOTATION = ",，、とっ"  # these go on with the sentence around a quotation
+_PAIRED_PUNCTUATION = ('"“”„«»', "()", "（）", "「」")
+_QUOTE_OR_BRACKET = regex.compile(r"[\"'\p{Pi}\p{Pf}\p{Ps}\p{Pe}](?<!\w['’](?=\w))")  # except apostrophes
+_CLOSING_PUNCTUATION = regex.compile(r"(?:[\"'\p{Pi}\p{Pf}\p{Pe}](?<![。！？][“‘])|[ \u00a0\u202f]»(?!\w))*")
+_ONE_PLAIN_SENTENCE = regex.compile(r"[\p{L}\d ,'-]*+[.!?]?")  # the most common text needs no splitter
+_AFTER_QUOTATION = ",，、とっ"  # after a quotation, these continue the sentence around it
 _GERMAN_ORDINAL = regex.compile(r"(?ir)\b(?:[aiu]m|vom|zu[mr]|beim|de[mnrs]|die|das|[ms]?ein\w*|ihr\w*) \d{1,3}\.$")
-# Full stops that sentencex takes for an end: titles, initials in scripts without case, "5 a.m. ET" and "well... no".
-_NO_END = regex.compile(
+# Full stops that sentencex mistakes for a sentence end: titles, initials in scripts without case, "5 a.m. ET" and
+# "well... no".
+_FALSE_END = regex.compile(
     r"(?<=\b(?:(?i:ms|mx)|[\p{Arabic}\p{Hebrew}])\.)|(?<=\b[ap]\.m\.) \p{Lu}{2}|(?<=\.\.|…) *\p{Ll}"
 )
-# Characters looked at around a full stop. The bounds keep the time linear in a line's length.
+# How many characters are read around a full stop. The limits keep the time linear in the length of a line.
 _LOOK_AHEAD = 200
 _LOOK_BEHIND = 20
-# Where to cut what is too long, best first: after a clause, a comma, a word, or any character.
+# Where to split a sentence that is too long, best first: after a clause, a comma, a word, or any character.
 _PAUSES = (
     regex.compile(r"[.!?;:…](?=\s)|[。！？；：]"),
     regex.compile(r"[,،–—](?=\s)|[，、]"),
@@ -80,7 +87,7 @@ _PAUSES = (
 
 
 def split_lines(text: str) -> list[Piece]:
-    """Each line whole. A blank line becomes empty."""
+    """Make each line one sentence. A blank line becomes empty."""
     pieces: list[Piece] = []
     for part in regex.split(f"({LINE_END.pattern})", text):
         if LINE_END.fullmatch(part):
@@ -91,7 +98,7 @@ def split_lines(text: str) -> list[Piece]:
 
 
 def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_message: bool = False) -> list[Piece]:
-    """First into fields, at line ends, tabs, bars, block tags and the like, and then each field into sentences."""
+    """Split a text into sentences and the pieces between them. `spans` are its protected spans and terms."""
     breaks = [(span.start, span.end) for span in spans if span.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK)]
     field_end = _MESSAGE_FIELD_END if is_message else _FIELD_END
     for match in field_end.finditer(cover(segment.text, spans)):
@@ -106,8 +113,26 @@ def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_me
     return pieces + _split_field(whole.slice(position, len(segment.text)), language)
 
 
+def split_long_sentence(sentence: Sentence, fits: Callable[[Sentence], bool], raw: bool) -> list[Piece]:
+    """Halve a sentence at the clearest pause near its middle, again and again, until every part fits."""
+    middle = _pause_near_middle(sentence)
+    if middle is None:
+        return [sentence]
+    head, gap, tail = _cut(sentence, [middle])
+    assert isinstance(head, Sentence)
+    head = head._replace(unfinished=True)
+    halves: list[Piece] = [head, gap, tail] if raw else [*_split_off_edges(head), gap, *_split_off_edges(tail)]
+    pieces: list[Piece] = []
+    for piece in halves:
+        if isinstance(piece, Sentence) and not fits(piece):
+            pieces += split_long_sentence(piece, fits, raw)
+        else:
+            pieces.append(piece)
+    return pieces
+
+
 def _outside_sentences(breaks: list[tuple[int, int]], whole: Sentence) -> list[tuple[int, int]]:
-    """The breaks, less the line breaks that a sentence runs across."""
+    """Return the breaks, except the line breaks that are inside a sentence."""
     line_breaks = {(span.start, span.end) for span in whole.spans if span.kind is SpanKind.LINE_BREAK}
     if not line_breaks:
         return breaks
@@ -120,7 +145,7 @@ def _outside_sentences(breaks: list[tuple[int, int]], whole: Sentence) -> list[t
 
 
 def _without_markup(sentence: Sentence) -> str:
-    """Its text with spaces in place of markup, and with the other spans covered."""
+    """Return the sentence's text, with spaces instead of markup and with `OBJECT` instead of the other spans."""
     markup = [span for span in sentence.spans if span.kind in _MARKUP]
     return cover(cover(sentence.text, sentence.spans), markup, " ")
 
@@ -133,7 +158,7 @@ def _split_field(field: Sentence, language: str) -> list[Piece]:
     pieces: list[Piece] = [field.segment.slice(0, start)]
     body = field.slice(start, len(field.text))
     for part in _cut(body, list(_sentence_ends(body, base_language(language)))):
-        pieces += _peel(part)
+        pieces += _split_off_edges(part)
     return pieces
 
 
@@ -142,6 +167,7 @@ def _indent(text: str) -> int:
 
 
 def _cut(sentence: Sentence, ends: list[int]) -> Iterator[Sentence | Gap]:
+    """Split at the given positions. The spaces after each position become a `Gap`."""
     for start, end in pairwise([0, *ends, len(sentence.text)]):
         if start:
             gap_end = start + _indent(sentence.text[start:end])
@@ -151,13 +177,13 @@ def _cut(sentence: Sentence, ends: list[int]) -> Iterator[Sentence | Gap]:
 
 
 def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
-    """Where each sentence but the last ends, with its closing quotes and tags."""
+    """Yield the end of each sentence except the last, after its closing quotes and tags."""
     if _ONE_PLAIN_SENTENCE.fullmatch(field.text):
         return
-    # For the splitter, markup is blank, and any other span is a word in capitals.
+    # The splitter sees markup as spaces, and any other span as a word in capitals.
     words = [span for span in field.spans if span.kind not in _MARKUP]
     prose = cover(cover(field.text, field.spans, " "), words, "Z")
-    # sentencex never splits inside quotes or brackets, but a model drops a second sentence there too.
+    # sentencex never splits inside quotes or brackets, so they are hidden: a model drops a second sentence there too.
     boundaries = sentencex.get_sentence_boundaries(language, _QUOTE_OR_BRACKET.sub(" ", prose))
     closing_tags = {span.start: span.end for span in field.spans if span.kind is SpanKind.CLOSE}
     previous_end = 0
@@ -170,16 +196,19 @@ def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
 
 
 def _after_closers(text: str, position: int, closing_tags: dict[int, int]) -> int:
-    """The position after the closing quotes, brackets and tags that stand at `position`."""
+    """Return the position after the closing quotes, brackets and tags that start at `position`."""
     while True:
-        further = closing_tags.get(position) or _CLOSING_SIGNS.match(text, position).end()
+        further = closing_tags.get(position) or _CLOSING_PUNCTUATION.match(text, position).end()
         if further == position:
             return position
         position = further
 
 
 def _is_sentence_end(text: str, prose: str, stop: int, end: int, language: str) -> bool:
-    """`stop` is the position after a full stop that sentencex found, and `end` that after what closes there."""
+    """Return whether a sentence really ends where sentencex says.
+
+    `stop` is the position after the full stop, and `end` the position after the closing quotes and tags that follow.
+    """
     following = prose[end : end + _LOOK_AHEAD].lstrip()[:1]
     if not following:
         return False
@@ -189,11 +218,11 @@ def _is_sentence_end(text: str, prose: str, stop: int, end: int, language: str) 
         return False
     if language == "de" and _GERMAN_ORDINAL.search(prose, max(stop - _LOOK_BEHIND, 0), stop):
         return False
-    return not _NO_END.match(prose, stop)
+    return not _FALSE_END.match(prose, stop)
 
 
-def _peel(sentence: Sentence | Gap) -> list[Piece]:
-    """Take off the edges whatever the model need not see: spaces, emoji, and tags that wrap no phrase inside."""
+def _split_off_edges(sentence: Sentence | Gap) -> list[Piece]:
+    """Split off what the model does not need at both ends: spaces, emoji, and tags that enclose no inner phrase."""
     if isinstance(sentence, Gap):
         return [sentence]
     has_terms = any(span.kind is SpanKind.TERM for span in sentence.spans)
@@ -210,11 +239,11 @@ def _peel(sentence: Sentence | Gap) -> list[Piece]:
 
 
 def _extent_of_words(sentence: Sentence) -> tuple[int, int]:
-    """Where the sentence starts and ends without the blanks and the markup at its edges."""
+    """Return where the sentence starts and ends, without the blanks and the markup at its ends."""
     visible = _INVISIBLE.sub(" ", _without_markup(sentence))
     start = _indent(visible)
     end = len(visible.rstrip())
-    if _is_unmatched(visible[start], visible):  # left by a cut inside a quotation
+    if _is_unmatched(visible[start], visible):  # left by a split inside a quotation
         start += 1 + _indent(visible[start + 1 :])
     if _is_unmatched(visible[end - 1], visible):
         end = len(visible[: end - 1].rstrip())
@@ -225,33 +254,15 @@ def _extent_of_words(sentence: Sentence) -> tuple[int, int]:
 
 
 def _is_unmatched(character: str, text: str) -> bool:
-    """Whether this is a quote or a bracket, and the only one of its family in the text."""
-    for family in _PAIRED_SIGNS:
+    """Return whether the character is a quote or a bracket that has no partner in the text."""
+    for family in _PAIRED_PUNCTUATION:
         if character in family:
-            return sum(text.count(sign) for sign in family) == 1
+            return sum(text.count(mark) for mark in family) == 1
     return False
 
 
-def shorten(sentence: Sentence, fits: Callable[[Sentence], bool], raw: bool) -> list[Piece]:
-    """Halve a sentence, at the clearest pause near its middle, until the parts fit."""
-    middle = _pause_near_middle(sentence)
-    if middle is None:
-        return [sentence]
-    head, gap, tail = _cut(sentence, [middle])
-    assert isinstance(head, Sentence)
-    head = head._replace(unfinished=True)
-    halves: list[Piece] = [head, gap, tail] if raw else [*_peel(head), gap, *_peel(tail)]
-    pieces: list[Piece] = []
-    for piece in halves:
-        if isinstance(piece, Sentence) and not fits(piece):
-            pieces += shorten(piece, fits, raw)
-        else:
-            pieces.append(piece)
-    return pieces
-
-
 def _pause_near_middle(sentence: Sentence) -> int | None:
-    """None if the sentence is a single character or a single span."""
+    """Return where to halve the sentence, or None if it is a single character or a single span."""
     text = cover(sentence.text, sentence.spans)
     length = len(text.rstrip())
     places = _clearest_pauses(text, length)
@@ -262,7 +273,7 @@ def _pause_near_middle(sentence: Sentence) -> int | None:
 
 
 def _clearest_pauses(text: str, length: int) -> list[int]:
-    """Those that leave each part at least a fifth of the whole."""
+    """Return the pauses of the best kind that leave each part at least a fifth of the length."""
     for pause in _PAUSES:
         places = [match.end() for match in pause.finditer(text) if length / 5 <= match.end() <= length * 0.8]
         if places:

@@ -1,4 +1,4 @@
-"""Which characters a model can read, and what to do about the others."""
+"""Writing a source with the characters and the case that the model saw in training."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -7,32 +7,42 @@ from functools import cached_property
 import regex
 
 from mt.storage.model import Model
-from mt.text.characters import LETTER, UNSPACED, in_normal_form
-from mt.text.languages import script_letter
+from mt.text.characters import LETTER, UNSPACED, capitalise, in_normal_form, lower
+from mt.text.languages import base_language, script_letter
 from mt.text.typography import PLAIN_FORMS, familiar_form
+from mt.tokenizers.base import Tokenizer
 
 _JOINER = r"[\u00ad\u200c\u200d'’-]"
-# What is carried over whole: a word, a character in a script without spaces, or a sign that is no punctuation.
+# The unit that is copied if it cannot be read: a word, a character of a script without spaces, or a symbol.
 _UNIT = regex.compile(
     rf"{LETTER}++(?:{_JOINER}{LETTER}++)*+|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*+|(?!&shy;)[\p{{S}}•§¶†‡‰*#@%&_/\\]", regex.V1
 )
 
+_WORD = regex.compile(r"\w+(?:['’]\w+)*")
+_LANGUAGES_WITH_CAPITAL_NOUNS = ("de", "lb")
+_ENGLISH_I = regex.compile(r"i\b")  # also in I'm and I'll
+# These start so many sentences that their capitalised form can be the more frequent form.
+_GERMAN_FUNCTION_WORDS = regex.compile(
+    r"(?:[dkms]?ein|dies|viel|einig|mehrer|all)(?:e[mnrs]?)?|d(?:e[mnrs]|ie|as)|ich|du|e[rs]|wir|ihr|zwei|drei|vier|fünf"
+)
+
 
 class Alphabet:
-    """Of a model's sources. Where the model does not record them, its vocabulary has to tell."""
+    """The characters that a model has seen in its sources. If it has no record of them, its vocabulary is used."""
 
     def __init__(self, model: Model, language: str) -> None:
         self._tokenizer = model.tokenizer
         self._seen = model.description.source_characters
-        self._own_letter = script_letter(language)
+        self._source_letter = script_letter(language)
         self._known: dict[str, bool] = {}
         self._readable: dict[str, bool] = {}
 
     def familiar_form(self, text: str) -> str:
+        """Replace unknown quotes, dashes and other typographic variants with variants that the model knows."""
         return familiar_form(text, self.knows)
 
     def unreadable_words(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where each word or sign is that the model would stumble over, in any form."""
+        """Yield the position of each word or symbol with a character that the model knows in no variant."""
         if all(map(self._can_read, set(text))):
             return
         for unit in _UNIT.finditer(text):
@@ -40,47 +50,92 @@ class Alphabet:
                 yield unit.span()
 
     def is_one_piece(self, word: str) -> bool:
+        """Return whether the vocabulary has the word as one piece, as it is or in lower case."""
         return any(len(ids) == 1 for ids in self._tokenizer.encode_untagged([word, word.lower()]))
-
-    def _can_read(self, character: str) -> bool:
-        if character not in self._readable:
-            self._readable[character] = all(map(self.knows, self.familiar_form(character)))
-        return self._readable[character]
 
     def knows(self, character: str) -> bool:
         if character not in self._known:
             self._known[character] = character == " " or self._has_seen(character)
         return self._known[character]
 
+    def _can_read(self, character: str) -> bool:
+        if character not in self._readable:
+            self._readable[character] = all(map(self.knows, self.familiar_form(character)))
+        return self._readable[character]
+
     def _has_seen(self, character: str) -> bool:
         if self._seen is None:
-            return self._is_usual_in_vocabulary(character) or self._was_taught_in_bytes(character)
+            return self._is_usual_in_vocabulary(character) or self._was_learnt_as_bytes(character)
         if character in self._seen:
             return True
-        # The record is of a sample, which misses rare letters.
+        # The record comes from a sample of the corpus, which can miss rare letters.
         return character.isalpha() and self._tokenizer.has_piece(character) and _script(character) in self._scripts
 
     def _is_usual_in_vocabulary(self, character: str) -> bool:
-        """Frequent pieces have low ids, so a curly quote is usual if it comes before the straight one."""
+        """Return whether the vocabulary has the character, and prefers it to its plain variant.
+
+        Frequent pieces have low ids, so a curly quote is usual if its id is lower than the id of the straight quote.
+        """
         ids = self._tokenizer.ids
         plain = PLAIN_FORMS.get(character, "")
         if character in ids and plain in ids:
             return ids[character] < ids[plain]
         return self._tokenizer.has_piece(character)
 
-    def _was_taught_in_bytes(self, character: str) -> bool:
-        """As a model is that was fine-tuned for a script that its parent lacks."""
-        return bool(self._own_letter and self._own_letter.match(character)) and not self._has_own_script
+    def _was_learnt_as_bytes(self, character: str) -> bool:
+        """Return whether the character is a letter of the source language, whose script the vocabulary lacks.
+
+        Such a model was fine-tuned for a new script, and has learnt to read its letters as bytes.
+        """
+        return bool(self._source_letter and self._source_letter.match(character)) and not self._has_source_script
 
     @cached_property
-    def _has_own_script(self) -> bool:
-        return bool(self._own_letter and self._own_letter.search("".join(self._tokenizer.pieces)))
+    def _has_source_script(self) -> bool:
+        return bool(self._source_letter and self._source_letter.search("".join(self._tokenizer.pieces)))
 
     @cached_property
     def _scripts(self) -> set[str]:
         return {_script(character) for character in self._seen or ""}
 
 
+class Truecaser:
+    """Restores the usual case of words in capitals (truecasing).
+
+    The usual form of a word is the form that the vocabulary spells in the fewest pieces.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, language: str) -> None:
+        self.language = base_language(language)
+        self._tokenizer = tokenizer
+        self._truecased: dict[str, str] = {}
+
+    def truecase(self, text: str) -> str:
+        return _WORD.sub(lambda word: self._truecase_word(word[0]), text)
+
+    def _truecase_word(self, word: str) -> str:
+        if word not in self._truecased:
+            self._truecased[word] = self._choose(word)
+        return self._truecased[word]
+
+    def _choose(self, word: str) -> str:
+        if any(character.isdigit() for character in word):
+            return word
+        lower_case = lower(word, self.language)
+        capitalised = capitalise(lower_case, self.language)
+        if self.language == "en" and _ENGLISH_I.match(lower_case):
+            return capitalised
+        if self.language == "de" and _GERMAN_FUNCTION_WORDS.fullmatch(lower_case):
+            return lower_case
+        forms = [lower_case, capitalised, word]
+        if self.language == "de":
+            forms += [lower_case.replace("ss", "ß"), capitalised.replace("ss", "ß")]
+        ids = dict(zip(forms, self._tokenizer.encode_untagged(forms), strict=True))
+        if self.language in _LANGUAGES_WITH_CAPITAL_NOUNS:
+            return min(forms, key=lambda form: (len(ids[form]), ids[form]))  # frequent pieces have low ids
+        whole_words = [form for form in forms if len(ids[form]) <= 1]
+        return whole_words[0] if whole_words else lower_case
+
+
 def _script(character: str) -> str:
-    """The first word of its name, such as LATIN or CJK."""
+    """Return the first word of the character's Unicode name, such as LATIN or CJK."""
     return unicodedata.name(character, "").partition(" ")[0]

@@ -1,5 +1,6 @@
-"""The last stage of a translation: from what the model wrote for each sentence to ranked translations of the text."""
+"""The last stage of a translation: from the model's outputs for each sentence to ranked translations of the text."""
 
+import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -8,28 +9,48 @@ from typing import NamedTuple
 from mt.formats.unit import Match
 from mt.settings.decoding import DecodingOptions
 from mt.text.characters import has_letters, is_blank, sentence_gap
-from mt.text.literals import literal_spans
-from mt.text.repetition import has_own_loop, without_loops
+from mt.text.repetition import adds_loop, without_loops
 from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments
 from mt.text.sentences import Gap, Piece, Reused, Sentence
-from mt.text.spans import keeps_order, protected_spans
+from mt.text.spans import keeps_order, literal_spans, protected_spans
 from mt.text.syntax import icu
 from mt.text.wrapping import wrap
-from mt.translation.choices import lacks_a_category, write_choice
-from mt.translation.combinations import Answer, Output, best_combinations, nth_samples
 from mt.translation.flags import COPIED_PLURAL, Flag, check_numbers, check_sentence, one_of_each, spans_put_back
 from mt.translation.glossary import is_written_as
-from mt.translation.menu_keys import restore_menu_key
-from mt.translation.preparation import MARKUP_SIGNS, PreparedText, Request
-from mt.translation.repair import Repaired, own_words, repair
+from mt.translation.preparation import MARKUP_CHARACTERS, PreparedSentence, PreparedText
+from mt.translation.repair import Repaired, prose_of_output, repair
+from mt.translation.ui_strings import lacks_a_category, restore_menu_key, write_choice
 
-_ADDRESS_SIGNS = "@[]/"  # with these, the model's words could still form an address or a link
+_ADDRESS_CHARACTERS = "@[]/"  # with these, the model's words could still form an address or a link
 _COMMA_FOR_STOP = {".": ",", "。": "，"}
 _COMMAS = ",，、"
 _STOPS = ".。!?！？…"
 
-Answers = Mapping[PreparedText, list[Answer]]  # one for each sentence of each text
-_Written = list[tuple[Request, Output]]  # one output for each sentence of a text
+
+class Output(NamedTuple):
+    """One of the model's translations of a sentence, before repair."""
+
+    text: str
+    tokens: int
+    """Its length in tokens, without EOS."""
+    score: float
+
+
+class NBest(NamedTuple):
+    """A sentence, and the model's translations of it."""
+
+    sentence: PreparedSentence
+    outputs: list[Output]
+    """At least one output, best first."""
+
+    @property
+    def weight(self) -> int:
+        """The weight of the sentence in the score of its text: the tokens of its best output, with EOS."""
+        return self.outputs[0].tokens + 1
+
+
+_NBestLists = Mapping[PreparedText, list[NBest]]  # one n-best list for each sentence of each text
+_ChosenOutputs = list[tuple[PreparedSentence, Output]]  # one output for each sentence of a text
 
 
 class Candidate(NamedTuple):
@@ -39,56 +60,92 @@ class Candidate(NamedTuple):
     score: float
     flags: list[str]
     terms: tuple[str, ...] = ()
-    """The glossary's source terms that the text has."""
+    """The source terms of the glossary that the text contains."""
     is_from_memory: bool = False
     match: Match | None = None
 
 
-def assemble(whole: PreparedText, answers: Answers, options: DecodingOptions) -> list[Candidate]:
-    """Up to `nbest` translations of a text."""
-    texts = list(whole.with_branches())
-    all_answers = [answer for text in texts for answer in answers[text]]
-    total_weight = max(sum(answer.weight for answer in all_answers), 1)
-    choose = nth_samples if options.sample else best_combinations
-    terms = tuple(term.pair_name for answer in all_answers for term in _terms_of(answer.request))
-    is_from_memory = not all_answers and any(map(_has_reused, texts))
+def assemble(main_text: PreparedText, nbest_lists: _NBestLists, options: DecodingOptions) -> list[Candidate]:
+    """Return up to `nbest` translations of a text, best first."""
+    texts = list(main_text.with_branches())
+    all_lists = [nbest for text in texts for nbest in nbest_lists[text]]
+    total_weight = max(sum(nbest.weight for nbest in all_lists), 1)
+    choose = _nth_samples if options.sample else _best_combinations
+    terms = tuple(term.pair_name for nbest in all_lists for term in _terms_of(nbest.sentence))
+    is_from_memory = not all_lists and any(map(_has_reused, texts))
     candidates = []
-    for outputs in choose(all_answers, options.nbest):
-        score = sum(output.score * answer.weight for answer, output in zip(all_answers, outputs, strict=True))
+    for outputs in choose(all_lists, options.nbest):
+        score = sum(output.score * nbest.weight for nbest, output in zip(all_lists, outputs, strict=True))
         remaining = iter(outputs)
         translations: dict[PreparedText, Segment] = {}
         reasons: list[str] = []
         for text in texts:
-            written = [(answer.request, next(remaining)) for answer in answers[text]]
-            translation = _write_raw(text, written) if options.raw else _write(text, written, reasons)
-            translations[text] = _in_form_of_source(translation, text, translations)
-            reasons += _reasons(text, written)
+            chosen = [(nbest.sentence, next(remaining)) for nbest in nbest_lists[text]]
+            translation = _write_raw(text, chosen) if options.raw else _write(text, chosen, reasons)
+            translations[text] = _restore_ui_syntax(translation, text, translations)
+            reasons += _reasons(text, chosen)
         candidates.append(
-            Candidate(translations[whole], score / total_weight, one_of_each(reasons), terms, is_from_memory)
+            Candidate(translations[main_text], score / total_weight, one_of_each(reasons), terms, is_from_memory)
         )
     return candidates
 
 
-def _terms_of(request: Request) -> list[Span]:
-    return [span for span in request.sentence.spans if span.kind is SpanKind.TERM]
+class _Combination(NamedTuple):
+    """A choice of one output for each sentence so far."""
+
+    loss: float
+    """How much lower its log-probability is than with the best output of each sentence."""
+    ranks: dict[int, int]
+    """The rank of the chosen output, by the index of the sentence. A missing index means the best output."""
+
+
+def _nth_samples(nbest_lists: list[NBest], count: int) -> list[list[Output]]:
+    """Return `count` samples of a text. The nth sample consists of the nth sample of each sentence."""
+    samples = []
+    for draw in range(count):
+        samples.append([nbest.outputs[min(draw, len(nbest.outputs) - 1)] for nbest in nbest_lists])
+    return samples
+
+
+def _best_combinations(nbest_lists: list[NBest], count: int) -> list[list[Output]]:
+    """Return the `count` best ways to choose one output for each sentence, by a beam search over the sentences."""
+    best = [_Combination(0.0, {})]
+    for index, nbest in enumerate(nbest_lists):
+        partials = list(best)
+        loss = 0.0
+        for rank, output in enumerate(nbest.outputs[1:], 1):
+            # The engine ranks with a length penalty, so a later output can score higher. Its order is kept.
+            loss = max(loss, (nbest.outputs[0].score - output.score) * nbest.weight)
+            for partial in best:
+                partials.append(_Combination(partial.loss + loss, {**partial.ranks, index: rank}))
+        best = heapq.nsmallest(count, partials, key=lambda partial: partial.loss)
+    combinations = []
+    for partial in best:
+        combinations.append([nbest.outputs[partial.ranks.get(index, 0)] for index, nbest in enumerate(nbest_lists)])
+    return combinations
+
+
+def _terms_of(sentence: PreparedSentence) -> list[Span]:
+    return [span for span in sentence.source.spans if span.kind is SpanKind.TERM]
 
 
 def _has_reused(text: PreparedText) -> bool:
     return any(isinstance(piece, Reused) for piece in text.pieces)
 
 
-def _write_raw(text: PreparedText, written: _Written) -> Segment:
-    sentences = [_or_source(Segment(_or_input(output.text, request)), request) for request, output in written]
-    return _join(text.pieces, sentences, text.direction.target)
+def _write_raw(text: PreparedText, chosen: _ChosenOutputs) -> Segment:
+    outputs = [_or_source(Segment(_or_input(output.text, sentence)), sentence) for sentence, output in chosen]
+    return _join(text.pieces, outputs, text.direction.target)
 
 
-def _write(text: PreparedText, written: _Written, reasons: list[str]) -> Segment:
-    """The model's words can still join with a span to form another. Each further try leaves it less freedom.
+def _write(text: PreparedText, chosen: _ChosenOutputs, reasons: list[str]) -> Segment:
+    """Repair each sentence's output and join them. Reasons to check the repairs are added to `reasons`.
 
-    What had to be done about the model's faults is added to `reasons`.
+    The model's words can still combine with a span to form different markup. Then the repair is tried again in strict
+    mode, and if that fails too, the source is returned.
     """
-    for cautious in (False, True):
-        repairs = [_repaired(request, output.text, text.keeps_open_end, cautious) for request, output in written]
+    for strict in (False, True):
+        repairs = [_repaired(sentence, output.text, text.keeps_open_end, strict) for sentence, output in chosen]
         translation = _join(text.pieces, [each.segment for each in repairs], text.direction.target)
         if _is_intact(translation, text):
             put_back = [span for each in repairs for span in each.put_back]
@@ -98,31 +155,37 @@ def _write(text: PreparedText, written: _Written, reasons: list[str]) -> Segment
     return text.source
 
 
-def _repaired(request: Request, output: str, keeps_open_end: bool, cautious: bool) -> Repaired:
-    output = _or_input(output, request)
-    if has_own_loop(output, request.sentence.text):
+def _repaired(sentence: PreparedSentence, output: str, keeps_open_end: bool, strict: bool) -> Repaired:
+    """Remove loops and an unwanted full stop from the output, and put the sentence's spans back."""
+    output = _or_input(output, sentence)
+    if adds_loop(output, sentence.source.text):
         output = without_loops(output)
-    source_end = request.sentence.text[-1]
-    if request.sentence.unfinished or (keeps_open_end and source_end not in _STOPS):
-        output = _left_open(output, source_end)
-    style = request.style
-    if cautious:
-        style = replace(style, cautious=True, banned=style.banned + MARKUP_SIGNS + _ADDRESS_SIGNS)
-    repaired = repair(output, request.masked.spans, request.terms, style)
-    return repaired._replace(segment=_or_source(repaired.segment, request))
+    source_end = sentence.source.text[-1]
+    if sentence.source.unfinished or (keeps_open_end and source_end not in _STOPS):
+        output = _without_added_stop(output, source_end)
+    options = sentence.repair_options
+    if strict:
+        banned = options.banned_characters + MARKUP_CHARACTERS + _ADDRESS_CHARACTERS
+        options = replace(options, strict=True, banned_characters=banned)
+    repaired = repair(output, sentence.masked.spans, sentence.terms, options)
+    return repaired._replace(segment=_or_source(repaired.segment, sentence))
 
 
-def _or_input(output: str, request: Request) -> str:
-    return request.masked.text if is_blank(output) else output
+def _or_input(output: str, sentence: PreparedSentence) -> str:
+    """Return the output, or the model's input if the output is blank."""
+    return sentence.masked.text if is_blank(output) else output
 
 
-def _or_source(translation: Segment, request: Request) -> Segment:
-    """No sentence comes back empty."""
-    return request.sentence.segment if is_blank(translation.text) else translation
+def _or_source(translation: Segment, sentence: PreparedSentence) -> Segment:
+    """Return the translation, or the source if the translation is blank."""
+    return sentence.source.segment if is_blank(translation.text) else translation
 
 
-def _left_open(output: str, source_end: str) -> str:
-    """A model puts a full stop even after a label, or after the first part of a long sentence."""
+def _without_added_stop(output: str, source_end: str) -> str:
+    """Remove the full stop that a model adds even to a label, or to the first part of a long sentence.
+
+    If the source ends with a comma, the full stop becomes a comma.
+    """
     stop = output[-1:]
     if stop not in _COMMA_FOR_STOP or source_end in _COMMA_FOR_STOP:
         return output
@@ -132,7 +195,7 @@ def _left_open(output: str, source_end: str) -> str:
 
 
 def _join(pieces: list[Piece], sentences: list[Segment], language: str) -> Segment:
-    """The pieces of the source, with the translated sentences in place of its own."""
+    """Join the pieces of the source, with the translated sentences instead of the source sentences."""
     translated = iter(sentences)
     sentences = [
         piece.translation if isinstance(piece, Reused) else next(translated)
@@ -155,18 +218,18 @@ def _join(pieces: list[Piece], sentences: list[Segment], language: str) -> Segme
 
 
 def _is_intact(translation: Segment, text: PreparedText) -> bool:
-    """Whether it holds the spans of its source and no others, with those that have an order in that order."""
+    """Return whether the translation has exactly the markup of its source, with the ordered spans in order."""
     spans = protected_spans(translation, text.dialects)
     if not spans and not text.spans:
         return True
     if [span.code for span in translation.spans] != [span.code for span in text.source.spans]:
         return False
     wanted = Counter(span.text for span in text.spans)
-    held = Counter(span.text for span in spans)
-    if wanted - held:
+    found = Counter(span.text for span in spans)
+    if wanted - found:
         return False
-    added = set(held - wanted)
-    terms = [term.text for request in text.requests for term in _terms_of(request)]
+    added = set(found - wanted)
+    terms = [term.text for sentence in text.sentences for term in _terms_of(sentence)]
     all_terms = " ".join(terms).lower()
     if not all(extra.lower() in all_terms for extra in added):  # a target term may itself look like a span
         return False
@@ -177,27 +240,27 @@ def _ordered_texts(spans: list[Span], ignored: set[str]) -> list[str]:
     return [span.text for span in spans if keeps_order(span) and span.text not in ignored]
 
 
-def _in_form_of_source(translation: Segment, text: PreparedText, branches: Mapping[PreparedText, Segment]) -> Segment:
-    """With its line breaks and its menu key again, and with its choices translated."""
+def _restore_ui_syntax(translation: Segment, text: PreparedText, branches: Mapping[PreparedText, Segment]) -> Segment:
+    """Restore the source's line breaks and menu key, and insert the translated branches of its ICU choices."""
     if text.paragraphs:
-        translation = wrap(translation, _kept_whole(translation, text), text.paragraphs)
+        translation = wrap(translation, _unbreakable_spans(translation, text), text.paragraphs)
     if text.menu_key:
-        translation = restore_menu_key(translation, _kept_whole(translation, text), text.menu_key)
+        translation = restore_menu_key(translation, _unbreakable_spans(translation, text), text.menu_key)
     if not text.choices:
         return translation
     parts = []
     position = 0
     for span in protected_spans(translation, text.dialects):
         if span.text in text.choices:
-            source, frame, own = text.choices[span.text]
-            choice = write_choice(source, frame, [branches[branch] for branch in own], text.direction.target)
+            source, parsed, branch_texts = text.choices[span.text]
+            choice = write_choice(source, parsed, [branches[branch] for branch in branch_texts], text.direction.target)
             parts += [translation.slice(position, span.start), choice]
             position = span.end
     return join_segments([*parts, translation.slice(position, len(translation.text))])
 
 
-def _kept_whole(translation: Segment, text: PreparedText) -> list[Span]:
-    """The markup of a translation, and the literals that it has from its source."""
+def _unbreakable_spans(translation: Segment, text: PreparedText) -> list[Span]:
+    """Return the spans of a translation that must not be split: its markup, and the source's literals."""
     spans = protected_spans(translation, text.dialects)
     places = []
     for literal in {span.text for span in text.literals}:
@@ -208,24 +271,23 @@ def _kept_whole(translation: Segment, text: PreparedText) -> list[Span]:
     return in_order(spans, literal_spans(translation.text, places, spans))
 
 
-def _reasons(text: PreparedText, written: _Written) -> Iterator[str]:
-    for request, output in written:
-        words = own_words(_or_input(output.text, request), request.masked.spans, request.terms)
-        if request.style.hides_numbers:  # the words around a number can still change it, as "billion" does
-            repaired = _repaired(request, output.text, text.keeps_open_end, cautious=False).segment
-            yield from check_numbers(request.sentence.text, repaired.text, text.direction)
-        yield from check_sentence(request.prose, words, output.score, text.direction)
-        for term in [] if request.terms else _terms_of(request):  # they were hidden, and so are not inflected
-            written_as = request.sentence.text[term.start : term.end]
+def _reasons(text: PreparedText, chosen: _ChosenOutputs) -> Iterator[str]:
+    """Yield the reasons to check the translation of a text."""
+    for sentence, output in chosen:
+        words = prose_of_output(_or_input(output.text, sentence), sentence.masked.spans, sentence.terms)
+        # Even a masked number can be changed by a word next to it, such as "billion".
+        if sentence.repair_options.numbers_are_masked:
+            repaired = _repaired(sentence, output.text, text.keeps_open_end, strict=False).segment
+            yield from check_numbers(sentence.source.text, repaired.text, text.direction)
+        yield from check_sentence(sentence.prose, words, output.score, text.direction)
+        for term in [] if sentence.terms else _terms_of(sentence):  # masked terms are not inflected
+            written_as = sentence.source.text[term.start : term.end]
             if not is_written_as(written_as, term.pair_name):
                 yield Flag.TERM.because(f"{term.text} stands for {written_as}, so check its form")
     if any(icu.HEADER.search(span.text) and span.text not in text.choices for span in text.spans):
         yield Flag.COPY.because("a malformed ICU message was left untranslated")
-    if any(lacks_a_category(frame, text.direction.target) for _, frame, _ in text.choices.values()):
+    if any(lacks_a_category(parsed, text.direction.target) for _, parsed, _ in text.choices.values()):
         yield COPIED_PLURAL
-    if (
-        not written
-        and not _has_reused(text)
-        and has_letters(cover(text.source.text, in_order(text.spans, text.literals)))
-    ):
+    is_all_copied = not chosen and not _has_reused(text)
+    if is_all_copied and has_letters(cover(text.source.text, in_order(text.spans, text.literals))):
         yield Flag.COPY.because("the model does not know these letters")

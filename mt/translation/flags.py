@@ -1,4 +1,4 @@
-"""Reasons to check a translation. `benchmarks/flags.py` measures how well each of them finds bad lines."""
+"""Review flags: reasons to check a translation. `benchmarks/flags.py` measures how well each flag finds bad lines."""
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -9,20 +9,20 @@ from mt.text.characters import WORD, has_letters
 from mt.text.direction import Direction
 from mt.text.negation import is_negated
 from mt.text.numbers import changed_numbers
-from mt.text.repetition import has_own_loop
+from mt.text.repetition import adds_loop
 
-LOW_SCORE = -0.9
+LOW_SCORE = -0.9  # mean log-probability per token
 SHORTEST_RATIO = 0.6  # of a translation's length to its source's
 LONGEST_RATIO = 1.7
-LENGTH_SLACK = 6  # characters: "OK" may well be "D'accord"
-COPIED_SHARE = 0.7  # of the words, from which a translation is mostly a copy
-FEWEST_WORDS_FOR_SHARE = 4  # with fewer, a name alone would reach that share
+LENGTH_SLACK = 6  # characters, because "OK" may become "D'accord"
+COPIED_SHARE = 0.7  # of the words. A translation that copies this many is mostly a copy.
+FEWEST_WORDS_FOR_SHARE = 4  # in a shorter text, a name alone would reach that share
 _BRACKETS = ("(（", ")）", "[［【", "]］】")
-_SHOWN = 3  # numbers or spans in one reason
+_SHOWN = 3  # the most numbers or spans that one reason lists
 
 
 class Flag(StrEnum):
-    """The worst first. A reason starts with one of these and a colon, and programs may rely on that."""
+    """The kinds of flag, worst first. A reason starts with one of these and a colon, and programs may rely on that."""
 
     LOOP = "loop"
     COPY = "copy"
@@ -47,7 +47,7 @@ def flag_of(reason: str) -> Flag:
 
 
 def one_of_each(reasons: Iterable[str]) -> list[str]:
-    """The first reason for each flag, the worst flag first."""
+    """Keep the first reason for each flag, and sort them with the worst flag first."""
     first: dict[Flag, str] = {}
     for reason in reasons:
         first.setdefault(flag_of(reason), reason)
@@ -55,7 +55,7 @@ def one_of_each(reasons: Iterable[str]) -> list[str]:
 
 
 def severity(reasons: Iterable[str]) -> int:
-    """Higher is worse. Each flag counts by its rank."""
+    """Return a number that is higher for worse reasons. Each flag counts by its rank."""
     return sum(len(Flag) - list(Flag).index(flag_of(reason)) for reason in reasons)
 
 
@@ -68,8 +68,8 @@ def spans_put_back(spans: list[str]) -> str:
 
 
 def check_sentence(source: str, output: str, score: float, direction: Direction) -> Iterator[str]:
-    """The reasons for one sentence. Both texts are without their spans."""
-    if has_own_loop(output, source):
+    """Yield the reasons to check one sentence's translation. Both texts must be without their spans."""
+    if adds_loop(output, source):
         yield Flag.LOOP.because("the model repeated itself")
     if _is_copy(source, output):
         yield Flag.COPY.because("the text was left untranslated")

@@ -1,4 +1,8 @@
-"""Hiding a sentence's protected spans behind placeholder tokens, which the model carries over to its translation."""
+"""Masking: replacing a sentence's protected spans with placeholders, which the model copies to its translation.
+
+A model that mt trained has reserved tokens for this. Any other model sees codes such as X1 for words, and square
+brackets for tags.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,21 +18,22 @@ from mt.text.characters import (
     WORD_PLACEHOLDERS,
     capitalise,
     has_letters,
-    is_wide,
     starts_with_letter,
 )
-from mt.text.segment import Segment, Span, SpanKind, cover, spans_between, texts_between
+from mt.text.direction import Direction
+from mt.text.numbers import unambiguous_forms, words_with_numbers
+from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments, spans_between, texts_between
 from mt.text.sentences import Sentence
-from mt.text.spans import keeps_order, partners
-from mt.text.syntax.escapes import character_of
-from mt.translation.alphabet import Alphabet
-from mt.translation.casing import UsualCase
+from mt.text.spans import keeps_order, literal_spans, partners
+from mt.text.syntax.symbols import character_of
+from mt.text.wrapping import space_for_line_break
+from mt.translation.alphabet import Alphabet, Truecaser
 
-UNSEEN = (SpanKind.MARK, SpanKind.LINE_BREAK)  # they have no token, and are put back by their position
+WITHOUT_PLACEHOLDER = (SpanKind.MARK, SpanKind.LINE_BREAK)  # these get no placeholder, and are put back by position
 _NOUNS = (SpanKind.WORD, SpanKind.ADDRESS, SpanKind.SYMBOL, SpanKind.LITERAL)
 _TAGS = (SpanKind.OPEN, SpanKind.CLOSE)
-_JOINER = regex.compile(r" *|[-/:._x×+]")  # nouns with only this between them travel as one
-# What stays around a span, each opening with its closing. Java doubles its apostrophes.
+_JOINER = regex.compile(r" *|[-/:._x×+]")  # nouns with only this between them share one placeholder
+# Pairs of quotes and brackets that are masked together with the span inside them. Java doubles its apostrophes.
 _ENCLOSURES = [
     ("''", "''"),
     ("« ", " »"),
@@ -37,84 +42,95 @@ _ENCLOSURES = [
 ]
 _TOUCHING_START = regex.compile(r" |[^ ]*")
 _TOUCHING_END = regex.compile(r"(?r)(?: |[^ ]*)$")
-_CODE_LETTERS = "XQZYW"  # rare in text, so that a model takes X1 for a name and copies it
+_CODE_LETTERS = "XQZYW"  # rare in text, so that a model reads X1 as a name and copies it
 
 
-@dataclass(frozen=True, eq=False)  # two equal spans of one sentence are still two
+@dataclass(frozen=True, eq=False)  # two equal spans in one sentence stay distinct
 class MaskedSpan:
     """A protected span, with what is needed to put it back."""
 
     content: Segment
-    """What the translation must hold."""
+    """The text that the translation must contain."""
     kind: SpanKind
     placeholder: str = ""
-    """What the model sees instead. Empty when it sees nothing."""
+    """The text that the model sees instead. It is empty if the model sees nothing."""
     keeps_order: bool = False
     position: float = 0
     """The share of the sentence's words that come before it in the source."""
     before: str = ""
-    """The source text that touches it: a space, or all up to the next space."""
+    """The source text right before the span: a space, or everything back to the previous space."""
     after: str = ""
+    """The source text right after the span: a space, or everything up to the next space."""
 
 
 @dataclass(frozen=True)
 class MaskedSentence:
     text: str
-    """What the model is given."""
+    """The model's input."""
     spans: list[MaskedSpan]
 
 
 class Masker:
-    def __init__(self, usual_case: UsualCase, alphabet: Alphabet | None, *, knows_placeholders: bool) -> None:
-        """Without an alphabet, typography is left alone. A model that mt did not train has no placeholder tokens."""
+    """Turns sentences into the text that the model sees."""
+
+    def __init__(self, truecaser: Truecaser, alphabet: Alphabet | None, *, knows_placeholders: bool) -> None:
+        """Make a masker for one model.
+
+        Without an alphabet, typography is not changed. `knows_placeholders` says whether the model has reserved
+        placeholder tokens.
+        """
         self._alphabet = alphabet
-        self._usual_case = usual_case
+        self._truecaser = truecaser
         self._knows_placeholders = knows_placeholders
 
-    def mask(self, sentence: Sentence, *, all_caps: bool, hide_terms: bool) -> MaskedSentence:
-        """A sentence in capitals is shown in its usual case. With `hide_terms`, glossary terms are masked too."""
-        hidden = [span for span in sentence.spans if hide_terms or span.kind is not SpanKind.TERM]
-        spans = _merge_neighbours(sentence.text, hidden) if hidden else []
+    def mask(self, sentence: Sentence, *, all_caps: bool, mask_terms: bool) -> MaskedSentence:
+        """Mask the sentence's spans. With `all_caps`, truecase its words. With `mask_terms`, mask its terms too."""
+        to_mask = [span for span in sentence.spans if mask_terms or span.kind is not SpanKind.TERM]
+        spans = _merge_neighbours(sentence.text, to_mask) if to_mask else []
         between = [_normalise_keeping_edges(text) for text in texts_between(sentence.text, spans)]
         shown = self._in_familiar_form(between)
         if all_caps:
-            shown = self._in_usual_case(shown, spans)
+            shown = self._truecased(shown, spans)
         if not spans:
             return MaskedSentence(shown[0].strip(), [])
         masked = _masked_spans(sentence, spans, self._placeholders(sentence.text, spans), between)
         return MaskedSentence(_model_input(shown, masked), masked)
 
     def _in_familiar_form(self, between: list[str]) -> list[str]:
-        """All at once, as a quotation may run across spans. Normalised text has no line end."""
+        """Adapt the typography of all texts together, because a quotation may continue after a span.
+
+        Normalised text contains no line end, so a line end can separate the texts.
+        """
         if self._alphabet is None:
             return between
         return self._alphabet.familiar_form("\n".join(between)).split("\n")
 
-    def _in_usual_case(self, between: list[str], spans: list[Span]) -> list[str]:
-        """The first word gets a capital, unless a span other than an opening tag comes before it."""
-        shown = [self._usual_case.of_text(text) for text in between]
+    def _truecased(self, between: list[str], spans: list[Span]) -> list[str]:
+        """Truecase the texts. The first word gets a capital, unless a span other than an opening tag precedes it."""
+        shown = [self._truecaser.truecase(text) for text in between]
         for index, text in enumerate(shown):
             if has_letters(text):
-                shown[index] = capitalise(text, self._usual_case.language)
+                shown[index] = capitalise(text, self._truecaser.language)
                 break
             if index == len(spans) or spans[index].kind is not SpanKind.OPEN:
                 break
         return shown
 
     def _placeholders(self, text: str, spans: list[Span]) -> list[str]:
+        """Choose the placeholder for each span."""
         if self._knows_placeholders:
             for_words: Iterator[str] = iter(WORD_PLACEHOLDERS)
             for_tags = {SpanKind.OPEN: OPENING, SpanKind.CLOSE: CLOSING}
         else:
             prose = cover(text, spans, " ")
-            for_words = _codes_unlike(prose)
+            for_words = _unused_codes(prose)
             has_brackets = "[" in prose or "]" in prose
             for_tags = {} if has_brackets else {SpanKind.OPEN: "[", SpanKind.CLOSE: "]"}
         placeholders = []
         for span in spans:
             if span.kind is SpanKind.CHARACTER:
                 placeholders.append(character_of(span.text))
-            elif span.kind in UNSEEN:
+            elif span.kind in WITHOUT_PLACEHOLDER:
                 placeholders.append("")
             elif span.kind in _TAGS:
                 placeholders.append(for_tags.get(span.kind, ""))
@@ -123,13 +139,33 @@ class Masker:
         return placeholders
 
 
+def with_numbers_protected(sentence: Sentence, direction: Direction) -> Sentence:
+    """Return the sentence with a protected span for each number, so that the numbers are masked too."""
+    sentence = _with_unambiguous_numbers(sentence, direction)
+    places = words_with_numbers(cover(sentence.text, sentence.spans))
+    numbers = literal_spans(sentence.text, places, sentence.spans)
+    return sentence._replace(spans=in_order(sentence.spans, numbers))
+
+
+def _with_unambiguous_numbers(sentence: Sentence, direction: Direction) -> Sentence:
+    """Write "5 million" and "7 pm" in digits alone. A model cannot convert a number that it does not see."""
+    parts = []
+    position = 0
+    for start, end, form in unambiguous_forms(cover(sentence.text, sentence.spans), direction):
+        parts += [sentence.slice(position, start), Sentence(Segment(form), [])]
+        position = end
+    parts.append(sentence.slice(position, len(sentence.text)))
+    spans = join_segments(Segment(part.text, tuple(part.spans)) for part in parts).spans
+    return sentence._replace(segment=join_segments(part.segment for part in parts), spans=list(spans))
+
+
 def _normalise_keeping_edges(text: str) -> str:
-    """The bars keep `normalise` from stripping the spaces that touch a span."""
+    """Normalise the text, but keep the spaces at its ends, which touch a span."""
     return normalise(f"|{text}|")[1:-1]
 
 
-def _codes_unlike(prose: str) -> Iterator[str]:
-    """X1, X2 and so on, with a letter that the sentence does not already use in that way."""
+def _unused_codes(prose: str) -> Iterator[str]:
+    """Yield X1, X2 and so on, with a letter that the sentence does not already use before a digit."""
     free_letters = (letter for letter in _CODE_LETTERS if not regex.search(rf"(?i){letter}\d", prose))
     prefix = next(free_letters, _CODE_LETTERS[:3])
     return (f"{prefix}{number}" for number in count(1))
@@ -160,14 +196,15 @@ def _masked_spans(
 
 
 def _model_input(between: list[str], spans: list[MaskedSpan]) -> str:
+    """Join the texts between the spans with the spans' placeholders."""
     parts = [between[0]]
     for span, following in zip(spans, between[1:], strict=True):
         if span.kind is SpanKind.LINE_BREAK:
-            parts.append("" if is_wide(parts[-1][-1:]) and is_wide(following[:1]) else " ")
+            parts.append(space_for_line_break(parts[-1], following))
         elif span.kind is SpanKind.CHARACTER or span.placeholder in ("", "[", "]"):
             parts.append(span.placeholder)
         else:
-            parts.append(" " + span.placeholder)  # it is one token only after a space
+            parts.append(" " + span.placeholder)  # a placeholder is one token only after a space
             if starts_with_letter(following):
                 parts.append(" ")
         parts.append(following)
@@ -175,17 +212,17 @@ def _model_input(between: list[str], spans: list[MaskedSpan]) -> str:
 
 
 def _merge_neighbours(text: str, spans: list[Span]) -> list[Span]:
-    """Join what acts as one, such as `<b>{name}</b>`, `<b><i>` or `(%s)`. A model carries fewer tokens better."""
+    """Merge spans that act as one, such as `<b>{name}</b>`, `<b><i>` or `(%s)`. A model copies few tokens best."""
     opened_at = {tag.start: other.start for tag, other in partners(spans).items()}
     merged: list[Span] = []
     next_starts = [*(span.start for span in spans[1:]), len(text)]
     for span, next_start in zip(spans, next_starts, strict=True):
         while True:
             span = _with_enclosures(text, span, merged[-1].end if merged else 0, next_start)
-            joining = _joining(text, merged[-2:], span, opened_at.get(span.start)) if merged else None
-            if joining is None:
+            merge = _merge_with_previous(text, merged[-2:], span, opened_at.get(span.start)) if merged else None
+            if merge is None:
                 break
-            taken, kind = joining
+            taken, kind = merge
             ordered = any(map(keeps_order, [*merged[-taken:], span]))
             span = Span(merged[-taken].start, span.end, "", kind, ordered=ordered)
             del merged[-taken:]
@@ -194,7 +231,7 @@ def _merge_neighbours(text: str, spans: list[Span]) -> list[Span]:
 
 
 def _with_enclosures(text: str, span: Span, earliest: int, latest: int) -> Span:
-    """A noun with the brackets and quotes around it, as far as they lie between `earliest` and `latest`."""
+    """Extend a noun over the brackets and quotes around it, but not past `earliest` or `latest`."""
     while span.kind in _NOUNS:
         for opening, closing in _ENCLOSURES:
             if text.endswith(opening, earliest, span.start) and text.startswith(closing, span.end, latest):
@@ -205,8 +242,10 @@ def _with_enclosures(text: str, span: Span, earliest: int, latest: int) -> Span:
     return span
 
 
-def _joining(text: str, previous: list[Span], span: Span, opened_at: int | None) -> tuple[int, SpanKind] | None:
-    """How many of the previous spans join with `span`, and what they are together. None if it stands alone."""
+def _merge_with_previous(
+    text: str, previous: list[Span], span: Span, opened_at: int | None
+) -> tuple[int, SpanKind] | None:
+    """Return how many of the previous spans merge with `span`, and the kind of the result. None means no merge."""
     last = previous[-1]
     gap = text[last.end : span.start]
     if span.kind in _NOUNS and last.kind in _NOUNS and _JOINER.fullmatch(gap):  # {width}x{height}
@@ -214,7 +253,8 @@ def _joining(text: str, previous: list[Span], span: Span, opened_at: int | None)
         return 1, SpanKind.ADDRESS if has_address else SpanKind.WORD
     if gap.strip():
         return None
-    if span.kind is SpanKind.MARK and last.kind in _NOUNS and previous[0].kind is SpanKind.MARK:  # an isolated value
+    # A value between two direction marks.
+    if span.kind is SpanKind.MARK and last.kind in _NOUNS and previous[0].kind is SpanKind.MARK:
         return (2, SpanKind.WORD) if previous[0].end == last.start else None
     if span.kind is SpanKind.CLOSE and last.start == opened_at:  # <b></b>
         return 1, SpanKind.SYMBOL

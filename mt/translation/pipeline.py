@@ -1,32 +1,39 @@
-"""Texts in, scored translations out: `preparation` splits and masks, the engine searches, and `assembly` writes."""
+"""The steps of a translation in order: look in the memory, prepare, search, retry what went wrong, and assemble."""
 
+import math
+import zlib
 from collections.abc import Callable, Sequence
 
-from mt.decoding.hypothesis import Rules
+from mt.decoding.hypothesis import Hypothesis, Rules
+from mt.decoding.mbr import consensus
 from mt.engines.engine import Engine
 from mt.settings.decoding import DecodingOptions
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.numbers import DIGIT, changed_numbers
+from mt.text.repetition import adds_loop
 from mt.text.segment import Segment
 from mt.text.spans import dialects_of
-from mt.translation.assembly import Candidate, assemble
-from mt.translation.combinations import Answer, Output
-from mt.translation.glossary import Glossary, holds_terms
+from mt.tokenizers.base import Tokenizer
+from mt.translation.assembly import Candidate, NBest, Output, assemble
+from mt.translation.glossary import Glossary, contains_terms
 from mt.translation.memory.memory import Memory
 from mt.translation.notices import Notices
-from mt.translation.preparation import PreparedText, Preparer, Request, Source, encode_sources
-from mt.translation.repair import own_words
-from mt.translation.searching import Ids, search
+from mt.translation.preparation import PreparedSentence, PreparedText, Preparer, Source, encode_sources
+from mt.translation.repair import prose_of_output
 
-OnProgress = Callable[[float], object]  # is told each share of the work when it is done. They add up to 1.
+OnProgress = Callable[[float], object]  # is called with each finished share of the work. The shares add up to 1.
+_Ids = tuple[int, ...]  # the token ids of a source
 
 GROUP = 512  # sentences in one call of the engine: enough for full batches, and few enough to show progress
+# MBR's samples in one row share the encoder's work, but all run until the longest ends. 4 is fastest on a CPU.
+SAMPLES_IN_A_ROW = 4
+KEY_RANGE = 2**32  # of a sampling key, which is a CRC-32
 _NO_OUTPUT = Output("", 0, 0.0)  # for a sentence that the model cannot be given. Its source is copied.
 
 
 class Pipeline:
-    """The work of one call of a Translator."""
+    """Translates the texts of one call of a Translator."""
 
     def __init__(
         self,
@@ -47,10 +54,10 @@ class Pipeline:
         self.direction = direction
 
     def run(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
-        """The best translations of each text, best first."""
+        """Return the best translations of each text, best first."""
         reused = [self._from_memory(source) for source in sources]
         others = [source for source, found in zip(sources, reused, strict=True) if found is None]
-        translated = iter(self._translate(others, progress))
+        translated = iter(self._from_model(others, progress))
         return [
             next(translated) if found is None else [Candidate(found, 0.0, [], is_from_memory=True)] for found in reused
         ]
@@ -62,107 +69,168 @@ class Pipeline:
         dialects = dialects_of(segment.text, conventions)
         return self.memory.translation_of(segment, dialects, id, may_add_lines=conventions.is_message)
 
-    def _translate(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
-        wholes = self._preparer.prepare(sources)
-        texts = [text for whole in wholes for text in whole.with_branches()]
-        requests = [request for text in texts for request in text.requests]
-        answers = self._answer(requests, self._options, progress)
+    def _from_model(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
+        texts = self._preparer.prepare(sources)
+        texts_and_branches = [each for text in texts for each in text.with_branches()]
+        sentences = [sentence for text in texts_and_branches for sentence in text.sentences]
+        nbest_lists = self._translate(sentences, self._options, progress)
         if not self._options.raw:
-            answers = self._insist(answers, _has_terms, self._preparer.with_terms_hidden)
-            answers = self._insist(self._with_runners_up(answers), _has_numbers, self._preparer.with_numbers_hidden)
-        remaining = iter(answers)
-        answers_of = {text: [next(remaining) for _ in text.requests] for text in texts}
-        return [self._with_match(whole, assemble(whole, answers_of, self._options)) for whole in wholes]
+            nbest_lists = self._retry_masked(nbest_lists, _has_terms, self._preparer.with_terms_masked)
+            nbest_lists = self._rerank_by_numbers(nbest_lists)
+            nbest_lists = self._retry_masked(nbest_lists, _has_numbers, self._preparer.with_numbers_masked)
+        remaining = iter(nbest_lists)
+        by_text = {text: [next(remaining) for _ in text.sentences] for text in texts_and_branches}
+        return [self._with_fuzzy_match(text, assemble(text, by_text, self._options)) for text in texts]
 
-    def _with_match(self, whole: PreparedText, candidates: list[Candidate]) -> list[Candidate]:
-        """The memory's closest unit to the text, or else to one of its sentences."""
-        if self.memory is None or not any(text.requests for text in whole.with_branches()):
-            return candidates
-        match = self.memory.closest(whole.source.text)
-        if match is None and len(whole.requests) > 1:
-            matches = filter(None, (self.memory.closest(each.sentence.text) for each in whole.requests))
-            match = max(matches, key=lambda each: each.similarity, default=None)
-        return [candidate._replace(match=match) for candidate in candidates]
-
-    def _with_runners_up(self, answers: list[Answer]) -> list[Answer]:
-        """Where the best translation has changed a number, another in the beam often has it right."""
-        options = self._options
-        if options.sample or options.mbr or options.hypotheses == 1:
-            return answers
-        wrong = [index for index, each in enumerate(answers) if not _has_numbers(each.request, each.outputs[0].text)]
-        whole_beam = options.model_copy(update={"nbest": options.hypotheses})
-        again = self._answer([answers[index].request for index in wrong], whole_beam)
-        answers = list(answers)
-        for index, (request, outputs) in zip(wrong, again, strict=True):
-            good = [each for each in outputs if _has_numbers(request, each.text) and _has_terms(request, each.text)]
-            answers[index] = Answer(request, good or outputs)
-        return answers
-
-    def _insist(
-        self, answers: list[Answer], is_good: Callable[[Request, str], bool], hide: Callable[[Request], Request]
-    ) -> list[Answer]:
-        """A model that sees the real word gets the grammar around it right, so one is hidden only if it must be."""
-        checked = []
-        retries: dict[int, Request] = {}
-        for index, (request, outputs) in enumerate(answers):
-            good = [output for output in outputs if is_good(request, output.text)]
-            needed = outputs if self._options.sample else outputs[:1]
-            if any(output not in good for output in needed):
-                retries[index] = hide(request)
-            checked.append(Answer(request, good))
-        second_answers = self._answer(list(retries.values()), self._options)
-        for index, answer in zip(retries, second_answers, strict=True):
-            checked[index] = answer
-        return checked
-
-    def _answer(
-        self, requests: list[Request], options: DecodingOptions, progress: OnProgress = lambda share: None
-    ) -> list[Answer]:
-        texts = [request.masked.text for request in requests]
-        directions = [request.direction for request in requests]
+    def _translate(
+        self, sentences: list[PreparedSentence], options: DecodingOptions, progress: OnProgress = lambda share: None
+    ) -> list[NBest]:
+        """Tokenize the masked sentences, and return the model's outputs for each."""
+        texts = [sentence.masked.text for sentence in sentences]
+        directions = [sentence.direction for sentence in sentences]
         sources = [tuple(ids) for ids in encode_sources(self._tokenizer, texts, directions)]
-        outputs_of = self._search(sources, options, self._rules(requests), progress)
-        answers = []
-        for request, source in zip(requests, sources, strict=True):
+        outputs_of = self._search_in_groups(sources, options, self._rules(sentences), progress)
+        nbest_lists = []
+        for sentence, source in zip(sentences, sources, strict=True):
             outputs = outputs_of.get(source) or [_NO_OUTPUT]
             if outputs[0].tokens >= self._most_tokens:
-                self._notices.output_reached_limit(request.sentence.text, self._most_tokens)
-            answers.append(Answer(request, outputs))
-        return answers
+                self._notices.output_reached_limit(sentence.source.text, self._most_tokens)
+            nbest_lists.append(NBest(sentence, outputs))
+        return nbest_lists
 
-    def _rules(self, requests: list[Request]) -> Rules:
-        """Where the numbers are hidden, the model has to spell out any other. But the code X1 needs its digit."""
-        hides_numbers = all(request.style.hides_numbers for request in requests)
-        return Rules(
-            no_stutter=not self._options.raw, no_digits=hides_numbers and bool(self._tokenizer.placeholder_ids)
-        )
+    def _rules(self, sentences: list[PreparedSentence]) -> Rules:
+        """Return the constraints for the search.
 
-    def _search(
-        self, sources: list[Ids], options: DecodingOptions, rules: Rules, progress: OnProgress
-    ) -> dict[Ids, list[Output]]:
-        """Each distinct source is translated once. The longest go first, so that a group has like lengths."""
+        If all numbers are masked, digits are banned, so that the model writes any other number as a word. A model
+        without placeholder tokens is the exception, because its placeholders X1, X2 and so on contain digits.
+        """
+        numbers_are_masked = all(sentence.repair_options.numbers_are_masked for sentence in sentences)
+        no_digits = numbers_are_masked and bool(self._tokenizer.placeholder_ids)
+        return Rules(no_stutter=not self._options.raw, no_digits=no_digits)
+
+    def _search_in_groups(
+        self, sources: list[_Ids], options: DecodingOptions, rules: Rules, progress: OnProgress
+    ) -> dict[_Ids, list[Output]]:
+        """Search each distinct source once. The longest go first, so that the lengths in a group are similar."""
         distinct = {source for source in sources if 0 < len(source) <= self._most_tokens}
         if not distinct:
             progress(1.0)
             return {}
         ordered = sorted(distinct, key=lambda source: (-len(source), source))
         group_size = max(GROUP, self._options.batch_size or 0)
-        outputs_of: dict[Ids, list[Output]] = {}
+        outputs_of: dict[_Ids, list[Output]] = {}
         all_tokens = sum(map(len, ordered))
         for start in range(0, len(ordered), group_size):
             group = ordered[start : start + group_size]
-            outputs_of.update(zip(group, search(self._engine, group, options, rules), strict=True))
+            outputs_of.update(zip(group, _search(self._engine, group, options, rules), strict=True))
             progress(sum(map(len, group)) / all_tokens)
         return outputs_of
 
+    def _retry_masked(
+        self,
+        nbest_lists: list[NBest],
+        is_correct: Callable[[PreparedSentence, str], bool],
+        mask: Callable[[PreparedSentence], PreparedSentence],
+    ) -> list[NBest]:
+        """Drop the incorrect outputs. If the best output or any sample is incorrect, `mask` more and translate again.
 
-def _has_terms(request: Request, output: str) -> bool:
-    return holds_terms(output, request.terms, request.direction.target)
+        Terms and numbers are not masked from the start, because the grammar around a word is better when the model
+        sees the real word.
+        """
+        checked = []
+        retries: dict[int, PreparedSentence] = {}
+        for index, (sentence, outputs) in enumerate(nbest_lists):
+            correct = [output for output in outputs if is_correct(sentence, output.text)]
+            needed = outputs if self._options.sample else outputs[:1]
+            if any(output not in correct for output in needed):
+                retries[index] = mask(sentence)
+            checked.append(NBest(sentence, correct))
+        retried = self._translate(list(retries.values()), self._options)
+        for index, nbest in zip(retries, retried, strict=True):
+            checked[index] = nbest
+        return checked
+
+    def _rerank_by_numbers(self, nbest_lists: list[NBest]) -> list[NBest]:
+        """Where the best output changed a number, prefer the other hypotheses of the beam that have it right."""
+        options = self._options
+        if options.sample or options.mbr or options.hypotheses == 1:
+            return nbest_lists
+        wrong = [
+            index for index, each in enumerate(nbest_lists) if not _has_numbers(each.sentence, each.outputs[0].text)
+        ]
+        whole_beam = options.model_copy(update={"nbest": options.hypotheses})
+        beams = self._translate([nbest_lists[index].sentence for index in wrong], whole_beam)
+        reranked = list(nbest_lists)
+        for index, (sentence, outputs) in zip(wrong, beams, strict=True):
+            correct = [
+                each for each in outputs if _has_numbers(sentence, each.text) and _has_terms(sentence, each.text)
+            ]
+            reranked[index] = NBest(sentence, correct or outputs)
+        return reranked
+
+    def _with_fuzzy_match(self, text: PreparedText, candidates: list[Candidate]) -> list[Candidate]:
+        """Attach the memory's unit that is closest to the text, or else closest to one of its sentences."""
+        if self.memory is None or not any(each.sentences for each in text.with_branches()):
+            return candidates
+        match = self.memory.closest(text.source.text)
+        if match is None and len(text.sentences) > 1:
+            matches = filter(None, (self.memory.closest(sentence.source.text) for sentence in text.sentences))
+            match = max(matches, key=lambda each: each.similarity, default=None)
+        return [candidate._replace(match=match) for candidate in candidates]
 
 
-def _has_numbers(request: Request, output: str) -> bool:
-    """In a sentence without digits, the model may write some for a number that is spelt out."""
-    if not DIGIT.search(request.sentence.text):
+def _has_terms(sentence: PreparedSentence, output: str) -> bool:
+    return contains_terms(output, sentence.terms, sentence.direction.target)
+
+
+def _has_numbers(sentence: PreparedSentence, output: str) -> bool:
+    """Return whether the output has the source's numbers. If the source has no digits, "two" may become 2."""
+    if not DIGIT.search(sentence.source.text):
         return True
-    words = own_words(output, request.masked.spans, request.terms)
-    return not any(changed_numbers(request.prose, words, request.direction))
+    prose = prose_of_output(output, sentence.masked.spans, sentence.terms)
+    return not any(changed_numbers(sentence.prose, prose, sentence.direction))
+
+
+def _search(engine: Engine, sources: list[_Ids], options: DecodingOptions, rules: Rules) -> list[list[Output]]:
+    """Return the outputs for each source, best first, from beam search, sampling or MBR."""
+    tokenizer = engine.model.tokenizer
+    # With these keys, a sample depends on its sentence and the seed, and not on the sentence's place in the input.
+    keys = [zlib.crc32(str(source).encode()) for source in sources]
+    if not options.mbr:
+        found = engine.search([list(source) for source in sources], options, keys, rules)
+        return [_detokenize(hypotheses, tokenizer) for hypotheses in found]
+
+    rows = math.ceil(options.mbr_samples / SAMPLES_IN_A_ROW)
+    repeated = [list(source) for source in sources for _ in range(rows)]
+    row_keys = [key + row * KEY_RANGE for key in keys for row in range(rows)]
+    sampling = options.for_mbr_samples(min(options.mbr_samples, SAMPLES_IN_A_ROW))
+    found = engine.search(repeated, sampling, row_keys, rules)
+    ranked = []
+    for source, start in zip(sources, range(0, len(found), rows), strict=True):
+        samples = [sample for row in found[start : start + rows] for sample in row]
+        ranked.append(_rank_by_consensus(samples[: options.mbr_samples], source, tokenizer)[: options.nbest])
+    return ranked
+
+
+def _detokenize(hypotheses: list[Hypothesis], tokenizer: Tokenizer) -> list[Output]:
+    return [Output(tokenizer.decode(ids), len(ids), score) for ids, score in hypotheses]
+
+
+def _rank_by_consensus(samples: list[Hypothesis], source: _Ids, tokenizer: Tokenizer) -> list[Output]:
+    """Rank the distinct samples for MBR. As in beam search, a sample that loses fewer placeholders comes first."""
+    outputs = _detokenize(samples, tokenizer)
+    agreements = consensus([output.text for output in outputs])
+    placeholders = set(tokenizer.placeholder_ids)
+    source_text = tokenizer.decode(source)
+
+    def rank(index: int) -> tuple[int, bool, float, float]:
+        output = outputs[index]
+        kept_placeholders = sum(token in placeholders for token in samples[index].ids)
+        has_no_loop = not adds_loop(output.text, source_text)  # chrF favours recall, so it hardly penalises a loop
+        return kept_placeholders, has_no_loop, agreements[index], output.score
+
+    order = sorted(range(len(samples)), key=rank, reverse=True)
+    best_of_text: dict[str, Output] = {}
+    for index in order:
+        best_of_text.setdefault(outputs[index].text, outputs[index])
+    return list(best_of_text.values())

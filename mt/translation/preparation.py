@@ -11,136 +11,95 @@ from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 from mt.text.characters import COLOUR, CONTROL, SURROGATE, WORD_PLACEHOLDERS, is_all_caps, is_blank
 from mt.text.direction import Direction
-from mt.text.literals import find_literals, literal_spans, matches_of
-from mt.text.numbers import unambiguous_forms, words_with_numbers
-from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order, join_segments
-from mt.text.sentences import LINE_END, Piece, Reused, Sentence, shorten, split_lines, split_sentences
-from mt.text.spans import dialects_of, keeps_order, protected_spans
+from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
+from mt.text.sentences import LINE_END, Piece, Reused, Sentence, split_lines, split_long_sentence, split_sentences
+from mt.text.spans import dialects_of, find_literals, literal_spans, matches_of, protected_spans
 from mt.text.syntax import icu
 from mt.text.syntax.directives import DIALECTS, Dialect
 from mt.text.wrapping import Paragraph, unwrap
 from mt.tokenizers.base import Tokenizer
-from mt.translation.alphabet import Alphabet
-from mt.translation.casing import UsualCase
+from mt.translation.alphabet import Alphabet, Truecaser
 from mt.translation.glossary import Glossary
-from mt.translation.masking import MaskedSentence, Masker
+from mt.translation.masking import MaskedSentence, Masker, with_numbers_protected
 from mt.translation.memory.memory import Memory
-from mt.translation.menu_keys import MenuKey, take_menu_key
-from mt.translation.repair import Style
+from mt.translation.repair import RepairOptions
+from mt.translation.ui_strings import MenuKey, take_menu_key
 
-MARKUP_SIGNS = "%{}<>&`$\\"
-_FEWEST_SOURCE_TOKENS = 32  # no sentence this short is cut, however short the training data was
+MARKUP_CHARACTERS = "%{}<>&`$\\"
+_FEWEST_SOURCE_TOKENS = 32  # a shorter sentence is never split, however short the training sentences were
 _CONTROL = regex.compile(CONTROL)
 _COLOUR = regex.compile(COLOUR)
 
 
 class Source(NamedTuple):
+    """A text to translate, with what its file says about it."""
+
     segment: Segment
     conventions: Conventions = Conventions()
     id: str = ""
 
 
 @dataclass(frozen=True)
-class Request:
-    """One sentence, as the model is asked to translate it."""
+class PreparedSentence:
+    """One sentence, ready for the model."""
 
-    sentence: Sentence
+    source: Sentence
     direction: Direction
-    style: Style
+    repair_options: RepairOptions
     masked: MaskedSentence
     terms: list[str]
-    """The glossary's targets that the model has to choose by itself, as it is shown their sources."""
+    """The target terms that the model should write by itself, because it sees their source terms unmasked."""
 
     @property
     def prose(self) -> str:
-        """The sentence's own words: without spans and terms."""
-        return " ".join(cover(self.sentence.text, self.sentence.spans, " ").split())
+        """The source without its spans and terms."""
+        return " ".join(cover(self.source.text, self.source.spans, " ").split())
 
 
 class PreparedChoice(NamedTuple):
+    """An ICU choice, whose branches are translated as separate texts."""
+
     source: Segment
-    frame: icu.Choice
+    parsed: icu.Choice
     branches: list["PreparedText"]
 
 
-@dataclass(eq=False)  # each is told from the others by its identity
+@dataclass(eq=False)  # compared and hashed by identity
 class PreparedText:
+    """A text that is split into sentences, with everything needed to put its translation together."""
+
     source: Segment
-    """Without its menu key, and with each paragraph on one line."""
+    """The text without its language tag and menu key, and with each paragraph on one line."""
     direction: Direction
-    """A text that starts with a tag such as >>deu<< has that target, for each of its sentences."""
+    """The direction for all its sentences. A language tag such as >>deu<< at the start sets the target."""
     pieces: list[Piece]
     spans: list[Span] = field(default_factory=list)
     """Its markup."""
     literals: list[Span] = field(default_factory=list)
     dialects: tuple[Dialect, ...] = ()
     keeps_open_end: bool = False
-    """A sentence without a full stop gets none."""
+    """Whether a sentence without a full stop must be translated without one, as in a label or a heading."""
     menu_key: MenuKey | None = None
     paragraphs: list[Paragraph] = field(default_factory=list)
-    """Empty unless it was wrapped."""
+    """How it was wrapped. The list is empty if it was not."""
     choices: dict[str, PreparedChoice] = field(default_factory=dict)
-    """By the text of the span that each is."""
-    requests: list[Request] = field(default_factory=list)
-    """One for each sentence among the pieces."""
+    """Its ICU choices, by their source text."""
+    sentences: list[PreparedSentence] = field(default_factory=list)
+    """The model's input for each `Sentence` among the pieces."""
 
     def with_branches(self) -> Iterator["PreparedText"]:
-        """The branches of its choices at any depth, each before the text that holds it, and then itself."""
+        """Yield the branches of its choices at any depth, each before the text that contains it, and then itself."""
         for choice in self.choices.values():
             for branch in choice.branches:
                 yield from branch.with_branches()
         yield self
 
 
-def require_text(text: object, name: str) -> str:
-    """`name` says which of the caller's values this is."""
-    if not isinstance(text, str):
-        raise MtError(f"{name} is {repr(text)[:60]}, which is no text. Give a string, and '' for one that is missing.")
-    if not text.isascii() and SURROGATE.search(text):
-        raise MtError(f"{text[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
-    return text
-
-
-def clean_text(text: str) -> str:
-    """Without terminal colours, and with spaces for all controls but tabs and line ends."""
-    return text if text.isprintable() else _CONTROL.sub(" ", _COLOUR.sub("", text))
-
-
-def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segment, Direction]:
-    """The text after its language tag, and the direction that the tag asks for. Without one, both as they are."""
-    label, rest = model.tokenizer.split_tag(source.text)
-    if label is None or not rest.strip():
-        if not is_blank(source.text):
-            model.require_target(direction)
-        return source, direction
-    start = len(source.text) - len(rest.lstrip(" "))
-    return source.slice(start, len(source.text)), model.direction(direction.source, label)
-
-
-def encode_sources(tokenizer: Tokenizer, texts: Sequence[str], directions: Sequence[Direction]) -> list[list[int]]:
-    """Each text for its own direction. The tokenizer is faster on many texts at once."""
-    indices_of: dict[Direction, list[int]] = {}
-    for index, direction in enumerate(directions):
-        indices_of.setdefault(direction, []).append(index)
-    encoded: list[list[int]] = [[] for _ in texts]
-    for direction, indices in indices_of.items():
-        group = tokenizer.encode_source([texts[index] for index in indices], direction)
-        for index, ids in zip(indices, group, strict=True):
-            encoded[index] = ids
-    return encoded
-
-
-def _usual_source_tokens(model: Model) -> int:
-    """The longest source that the model translates well."""
-    limit = model.most_tokens * 2 // 3  # a translation needs room to be longer than its source
-    trained_on = model.description.source_length
-    if not trained_on:
-        return limit
-    return min(limit, max(trained_on * 3 // 2, _FEWEST_SOURCE_TOKENS))  # a model fails on lengths it has never seen
-
-
 class Preparer:
-    """With `raw`, each line is one sentence, nothing is masked, and only what the model cannot hold is cut."""
+    """Splits texts into sentences and masks them, for one call of a Translator.
+
+    With `--raw`, each line is one sentence, nothing is masked, and only a line over the model's limit is split.
+    """
 
     def __init__(
         self,
@@ -159,34 +118,31 @@ class Preparer:
         self._patterns = [regex.compile(pattern) for pattern in options.protect]
         self._alphabet = Alphabet(model, direction.source)
         self._masker = Masker(
-            UsualCase(model.tokenizer, direction.source),
+            Truecaser(model.tokenizer, direction.source),
             None if self._raw else self._alphabet,
             knows_placeholders=bool(model.tokenizer.placeholder_ids),
         )
         self._part_tokens = _usual_source_tokens(model)
-        self._uncut_tokens = model.most_tokens if self._raw else self._part_tokens
+        self._unsplit_tokens = model.most_tokens if self._raw else self._part_tokens
 
     def prepare(self, sources: Sequence[Source]) -> list[PreparedText]:
         texts = [self._split(source) for source in sources]
         all_texts = [each for text in texts for each in text.with_branches()]
         for text in all_texts:
-            text.requests = self._requests(text)
-        self._cut_long_sentences(all_texts)
+            text.sentences = self._masked_sentences(text)
+        self._split_long_sentences(all_texts)
         return texts
 
-    def with_terms_hidden(self, request: Request) -> Request:
-        """The same sentence, with placeholder tokens for the glossary's terms too."""
-        masked = self._masker.mask(request.sentence, all_caps=request.style.all_caps, hide_terms=True)
-        return replace(request, masked=masked, terms=[])
+    def with_terms_masked(self, sentence: PreparedSentence) -> PreparedSentence:
+        """Return the same sentence, with its glossary terms masked too."""
+        masked = self._masker.mask(sentence.source, all_caps=sentence.repair_options.all_caps, mask_terms=True)
+        return replace(sentence, masked=masked, terms=[])
 
-    def with_numbers_hidden(self, request: Request) -> Request:
-        """The same sentence, with placeholder tokens for its numbers, and for the terms that a new try might lose."""
-        sentence = _with_unambiguous_numbers(request.sentence, request.direction)
-        places = words_with_numbers(cover(sentence.text, sentence.spans))
-        numbers = literal_spans(sentence.text, places, sentence.spans)
-        sentence = sentence._replace(spans=in_order(sentence.spans, numbers))
-        style = replace(request.style, hides_numbers=True)
-        return self.with_terms_hidden(replace(request, sentence=sentence, style=style))
+    def with_numbers_masked(self, sentence: PreparedSentence) -> PreparedSentence:
+        """Return the same sentence, with its numbers masked. Terms are masked too, as a retry might lose them."""
+        source = with_numbers_protected(sentence.source, sentence.direction)
+        options = replace(sentence.repair_options, numbers_are_masked=True)
+        return self.with_terms_masked(replace(sentence, source=source, repair_options=options))
 
     def _split(self, source: Source) -> PreparedText:
         segment, conventions, _ = source
@@ -204,6 +160,7 @@ class Preparer:
     def _split_text(
         self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], is_message: bool
     ) -> PreparedText:
+        """Find the text's protected spans and terms, and split it into sentences."""
         spans = protected_spans(segment, dialects)
         kept = self._with_user_literals(segment, spans)
         plain, menu_key = take_menu_key(segment, kept, self._alphabet.is_one_piece, is_message=is_message)
@@ -217,7 +174,7 @@ class Preparer:
         protected = in_order(spans, literals)
         if self._glossary:
             protected = in_order(protected, self._glossary.find(plain.text, protected))
-        prose = cover(plain.text, protected, " ").replace("|", " ")  # a bar parts fields, so no model is shown one
+        prose = cover(plain.text, protected, " ").replace("|", " ")  # | separates fields, so the model never sees it
         unreadable = self._alphabet.unreadable_words(prose)
         protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
 
@@ -230,109 +187,140 @@ class Preparer:
         return text
 
     def _with_user_literals(self, segment: Segment, spans: list[Span]) -> list[Span]:
+        """Add the matches of the user's `--protect` patterns to the spans."""
         return in_order(spans, literal_spans(segment.text, matches_of(self._patterns, segment.text), spans))
 
     def _add_choices(self, text: PreparedText) -> None:
         for span in text.spans:
             source = text.source.slice(span.start, span.end)
-            frame = icu.parse_choice(cover(source.text, source.spans))
-            if frame and span.text not in text.choices:
-                parts = [source.slice(branch.start, branch.end) for branch in frame.branches]
+            parsed = icu.parse_choice(cover(source.text, source.spans))
+            if parsed and span.text not in text.choices:
+                parts = [source.slice(branch.start, branch.end) for branch in parsed.branches]
                 branches = [self._split_text(part, text.direction, text.dialects, is_message=True) for part in parts]
-                text.choices[span.text] = PreparedChoice(source, frame, branches)
+                text.choices[span.text] = PreparedChoice(source, parsed, branches)
 
-    def _cut_long_sentences(self, texts: list[PreparedText]) -> None:
-        requests = [request for text in texts for request in text.requests]
-        fitting = iter(self._fit(requests, self._uncut_tokens))
+    def _split_long_sentences(self, texts: list[PreparedText]) -> None:
+        sentences = [sentence for text in texts for sentence in text.sentences]
+        fitting = iter(self._fit(sentences, self._unsplit_tokens))
         for text in texts:
-            fits = [next(fitting) for _ in text.requests]
+            fits = [next(fitting) for _ in text.sentences]
             if all(fits):
                 continue
             too_long = {
-                id(request.sentence): request for request, fit in zip(text.requests, fits, strict=True) if not fit
+                id(sentence.source): sentence for sentence, fit in zip(text.sentences, fits, strict=True) if not fit
             }
             pieces: list[Piece] = []
             for piece in text.pieces:
-                pieces += self._cut(too_long[id(piece)]) if id(piece) in too_long else [piece]
+                pieces += self._split_long_sentence(too_long[id(piece)]) if id(piece) in too_long else [piece]
             text.pieces = pieces
-            text.requests = self._requests(text)
+            text.sentences = self._masked_sentences(text)
 
-    def _cut(self, whole: Request) -> list[Piece]:
+    def _split_long_sentence(self, sentence: PreparedSentence) -> list[Piece]:
         def fits(part: Sentence) -> bool:
-            masked = self._masker.mask(part, all_caps=whole.style.all_caps, hide_terms=False)
-            return self._fit([replace(whole, sentence=part, masked=masked)], self._part_tokens)[0]
+            masked = self._masker.mask(part, all_caps=sentence.repair_options.all_caps, mask_terms=False)
+            return self._fit([replace(sentence, source=part, masked=masked)], self._part_tokens)[0]
 
-        return shorten(whole.sentence, fits, self._raw)
+        return split_long_sentence(sentence.source, fits, self._raw)
 
-    def _fit(self, requests: list[Request], most_tokens: int) -> list[bool]:
-        """A sentence with more spans than there are placeholder tokens fits no model."""
-        texts = [request.masked.text for request in requests]
-        encoded = encode_sources(self._tokenizer, texts, [request.direction for request in requests])
+    def _fit(self, sentences: list[PreparedSentence], most_tokens: int) -> list[bool]:
+        """Return whether each sentence has at most `most_tokens` tokens, and no more spans than placeholders."""
+        texts = [sentence.masked.text for sentence in sentences]
+        encoded = encode_sources(self._tokenizer, texts, [sentence.direction for sentence in sentences])
         fits = []
-        for request, ids in zip(requests, encoded, strict=True):
-            spans = len(request.masked.spans) + len(request.terms)
+        for sentence, ids in zip(sentences, encoded, strict=True):
+            spans = len(sentence.masked.spans) + len(sentence.terms)
             fits.append(len(ids) <= most_tokens and spans <= len(WORD_PLACEHOLDERS))
         return fits
 
-    def _requests(self, text: PreparedText) -> list[Request]:
+    def _masked_sentences(self, text: PreparedText) -> list[PreparedSentence]:
         prose = cover(text.source.text, in_order(text.spans, text.literals), " ")
         text_in_caps = is_all_caps(prose)
-        banned = _banned_signs(prose, text)
+        banned = _banned_characters(prose, text)
         curls_apostrophes = any(dialect.quotes_with_apostrophe for dialect in text.dialects)
-        requests = []
-        for sentence in (piece for piece in text.pieces if isinstance(piece, Sentence)):
-            protected = [span for span in sentence.spans if span.kind is not SpanKind.TERM]
-            terms = [span.text for span in sentence.spans if span.kind is SpanKind.TERM]
-            words = cover(sentence.text, protected, " ").strip()
+        sentences = []
+        for source in (piece for piece in text.pieces if isinstance(piece, Sentence)):
+            protected = [span for span in source.spans if span.kind is not SpanKind.TERM]
+            terms = [span.text for span in source.spans if span.kind is SpanKind.TERM]
+            words = cover(source.text, protected, " ").strip()
             all_caps = not self._raw and (text_in_caps or is_all_caps(words))
-            style = Style(text.direction.target, all_caps, words[:1].isupper(), banned, curls_apostrophes)
-            masked = self._masker.mask(sentence, all_caps=all_caps, hide_terms=False)
-            requests.append(Request(sentence, text.direction, style, masked, terms))
-        return requests
+            options = RepairOptions(text.direction.target, all_caps, words[:1].isupper(), banned, curls_apostrophes)
+            masked = self._masker.mask(source, all_caps=all_caps, mask_terms=False)
+            sentences.append(PreparedSentence(source, text.direction, options, masked, terms))
+        return sentences
 
 
-def _with_unambiguous_numbers(sentence: Sentence, direction: Direction) -> Sentence:
-    """A model that cannot see a number cannot convert it, so it must not be left to translate its "million" or "pm"."""
-    parts = []
-    position = 0
-    for start, end, form in unambiguous_forms(cover(sentence.text, sentence.spans), direction):
-        parts += [sentence.slice(position, start), Sentence(Segment(form), [])]
-        position = end
-    parts.append(sentence.slice(position, len(sentence.text)))
-    spans = join_segments(Segment(part.text, tuple(part.spans)) for part in parts).spans
-    return sentence._replace(segment=join_segments(part.segment for part in parts), spans=list(spans))
+def require_text(text: object, name: str) -> str:
+    """Return `text` if it is a valid string, and otherwise raise an error that calls it `name`."""
+    if not isinstance(text, str):
+        raise MtError(f"{name} is {repr(text)[:60]}, which is not a string. Give a string, or '' for a missing text.")
+    if not text.isascii() and SURROGATE.search(text):
+        raise MtError(f"{text[:60]!a} is not valid Unicode. Put it in a file, and give -i and --encoding.")
+    return text
+
+
+def clean_text(text: str) -> str:
+    """Remove terminal colour codes, and replace control characters other than tabs and line ends with spaces."""
+    return text if text.isprintable() else _CONTROL.sub(" ", _COLOUR.sub("", text))
+
+
+def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segment, Direction]:
+    """Remove a language tag such as >>deu<< from the start, and return the text and the direction that it asks for.
+
+    Without a tag, the text and the direction are returned unchanged.
+    """
+    label, rest = model.tokenizer.split_tag(source.text)
+    if label is None or not rest.strip():
+        if not is_blank(source.text):
+            model.require_target(direction)
+        return source, direction
+    start = len(source.text) - len(rest.lstrip(" "))
+    return source.slice(start, len(source.text)), model.direction(direction.source, label)
+
+
+def encode_sources(tokenizer: Tokenizer, texts: Sequence[str], directions: Sequence[Direction]) -> list[list[int]]:
+    """Tokenize each text for its own direction. Texts are grouped, because the tokenizer is faster on many at once."""
+    indices_of: dict[Direction, list[int]] = {}
+    for index, direction in enumerate(directions):
+        indices_of.setdefault(direction, []).append(index)
+    encoded: list[list[int]] = [[] for _ in texts]
+    for direction, indices in indices_of.items():
+        group = tokenizer.encode_source([texts[index] for index in indices], direction)
+        for index, ids in zip(indices, group, strict=True):
+            encoded[index] = ids
+    return encoded
+
+
+def _usual_source_tokens(model: Model) -> int:
+    """Return the length in tokens of the longest source that the model translates well."""
+    limit = model.most_tokens * 2 // 3  # a translation needs room to be longer than its source
+    trained_on = model.description.source_length
+    if not trained_on:
+        return limit
+    return min(limit, max(trained_on * 3 // 2, _FEWEST_SOURCE_TOKENS))  # a model fails on lengths it has never seen
 
 
 def _or_reused(piece: Piece, memory: Memory, dialects: tuple[Dialect, ...]) -> Piece:
-    """A sentence's translation must have the same markup, as the whole text is checked for that."""
+    """Replace a sentence with its translation from the memory, if there is one."""
     if not isinstance(piece, Sentence):
         return piece
-    translation = memory.translation_of(piece.segment, dialects)
-    if translation is None:
-        return piece
-    is_alike = _markup_of(translation, dialects) == _markup_of(piece.segment, dialects)
-    return Reused(translation) if is_alike else piece
+    translation = memory.translation_of_sentence(piece.segment, dialects)
+    return piece if translation is None else Reused(translation)
 
 
-def _markup_of(segment: Segment, dialects: tuple[Dialect, ...]) -> tuple[list[str], list[str]]:
-    spans = protected_spans(segment, dialects)
-    return sorted(span.text for span in spans), [span.text for span in spans if keeps_order(span)]
-
-
-def _banned_signs(prose: str, text: PreparedText) -> str:
-    """In a text with markup, the model may use only those signs of markup that the source's own prose has."""
-    signs = "".join(dialect.signs for dialect in text.dialects)
-    if text.keeps_open_end:  # it is a file's, and a program or a template would trip over a stray brace
-        signs += "{}"
+def _banned_characters(prose: str, text: PreparedText) -> str:
+    """Return the markup characters that the model may not write. Any that the source's prose has are allowed."""
+    characters = "".join(dialect.special_characters for dialect in text.dialects)
+    if text.keeps_open_end:  # the text is from a file, where a stray brace could break a program or a template
+        characters += "{}"
     if any(_is_markup(span) for span in text.spans):
-        signs += MARKUP_SIGNS
+        characters += MARKUP_CHARACTERS
     if any(span.text == '\\"' for span in text.spans):
-        signs += '"'
+        characters += '"'
     if text.menu_key:
-        signs += text.menu_key.marker
-    bar = "|" if text.keeps_open_end or "|" in prose else ""  # it would add a field, or a form to Vue's plural
-    return "".join(sign for sign in signs if sign not in prose) + bar
+        characters += text.menu_key.marker
+    bar = "|" if text.keeps_open_end or "|" in prose else ""  # | would add a field, or a form to a Vue plural
+    return "".join(character for character in characters if character not in prose) + bar
 
 
 def _is_markup(span: Span) -> bool:
-    return span.code is not None or any(sign in span.text for sign in MARKUP_SIGNS)
+    return span.code is not None or any(character in span.text for character in MARKUP_CHARACTERS)

@@ -1,4 +1,4 @@
-"""From what a model wrote to text that holds every protected span exactly once, whatever the model did.
+"""Turning a model's output into text that contains every protected span exactly once, whatever the model wrote.
 
 An example, with ① and ② for the placeholder tokens of words, and ⟦ and ⟧ for those of a pair of tags:
 
@@ -6,7 +6,7 @@ An example, with ① and ② for the placeholder tokens of words, and ⟦ and �
     the model is given            The ⟦ dog ⟧ gives ① to ② cats.
     and writes                    Der Hund ⟦ ⟧ gibt ② ② Katzen ① 😀.
 
-1. Each span takes the first copy of its token. Spare copies go, and so do spans that the model made up.
+1. Each span takes the first copy of its token. Extra copies are removed, and so are spans that the model invented.
                                   Der Hund <b> </b> gibt %d Katzen %s .
 2. Spans whose order matters fill those places in the order of the source.
                                   Der Hund <b> </b> gibt %s Katzen %d .
@@ -32,36 +32,36 @@ from mt.text.numbers import NUMBER
 from mt.text.segment import Segment, Span, SpanKind
 from mt.text.spans import without_spans
 from mt.translation.glossary import term_pattern
-from mt.translation.masking import UNSEEN, MaskedSpan
+from mt.translation.masking import WITHOUT_PLACEHOLDER, MaskedSpan
 from mt.translation.spacing import space_after, space_before
 
-Item = str | MaskedSpan  # a string is a word or a sign, with the space before it
+Item = str | MaskedSpan  # a string is a word or a punctuation mark, with the space before it
 
-_WORD_OR_SIGN = regex.compile(rf"\s*(?:{WORD.pattern}|\X)|\s+", regex.V1)
+_WORD_OR_PUNCTUATION = regex.compile(rf"\s*(?:{WORD.pattern}|\X)|\s+", regex.V1)
 _INSIDE_PROSE = (SpanKind.CHARACTER, SpanKind.MARK)
-_CLOSING_SIGN = regex.compile(r"[^\w\s\p{Ps}]|\s+[:;!?]")
+_CLOSING_PUNCTUATION = regex.compile(r"[^\w\s\p{Ps}]|\s+[:;!?]")
 _COMMAS = tuple(",，、،")
-_COMMA_WORTH = 3  # words: how far a line break moves to come after a comma
+_COMMA_BONUS = 3  # words: how far a line break may move to follow a comma
 _APOSTROPHES = regex.compile("'+")
 _SPACES = regex.compile("  +")
-_SPARE_SPACE = regex.compile(r" +(?= |[.,](?:\s|$))")
+_EXTRA_SPACE = regex.compile(r" +(?= |[.,](?:\s|$))")
 
 
 @dataclass(frozen=True)
-class Style:
-    """How a sentence's translation is to be written."""
+class RepairOptions:
+    """How to write one sentence's translation."""
 
     language: str
     all_caps: bool
     starts_with_capital: bool
-    banned: str
-    """Signs that the model may not add, because they would read as markup."""
+    banned_characters: str
+    """The characters that the model may not add, because they would be read as markup."""
     curls_apostrophes: bool = False
-    """A straight one would start a quotation."""
-    hides_numbers: bool = False
-    """They are among the spans, so any that the model writes is made up."""
-    cautious: bool = False
-    """Keep the source's order, and surround every span with spaces."""
+    """Whether apostrophes are made curly, because a straight apostrophe would start quoted text."""
+    numbers_are_masked: bool = False
+    """Whether the source's numbers are among the spans. Any number that the model writes is then invented."""
+    strict: bool = False
+    """Whether all spans keep the order of the source, and get a space on both sides."""
 
 
 class Repaired(NamedTuple):
@@ -70,33 +70,36 @@ class Repaired(NamedTuple):
     """The spans that the model lost."""
 
 
-def own_words(output: str, spans: list[MaskedSpan], terms: list[str]) -> str:
-    """What the model wrote besides its placeholder tokens and the glossary's terms."""
-    texts = [part for part in _find_placeholders(output, spans, terms) if isinstance(part, str)]
-    return " ".join(" ".join(texts).split())
-
-
-def repair(output: str, spans: list[MaskedSpan], terms: list[str], style: Style) -> Repaired:
-    """Put the spans in place of their tokens. `terms`, which the model wrote itself, get the glossary's spelling."""
+def repair(output: str, spans: list[MaskedSpan], terms: list[str], options: RepairOptions) -> Repaired:
+    """Replace the placeholders with their spans. `terms` that the model wrote get the glossary's spelling."""
     items: list[Item] = []
     for part in _find_placeholders(output, spans, terms):
         if isinstance(part, MaskedSpan):
             items.append(part)
         elif spans:  # a lost span may have to go between any two words
-            items += _WORD_OR_SIGN.findall(_cleaned(part, style))
+            items += _WORD_OR_PUNCTUATION.findall(_cleaned(part, options))
         else:
-            items.append(_cleaned(part, style))
-    ordered = [span for span in spans if span.keeps_order or style.cautious]
+            items.append(_cleaned(part, options))
+    ordered = [span for span in spans if span.keeps_order or options.strict]
     _restore_order(items, ordered)
     _remove_empty_pairs(items, spans)
     lost = [span for span in spans if span not in items]
     for span in lost:
         _insert_lost(items, span, spans, ordered)
-    return Repaired(_join(items, style), [span.content.text for span in lost if span.kind not in UNSEEN])
+    return Repaired(_join(items, options), [span.content.text for span in lost if span.kind not in WITHOUT_PLACEHOLDER])
+
+
+def prose_of_output(output: str, spans: list[MaskedSpan], terms: list[str]) -> str:
+    """Return the output without its placeholders and glossary terms."""
+    texts = [part for part in _find_placeholders(output, spans, terms) if isinstance(part, str)]
+    return " ".join(" ".join(texts).split())
 
 
 def _find_placeholders(output: str, spans: list[MaskedSpan], terms: list[str]) -> list[Item]:
-    """The output, cut at each token. Each span takes the first free copy of its own, and spare copies are dropped."""
+    """Split the output into texts and spans. Each span takes the first free copy of its placeholder.
+
+    Extra copies are dropped.
+    """
     waiting = _spans_by_pattern(spans, terms)
     if not waiting:
         return [output]
@@ -121,7 +124,7 @@ def _find_placeholders(output: str, spans: list[MaskedSpan], terms: list[str]) -
 
 
 def _spans_by_pattern(spans: list[MaskedSpan], terms: list[str]) -> dict[str, list[MaskedSpan]]:
-    """What to look for in the output, and the spans that take its place, in their order."""
+    """Map each pattern to look for in the output to the spans that replace its matches, in order."""
     waiting: dict[str, list[MaskedSpan]] = {}
     for term in sorted(terms, key=len, reverse=True):
         waiting.setdefault(term_pattern(term), []).append(MaskedSpan(Segment(term), SpanKind.TERM))
@@ -138,21 +141,24 @@ def _placeholder_pattern(placeholder: str) -> str:
 
 
 def _is_prose(span: MaskedSpan) -> bool:
-    """Whether it needs no spacing of its own: an invisible mark, an entity's letter, or a term that the model wrote."""
+    """Return whether the span keeps the spacing of the prose: a mark, a letter, or a term that the model wrote."""
     return span.kind in _INSIDE_PROSE or (span.kind is SpanKind.TERM and not span.placeholder)
 
 
-def _cleaned(text: str, style: Style) -> str:
-    """The model's own words, without spans and banned signs. Removing a sign can form a new span."""
+def _cleaned(text: str, options: RepairOptions) -> str:
+    """Remove markup and banned characters from the model's words, and apply the other options.
+
+    Removing a character can create new markup, so markup is removed twice.
+    """
     text = without_spans(text)
-    if style.hides_numbers:
+    if options.numbers_are_masked:
         text = NUMBER.sub("", text)
-    if style.banned or style.hides_numbers:
-        text = without_spans(text.translate(str.maketrans("", "", style.banned)))
-    if style.curls_apostrophes:
+    if options.banned_characters or options.numbers_are_masked:
+        text = without_spans(text.translate(str.maketrans("", "", options.banned_characters)))
+    if options.curls_apostrophes:
         text = _APOSTROPHES.sub("’", text)
-    if style.all_caps:
-        text = upper(text, style.language)
+    if options.all_caps:
+        text = upper(text, options.language)
     return _SPACES.sub(" ", text)
 
 
@@ -165,7 +171,7 @@ def _restore_order(items: list[Item], ordered: list[MaskedSpan]) -> None:
 
 
 def _remove_empty_pairs(items: list[Item], spans: list[MaskedSpan]) -> None:
-    """Tags that the model put around nothing are as good as lost: an empty link cannot be clicked."""
+    """Remove pairs of tags that enclose nothing, so that they count as lost. An empty link cannot be clicked."""
     for opening, closing in pairwise(spans):
         is_pair = opening.kind is SpanKind.OPEN and closing.kind is SpanKind.CLOSE
         enclosed_words = is_pair and opening.position < closing.position
@@ -182,6 +188,7 @@ def _is_word(item: Item) -> bool:
 
 
 def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], ordered: list[MaskedSpan]) -> None:
+    """Insert a span that the model lost, at the place that best matches its place in the source."""
     words = [index for index, item in enumerate(items) if _is_word(item)]
     rank = spans.index(span)
     touching_before = _touching(span, spans[:rank], items)
@@ -196,13 +203,13 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
         place = _place_by_position(span, words)
     place = _past_earlier_spans(items, place, span)
     if span in ordered:
-        earliest, latest = _room_in_order(items, span, ordered)
+        earliest, latest = _range_in_order(items, span, ordered)
         if span.kind is SpanKind.CLOSE and not touching_before:  # enclose at least a word
             earliest = next((word + 1 for word in words if word >= earliest), earliest)
         place = min(max(place, earliest), latest)
     following = items[place] if place < len(items) else None
     if span.kind is SpanKind.MARK and span.before == " " and isinstance(following, str) and following.startswith(" "):
-        items[place : place + 1] = [" ", following if span.after == " " else following[1:]]  # spaced as it was
+        items[place : place + 1] = [" ", following if span.after == " " else following[1:]]  # spaced as in the source
         place += 1
     items.insert(place, span)
     if span.kind not in _INSIDE_PROSE:
@@ -210,12 +217,15 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
 
 
 def _touching(span: MaskedSpan, others: list[MaskedSpan], items: list[Item]) -> list[MaskedSpan]:
-    """Those of `others` that have their place, and had no word between them and `span` in the source."""
+    """Return the `others` that are already placed, and had no word between them and `span` in the source."""
     return [other for other in others if other.position == span.position and other in items]
 
 
 def _place_by_position(span: MaskedSpan, words: list[int]) -> int:
-    """As far into the translation as the span was into the source. `words` are the places of the words."""
+    """Return the place that is as far into the translation as the span was into the source.
+
+    `words` are the indices of the words among the items.
+    """
     if not words:
         return 0
     words_before = round(span.position * len(words))
@@ -229,21 +239,21 @@ def _place_by_position(span: MaskedSpan, words: list[int]) -> int:
 
 
 def _place_of_line_break(span: MaskedSpan, words: list[int], items: list[Item]) -> int:
-    """Between two words, after the signs that end the first. One that followed a comma follows one again."""
+    """Return a place between two words, after any punctuation. A break that followed a comma prefers a comma."""
     wanted = span.position * len(words)
 
     def cost(words_before: int) -> float:
         is_like_source = span.before.endswith(_COMMAS) and items[words[words_before - 1] + 1] in _COMMAS
-        return abs(words_before - wanted) - (_COMMA_WORTH if is_like_source else 0)
+        return abs(words_before - wanted) - (_COMMA_BONUS if is_like_source else 0)
 
     place = words[min(range(1, len(words)), key=cost) - 1] + 1
-    while isinstance(item := items[place], str) and _CLOSING_SIGN.fullmatch(item):
+    while isinstance(item := items[place], str) and _CLOSING_PUNCTUATION.fullmatch(item):
         place += 1
     return place
 
 
 def _past_earlier_spans(items: list[Item], place: int, span: MaskedSpan) -> int:
-    """Of the spans that stand at this place, those that came before `span` in the source stay before it."""
+    """Move the place past any spans there that came before `span` in the source."""
     for index, item in enumerate(items[place:], place):
         if isinstance(item, MaskedSpan) and item.position < span.position:
             place = index + 1
@@ -252,25 +262,25 @@ def _past_earlier_spans(items: list[Item], place: int, span: MaskedSpan) -> int:
     return place
 
 
-def _room_in_order(items: list[Item], span: MaskedSpan, ordered: list[MaskedSpan]) -> tuple[int, int]:
-    """The first and the last place where the span is after those that it must follow, and before the others."""
+def _range_in_order(items: list[Item], span: MaskedSpan, ordered: list[MaskedSpan]) -> tuple[int, int]:
+    """Return the first and the last place where the span keeps its order among the `ordered` spans."""
     rank = ordered.index(span)
     earliest = max((items.index(other) + 1 for other in ordered[:rank]), default=0)
     latest = min((items.index(other) for other in ordered[rank:] if other in items), default=len(items))
     return earliest, latest
 
 
-def _join(items: list[Item], style: Style) -> Segment:
-    """Write the items out. The inline codes in each span get their positions in the result."""
+def _join(items: list[Item], options: RepairOptions) -> Segment:
+    """Join the items into a segment. The inline codes in each span get their positions in the result."""
     spans, texts = _spans_and_texts_between(items)
     line = texts[0]
     codes: list[Span] = []
     for index, span in enumerate(spans):
         if span.kind is SpanKind.TERM:
-            term = _cased_term(span.content.text, not WORD.search(line), style)
+            term = _cased_term(span.content.text, not WORD.search(line), options)
             span = replace(span, content=Segment(term))
         following = texts[index + 1]
-        if style.cautious:
+        if options.strict:
             line = line.rstrip(" ") + " "
             following = " " + following.lstrip(" ")
         elif not _is_prose(span):
@@ -293,14 +303,14 @@ def _spans_and_texts_between(items: list[Item]) -> tuple[list[MaskedSpan], list[
         else:
             spans.append(item)
             texts.append("")
-    if spans:  # a token that was moved leaves its space behind
-        texts = [_SPARE_SPACE.sub("", text) for text in texts]
+    if spans:  # a placeholder that was moved leaves its space behind
+        texts = [_EXTRA_SPACE.sub("", text) for text in texts]
     return spans, texts
 
 
-def _cased_term(term: str, is_first_word: bool, style: Style) -> str:
-    if style.all_caps:
-        return upper(term, style.language)
-    if is_first_word and style.starts_with_capital and term.islower():
-        return capitalise(term, style.language)
+def _cased_term(term: str, is_first_word: bool, options: RepairOptions) -> str:
+    if options.all_caps:
+        return upper(term, options.language)
+    if is_first_word and options.starts_with_capital and term.islower():
+        return capitalise(term, options.language)
     return term

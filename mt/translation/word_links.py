@@ -1,4 +1,4 @@
-"""Which words of a text each word of its translation came from, for showing to a reader."""
+"""Linking each word of a translation to the source words that it came from, to show them to a reader."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
@@ -16,26 +16,28 @@ from mt.text.sentences import Sentence, split_sentences
 from mt.text.spans import protected_spans
 from mt.translation.results import Place, WordLink
 
-LEAST_WEIGHT = 0.4  # of a word's strongest link. Attention gives a little to every word.
+LEAST_WEIGHT = 0.4  # of a word's strongest link. Attention gives a little weight to every word.
 
 _LINE = regex.compile(r"(?m)^.*$")
 _UNBROKEN = regex.compile(r"\S+")
 
 
 class _Encoded(NamedTuple):
+    """A sentence's token ids, with the positions of its tokens and of its words in the whole text."""
+
     ids: list[int]
     tokens: list[Place]
     words: list[Place]
 
     def tokens_in_words(self) -> np.ndarray:
-        """[tokens, words]: whether the token is a part of the word."""
+        """Return a [tokens, words] matrix that says whether the token is a part of the word."""
         token_starts, token_ends = np.reshape(self.tokens, (-1, 2)).T
         word_starts, word_ends = np.reshape(self.words, (-1, 2)).T
         return (token_starts[:, None] < word_ends) & (token_ends[:, None] > word_starts)
 
 
 def link_words(model: Model, source: str, translation: str, direction: Direction) -> list[WordLink]:
-    """A sentence that the model cannot hold has none."""
+    """Link the words by the model's attention. A sentence that is too long for the model gets no links."""
     tokenizer = model.tokenizer
     sources = []
     targets = []
@@ -47,7 +49,7 @@ def link_words(model: Model, source: str, translation: str, direction: Direction
 
 
 def _sentence_pairs(source: str, translation: str, direction: Direction) -> Iterator[tuple[Place, Place]]:
-    """Sentence by sentence where two lines have equally many, and else line by line."""
+    """Pair the sentences of two lines if both have equally many, and otherwise pair the whole lines."""
     source_lines = [line.span() for line in _LINE.finditer(source)]
     target_lines = [line.span() for line in _LINE.finditer(translation)]
     if len(source_lines) != len(target_lines):
@@ -80,15 +82,15 @@ def _encoded(
     runs = list(_UNBROKEN.finditer(text, *place))
     ids: list[int] = []
     tokens: list[Place] = []
-    for run, own_ids in zip(runs, encode([run[0] for run in runs]), strict=True):
-        ids += own_ids
-        pieces = [spellings[number].lstrip(b" ") for number in own_ids]
+    for run, run_ids in zip(runs, encode([run[0] for run in runs]), strict=True):
+        ids += run_ids
+        pieces = [spellings[number].lstrip(b" ") for number in run_ids]
         tokens += [(run.start() + start, run.start() + end) for start, end in _places_of(pieces, run[0])]
     return _Encoded(ids, tokens, [word.span() for word in WORD.finditer(text, *place)])
 
 
 def _places_of(pieces: list[bytes], run: str) -> list[Place]:
-    """The characters that each piece spells. If the tokenizer has changed the text, each piece stands for all of it."""
+    """Return the position of each piece in the run. If the tokenizer changed the text, each piece covers all of it."""
     if b"".join(pieces) != run.encode():
         return [(0, len(run))] * len(pieces)
     character_of_byte = [index for index, character in enumerate(run) for _ in character.encode()]

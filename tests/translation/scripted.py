@@ -27,7 +27,7 @@ def word_for_word(text):
 
 
 def forgetful(text):
-    """Loses every placeholder token."""
+    """Translate word for word, but lose every placeholder."""
     return word_for_word(regex.sub(rf" ?(?:[{PLACEHOLDERS}\[\]]|X\d+)", "", text))
 
 
@@ -43,7 +43,7 @@ class ScriptedEngine:
         source_length=None,
         characters=EVERY_CHARACTER,
     ):
-        """`model` gives a text, or a list of (text, score). OPUS-MT has no placeholder tokens."""
+        """`model` returns a text, or a list of (text, score). `placeholders=False` imitates an OPUS-MT model."""
         self.script, self.seen = model, []
         self.tokenizer = JointTokenizer(sample_tokenizer().files)
         if not placeholders:

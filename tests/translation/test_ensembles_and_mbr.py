@@ -72,7 +72,7 @@ def test_what_cannot_be_an_ensemble_or_use_one_is_refused(models, tmp_path, refu
 
 
 def test_mbr_ranks_the_samples_by_their_agreement(models, monkeypatch):
-    monkeypatch.setattr("mt.translation.searching.has_own_loop", lambda *_: False)  # random weights write little else
+    monkeypatch.setattr("mt.translation.pipeline.adds_loop", lambda *_: False)  # random weights write little else
     translator = mt.Translator.load(models[0], device="cpu")
     sampling = {"raw": True, "nbest": 4, "top_k": 3, "temperature": 2, "seed": 4}
     (drawn,) = translator.translate_segments("A dog.", options={"sample": True, **sampling})
@@ -83,7 +83,7 @@ def test_mbr_ranks_the_samples_by_their_agreement(models, monkeypatch):
     assert [each.translation for each in chosen.nbest] == sorted(agreement, key=agreement.get, reverse=True)
 
 
-def test_mbr_passes_over_a_loop_unless_the_source_has_one():
+def test_mbr_skips_a_loop_unless_the_source_has_one():
     engine = ScriptedEngine(lambda text: [("ha ha ha ha ha", -0.1)] * 3 + [("ha", -2)])
     assert engine.translate("Ha.", mbr=True, raw=True) == "ha"
     assert engine.translate("he he he he", mbr=True, raw=True) == "ha ha ha ha ha"

@@ -1,4 +1,4 @@
-"""Which lines to check, and where that is said."""
+"""Review flags: which lines get them, and where they are reported."""
 
 import csv
 import json
@@ -37,11 +37,11 @@ def flags(source, model, **options):
         ("{name}: 42", "", []),
     ],
 )
-def test_each_fault_has_its_flag(source, output, expected):
+def test_each_kind_of_error_has_its_flag(source, output, expected):
     assert flags(source, lambda _: output) == expected
 
 
-def test_a_loop_is_said_once_unless_the_source_repeats_itself():
+def test_a_loop_is_reduced_to_one_copy_unless_the_source_repeats_itself():
     assert ScriptedEngine(lambda _: "Ein Regen" + "bogen" * 6 + " da").translate("A rainbow") == "Ein Regenbogen da"
     assert ScriptedEngine().translate("dog dog dog dog dog") == "Hund Hund Hund Hund Hund"
 
@@ -50,7 +50,7 @@ def test_raw_output_is_flagged_and_left_alone():
     assert flags("The dog sees 25 files.", lambda _: "Der Hund sieht 2 Dateien.", raw=True) == ["number"]
 
 
-def test_flags_are_in_json_and_in_a_closing_count(scripted):
+def test_flags_are_in_json_and_in_the_final_count(scripted):
     result = run_mt("translate", "m", "--json", "The dog runs.", "Nothing here is known to it.")
     assert [json.loads(line)["flags"][:1] for line in result.stdout.splitlines()] == [
         [],
@@ -76,7 +76,7 @@ def document(content, kind):
     return Translator(ScriptedEngine(word_for_word)).translate_document(content.encode(), kind).content.decode()
 
 
-def test_a_catalog_has_them_as_comments_and_an_old_one_is_replaced():
+def test_a_catalog_has_flags_as_comments_and_an_old_flag_is_replaced():
     entries = '# mt: loop: old\n# Mine\nmsgid "Unknown words"\nmsgstr ""\n\nmsgid "A dog"\nmsgstr ""\n'
     comments = [entry.tcomment for entry in polib.pofile(document(entries, "po"))]
     assert comments == ["mt: copy: the text was left untranslated\nMine", ""]
@@ -89,6 +89,6 @@ def test_a_catalog_has_them_as_comments_and_an_old_one_is_replaced():
         '<xliff version="2.0"><file><unit><segment><source>Unknown words</source></segment></unit></file></xliff>',
     ],
 )
-def test_xliff_has_them_as_notes(content):
+def test_xliff_has_flags_as_notes(content):
     notes = ElementTree.fromstring(document(content, "xliff")).iter("note")
     assert [note.text for note in notes] == ["copy: the text was left untranslated"]

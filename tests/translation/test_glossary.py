@@ -21,11 +21,11 @@ TERMS = {"dog": "Köter", "hot dog": "Hotdog", "dog house owner": "Hüttenwirt",
         ("dog", "Köter"),
     ],
 )
-def test_a_term_takes_the_place_of_the_models_word(source, expected, model, placeholders):
+def test_a_term_replaces_the_models_word(source, expected, model, placeholders):
     assert ScriptedEngine(model, placeholders=placeholders).translate(source, glossary=TERMS) == expected
 
 
-def test_a_term_that_the_model_chooses_itself_is_not_hidden_from_it():
+def test_a_term_that_the_model_chooses_itself_is_not_masked():
     engine = ScriptedEngine()
     assert engine.translate("A dog runs.", glossary={"dog": "HUND"}) == "Ein HUND rennt."
     assert engine.seen == ["A dog runs."]
@@ -96,11 +96,11 @@ def test_a_term_matches_its_forms_and_no_other_word(term, text, matches):
     assert ("Zebra" in ScriptedEngine(str).translate(text, glossary={term: "Zebra"})) == matches
 
 
-def test_the_full_stop_that_a_term_was_typed_with_is_no_part_of_it():
+def test_a_full_stop_at_the_end_of_a_term_is_ignored():
     assert ScriptedEngine().translate("A dog sees a dog.", glossary={"dog.": "Tier."}) == "Ein Tier sieht ein Tier."
 
 
-def test_an_entry_for_the_very_form_wins():
+def test_an_entry_for_the_exact_form_wins():
     assert ScriptedEngine().translate("dog and dogs", glossary={"dog": "Tier", "dogs": "Tiere"}) == "Tier und Tiere"
 
 
@@ -118,12 +118,12 @@ def test_an_inflected_target_is_left_as_the_model_wrote_it(language, term, outpu
     assert ScriptedEngine(lambda text: output, ("en", language)).translate("Two dogs", glossary={"dog": term}) == output
 
 
-def test_a_shorter_word_with_the_stem_of_the_target_does_not_pass_for_it():
+def test_a_shorter_word_with_the_stem_of_the_target_is_not_accepted():
     engine = ScriptedEngine(lambda text: text.replace("waitress", "Kellner"))
     assert engine.translate("The waitress", glossary={"waitress": "Kellnerin"}) == "The Kellnerin"
 
 
-def test_a_term_that_is_put_in_for_another_form_is_flagged():
+def test_a_term_that_replaces_an_inflected_form_is_flagged():
     (result,) = Translator(ScriptedEngine()).translate_segments("The red dogs", glossary={"dog": "Tier"})
     assert (result.translation, result.flags) == ("Der rot Tier", ["term: Tier stands for dogs, so check its form"])
 

@@ -1,4 +1,4 @@
-"""ICU messages: the branches are translated, and the frame is kept."""
+"""ICU messages: the branches are translated, and the syntax around them (the frame) is kept."""
 
 import pytest
 import regex
@@ -51,7 +51,7 @@ def test_a_plural_gets_the_categories_of_the_target_language(language, source, e
     assert into(language, source) == expected
 
 
-def test_a_singular_without_its_number_does_not_serve_21():
+def test_a_singular_without_its_number_is_not_used_for_21():
     assert "=1 {ein Hund} one {# Dateien}" in into("ru", DOGS.replace("# dog", "a dog"))
 
 

@@ -1,4 +1,4 @@
-"""What means something to a program comes through: directives, escapes, light markup, names, paths and keys."""
+"""Text that a program reads is kept: directives, escapes, Markdown, names, paths and menu keys."""
 
 import shutil
 import subprocess
@@ -21,7 +21,7 @@ LITERALS = [
 
 
 def destroy(text):
-    """Leaves nothing of what it is shown."""
+    """Ignore the input completely."""
     return "Ein Wort hier"
 
 
@@ -33,7 +33,7 @@ def test_a_literal_is_kept_whatever_the_model_does(literal):
 
 
 @pytest.mark.parametrize("text", ["the dog and/or a cat", "a red-dog file", "-The dog.", "the dog, e.g. a cat"])
-def test_prose_that_looks_like_one_is_translated(text):
+def test_prose_that_looks_like_a_literal_is_translated(text):
     assert "Hund" in translate(text)
 
 
@@ -103,7 +103,7 @@ def test_the_directives_of_the_language_that_an_entry_names_are_kept(language, t
         )
 
 
-def test_a_directive_is_one_only_where_the_entry_says_so_and_none_is_added():
+def test_the_entry_decides_what_is_a_directive_and_none_is_added():
     assert filled("50% dog", model=forgetful)[0] == "50% Hund"
     assert "~" not in filled("The ~A runs", "lisp-format", lambda text: f"~ {text} ~x")[0].replace("~A", "")
     assert "%" not in filled("Half a dog", "c-format", lambda _: "50 % des Hundes")[0]

@@ -81,7 +81,7 @@ def test_an_exact_match_is_reused(memory, source, target, text, translation):
         ("It costs 1.5 billion", "15亿", "It costs 2 billion", "zh"),
     ],
 )
-def test_what_would_take_a_guess_is_only_offered(memory, source, target, text, language):
+def test_a_unit_that_needs_a_guess_is_only_offered(memory, source, target, text, language):
     result = result_of(text, memory((source, target), target=language), language)
     assert (result.origin, result.match.source, result.match.translation) == ("model", source, target)
     assert 75 <= result.match.similarity < 100
@@ -114,7 +114,7 @@ def test_a_unit_that_would_fail_as_a_models_output_is_only_offered(memory, sourc
     assert target not in result_of(f"A cat sleeps. {source}", path).translation
 
 
-def test_a_sound_unit_is_taken_in_place_of_a_broken_one(memory):
+def test_a_valid_unit_is_used_instead_of_a_broken_one(memory):
     assert result_of("Hi, {a}", memory(("Hi, {a}", "Hallo, {a}"), ("Hi, {a}", "Hallo"))).translation == "Hallo, {a}"
 
 
@@ -197,7 +197,7 @@ def test_xliff_is_refilled_from_itself_by_id_and_with_its_codes(tmp_path):
         )
 
 
-def test_the_codes_of_a_memory_serve_a_page_and_a_plain_line(tmp_path):
+def test_a_unit_with_inline_codes_is_reused_for_html_and_for_plain_text(tmp_path):
     def side(language, text):
         seg = text.replace("[", '<bpt i="1">{b</bpt>').replace("]", '<ept i="1">}</ept>')
         return f'<tuv xml:lang="{language}"><seg>{seg}</seg></tuv>'

@@ -1,4 +1,4 @@
-"""Numbers keep their digits, and words in letters that the model never saw are carried over."""
+"""Numbers keep their digits, and words in letters that the model never saw are copied."""
 
 import re
 import string
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from translation.scripted import ScriptedEngine, translate, word_for_word
 
 from mt import Translator
+from mt.text.characters import CLOSING, OPENING, WORD_PLACEHOLDERS
 from mt.text.direction import Direction
 from mt.text.numbers import changed_numbers
 
@@ -91,7 +92,7 @@ def test_any_other_change_is_seen(source, language, translation, changes):
 
 @pytest.mark.parametrize("placeholders", [True, False])
 @pytest.mark.parametrize(
-    ("number", "written", "mended"),
+    ("number", "written", "corrected"),
     [
         ("-5", "5", "-5"),
         ("−5", "5", "−5"),
@@ -104,23 +105,23 @@ def test_any_other_change_is_seen(source, language, translation, changes):
         ("7:30 pm", "8:30 Uhr", "19:30"),
     ],
 )
-def test_a_second_try_restores_the_sign_and_the_size(number, written, mended, placeholders):
+def test_a_second_try_restores_the_sign_and_the_magnitude(number, written, corrected, placeholders):
     def model(text):
         return word_for_word(text.replace(number, written))
 
     translator = Translator(ScriptedEngine(model, placeholders=placeholders))
     (result,) = translator.translate_segments(f"The dog sees {number} and <b>{{a}}</b>.")
-    assert result.translation == f"Der Hund sieht {mended} und <b>{{a}}</b>."
+    assert result.translation == f"Der Hund sieht {corrected} und <b>{{a}}</b>."
     assert not any(flag.startswith("number") for flag in result.flags)
 
 
-def test_a_size_that_the_second_try_gets_wrong_too_is_flagged():
+def test_a_magnitude_that_the_second_try_gets_wrong_too_is_flagged():
     translator = Translator(ScriptedEngine(lambda text: word_for_word(text).replace("billion", "Billionen")))
     (result,) = translator.translate_segments("The dog sees 3 to 5 billion files.")
     assert "number: 5 billion is missing" in result.flags
 
 
-def test_the_model_is_shown_a_number_and_only_if_it_fails_a_placeholder():
+def test_a_number_is_masked_only_after_the_model_has_changed_it():
     good = ScriptedEngine(lambda text: word_for_word(text).replace("1,500.5", "1.500,5"))
     assert (good.translate("The dog sees 1,500.5 files."), len(good.seen)) == ("Der Hund sieht 1.500,5 Dateien.", 1)
     bad = ScriptedEngine(lambda text: word_for_word(text).replace("5508", "5 5"))
@@ -128,7 +129,19 @@ def test_the_model_is_shown_a_number_and_only_if_it_fails_a_placeholder():
     assert bad.translate("The dog sees 5508 files.", raw=True) == "Der Hund sieht 5 5 Dateien."
 
 
-def test_a_runner_up_with_the_right_number_is_preferred_to_a_placeholder():
+def test_the_worked_example_of_the_package():
+    def tokens(text):
+        return text.translate(str.maketrans("①②⟦⟧", WORD_PLACEHOLDERS[:2] + OPENING + CLOSING))
+
+    outputs = {
+        tokens("The ⟦ dog ⟧ gives 25 balls to ①."): tokens("Der ⟦ Hund ⟧ gibt ① 2 Bälle."),
+        tokens("The ⟦ dog ⟧ gives ① balls to ②."): tokens("Der ⟦ Hund ⟧ gibt ② ① Bälle."),
+    }
+    translation = translate("<p>The <b>dog</b> gives 25 balls to {name}.</p>", outputs.__getitem__)
+    assert translation == "<p>Der <b>Hund</b> gibt {name} 25 Bälle.</p>"
+
+
+def test_another_hypothesis_with_the_right_number_is_preferred_to_a_placeholder():
     assert translate("3 dogs run", lambda _: [("Drei Hunde", -0.1), ("3 Hunde rennen", -0.2)]) == "3 Hunde rennen"
 
 
@@ -163,7 +176,7 @@ def test_no_digit_is_lost_or_added_by_an_untrained_model(untrained, sources, opt
 
 
 @pytest.mark.parametrize("word", ["Москва", "北京", "Łódź", "मुंबई"])
-def test_a_word_in_unknown_letters_is_carried_over(word):
+def test_a_word_in_unknown_letters_is_copied(word):
     engine = ScriptedEngine(characters=string.printable)
     assert engine.translate(f"The dog sees {word} and a cat.") == f"Der Hund sieht {word} und ein Katze."
     assert word not in engine.seen[0]

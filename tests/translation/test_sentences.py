@@ -37,14 +37,14 @@ def test_the_model_sees_one_sentence_at_a_time(language, sentences):
         ("赤いシャツの男性が<br>登る。", "赤いシャツの男性が登る。", "赤いシャツの男性が<br>登る。"),
     ],
 )
-def test_a_sentence_over_a_line_break_is_one(source, seen, expected, placeholders):
+def test_a_sentence_over_a_line_break_is_not_split(source, seen, expected, placeholders):
     engine = ScriptedEngine(placeholders=placeholders)
     (result,) = Translator(engine).translate_segments(source)
     assert (result.translation, engine.seen) == (expected, [seen])
     assert not any(flag.startswith("span") for flag in result.flags)
 
 
-def test_a_sentence_over_an_inline_code_for_a_line_break_is_one():
+def test_a_sentence_over_an_inline_code_for_a_line_break_is_not_split():
     engine = ScriptedEngine()
     source = b'<resources><string name="a">The red dog<br/>sees a cat.</string></resources>'
     assert b">Der rot Hund<br/>sieht ein Katze.<" in Translator(engine).translate_document(source, "android").content

@@ -37,7 +37,7 @@ def test_a_span_is_found_whole_and_keeps_its_place(span):
      "meet @ 5", "e.g. this.", "%50 indirim", "50 % des Preises", "a { b", "[sic] (so)", "1/2 <= 3", "at 10:30:15",
      "a:b:c", "std::map::at", "Note: this: that"],
 )  # fmt: skip
-def test_ordinary_text_is_no_span(text):
+def test_ordinary_text_has_no_span(text):
     assert find_spans(text) == []
 
 
@@ -54,7 +54,7 @@ def translated_message(message, engine):
     return json.loads(content)["key"]
 
 
-def test_a_price_is_the_models_to_write_and_a_numbered_placeholder_is_not():
+def test_the_model_may_rewrite_a_price_but_not_a_numbered_placeholder():
     engine = ScriptedEngine(lambda text: regex.sub(r"\$([\d.]+)", r"\1 $", word_for_word(text)))
     assert engine.translate("The dog sees $5 and $1.50") == "Der Hund sieht 5 $ und 1.50 $"
     assert translated_message("The dog sees $2", engine) == "Der Hund sieht $2"

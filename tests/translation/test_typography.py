@@ -1,4 +1,4 @@
-"""The model is shown the form of a sign that it was trained on."""
+"""The model sees the variant of a quote or a dash that it was trained on."""
 
 import string
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Where the words of a link lie. `tests/training/test_directions.py` checks that a trained model's are right."""
+"""The positions of linked words. `tests/training/test_directions.py` checks the links of a trained model."""
 
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -34,7 +34,7 @@ def test_each_character_of_a_script_without_spaces_is_a_word(untrained):
     assert {link.source for link in links} <= {(0, 4), (5, 7), (8, 11), (13, 16)}
 
 
-def test_a_sentence_that_the_model_cannot_hold_has_none(untrained):
+def test_a_sentence_that_is_too_long_for_the_model_has_no_links(untrained):
     links = Translator.load(untrained).word_links("dog " * 99 + "\nA cat.", "Hund\nKatze")
     assert {link.translation for link in links} == {(5, 10)}
 

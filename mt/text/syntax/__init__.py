@@ -1,1 +1,1 @@
-"""The grammars of markup in plain text. Each module gives the scanner its rules, and `text/spans.py` ranks them."""
+"""The grammars of markup in plain text. Each is a list of rules for `scanner`, and `text/spans.py` ranks them."""

@@ -1,7 +1,7 @@
-"""Format directives such as `%s`, in each language that gettext knows.
+"""The grammars of placeholders that a program fills in: format directives (`%s`) and templates (`{name}`, `$HOME`).
 
-Where a file names the language, its grammar is followed, so `% d` is a directive in C. Elsewhere only what is unlikely
-to be prose counts. A directive that names or numbers its argument, in the group `named`, may move in a translation.
+If a file declares the programming language of its directives, the grammar of that language is used, so `% d` is a
+directive in C. In other text, only directives that are unlikely to be prose are recognised.
 """
 
 from functools import cache
@@ -11,14 +11,20 @@ import regex
 
 from mt.text.segment import Span, SpanKind
 from mt.text.syntax import icu
-from mt.text.syntax.scanner import Lookup, Rule
+from mt.text.syntax.scanner import Rule, ScanContext, bracketed_rule, delimited_rule, pattern_rule
+
+# Format directives
 
 
 class Dialect(NamedTuple):
+    """The format directives of one programming language."""
+
     directive: str
-    signs: str = "%"
-    """What starts a directive, and so must not be added to a text."""
+    """A pattern for one directive. If its group `named` matches, the directive may move in a translation."""
+    special_characters: str = "%"
+    """The characters that start a directive, which a translation must not add."""
     quotes_with_apostrophe: bool = False
+    """Whether a straight apostrophe starts quoted text, as in ICU and Java."""
 
 
 _NUMBERED = r"\d{1,9}\$"
@@ -36,7 +42,7 @@ def _printf(
     conversion: str = "[A-Za-z]",
     other: str = "%",
 ) -> Dialect:
-    """`other` is whatever else may follow the percent sign."""
+    """Build a dialect that is like C's printf. `other` matches anything else that may follow the percent sign."""
     usual = rf"(?P<named>{named})?(?:{flag}){{0,9}}{amount}?(?:\.{amount}?)?(?:{size})?(?:{conversion})"
     return Dialect(rf"%(?:{other}|{usual})")
 
@@ -47,11 +53,11 @@ _BRACES = Dialect(r"\{\{|\}\}|\{(?P<named>\w)?(?:[^{}]|\{[^{}]*+\})*+\}", "{}")
 _LISP = Dialect(r"~(?:[-+]?\d{1,9}|'.|[vV#,:@]){0,20}(?:/[\w:-]++/|(?s:.))", "~")
 _DIGIT = Dialect(r"%(?:%|(?P<named>[1-9]))")
 _KDE = Dialect(r"%(?P<named>[1-9]\d*+)")
-# As in browser extensions and MediaWiki. $10, $1.50 and $5 million are prices.
+# $1 to $9, as in browser extensions and MediaWiki. $10, $1.50 and $5 million are prices.
 DOLLAR_NUMBER = regex.compile(r"(?P<named>\$[1-9])(?!\d|[.,]\d|(?i:k|m|bn| (?:m|b|tr)illion)\b)")
 
-# By the name in a PO entry's flag, without its "-format". `icu` is for the text in and around a choice, and `dollar`
-# for one that has a $1.
+# The keys are the flags of a PO entry, without "-format". Two more are ours: `icu` is for the text in and around a
+# choice, and `dollar` for a text that contains $1.
 DIALECTS = {
     "awk": _PLAIN_PRINTF,
     "boost": _printf(flag=r"[-+ #0'_=hl]", size="[hlL]+", other=r"%|(?P<named>\d{1,9})%|\|[^|]{1,40}\|"),
@@ -95,27 +101,53 @@ DIALECTS = {
 }
 
 _LIKELY = rf"[-+#0']{{0,3}}{_AMOUNT}?(?:\.{_AMOUNT})?(?:(?:hh|ll|[hlLzjtqI])(?=[diouxXfegsc]))?(?:{_C_CONVERSION})"
+# The directives that are recognised in any text, because they are unlikely to be prose.
 _GUESSES = (
     "%%",
     r"%(?P<named>[A-Za-z_]{3,40}+)%(?![a-z])",  # a Windows variable
     rf"%(?:{_NUMBERED})?#@(?P<named>\w++)@",  # Apple's reference to a plural
     rf"%(?P<named>\(\w++\)|<\w++>|{_NUMBERED}){_LIKELY}",
-    r"(?<!\d)%(?P<named>L?[1-9])(?![\d\p{L}]|[.,]\d)(?:%(?!\w))?",  # Qt's and Boost's
+    r"(?<!\d)%(?P<named>L?[1-9])(?![\d\p{L}]|[.,]\d)(?:%(?!\w))?",  # Qt and Boost
     rf"(?<!\d)%{_LIKELY}",
     rf"%{_LIKELY}(?!\p{{L}})",  # after a digit: 100%sure is prose
     r"(?<!\d)%(?P<named>[1-9])(?!\d|[.,]\d)",
 )
 
 
-def _read(lookup: Lookup, directive: regex.Match) -> Span:
-    return lookup.span(
-        directive.start(), directive.end(), SpanKind.WORD, ordered=not directive.groupdict().get("named")
-    )
+def _read_directive(context: ScanContext, directive: regex.Match) -> Span:
+    may_move = bool(directive.groupdict().get("named"))
+    return context.span(directive.start(), directive.end(), SpanKind.WORD, ordered=not may_move)
 
 
 @cache
 def rule_of(dialect: Dialect) -> Rule:
-    return Rule(regex.compile(dialect.directive), _read)
+    return Rule(regex.compile(dialect.directive), _read_directive)
 
 
-RULES = (Rule(regex.compile("|".join(_GUESSES)), _read),)
+LIKELY_DIRECTIVE = Rule(regex.compile("|".join(_GUESSES)), _read_directive)
+
+# Templates
+
+_UNNUMBERED = regex.compile(r"\{[!:}]")
+_DOLLAR_VARIABLE = r"\$++(?:[A-Za-z_@][A-Za-z0-9_@]*+\$|[A-Za-z_][A-Za-z0-9_]++)|\$\$++"  # $N$, $HOME, $$
+
+
+def _read_braces(context: ScanContext, opening: regex.Match) -> Span | None:
+    brace = opening.end() - 1
+    choice = icu.parse_choice(context.text, brace)  # a quoted brace in it needs no matching brace
+    closing = choice.end - 1 if choice else context.matching_brackets.get(brace)
+    if closing is None:
+        return None
+    is_unnumbered = bool(_UNNUMBERED.search(context.text, brace, closing + 1))
+    return context.span(opening.start(), closing + 1, SpanKind.WORD, ordered=is_unnumbered)
+
+
+TEMPLATE_RULES = (
+    pattern_rule(r"\{\\[^{}]++\}", SpanKind.SYMBOL),  # a subtitle's styling, such as {\an8}
+    delimited_rule(r"\{%(?=[-+ ]|\w\w)", r"%\}", SpanKind.SYMBOL),
+    delimited_rule("<%[= -]", "%>", SpanKind.WORD),
+    Rule(regex.compile(r"[$#%]?\{"), _read_braces),
+    bracketed_rule(r"\$t?\(", SpanKind.WORD),  # i18next's nesting, and Xcode's $(PRODUCT_NAME)
+    pattern_rule(_DOLLAR_VARIABLE, SpanKind.WORD),
+    pattern_rule(r"\[X\d++X\]", SpanKind.WORD, ordered=True),  # Weblate's code for a tag or for %s
+)

@@ -1,4 +1,7 @@
-"""ICU's choices, such as `{n, plural, one {# dog} other {# dogs}}`: where the frame is, and where the branches are."""
+"""The grammar of ICU choices, such as `{n, plural, one {# dog} other {# dogs}}`.
+
+A choice has a header, `{n, plural,`, and branches. Each branch has a selector, `one`, and a text to translate.
+"""
 
 from typing import NamedTuple
 
@@ -6,12 +9,12 @@ import regex
 
 from mt.errors import MtError
 
-DEEPEST = 100  # choices within choices. Each level reads its text once more.
+DEEPEST = 100  # levels of nested choices. Each level reads its text once more.
 
 HEADER = regex.compile(
     r"\{\s*+[^\s{},]++\s*+,\s*+(?P<type>plural|selectordinal|select)\s*+,(?P<offset>\s*+offset\s*+:\s*+\d++)?"
 )
-QUOTED = r"'[{}#|](?:[^']|'')*+'"  # text in which braces mean nothing
+QUOTED = r"'[{}#|](?:[^']|'')*+'"  # quoted text, in which braces have no meaning
 _SELECTOR = regex.compile(r"(?P<before>\s*+)(?P<selector>[^\s{}]++)(?P<after>\s*+)\{")
 _END = regex.compile(r"\s*+\}")
 _SYNTAX = regex.compile(rf"''|{QUOTED}|[{{}}]")
@@ -19,11 +22,12 @@ _SYNTAX = regex.compile(rf"''|{QUOTED}|[{{}}]")
 
 class Branch(NamedTuple):
     before: str
-    """The space before the selector. `after` is that between it and the brace."""
+    """The space before the selector."""
     selector: str
     after: str
+    """The space between the selector and the opening brace."""
     start: int
-    """Of the text inside the braces."""
+    """Where the text inside the braces starts."""
     end: int
 
 
@@ -36,7 +40,7 @@ class Choice(NamedTuple):
 
 
 def parse_choice(text: str, start: int = 0, depth: int = 1) -> Choice | None:
-    """The choice that starts at `start`, if a well-formed one does."""
+    """Parse the choice that starts at `start`. Return None if there is no well-formed choice."""
     header = HEADER.match(text, start)
     if not header:
         return None
@@ -57,19 +61,19 @@ def parse_choice(text: str, start: int = 0, depth: int = 1) -> Choice | None:
 
 
 def _end_of_branch(text: str, position: int, depth: int) -> int | None:
-    """The position of its closing brace."""
+    """Return the position of the branch's closing brace, or None if it has none."""
     open_braces = 0
-    while sign := _SYNTAX.search(text, position):
-        position = sign.end()
-        if HEADER.match(text, sign.start()):
-            inner = parse_choice(text, sign.start(), depth + 1)
+    while found := _SYNTAX.search(text, position):
+        position = found.end()
+        if HEADER.match(text, found.start()):
+            inner = parse_choice(text, found.start(), depth + 1)
             if inner is None:
                 return None
             position = inner.end
-        elif sign[0] == "{":
+        elif found[0] == "{":
             open_braces += 1
-        elif sign[0] == "}":
+        elif found[0] == "}":
             if not open_braces:
-                return sign.start()
+                return found.start()
             open_braces -= 1
     return None

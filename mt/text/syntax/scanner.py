@@ -1,7 +1,7 @@
-"""Reading a text from left to right, by rules that each know one construct.
+"""The scanner, which reads a text from left to right with rules that each recognise one construct.
 
-A span may have any length, and the time is still linear: a rule's opening is short, and whatever a rule seeks far ahead
-it asks of the `Lookup`, which reads no stretch twice.
+A span may have any length, but the time is still linear. The opening of a rule is short, and a rule that has to look
+far ahead asks the `ScanContext`, which never searches the same part of the text twice.
 """
 
 import heapq
@@ -17,15 +17,17 @@ _BRACKET_OR_ESCAPE = regex.compile(r"\\[\[\]]|[(){}\[\]]")
 _OPENING_OF = {")": "(", "]": "[", "}": "{"}
 
 
-class Lookup:
+class ScanContext:
+    """The text that is being scanned, and what is already known about it."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.closings: dict[int, Span] = {}
-        """By their start. A rule that opens a pair leaves the other half here, for when the scan gets that far."""
+        """Closing tags by their position. A rule that opens a pair stores its closing tag here for later."""
         self._searches: dict[regex.Pattern, tuple[int, regex.Match | None]] = {}  # the last start, and its result
 
     def find(self, pattern: regex.Pattern, start: int) -> regex.Match | None:
-        """`pattern.search`, from memory if the last search holds the answer."""
+        """Return `pattern.search(text, start)`, reusing the last search for this pattern if it has the answer."""
         if pattern in self._searches:
             last_start, found = self._searches[pattern]
             if last_start <= start and (found is None or start <= found.start()):
@@ -35,18 +37,18 @@ class Lookup:
         return found
 
     @cached_property
-    def partners(self) -> dict[int, int]:
-        """For the position of each bracket that has a partner, the position of that."""
-        partners = {}
+    def matching_brackets(self) -> dict[int, int]:
+        """The position of the matching bracket, for the position of each bracket that has one."""
+        matching_brackets = {}
         unclosed: dict[str, list[int]] = {opening: [] for opening in _OPENING_OF.values()}
         for match in _BRACKET_OR_ESCAPE.finditer(self.text):
             if match[0] in unclosed:
                 unclosed[match[0]].append(match.start())
             elif match[0] in _OPENING_OF and unclosed[_OPENING_OF[match[0]]]:
                 opening = unclosed[_OPENING_OF[match[0]]].pop()
-                partners[opening] = match.start()
-                partners[match.start()] = opening
-        return partners
+                matching_brackets[opening] = match.start()
+                matching_brackets[match.start()] = opening
+        return matching_brackets
 
     def span(self, start: int, end: int, kind: SpanKind, *, pair_name: str = "", ordered: bool = False) -> Span:
         is_tag = kind in (SpanKind.OPEN, SpanKind.CLOSE)
@@ -54,44 +56,46 @@ class Lookup:
 
 
 class Rule(NamedTuple):
+    """How to recognise one construct."""
+
     opening: regex.Pattern
-    read: Callable[[Lookup, regex.Match], Span | None]
-    """The span that starts at the opening, unless that turns out to be prose."""
+    read: Callable[[ScanContext, regex.Match], Span | None]
+    """A function that returns the span that starts at the opening, or None if the text there is prose."""
 
 
 def pattern_rule(pattern: str, kind: SpanKind, *, pair_name: str = "", ordered: bool = False) -> Rule:
-    """For a construct that is no more than its opening."""
+    """Make a rule for a construct that one pattern matches completely."""
 
-    def read(lookup: Lookup, match: regex.Match) -> Span:
-        return lookup.span(match.start(), match.end(), kind, pair_name=pair_name, ordered=ordered)
+    def read(context: ScanContext, match: regex.Match) -> Span:
+        return context.span(match.start(), match.end(), kind, pair_name=pair_name, ordered=ordered)
 
     return Rule(regex.compile(pattern, regex.V1), read)
 
 
 def delimited_rule(opening: str, closing: str, kind: SpanKind) -> Rule:
-    """For a construct that runs to the first `closing`, whatever it holds."""
+    """Make a rule for a construct that ends at the first `closing`, whatever it contains."""
     closer = regex.compile(closing)
 
-    def read(lookup: Lookup, match: regex.Match) -> Span | None:
-        end = lookup.find(closer, match.end())
-        return lookup.span(match.start(), end.end(), kind, ordered=True) if end else None
+    def read(context: ScanContext, match: regex.Match) -> Span | None:
+        end = context.find(closer, match.end())
+        return context.span(match.start(), end.end(), kind, ordered=True) if end else None
 
     return Rule(regex.compile(opening), read)
 
 
 def bracketed_rule(opening: str, kind: SpanKind) -> Rule:
-    """For a construct whose opening ends in a bracket, and which runs to that bracket's partner."""
+    """Make a rule for a construct whose opening ends with a bracket, and which ends at the matching bracket."""
 
-    def read(lookup: Lookup, match: regex.Match) -> Span | None:
-        closing = lookup.partners.get(match.end() - 1)
-        return None if closing is None else lookup.span(match.start(), closing + 1, kind)
+    def read(context: ScanContext, match: regex.Match) -> Span | None:
+        closing = context.matching_brackets.get(match.end() - 1)
+        return None if closing is None else context.span(match.start(), closing + 1, kind)
 
     return Rule(regex.compile(opening), read)
 
 
 def scan(text: str, rules: Sequence[Rule]) -> list[Span]:
-    """The span that starts first wins, and of two that start together, that of the earlier rule."""
-    lookup = Lookup(text)
+    """Return the spans that the rules find. Of two that overlap, the first to start wins, and then the earlier rule."""
+    context = ScanContext(text)
     waiting: list[tuple[int, int, regex.Match]] = []  # each rule's next opening
 
     def seek(rank: int, start: int) -> None:
@@ -105,7 +109,7 @@ def scan(text: str, rules: Sequence[Rule]) -> list[Span]:
     position = 0
     while waiting:
         start, rank, opening = heapq.heappop(waiting)
-        span = rules[rank].read(lookup, opening) if start >= position else None
+        span = rules[rank].read(context, opening) if start >= position else None
         if span:
             spans.append(span)
             position = span.end

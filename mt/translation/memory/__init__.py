@@ -1,1 +1,5 @@
-"""Translation memories: reusing what people have approved."""
+"""Translation memories: reusing translations that people have approved.
+
+A *unit* is a source text with its translation. `memory` looks units up and checks them, `slots` adapts a unit to other
+placeholders and numbers, and `index` stores the units on disk.
+"""

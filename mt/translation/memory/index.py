@@ -1,8 +1,8 @@
-"""One memory in the cache: its units, and a sorted array that leads from a hash to the units that have it.
+"""The index of one translation memory in the cache: its units, and a sorted array that finds units by hash.
 
-Each number of the array has a hash in its upper half and a unit's number in its lower. A unit has a hash for its
-source with its id, for its source, for its template, and for each two words that follow each other in it. Both files
-are mapped and not read, so opening a memory costs only the check that it is whole.
+Each number in the array, a *posting*, has a hash in its upper half and the number of a unit in its lower half. A unit
+has a hash for its source with its id, for its source, for its template (see `slots`), and for each pair of adjacent
+words. The files are memory-mapped, so opening a memory only costs the check that they are complete.
 """
 
 import json
@@ -27,11 +27,11 @@ from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.characters import UNSPACED, is_blank
 from mt.translation.memory.slots import template_of, tidy, without_labels
 
-VERSION = 2  # raise it when the same data would give other files
+VERSION = 2  # increase it when the same data would give different files
 CHUNK_UNITS = 10_000
-STEM_LETTERS = 5  # of a word, so that its forms are alike
-MOST_WORDS = 60  # of a source that lead to it
-MOST_POSTINGS = 3000  # looked at for one text, those of its rarest pairs of words first
+STEM_LETTERS = 5  # only the start of a word is hashed, so that its inflected forms match
+MOST_WORDS = 60  # only this many words of a source are indexed
+MOST_POSTINGS = 3000  # read for one text, starting with its rarest pairs of words
 NUMBER_BITS = 32
 
 _UNITS = "units.jsonl"
@@ -44,9 +44,10 @@ _SEPARATE_CODE = regex.compile(r"<c0-[^<>]*/>")
 
 
 class Entry(NamedTuple):
+    """A unit as the index stores it. Each inline code is written as its label."""
+
     id: str
     source: str
-    """An inline code is in it as its label."""
     target: str
 
 
@@ -74,7 +75,7 @@ def _word_keys(text: str) -> set[int]:
 class Index:
     def __init__(self, data: str, settings: DataSettings) -> None:
         digest = fingerprint(settings.model_copy(update={"train": [data]}), CleaningSettings())
-        key = (VERSION, digest or uuid.uuid4())  # a pipe's text is never found again
+        key = (VERSION, digest or uuid.uuid4())  # data from a pipe is never found in the cache again
         folder = cached_folder("memory", key, partial(_build, data, settings))
         with (folder / _UNITS).open("rb") as file:
             self._units = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -89,12 +90,15 @@ class Index:
         return bool(place < len(self._postings)) and int(self._postings[place]) >> NUMBER_BITS == key
 
     def with_key(self, key: int, most: int) -> list[Entry]:
-        """The last in the file first, as that is likely the newest. A few may only share the hash."""
+        """Return up to `most` units with this hash. A few may have it only by a hash collision.
+
+        The last unit in the file comes first, because it is probably the newest.
+        """
         (start,), (end,) = self._ranges([key])
         return self._entries(self._postings[max(start, end - most) : end][::-1].astype(np.uint32))
 
     def sharing_words(self, text: str, most: int) -> list[Entry]:
-        """Those with the most pairs of words in common."""
+        """Return up to `most` units that have the most pairs of words in common with the text."""
         starts, ends = self._ranges(list(_word_keys(text)))
         found = []
         room = MOST_POSTINGS
@@ -109,6 +113,7 @@ class Index:
         return self._entries(numbers[np.argsort(-counts, kind="stable")[:most]])
 
     def _ranges(self, keys: list[int]) -> tuple[list[int], list[int]]:
+        """Return where the postings of each key start, and where they end."""
         lowest = np.array(keys, np.uint64) << np.uint64(NUMBER_BITS)
         highest = lowest + np.uint64(2**NUMBER_BITS - 1)
         return self._postings.searchsorted(lowest).tolist(), self._postings.searchsorted(highest, "right").tolist()
@@ -125,10 +130,10 @@ def _build(data: str, settings: DataSettings, folder: Path) -> None:
     count = 0
     chunks = in_chunks(_read(data, settings), CHUNK_UNITS)
     with (folder / _UNITS).open("wb") as file, console.Progress("Reading the memory", unit="units") as progress:
-        for rows, own_postings in map_on_all_cores(_indexed, chunks):
+        for rows, chunk_postings in map_on_all_cores(_indexed, chunks):
             file.writelines(rows)
             sizes.append(np.array([len(row) for row in rows], np.int64))
-            postings.append(own_postings + np.uint64(count))
+            postings.append(chunk_postings + np.uint64(count))
             count += len(rows)
             progress.advance(len(rows))
         file.write(b"\n")  # an empty file cannot be mapped
@@ -139,7 +144,7 @@ def _build(data: str, settings: DataSettings, folder: Path) -> None:
 
 
 def _read(data: str, settings: DataSettings) -> Iterator[Entry]:
-    """A unit whose codes only format its words serves a plain text too."""
+    """Yield the units. A unit whose inline codes only format its words is also yielded as plain text."""
     for pair in read_pairs(data, settings, for_memory=True):
         if is_blank(pair.source) or is_blank(pair.target):
             continue
@@ -149,6 +154,7 @@ def _read(data: str, settings: DataSettings) -> Iterator[Entry]:
 
 
 def _indexed(entries: Sequence[Entry]) -> tuple[list[bytes], np.ndarray]:
+    """Return the JSON line of each unit, and the postings of all, with units numbered from 0."""
     rows = []
     postings = []
     for number, entry in enumerate(entries):

@@ -1,7 +1,9 @@
-"""Reusing a translation where only the slots of its source differ: placeholders, tags and numbers.
+"""Reusing a translation when only the *slots* of its source differ: placeholders, tags and numbers.
 
-in the memory   <b>%s</b> has 1,200 files.        <b>%s</b> hat 1.200 Dateien.
-asked for       <i>{name}</i> has 3,500 files.    <i>{name}</i> hat 3.500 Dateien.
+    in the memory   <b>%s</b> has 1,200 files.        <b>%s</b> hat 1.200 Dateien.
+    asked for       <i>{name}</i> has 3,500 files.    <i>{name}</i> hat 3.500 Dateien.
+
+Both sources have the same *template*, which is the text with a marker instead of each slot.
 """
 
 from collections import deque
@@ -16,7 +18,8 @@ from mt.text.numbers import NUMBER, has_half_of_day
 from mt.text.segment import Segment, Span, SpanKind, join_segments
 from mt.text.spans import partners
 
-# One pattern, and not the whole grammar of markup, as it is run on millions of units. What it misses counts as words.
+# This runs on millions of units, so it is one pattern instead of the full grammars of markup. Markup that it misses
+# counts as ordinary words.
 _SLOT = regex.compile(
     rf"(?P<number>{NUMBER.pattern})|{LABEL}|</?[\p{{L}}\d][^<>]*+>|[$%]?\{{\{{?\s?[\w.:!-]*+\s?\}}\}}?"
     r"|%(?:\d++\$|\(\w++\))?[-+#0]?\d*+(?:\.\d++)?(?:ll?|z)?[@A-Za-z]|%L?\d\d?(?!\d)"
@@ -36,34 +39,31 @@ class _Slot(NamedTuple):
 
     @property
     def key(self) -> str:
-        """What it has in common with its translation."""
+        """The text that identifies the slot in both the source and the translation."""
         return _NO_DIGIT.sub("", self.text) if self.is_number else self.text
 
 
 def tidy(text: str) -> str:
-    """What two texts share if they are the same but for their wrapping and their Unicode form."""
+    """Normalise spaces, line breaks and the Unicode form, so that texts that differ only in these are equal."""
     text = " ".join(text.split())
     return text if text.isascii() else in_normal_form("NFC", text)
 
 
 def template_of(tidied: str) -> str:
-    return _SLOT.sub(_sign_of, tidied)
-
-
-def _sign_of(slot: regex.Match) -> str:
-    if slot["number"]:
-        return "\x01"
-    if slot[0].startswith("</"):
-        return "\x02"
-    return "\x03" if slot[0].startswith("<") and not slot[0].endswith("/>") else "\x04"
+    """Replace each slot with a marker for its kind: number, closing tag, opening tag or placeholder."""
+    return _SLOT.sub(_marker_of, tidied)
 
 
 def without_labels(text: str) -> str:
+    """Remove the labels of inline codes."""
     return _LABEL.sub("", text)
 
 
 def adapted(old_source: str, old_target: str, source: Segment, language: str) -> Segment | None:
-    """The old target with the slots of `source`, which has the old source's template. None if that takes a guess."""
+    """Fill the old target with the slots of `source`, or return None if that would need a guess.
+
+    `source` must have the same template as `old_source`.
+    """
     olds = _slots(old_source)
     news = _slots(source.text)
     if len(olds) != len(news):
@@ -95,6 +95,14 @@ def adapted(old_source: str, old_target: str, source: Segment, language: str) ->
     return None if any(waiting.values()) or not _has_codes_of(source, target) else target
 
 
+def _marker_of(slot: regex.Match) -> str:
+    if slot["number"]:
+        return "\x01"
+    if slot[0].startswith("</"):
+        return "\x02"
+    return "\x03" if slot[0].startswith("<") and not slot[0].endswith("/>") else "\x04"
+
+
 def _slots(text: str) -> list[_Slot]:
     return [_Slot(found.start(), found.end(), found[0], bool(found["number"])) for found in _SLOT.finditer(text)]
 
@@ -104,7 +112,10 @@ def _is_code(slot: _Slot, source: Segment) -> bool:
 
 
 def _are_numbers_unsure(pairs: list[tuple[_Slot, _Slot]], language: str) -> bool:
-    """Which of two equal numbers is which? And 5 may need another form of its noun than 2 did."""
+    """Return whether replacing these numbers would need a guess.
+
+    Two equal numbers cannot be told apart in the translation. And 5 may need another plural form than 2.
+    """
     old, new = pairs[0]
     if not old.is_number:
         return False
@@ -115,7 +126,10 @@ def _are_numbers_unsure(pairs: list[tuple[_Slot, _Slot]], language: str) -> bool
 
 
 def _words_depend_on(old: _Slot, old_source: str, slot: _Slot, old_target: str) -> bool:
-    """A time may go by another clock, as 5 pm is 17 Uhr. And an ending may suit only its number, as in 2nd."""
+    """Return whether the translation is right only for the old number.
+
+    A time may use another clock (5 pm is 17 Uhr), and an ending may fit only its own number (2nd).
+    """
     for number, text in ((old, old_source), (slot, old_target)):
         if ":" in number.text or has_half_of_day(text, number.end) or _HOUR.match(text, number.end):
             return True
@@ -124,7 +138,7 @@ def _words_depend_on(old: _Slot, old_source: str, slot: _Slot, old_target: str) 
 
 
 def _filled(slot: _Slot, old: _Slot, new: _Slot, source: Segment) -> Segment | None:
-    """A number gets the separators that the old target had for those of the old source."""
+    """Return the new text of a slot. A number's separators are translated as they were in the old unit."""
     if not slot.is_number:
         return source.slice(new.start, new.end)
     separators = _NO_DIGIT.findall(old.text)
@@ -136,7 +150,10 @@ def _filled(slot: _Slot, old: _Slot, new: _Slot, source: Segment) -> Segment | N
 
 
 def _has_codes_of(source: Segment, target: Segment) -> bool:
-    """Each once. They may change places only if all are words, or pairs that stay properly nested."""
+    """Return whether the target has each inline code of the source once.
+
+    The codes may change order only if all are words, or pairs that stay properly nested.
+    """
     codes = [span.code for span in target.spans]
     if codes == [span.code for span in source.spans]:
         return True
