@@ -1,1 +1,1 @@
-"""Files or Hub data sets, to clean pairs."""
+"""Turning files and Hub data sets into clean sentence pairs."""

@@ -1,25 +1,24 @@
-"""Faults that show in a sample of a corpus, and in no single pair: swapped sides, garbled text and escapes."""
+"""Problems that only a sample of a corpus can show: swapped sides, garbled text and escapes."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import regex
 
 from mt.corpus.escapes import has_many_escapes
+from mt.files.decoding import GARBLED
 from mt.formats.notices import Notice
 from mt.formats.reading import Pair
 from mt.text.direction import Direction
 from mt.text.languages import script_letter
 
-JUDGED_CHARACTERS = 100  # of each text, so that no long one decides
-SWAP_MARGIN = 0.3  # how much better the two sides together must fit the other way round
-MIN_SWAPPED_SHARE = 0.3  # and how well each must fit then
-# UTF-8 that was once read as Windows-1252 (Ã¤, â€™, Ð¿Ñ€), and the mark of a byte that was lost.
-GARBLED = re.compile(r"Ã[\x80-\x9f¡-¿Ÿœ–„‰]|â€|[ÐÑ][\x80-¿€‚ƒ][ÐÑ]|[ä-é][\x80-¿][\x80-¿][ä-é]|\ufffd")
-MAX_GARBLED_SHARE = 0.02  # any large corpus has a few such pairs
+JUDGED_CHARACTERS = 100  # Only the start of each text counts, so that one long text cannot decide.
+SWAP_MARGIN = 0.3  # The two sides together must fit their scripts this much better when swapped.
+MIN_SWAPPED_SHARE = 0.3  # Each swapped side must have this share of its letters in its script.
+MAX_GARBLED_SHARE = 0.02  # Any large corpus has a few garbled pairs.
 
 
 def check_swapped_sides(sample: Sequence[Pair], data: str, direction: Direction) -> Notice | None:
+    """Warn if each side is written in the script of the other side's language."""
     sources = _letters(pair.source for pair in sample)
     targets = _letters(pair.target for pair in sample)
     source_script = script_letter(direction.source)
@@ -43,7 +42,7 @@ def _share_of(letter: regex.Pattern[str], letters: str) -> float:
 
 
 def check_escapes(sample: Sequence[Pair], data: str) -> Notice | None:
-    """Those of a side that is escaped throughout are gone by now."""
+    """Warn if only some lines have Moses' escapes. A side that is escaped throughout has already been unescaped."""
     if has_many_escapes([f"{pair.source} {pair.target}" for pair in sample]):
         return Notice("partly_escaped", {"file": data})
     return None

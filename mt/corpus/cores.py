@@ -1,4 +1,4 @@
-"""Spreading the work on a corpus over the cores. Results come in order, and are the same for any number of cores."""
+"""Spreading work over the CPU cores. The results come in order, and are the same for any number of cores."""
 
 import signal
 from collections import deque
@@ -12,10 +12,10 @@ import loky
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_WORKERS = 8  # one process reads the corpus, and cannot keep more of them busy
-CHUNKS_AHEAD = 2  # for each worker, which bounds memory
-FEWEST_CHUNKS = 4  # fewer are done before the workers would have started
-IDLE_SECONDS = 30  # after which a worker ends by itself, as it must if mt was killed
+MOST_WORKERS = 8  # One process reads the corpus, and it cannot keep more workers busy.
+CHUNKS_AHEAD = 2  # Only this many chunks wait for each worker, which limits memory.
+FEWEST_CHUNKS = 4  # Fewer chunks are finished before the workers would have started.
+IDLE_SECONDS = 30  # An idle worker then ends by itself, so none is left if mt is killed.
 
 
 def in_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -25,12 +25,15 @@ def in_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def map_on_all_cores(work: Callable[[Item], Result], chunks: Iterator[Item]) -> Iterator[Result]:
-    """Unlike those of `multiprocessing`, loky's workers never run the caller's script again."""
+    """Yield the result of `work` for each chunk, in order.
+
+    The workers come from loky, because the workers of `multiprocessing` may run the caller's script again.
+    """
     workers = min(loky.cpu_count(), MOST_WORKERS)
     first_chunks = list(islice(chunks, FEWEST_CHUNKS))
-    is_worth_it = workers > 1 and len(first_chunks) == FEWEST_CHUNKS
+    needs_workers = workers > 1 and len(first_chunks) == FEWEST_CHUNKS
     chunks = chain(first_chunks, chunks)
-    if not is_worth_it:
+    if not needs_workers:
         yield from map(work, chunks)
         return
     ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
@@ -38,7 +41,7 @@ def map_on_all_cores(work: Callable[[Item], Result], chunks: Iterator[Item]) -> 
     with loky.ProcessPoolExecutor(
         workers, timeout=IDLE_SECONDS, initializer=signal.signal, initargs=ignore_ctrl_c
     ) as pool:
-        for chunk in chunks:  # `pool.map` would read them all at once
+        for chunk in chunks:  # `pool.map` would read all chunks at once.
             waiting.append(pool.submit(work, chunk))
             if len(waiting) > CHUNKS_AHEAD * workers:
                 yield waiting.popleft().result()

@@ -1,21 +1,22 @@
-"""The text of a training once it has been read, cleaned and split, kept in a folder."""
+"""The text of a training run after it has been read, cleaned and split. It is stored in a folder."""
 
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from mt.corpus.cleaning import normalise
 from mt.corpus.filtering import load_origins, split_row
 from mt.corpus.monolingual import MonolingualText
-from mt.corpus.summary import SourceSummary
 from mt.files.writing import write_atomic
-from mt.formats.notices import count_pairs, describe_counts
-from mt.formats.reading import Pair
+from mt.formats.notices import Notice, count_pairs, describe_counts
+from mt.formats.reading import Pair, ReadReport
 from mt.text.direction import TARGET, Direction
 
+SPLIT_TITLES = {"train": "Training", "valid": "Validation", "test": "Test"}
 FACTS_FILE = "corpus.json"
 INDEX_FILE = "corpora.json"
 PAIRS_FILE = "train.tsv"
@@ -26,24 +27,54 @@ Pairs = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
+class SourceSummary:
+    """The facts about reading one DATA argument."""
+
+    data: str
+    split: str
+    pair_count: int
+    format: str
+    encodings: list[str]
+    skipped: dict[str, int]
+    notices: list[Notice]
+
+    @classmethod
+    def of(cls, data: str, split: str, pair_count: int, report: ReadReport) -> "SourceSummary":
+        return cls(data, split, pair_count, report.format, report.encodings, dict(report.skipped), report.notices)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "SourceSummary":
+        notices = [Notice(**notice) for notice in fields["notices"]]
+        return replace(cls(**fields), notices=notices)
+
+    def lines(self) -> list[str]:
+        """Return the notices, and a line that sums up what was read."""
+        kind = ", ".join([self.format, *self.encodings])
+        line = f"{SPLIT_TITLES[self.split]} data: {count_pairs(self.pair_count)} in {self.data} ({kind})"
+        if self.skipped:
+            line += f"; others are skipped ({describe_counts(self.skipped)})"
+        return [*map(str, self.notices), f"{line}."]
+
+
+@dataclass(frozen=True)
 class Corpus:
-    """The pairs of two languages."""
+    """The training, validation and test pairs of two languages."""
 
     folder: Path
     direction: Direction
-    """As it is stored. It serves the reverse direction too."""
+    """The direction in which the pairs are stored. They serve the reverse direction too."""
     sizes: list[int]
-    """The training pairs that are left of each DATA argument, in the order of `pairs()`."""
+    """The number of training pairs that remain from each DATA argument, in the order of `pairs()`."""
     valid: Pairs
     test: Pairs | None
-    """Decoded, and not cleaned."""
+    """The test pairs, which are decoded but not cleaned."""
     held_out: bool
     """Whether the validation set was taken from the training data."""
     digest: str
-    """Of the cleaned training and validation pairs, whatever files they came from."""
+    """The hash of the cleaned training and validation pairs, whatever files they came from."""
     sources: list[SourceSummary]
     dropped: dict[str, int]
-    """Training pairs, by reason."""
+    """The number of dropped training pairs, by reason."""
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
@@ -75,7 +106,7 @@ class Corpus:
 
     @property
     def messages(self) -> list[str]:
-        """The summary, notices and warnings."""
+        """The lines that tell the user what was read and dropped, with the notices and warnings."""
         lines = self._source_lines("test") + self._source_lines("valid")
         left_out = self._count_read("valid") - len(self.valid)
         if left_out > 0:
@@ -100,6 +131,7 @@ class Corpus:
         return sum(source.pair_count for source in self.sources if source.split == split)
 
     def rows(self) -> Iterator[bytes]:
+        """Yield the stored line of each training pair."""
         with (self.folder / PAIRS_FILE).open("rb") as rows:
             yield from rows
 
@@ -107,7 +139,7 @@ class Corpus:
         return map(split_row, self.rows())
 
     def dropped_lines(self, numbers: Sequence[int], reason: str) -> Iterator[bytes]:
-        """Further lines for the file of dropped pairs, for those at the given positions in `pairs()`."""
+        """Yield lines for the file of dropped pairs, for the pairs at these positions in `pairs()`."""
         origins = load_origins(self.folder / ORIGINS_FILE, numbers)
         origin_of = dict(zip(map(int, numbers), origins, strict=True))
         for number, row in enumerate(islice(self.rows(), max(origin_of, default=-1) + 1)):
@@ -117,14 +149,14 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Corpora:
-    """A corpus for each pair of languages, and text in single languages."""
+    """A corpus for each pair of languages, and the monolingual text."""
 
     parallel: list[Corpus]
     monolingual: list[MonolingualText]
     directions: list[Direction]
-    """Those that were asked for and have data."""
+    """The directions that were asked for and have data."""
     mono_side: int
-    """Whether monolingual text is a source for a teacher to translate, or a target to back-translate."""
+    """SOURCE if a teacher translates the monolingual text, or TARGET if it is back-translated."""
 
     @classmethod
     def open(cls, folder: Path) -> "Corpora":
@@ -147,7 +179,7 @@ class Corpora:
 
     @property
     def size(self) -> int:
-        """Training pairs."""
+        """The number of training pairs."""
         return sum(corpus.size for corpus in self.parallel)
 
     @property
@@ -156,7 +188,7 @@ class Corpora:
 
     @property
     def digest(self) -> str:
-        """That of a single corpus is its own, as runs of format 1 have it."""
+        """The hash of all the text. For a single corpus it is the digest of that corpus, which format 1 stored."""
         digests = [corpus.digest for corpus in self.parallel] + [text.digest for text in self.monolingual]
         return digests[0] if len(digests) == 1 else hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
@@ -177,6 +209,7 @@ class Corpora:
         return lines + [text.message for text in self.monolingual]
 
     def of(self, direction: Direction) -> Corpus:
+        """Return the corpus for a direction. It may be stored in the reverse direction."""
         return next(corpus for corpus in self.parallel if corpus.direction in (direction, direction.reverse))
 
     def pairs(self, direction: Direction) -> Iterator[tuple[str, str]]:
@@ -184,12 +217,12 @@ class Corpora:
         return pairs if self._is_stored(direction) else ((target, source) for source, target in pairs)
 
     def valid(self, direction: Direction) -> Pairs:
-        return self._turned(self.of(direction).valid, direction)
+        return self._in_direction(self.of(direction).valid, direction)
 
     def test(self, direction: Direction) -> Pairs:
-        return self._turned(self.of(direction).test or [], direction)
+        return self._in_direction(self.of(direction).test or [], direction)
 
-    def _turned(self, pairs: Pairs, direction: Direction) -> Pairs:
+    def _in_direction(self, pairs: Pairs, direction: Direction) -> Pairs:
         return pairs if self._is_stored(direction) else [(target, source) for source, target in pairs]
 
     def _is_stored(self, direction: Direction) -> bool:
@@ -197,6 +230,7 @@ class Corpora:
 
 
 def dropped_line(reason: str, pair: Pair) -> bytes:
+    """Return the JSON line that records a dropped pair."""
     record = {
         "reason": reason,
         "file": pair.file,
@@ -205,4 +239,4 @@ def dropped_line(reason: str, pair: Pair) -> bytes:
         "target": normalise(pair.target),
     }
     text = json.dumps(record, ensure_ascii=False)
-    return text.encode(errors="backslashreplace") + b"\n"  # a file's name need not be valid UTF-8
+    return text.encode(errors="backslashreplace") + b"\n"  # A file's name may not be valid UTF-8.

@@ -1,4 +1,4 @@
-"""Cleaning a corpus of any size. The text waits in a file, and memory holds a few numbers for each pair."""
+"""Cleaning a corpus of any size. The text stays in a temporary file, and memory has a few numbers for each pair."""
 
 from array import array
 from bisect import bisect_right
@@ -12,42 +12,50 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mt.console import Progress
-from mt.corpus.alignment import MIN_PAIRS, find_drift
 from mt.corpus.checks import check_escapes, check_garbling, check_swapped_sides
-from mt.corpus.cleaning import DropReason, normalise
+from mt.corpus.cleaning import (
+    HELD_OUT,
+    KEPT,
+    STATUS_OF_REASON,
+    CleanedChunk,
+    DropReason,
+    clean_chunk,
+    hash_of,
+    normalise,
+)
 from mt.corpus.cores import in_chunks, map_on_all_cores
-from mt.corpus.fates import FATE_OF_REASON, HELD_OUT, KEPT, CleanedChunk, clean_chunk, hash_of
 from mt.corpus.reader import pairs_of
+from mt.corpus.shifted_lines import MIN_PAIRS, find_drift
 from mt.errors import MtError
 from mt.formats.notices import Notice, describe_counts
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings
 from mt.text.direction import SOURCE, TARGET
 
-SAMPLE_SIZE = 1000  # the checks of a corpus see between this many of its pairs and twice as many
-CHUNK_PAIRS = 16_384  # are cleaned, or written, at once
+SAMPLE_SIZE = 1000  # The checks of a corpus see between this many pairs and twice as many.
+CHUNK_PAIRS = 16_384  # This many pairs are cleaned or written at once.
 MAX_VALID_SIZE = 1000
-PAIRS_PER_VALID_PAIR = 20  # a small corpus gives up one pair in this many
-MIN_SOURCES_FOR_TWO = 10  # from which a tiny corpus gives up two pairs, and not one
-MAX_TRANSLATIONS = 5  # a source with more would fill the validation set
+PAIRS_PER_VALID_PAIR = 20  # From a small corpus, one pair in this many is held out.
+MIN_SOURCES_FOR_TWO = 10  # With this many different sources, at least two pairs are held out.
+MAX_TRANSLATIONS = 5  # A source with more translations would fill the validation set.
 
-HASH_TYPE = np.dtype("<u8")  # the byte order is fixed, so that every machine holds out the same pairs
-ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # makes one hash of two, and another if they swap places
+HASH_TYPE = np.dtype("<u8")  # The byte order is fixed, so that every machine holds out the same pairs.
+ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # This combines two hashes so that their order matters.
 
 
 def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
-    """As `PairFilter.hashes` has them."""
+    """Return the hashes of some texts, which can be compared with `PairFilter.hashes`."""
     return np.frombuffer(b"".join(hash_of(normalise(text).encode()) for text in texts), HASH_TYPE)
 
 
 def split_row(row: bytes) -> tuple[str, str]:
-    """A pair from the line that stores it. Normalised text has no tab or line end."""
+    """Return the pair that a stored line contains. Normalised text has no tab or line end."""
     source, _, target = row[:-1].decode().partition("\t")
     return source, target
 
 
 def load_origins(path: Path, numbers: Sequence[int]) -> list[tuple[str, int]]:
-    """The file and line of the kept pairs at some positions."""
+    """Return the file and line of the kept pairs at these positions."""
     with np.load(path) as saved:
         file_numbers = np.searchsorted(saved["starts"], numbers, side="right") - 1
         files = saved["names"][file_numbers]
@@ -56,28 +64,31 @@ def load_origins(path: Path, numbers: Sequence[int]) -> list[tuple[str, int]]:
 
 
 class PairFilter:
-    """Add the corpora, apply the rules that compare pairs, and then read each pair back with its fate."""
+    """The pairs of one or more corpora, each with its status: kept, held out or dropped.
+
+    Add the corpora, then apply the rules that compare pairs, and then read the pairs back.
+    """
 
     def __init__(self, spool: IO[bytes], rules: CleaningSettings) -> None:
-        """`spool` is an empty file for the text."""
+        """Start with no pairs. `spool` is an empty file in which the text is stored."""
         self._spool = spool
         self._rules = rules
-        self._fates = bytearray()
+        self._statuses = bytearray()
         self._lines = array("I")
         self._source_lengths = array("I")
         self._target_lengths = array("I")
         self._source_hashes = bytearray()
         self._target_hashes = bytearray()
         self._file_names: list[str] = []
-        self._file_starts: list[int] = []  # the number of each file's first pair
+        self._file_starts: list[int] = []  # The number of each file's first pair.
 
     def __len__(self) -> int:
-        return len(self._fates)
+        return len(self._statuses)
 
     @property
-    def fates(self) -> NDArray[np.uint8]:
-        """A view: writing to it changes them."""
-        return np.frombuffer(self._fates, np.uint8)
+    def statuses(self) -> NDArray[np.uint8]:
+        """The status of each pair. This is a view, so writing to it changes the statuses."""
+        return np.frombuffer(self._statuses, np.uint8)
 
     @property
     def source_lengths(self) -> NDArray[np.uint32]:
@@ -88,18 +99,18 @@ class PairFilter:
         return np.frombuffer(self._target_lengths, np.uint32)
 
     def hashes(self, side: int) -> NDArray[np.uint64]:
-        """Of the source or the target of each pair."""
+        """Return the hash of the source or the target of each pair."""
         return np.frombuffer(self._source_hashes if side == SOURCE else self._target_hashes, HASH_TYPE)
 
     def add(self, data: str, options: ReadOptions, report: ReadReport) -> int:
-        """Read one corpus, report what is wrong with it as a whole, and return its number of pairs."""
+        """Read one corpus, report the problems of the corpus as a whole, and return its number of pairs."""
         first = len(self)
         sample = self._read(data, options, report)
         warnings = (
             check_swapped_sides(sample, data, options.direction),
             check_garbling(sample),
             check_escapes(sample, data),
-            self._check_alignment(first),
+            self._check_shifted_lines(first),
         )
         report.notices.extend(warning for warning in warnings if warning)
         return len(self) - first
@@ -116,7 +127,7 @@ class PairFilter:
         return [Pair(normalise(source), normalise(target), file, line) for source, target, file, line, _ in sample]
 
     def _chunks(self, pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
-        """The sources and the targets of each. On the way, it notes where they came from, and fills the sample."""
+        """Yield the sources and targets of each chunk. Also record where each pair came from, and fill `sample`."""
         stride = 1
         done = 0
         current_file = None
@@ -137,30 +148,30 @@ class PairFilter:
 
     def _store(self, cleaned: CleanedChunk) -> None:
         self._spool.write(cleaned.rows)
-        self._fates += cleaned.fates
+        self._statuses += cleaned.statuses
         self._source_lengths += cleaned.source_lengths
         self._target_lengths += cleaned.target_lengths
         self._source_hashes += cleaned.source_hashes
         self._target_hashes += cleaned.target_hashes
 
-    def _check_alignment(self, first: int) -> Notice | None:
-        """Of the pairs from number `first` on."""
+    def _check_shifted_lines(self, first: int) -> Notice | None:
+        """Warn if lines are shifted, among the pairs from number `first` on."""
         drift = find_drift(self.source_lengths[first:], self.target_lengths[first:])
         if drift is None:
             return None
         file, line = self.origin(first + drift.start)
         last_line = None
-        if len(self) - (first + drift.stop) >= MIN_PAIRS:  # fewer do not show that the sides match again
+        if len(self) - (first + drift.stop) >= MIN_PAIRS:  # Fewer do not show that the sides match again.
             _, last_line = self.origin(first + drift.stop)
         return Notice("drift", {"file": file, "line": line, "last_line": last_line, "shift": drift.shift})
 
     def origin(self, number: int) -> tuple[str, int]:
-        """The file and line of a pair."""
+        """Return the file and line of a pair."""
         file_number = bisect_right(self._file_starts, number) - 1
         return self._file_names[file_number], self._lines[number]
 
     def save_origins(self, path: Path) -> None:
-        """Where each kept pair came from, for `load_origins`."""
+        """Save the file and line of each kept pair, for `load_origins`."""
         kept = self.kept_numbers()
         lines = np.frombuffer(self._lines, np.uint32)[kept]
         np.savez(path, lines=lines, starts=np.searchsorted(kept, self._file_starts), names=self._file_names)
@@ -172,20 +183,23 @@ class PairFilter:
         hashes = self.hashes(SOURCE)[kept] * ODD_FACTOR + self.hashes(TARGET)[kept]
         _, firsts = np.unique(hashes, return_index=True)
         repeats = np.delete(kept, firsts)
-        self.fates[repeats] = FATE_OF_REASON[DropReason.DUPLICATES]
+        self.statuses[repeats] = STATUS_OF_REASON[DropReason.DUPLICATES]
 
     def drop_overlap(self, side: int, hashes: NDArray[np.uint64]) -> None:
         """Drop the pairs that have one of these sentences on that side."""
         if self._rules.overlap:
-            self._set_fate(side, hashes, FATE_OF_REASON[DropReason.OVERLAP])
+            self._set_status(side, hashes, STATUS_OF_REASON[DropReason.OVERLAP])
 
     def hold_out(self, side: int) -> None:
-        """Set aside all pairs of the sentences with the lowest hashes, which depend on nothing but their text."""
-        usable = (self.fates == KEPT) & (self.source_lengths > 0) & (self.target_lengths > 0)
+        """Hold out all pairs of the sentences with the lowest hashes, so that the choice depends only on the text."""
+        usable = (self.statuses == KEPT) & (self.source_lengths > 0) & (self.target_lengths > 0)
         hashes = self.hashes(side)[usable]
         sources, translation_counts = np.unique(hashes, return_counts=True)  # sorted by hash
         if len(sources) < 2:
-            raise MtError("The training data has too few different sentences to hold some out. Add more, or --valid.")
+            raise MtError(
+                "The training data has too few different sentences to take a validation set from it. "
+                "Add more data, or give --valid."
+            )
         fewest_pairs = 2 if len(sources) >= MIN_SOURCES_FOR_TWO else 1
         wanted_pairs = max(len(self.kept_numbers()) // PAIRS_PER_VALID_PAIR, fewest_pairs)
         wanted_pairs = min(wanted_pairs, MAX_VALID_SIZE)
@@ -193,21 +207,21 @@ class PairFilter:
         pairs_so_far = np.cumsum(translation_counts[eligible])
         source_count = int(np.searchsorted(pairs_so_far, wanted_pairs)) + 1
         source_count = min(source_count, len(sources) // 2)
-        self._set_fate(side, sources[eligible][:source_count], HELD_OUT)
+        self._set_status(side, sources[eligible][:source_count], HELD_OUT)
 
-    def _set_fate(self, side: int, hashes: NDArray[np.uint64], fate: int) -> None:
-        """For the pairs that are still kept, and have one of the hashes on that side."""
-        self.fates[(self.fates == KEPT) & np.isin(self.hashes(side), hashes)] = fate
+    def _set_status(self, side: int, hashes: NDArray[np.uint64], status: int) -> None:
+        """Set the status of the pairs that are still kept and have one of the hashes on that side."""
+        self.statuses[(self.statuses == KEPT) & np.isin(self.hashes(side), hashes)] = status
 
     def kept_numbers(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.fates == KEPT)
+        return np.flatnonzero(self.statuses == KEPT)
 
     def dropped_counts(self) -> dict[str, int]:
-        """By reason."""
-        return {reason.value: self._fates.count(fate) for reason, fate in FATE_OF_REASON.items()}
+        """Return the number of dropped pairs for each reason."""
+        return {reason.value: self._statuses.count(status) for reason, status in STATUS_OF_REASON.items()}
 
     def refuse_if_empty(self, name: str) -> None:
-        if KEPT in self._fates:
+        if KEPT in self._statuses:
             return
         dropped = self.dropped_counts()
         commonest = max(dropped, key=lambda reason: dropped[reason])
@@ -217,7 +231,7 @@ class PairFilter:
         )
 
     def rows(self, is_wanted: NDArray[np.bool_]) -> Iterator[bytes]:
-        """The lines that store some of the pairs, in file order."""
+        """Return the stored lines of the wanted pairs, in file order."""
         self._spool.seek(0)
         return compress(self._spool, is_wanted.tobytes())
 

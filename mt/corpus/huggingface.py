@@ -1,4 +1,4 @@
-"""`hf:` data sets, from the Hugging Face Hub or from a local folder that is laid out like one."""
+"""Reading `hf:` data sets, from the Hugging Face Hub or from a local folder with the same layout."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -13,14 +13,13 @@ from mt.errors import MtError
 from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.tables.columns import ROLES
-from mt.formats.tables.parquet import BATCH_ROWS, arrow_records
-from mt.formats.tables.records import record_pairs
+from mt.formats.tables.records import BATCH_ROWS, arrow_records, record_pairs
 from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import SOURCE_CODES, TARGET_CODES, base_language, matching_labels
 
 PREFIX = "hf:"
 SPEC = re.compile(
-    r"hf:(?P<name>(?:[A-Za-z]:[\\/])?[^@:#]+)"  # a folder may start with a Windows drive
+    r"hf:(?P<name>(?:[A-Za-z]:[\\/])?[^@:#]+)"  # A folder may start with a Windows drive.
     r"(?:@(?P<revision>[^:#]+))?"
     r"(?::(?P<config>[^#]+))?"
     r"(?:#(?P<split>.+))?"
@@ -65,7 +64,7 @@ def dataset_pairs(data: str, options: ReadOptions, report: ReadReport, stack: Ex
 
 
 def own_validation(data: str, direction: Direction) -> str | None:
-    """The DATA that names the validation split beside a data set's training split, if it has one."""
+    """Return the DATA argument for a data set's own validation split, or None if it has none."""
     spec = Spec.parse(data)
     with ExitStack() as stack:
         validation = _find_split("validation", _config(spec, direction, stack).splits)
@@ -76,7 +75,7 @@ def own_validation(data: str, direction: Direction) -> str | None:
 
 
 def local_files(data: str, direction: Direction) -> list[Path]:
-    """The files of a data set in a local folder. One on the Hub has none."""
+    """Return the files of a data set in a local folder. A data set on the Hub has none."""
     spec = Spec.parse(data)
     if not spec.is_local:
         return []
@@ -87,13 +86,14 @@ def local_files(data: str, direction: Direction) -> list[Path]:
 
 
 def cached_files(data: str, direction: Direction, usual_split: str) -> list[str]:
-    """Where `datasets` keeps a split from the Hub. The names include its revision."""
+    """Return the files in which `datasets` keeps a split from the Hub. Their names include the revision."""
     with ExitStack() as stack:
         config, split, _ = _find_rows(data, direction, usual_split, stack)
         return [file["filename"] for file in config.splits[split]().cache_files]
 
 
 def _find_rows(data: str, direction: Direction, usual_split: str, stack: ExitStack) -> tuple[Config, str, slice]:
+    """Return the config, the name of the split, and the part of its rows that `data` asks for."""
     spec = Spec.parse(data)
     config = _config(spec, direction, stack)
     asked, part = _parse_split(spec.split or usual_split)
@@ -135,7 +135,7 @@ def _without_split(data: str) -> str:
 
 
 def _parse_split(text: str) -> tuple[str, slice]:
-    """The name and the rows in `train[:5000]`."""
+    """Return the name and the rows in a text such as `train[:5000]`."""
     sliced = SLICED_SPLIT.fullmatch(text)
     if not sliced:
         return text, slice(None)
@@ -145,7 +145,7 @@ def _parse_split(text: str) -> tuple[str, slice]:
 
 
 def _find_split(asked: str, splits: Collection[str]) -> str | None:
-    """The split of that name, or else of another name for the same thing, as `dev` is for `valid`."""
+    """Return the split with that name, or else with a synonym of it, such as `dev` for `valid`."""
     wanted = [asked]
     for synonyms in SPLIT_NAMES.values():
         if asked in synonyms:
@@ -164,4 +164,4 @@ def _config(spec: Spec, direction: Direction, stack: ExitStack) -> Config:
     return open_local_config(spec.name, spec.config, direction, stack)
 
 
-_open_hub_config_once = lru_cache(maxsize=4)(open_hub_config)  # training, validation and test then ask the Hub once
+_open_hub_config_once = lru_cache(maxsize=4)(open_hub_config)  # Training, validation and test share one request.

@@ -1,4 +1,4 @@
-"""Two files of an app, such as `en.json::de.json`, as a corpus. Their texts are paired by key."""
+"""Reading two files of an app, such as `en.json::de.json`, as a corpus. Their texts are paired by key."""
 
 import re
 from collections.abc import Iterator
@@ -23,16 +23,18 @@ _READER_OF_SUFFIX: dict[str, ReadMessages] = {
     ".xml": read_android,
     ".strings": read_apple_strings,
 }
-_SIGN_OF_SUFFIX = {".arb": b"{", ".xml": b"<resources"}  # other files have these suffixes too
+_MARKER_OF_SUFFIX = {".arb": b"{", ".xml": b"<resources"}  # Other kinds of file have these suffixes too.
 _TAG = re.compile(r"<[^<>]*+>")
 
 
 def has_keys(file: Input) -> bool:
-    return file.suffix in _READER_OF_SUFFIX and _SIGN_OF_SUFFIX.get(file.suffix, b"") in file.head().replace(b"\0", b"")
+    """Tell whether the file is an app's file of texts with keys."""
+    marker = _MARKER_OF_SUFFIX.get(file.suffix, b"")
+    return file.suffix in _READER_OF_SUFFIX and marker in file.head().replace(b"\0", b"")
 
 
 def keyed_pairs(source_file: Input, target_file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """A plural form that only the target has translates the source's `other`."""
+    """Pair the texts that have the same key. A plural form that only the target has translates the source's `other`."""
     report.format = "texts paired by key"
     name = f"{source_file.name}::{target_file.name}"
     sources = _read(source_file, options)
@@ -61,6 +63,7 @@ def _read(file: Input, options: ReadOptions) -> Messages:
 
 
 def _corpus_text(passage: Passage, options: ReadOptions) -> str:
+    """Return the text without its tags. For a translation memory, each inline code becomes a label."""
     first, *others = passage.source.texts_between_codes()
     parts = [first]
     for mark, following in zip(passage.marks, others, strict=True):

@@ -1,4 +1,4 @@
-"""Which files a DATA argument means: one, two, a prefix, or what a folder or a zip holds."""
+"""Finding the files that a DATA argument means. It may name one file, two files, a prefix, a folder or a zip."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from mt.corpus.file_formats import is_named_like_a_corpus
+from mt.corpus.kinds import is_named_like_a_corpus
 from mt.errors import MissingLanguageError, MtError
 from mt.files.paths import DASH, plain_name, refuse_link_loop
 from mt.formats.notices import listed
@@ -19,7 +19,7 @@ NOT_DATA_PREFIXES = ("readme", "license", "licence", "copying", "citation", "_",
 
 
 def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
-    """One file that holds both languages, or the source's and the target's."""
+    """Return one file that contains both languages, or the source file and the target file."""
     if not data.strip():
         raise MtError("The name of the data is empty.")
     path = _expand_home(data)
@@ -29,7 +29,7 @@ def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
     if "::" in data:
         return _two_named_files(data)
     if "://" in data:
-        raise MtError(f"{data} is an address. Download the file, and give its name.")
+        raise MtError(f"{data} is a web address. Download the file, and give its name.")
     prefix = path.name.rstrip("._")
     neighbours = _file_names(path.parent)
     with_prefix = [name for name in neighbours if _stem_and_label(name)[0] == prefix]
@@ -45,14 +45,14 @@ def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
 
 
 def choose_files(names: Sequence[str], options: ReadOptions, where: str, report: ReadReport) -> list[str]:
-    """The corpus among the files of a zip or a folder. Of several, the one named after the languages and the split."""
+    """Choose the corpus among the files of a zip or a folder, preferring names with the languages and the split."""
     names = [name for name in names if _may_be_data(name)]
     parallel = _parallel_corpora(names, options.direction, where)
     tables = [name for name in names if is_named_like_a_corpus(name)]
     in_languages = [name for name in tables if is_named_after(name, options.direction)]
     chosen = _choose_corpus(parallel or [[name] for name in in_languages or tables], names, options, where)
 
-    if parallel:  # beside these, a .txt is more likely another language's, and a .json a description
+    if parallel:  # Next to parallel files, a .txt is probably in another language, and a .json is a description.
         tables = [name for name in tables if not plain_name(name).lower().endswith((".txt", ".json"))]
     candidates = [name for files in parallel for name in files]
     candidates += [name for name in tables if name in in_languages or not _is_named_after_other_languages(name)]
@@ -69,7 +69,9 @@ def _choose_corpus(corpora: list[list[str]], names: Sequence[str], options: Read
     languages = " and ".join(options.languages)
     if not corpora:
         contents = f"It has: {listed(sorted(names))}." if names else "It is empty."
-        raise MissingLanguageError(f"{where} holds no {languages} files, and no table or memory. {contents}")
+        raise MissingLanguageError(
+            f"{where} contains no {languages} files, and no table or translation memory. {contents}"
+        )
     for_split = [files for files in corpora if _is_named_after_split(files[0], options.split)]
     if len(for_split) == 1:
         return for_split[0]
@@ -78,14 +80,14 @@ def _choose_corpus(corpora: list[list[str]], names: Sequence[str], options: Read
         raise MissingLanguageError(f"{where} has {options.split} files, but not for {languages}.")
     if len(corpora) > 1:
         raise MtError(
-            f"{where} holds several corpora: {listed(sorted(files[0] for files in corpora))}. "
+            f"{where} contains several corpora: {listed(sorted(files[0] for files in corpora))}. "
             "Give the one that you mean (from a zip, unpack it first). --train can be repeated."
         )
     return corpora[0]
 
 
 def is_named_after(name: str, direction: Direction) -> bool:
-    """Whether a path has both languages among its words, as `es-en/train.tsv` and `memory.pt-BR.en.tmx` do."""
+    """Tell whether a path has both languages among its words, as `es-en/train.tsv` and `memory.pt-BR.en.tmx` do."""
     words = {*re.split(r"[\W_]", name), *re.split(r"[./\\:]", name)}
     return all(matching_labels(code, words) for code in (direction.source, direction.target))
 
@@ -95,7 +97,7 @@ def _is_named_after_other_languages(name: str) -> bool:
 
 
 def _choose_in_folder(folder: Path, options: ReadOptions, where: str, report: ReadReport) -> list[str]:
-    """Among its own files, or else among those of the folders in it, which may each hold a pair of languages."""
+    """Choose among the folder's own files, or else among the files of its subfolders too."""
     own = _file_names(folder)
     try:
         return choose_files(own, options, where, report)
@@ -105,7 +107,7 @@ def _choose_in_folder(folder: Path, options: ReadOptions, where: str, report: Re
 
 
 def _expand_home(name: str) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for a file such as ~$notes.xlsx)
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises for ~$notes.xlsx)
 
 
 def _two_named_files(data: str) -> list[Path]:
@@ -135,10 +137,10 @@ def _is_of_a_split(name: str) -> bool:
 
 
 def _stem_and_label(name: str) -> tuple[str, str]:
-    """`train` and `de` for `train.de`, `train.de.txt.gz` and `train_de.txt`."""
+    """Split a name such as `train.de`, `train.de.txt.gz` or `train_de.txt` into `train` and `de`."""
     name = plain_name(name)
     separators = "."
-    name = re.sub(r"(?i)(?:-(?:src|ref))?(\.[\w-]+)\.sgml?$", r"\1", name)  # WMT's news-ende-ref.de.sgm
+    name = re.sub(r"(?i)(?:-(?:src|ref))?(\.[\w-]+)\.sgml?$", r"\1", name)  # As in WMT's news-ende-ref.de.sgm.
     if name.lower().endswith(".txt"):
         name = name[: -len(".txt")]
         separators = "._/"
@@ -149,9 +151,9 @@ def _stem_and_label(name: str) -> tuple[str, str]:
 
 
 def _parallel_corpora(names: Iterable[str], direction: Direction, where: str) -> list[list[str]]:
-    """The source's and the target's file, for each stem that has both."""
+    """Return the source file and the target file for each stem that has both."""
     by_stem: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in sorted(names, key=lambda name: (len(name), name)):  # an unpacked copy comes before its archive
+    for name in sorted(names, key=lambda name: (len(name), name)):  # An unpacked copy comes before its archive.
         stem, label = _stem_and_label(name)
         by_stem[stem].setdefault(label, name)
     corpora = []
@@ -168,13 +170,13 @@ def _parallel_corpora(names: Iterable[str], direction: Direction, where: str) ->
 
 
 def _labels_for(code: str, roles: Sequence[str], labels: Collection[str]) -> list[str]:
-    """Those that name the language, or else the side, as `src` does."""
+    """Return the labels that name the language, or else the labels that name the side, such as `src`."""
     by_language = matching_labels(code, labels) if code else []
     return by_language or [label for label in labels if label in roles]
 
 
 def _without_claimed(labels: list[str], other_side: list[str]) -> list[str]:
-    """`pt` matches `pt-BR` and `pt-PT`, but leaves one of them to the other side if that has no choice."""
+    """Remove the label that is the other side's only choice. `pt` matches both `pt-BR` and `pt-PT`."""
     unclaimed = [label for label in labels if other_side != [label]]
     return unclaimed or labels
 

@@ -1,4 +1,4 @@
-"""Training pairs from TMX, TBX, XLIFF and PO files: choosing the two languages, and skipping what is not translated."""
+"""Reading pairs from TMX, TBX, XLIFF and PO files. The two languages are chosen, and untranslated units are skipped."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -16,15 +16,15 @@ from mt.text.direction import SOURCE, TARGET, Direction
 from mt.text.languages import language_named, matching_labels, same_variety
 from mt.text.segment import Segment
 
-# A unit's line, its id, its segments by language label, and its state. It is a bare tuple because there are millions.
+# A unit's line, its id, its segments by language label, and its state. A plain tuple is used for speed.
 _Entry = tuple[int, str, dict[str, Segment], State]
 
-_LABEL_SETS_REMEMBERED = 1024  # a real file has a few
-_PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a program is written in
+_LABEL_SETS_REMEMBERED = 1024  # A real file has only a few.
+_PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a program is written in.
 
 
 def memory_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """The pairs of a TMX, TBX or XLIFF file, which is never held whole."""
+    """Stream the pairs of a TMX, TBX or XLIFF file."""
     return _pairs(_xml_entries(file, options, report), file.name, options, report)
 
 
@@ -55,13 +55,13 @@ def _xml_entries(file: Input, options: ReadOptions, report: ReadReport) -> Itera
                 yield _xliff_entry(unit, options.direction)
     if not report.format:
         raise MtError(
-            f"{file.name} is empty of translation units. Of XML, mt reads TMX, TBX, XLIFF and WMT's test sets, "
-            "and two of Android's files as a::b."
+            f"{file.name} is empty: it has no translation units. As XML, mt reads TMX, TBX, XLIFF, WMT's test sets, "
+            "and a pair of Android files given as a::b."
         )
 
 
 def _term_entries(concept: xml.Element, direction: Direction) -> Iterator[_Entry]:
-    """One for each synonym in the source language, with the best term of every other."""
+    """Yield an entry for each synonym in the source language, with the best term of every other language."""
     terms = tbx.read_terms(concept)
     best = {label: Segment(own[0] if own else "") for label, own in terms.items()}
     yield concept.sourceline, "", best, State.TRANSLATED
@@ -71,19 +71,19 @@ def _term_entries(concept: xml.Element, direction: Direction) -> Iterator[_Entry
 
 
 def _xliff_entry(unit: Unit, direction: Direction) -> _Entry:
-    """A language that the file does not name is taken to be the one of those asked for that is left."""
+    """Turn an XLIFF unit into an entry. A side whose language is not stated gets the remaining requested language."""
     source_label = unit.source_lang or direction.source
     target_label = unit.target_lang
     if not target_label:
         is_reversed = matching_labels(direction.target, [source_label])
         target_label = direction.source if is_reversed else direction.target
-    if target_label == source_label:  # as some tools write when the target's language was never set
+    if target_label == source_label:  # Some tools write this when the target language was never set.
         target_label = direction.target if direction.target != source_label else f"{source_label} (target)"
     return unit.line, unit.id, {source_label: unit.source, target_label: unit.target}, unit.state
 
 
 def _po_entry(unit: Unit, direction: Direction) -> _Entry:
-    """A language that the file does not name is taken to be the one of those asked for that is left."""
+    """Turn a PO unit into an entry. A side whose language is not stated gets the remaining requested language."""
     target_label = unit.target_lang or direction.target
     source_label = unit.source_lang
     if source_label == _PROGRAM_LANGUAGE:
@@ -113,16 +113,16 @@ def _pairs(entries: Iterable[_Entry], name: str, options: ReadOptions, report: R
 
 
 class _LanguageChooser:
-    """Finds the source and the target among the labels of a unit, which may be any number, in any variety."""
+    """Finds the source and the target among the language labels of a unit, which may have many, in any variety."""
 
     def __init__(self, name: str, options: ReadOptions, report: ReadReport) -> None:
         self._name = name
         self._report = report
         self._codes = _codes_asked_for(options)
         if not all(self._codes) or self._codes[SOURCE] == self._codes[TARGET]:
-            raise MtError(f"{name} is read by language. Give two different ones with -s and -t.")
-        self._seen: dict[str, None] = {}  # every label, in the file's order
-        # For each side: the labels that were taken, by their lower case, and those that were not its exact code.
+            raise MtError(f"{name} labels its texts by language. Give two different languages with -s and -t.")
+        self._seen: dict[str, None] = {}  # Every label, in the file's order.
+        # For each side: the labels that were taken, by their lower case, and the varieties that matched its code.
         self._taken: list[dict[str, str]] = [{}, {}]
         self._varieties: list[list[str]] = [[], []]
 
@@ -143,7 +143,7 @@ class _LanguageChooser:
         return exact
 
     def _take(self, side: int, exact: list[str], free: list[str]) -> str | None:
-        """The label for one side: an exact one, or else a variety among the `free` ones."""
+        """Choose the label for one side: an exact match, or else a variety among the `free` labels."""
         found = exact or self._only_variety(side, free)
         if not found:
             return None
@@ -151,7 +151,10 @@ class _LanguageChooser:
         return found[0]
 
     def _only_variety(self, side: int, labels: list[str]) -> list[str]:
-        """`en` may stand for `en-US`, but not for `en-US` in one unit and `en-GB` in another."""
+        """Return the labels that are varieties of the side's language, and refuse a file that mixes several.
+
+        `en` may mean `en-US`, but it may not mean `en-US` in one unit and `en-GB` in another.
+        """
         found = matching_labels(self._codes[side].split("+")[0], labels)
         varieties = self._varieties[side]
         for label in found:
@@ -176,7 +179,7 @@ class _LanguageChooser:
 
 
 def _codes_asked_for(options: ReadOptions) -> list[str]:
-    """--columns if it names languages, as `en-US+en-GB,de` does. Otherwise it is meant for a table."""
+    """Return the two languages: from --columns if it names languages (`en-US+en-GB,de`), or else from -s and -t."""
     columns = options.given_columns
     if columns and all(language_named(code) for code in "+".join(columns).split("+")):
         return columns

@@ -1,4 +1,4 @@
-"""Text in one language, for back-translation or for a teacher to translate."""
+"""Preparing monolingual text, for back-translation or for a teacher to translate."""
 
 import hashlib
 import json
@@ -12,11 +12,10 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from mt.corpus.cleaning import MAX_LENGTH, length, normalise
+from mt.corpus.cleaning import MAX_LENGTH, hash_of, length, normalise
 from mt.corpus.escapes import unescaped_lines
-from mt.corpus.fates import hash_of
-from mt.corpus.file_formats import require_lines
 from mt.corpus.filtering import HASH_TYPE
+from mt.corpus.kinds import require_lines
 from mt.errors import MtError
 from mt.files.inputs import open_input
 from mt.files.writing import write_atomic
@@ -30,21 +29,23 @@ FACTS_FILE = "text.json"
 LINES_FILE = "lines.txt"
 
 WRONG_LANGUAGE = {
-    SOURCE: "a teacher translates text from {}. Give text in a source language.",
-    TARGET: "text helps a model to write its language, and this one writes {}. "
+    SOURCE: "the teacher translates only from {}. Give text in a source language.",
+    TARGET: "monolingual text helps only in a language that the model writes, and this model writes {}. "
     "Give text in a target language, or add --two-way or a --teacher.",
 }
 
 
 @dataclass(frozen=True)
 class MonolingualText:
+    """The cleaned lines of one language, stored in a folder."""
+
     folder: Path
     language: str
     size: int
-    """Lines."""
+    """The number of lines."""
     digest: str
     message: str
-    """What was read, and what was dropped."""
+    """The message that tells the user what was read and what was dropped."""
 
     @classmethod
     def open(cls, folder: Path) -> "MonolingualText":
@@ -64,7 +65,7 @@ class MonolingualText:
 
 
 def monolingual_files(data: DataSettings, side: int) -> dict[str, list[Path]]:
-    """The files of `--mono`, by their language. That must be on `side` of a direction."""
+    """Group the files of `--mono` by language. Each language must be on `side` of a direction."""
     codes = list(dict.fromkeys(direction.language(side) for direction in data.directions))
     files: dict[str, list[Path]] = {}
     for entry in data.mono:
@@ -82,7 +83,7 @@ def monolingual_files(data: DataSettings, side: int) -> dict[str, list[Path]]:
 def prepare_text(
     language: str, files: Sequence[Path], encoding: str | None, held_out: np.ndarray, folder: Path
 ) -> MonolingualText:
-    """`held_out` has the hashes of the sentences that the model is validated and tested on."""
+    """Read, clean and store the text. `held_out` has the hashes of the validation and test sentences."""
     folder.mkdir(parents=True, exist_ok=True)
     report = ReadReport()
     hashes = bytearray()
@@ -93,7 +94,7 @@ def prepare_text(
             spool.write(row + b"\n")
             hashes += hash_of(row)
             lengths.append(length(line))
-        is_kept, dropped = _judge(np.frombuffer(hashes, HASH_TYPE), np.frombuffer(lengths, np.uint32), held_out)
+        is_kept, dropped = _apply_rules(np.frombuffer(hashes, HASH_TYPE), np.frombuffer(lengths, np.uint32), held_out)
         spool.seek(0)
         with (folder / LINES_FILE).open("w+b") as kept:
             kept.writelines(compress(spool, is_kept))
@@ -118,12 +119,12 @@ def _read_lines(language: str, files: Sequence[Path], encoding: str | None, repo
         with ExitStack() as stack:
             file = open_input(path, stack)
             require_lines(file, [language])
-            lines = lines_of(file, options, report, [language])
+            lines = lines_of(file, options, report)
             yield from map(normalise, unescaped_lines(lines, file.name, report))
 
 
-def _judge(hashes: np.ndarray, lengths: np.ndarray, held_out: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
-    """Which lines are kept, and how many break each rule."""
+def _apply_rules(hashes: np.ndarray, lengths: np.ndarray, held_out: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
+    """Return which lines are kept, and how many lines each rule drops."""
     is_repeat = np.ones(len(hashes), bool)
     is_repeat[np.unique(hashes, return_index=True)[1]] = False
     rules = {
@@ -134,7 +135,7 @@ def _judge(hashes: np.ndarray, lengths: np.ndarray, held_out: np.ndarray) -> tup
     }
     is_kept = np.ones(len(hashes), bool)
     dropped = {}
-    for reason, breaks_it in rules.items():
-        dropped[reason] = int((is_kept & breaks_it).sum())
-        is_kept &= ~breaks_it
+    for reason, breaks_rule in rules.items():
+        dropped[reason] = int((is_kept & breaks_rule).sum())
+        is_kept &= ~breaks_rule
     return is_kept, dropped

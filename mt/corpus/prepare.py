@@ -1,4 +1,4 @@
-"""Reading, cleaning and splitting the data of a training."""
+"""Reading, cleaning and splitting the data of a training run."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mt.corpus import huggingface
+from mt.corpus.cleaning import HELD_OUT, KEPT, REASON_OF_STATUS
 from mt.corpus.cores import in_chunks
 from mt.corpus.corpus import (
     DROPPED_FILE,
@@ -20,13 +21,12 @@ from mt.corpus.corpus import (
     Corpora,
     Corpus,
     Pairs,
+    SourceSummary,
     dropped_line,
 )
-from mt.corpus.fates import HELD_OUT, KEPT, REASON_OF_FATE
 from mt.corpus.filtering import CHUNK_PAIRS, PairFilter, hashes_of, split_row
 from mt.corpus.monolingual import monolingual_files, prepare_text
 from mt.corpus.reader import local_files, pairs_of
-from mt.corpus.summary import SourceSummary
 from mt.corpus.survey import SPLITS, survey
 from mt.errors import MtError
 from mt.files.outputs import open_output
@@ -34,12 +34,12 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 8  # raise it when the same input would be read, cleaned or stored differently
+VERSION = 8  # Raise this when the same input would be read, cleaned or stored differently.
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
 
 
 def fingerprint(data: DataSettings, cleaning: CleaningSettings, mono_side: int = TARGET) -> str | None:
-    """A key that changes when the prepared corpora would. None if an input can be read only once."""
+    """Return a key that changes when the prepared corpora would change, or None if an input can be read only once."""
     settings = [VERSION, data.model_dump(exclude={"weights"}), cleaning.model_dump(), mono_side]
     key = hashlib.sha256(json.dumps(settings).encode())
     files = [path for paths in monolingual_files(data, mono_side).values() for path in paths]
@@ -60,7 +60,7 @@ def fingerprint(data: DataSettings, cleaning: CleaningSettings, mono_side: int =
 
 
 def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path, mono_side: int = TARGET) -> Corpora:
-    """The folder can be opened only once all of it has been written."""
+    """Read, clean and split the data into `folder`. The folder can be opened only after all of it is written."""
     if not data.train:
         raise MtError("There is no training data. Give it with --train.")
     (folder / INDEX_FILE).unlink(missing_ok=True)
@@ -69,9 +69,9 @@ def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path
         drafts = [_Draft(pair, cleaning, folder / str(number), stack) for number, pair in enumerate(survey(data))]
         # Any sentence may be a source or a target somewhere, unless there is just one direction.
         sides = (SOURCE,) if len(data.directions) == 1 else (SOURCE, TARGET)
-        _keep_apart(drafts, sides)
+        _drop_overlap(drafts, sides)
         _hold_out(drafts)
-        _keep_apart(drafts, sides)
+        _drop_overlap(drafts, sides)
         parallel = [draft.write() for draft in drafts]
 
     held_out = hashes_of(text for corpus in parallel for pair in corpus.valid + (corpus.test or []) for text in pair)
@@ -86,8 +86,8 @@ def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path
     return corpora
 
 
-def _keep_apart(drafts: list["_Draft"], sides: tuple[int, ...]) -> None:
-    """Drop the training pairs that share a sentence with any pair of validation or test."""
+def _drop_overlap(drafts: list["_Draft"], sides: tuple[int, ...]) -> None:
+    """Drop the training pairs that share a sentence with any validation or test pair."""
     held_out = np.concatenate([draft.held_out_hashes(side) for draft in drafts for side in sides])
     for draft in drafts:
         for side in sides:
@@ -96,7 +96,11 @@ def _keep_apart(drafts: list["_Draft"], sides: tuple[int, ...]) -> None:
 
 
 def _hold_out(drafts: list["_Draft"]) -> None:
-    """By the language that most corpora share, so that a text in several languages gives up the same sentences."""
+    """Take a validation set from each corpus that was given none.
+
+    The sentences are chosen in the language that most corpora share, so that a text in several languages has the same
+    sentences held out in each.
+    """
     uses = Counter(code for draft in drafts for code in (draft.data.source_lang, draft.data.target_lang))
     for draft in drafts:
         if not draft.given_valid:
@@ -106,7 +110,7 @@ def _hold_out(drafts: list["_Draft"]) -> None:
 class _Draft:
     """A corpus that has been read, and whose training pairs may still be dropped or held out.
 
-    It sums up each source, and writes down each pair that is skipped or dropped.
+    It keeps a summary of each DATA argument, and records each pair that is skipped or dropped.
     """
 
     def __init__(self, data: DataSettings, cleaning: CleaningSettings, folder: Path, stack: ExitStack) -> None:
@@ -115,7 +119,7 @@ class _Draft:
         self._folder = folder
         self._dropped_file = stack.enter_context(open_output(folder / DROPPED_FILE))
         self._sources: list[SourceSummary] = []
-        self._test = self._read_test()  # the small sets come first, so that a fault in one is reported at once
+        self._test = self._read_test()  # The small sets come first, so that an error in them is reported at once.
         self.given_valid = self._read_validation()
         spool = stack.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115 (the stack closes it)
         self.train = PairFilter(spool, cleaning)
@@ -123,20 +127,22 @@ class _Draft:
         self.train.drop_duplicates()
 
     def held_out_hashes(self, side: int) -> np.ndarray:
-        """Of one side of the validation and test pairs, so far."""
+        """Return the hashes of one side of the validation and test pairs that are known so far."""
         given = hashes_of(pair[side] for pair in self.given_valid + self._test)
-        return np.concatenate([given, self.train.hashes(side)[self.train.fates == HELD_OUT]])
+        return np.concatenate([given, self.train.hashes(side)[self.train.statuses == HELD_OUT]])
 
     def write(self) -> Corpus:
         digest = hashlib.sha256()
         with open_output(self._folder / PAIRS_FILE) as pairs_file:
-            for block in map(b"".join, in_chunks(self.train.rows(self.train.fates == KEPT), CHUNK_PAIRS)):
+            for block in map(b"".join, in_chunks(self.train.rows(self.train.statuses == KEPT), CHUNK_PAIRS)):
                 pairs_file.write(block)
                 digest.update(block)
-        valid = self.given_valid + list(map(split_row, self.train.rows(self.train.fates == HELD_OUT)))
+        valid = self.given_valid + list(map(split_row, self.train.rows(self.train.statuses == HELD_OUT)))
         self._write_all_dropped(self.train)
         self.train.save_origins(self._folder / ORIGINS_FILE)
-        valid = [pair for pair in valid if all(pair)]  # with the rule `empty` off, such a pair may have been held out
+        valid = [
+            pair for pair in valid if all(pair)
+        ]  # With the rule `empty` off, a held-out pair may have an empty side.
         digest.update(json.dumps(valid).encode())
         corpus = Corpus(
             folder=self._folder,
@@ -153,6 +159,7 @@ class _Draft:
         return corpus
 
     def _sizes(self) -> list[int]:
+        """Count the training pairs that remain from each DATA argument."""
         ends = np.cumsum([source.pair_count for source in self._sources if source.split == "train"])
         return np.diff(np.searchsorted(self.train.kept_numbers(), ends), prepend=0).tolist()
 
@@ -167,14 +174,14 @@ class _Draft:
         return test
 
     def _read_validation(self) -> Pairs:
-        """There are no pairs if they have to be held out of the training data."""
+        """Return the validation pairs, or none if they must be held out from the training data."""
         names = _validation_names(self.data)
         if not names:
             return []
         with tempfile.TemporaryFile(dir=self._folder) as spool:
             valid = PairFilter(spool, VALID_RULES)
             self._read_into(valid, names, "valid")
-            pairs = list(map(split_row, valid.rows(valid.fates == KEPT)))
+            pairs = list(map(split_row, valid.rows(valid.statuses == KEPT)))
             self._write_all_dropped(valid)
         if not pairs:
             raise MtError(f"Every pair of the validation set {names[0]} has an empty side.")
@@ -188,9 +195,9 @@ class _Draft:
             self._sources.append(SourceSummary.of(name, split, pair_count, report))
 
     def _write_all_dropped(self, pair_filter: PairFilter) -> None:
-        fates = pair_filter.fates
-        for number, pair in pair_filter.numbered_pairs(~np.isin(fates, (KEPT, HELD_OUT))):
-            self._write_dropped(REASON_OF_FATE[fates[number]], Pair(*pair, *pair_filter.origin(number)))
+        statuses = pair_filter.statuses
+        for number, pair in pair_filter.numbered_pairs(~np.isin(statuses, (KEPT, HELD_OUT))):
+            self._write_dropped(REASON_OF_STATUS[statuses[number]], Pair(*pair, *pair_filter.origin(number)))
 
     def _write_dropped(self, reason: str, pair: Pair) -> None:
         self._dropped_file.write(dropped_line(reason, pair))
@@ -201,7 +208,7 @@ def _direction_of(data: DataSettings) -> Direction:
 
 
 def _validation_names(data: DataSettings) -> list[str]:
-    """--valid, or else the validation splits of the Hugging Face data sets that are trained on."""
+    """Return --valid, or else the validation splits of the Hugging Face data sets in --train."""
     if data.valid:
         return data.names("valid")
     names = []

@@ -1,16 +1,16 @@
-"""A DATA argument to pairs, in any format. The text is decoded, and not yet cleaned."""
+"""Reading the pairs of a DATA argument, in any format. The text is decoded, but not yet cleaned."""
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from mt import console
 from mt.corpus import huggingface
 from mt.corpus.escapes import unescaped_pairs
-from mt.corpus.file_formats import ZIP_MAGIC, recognise_format, require_lines
 from mt.corpus.keyed import has_keys, keyed_pairs
-from mt.corpus.kinds import OPENING_BYTES, refuse_other_kinds
+from mt.corpus.kinds import OPENING_BYTES, ZIP_MAGIC, recognise_format, refuse_other_kinds, require_lines
 from mt.corpus.locate import choose_files, locate
 from mt.errors import MtError
 from mt.files import limits
@@ -18,19 +18,18 @@ from mt.files.decoding import BOM
 from mt.files.inputs import Input, open_input, open_zip
 from mt.formats import wmt
 from mt.formats.notices import describe_counts
-from mt.formats.parallel import parallel_pairs
-from mt.formats.reading import Pair, ReadOptions, ReadReport
+from mt.formats.reading import Pair, ReadOptions, ReadReport, lines_of
 from mt.formats.tables.xlsx import WORKBOOK_MEMBER
 from mt.settings.schema import DataSettings
+from mt.text.direction import Direction
+from mt.text.languages import matching_labels
 
-__all__ = ["Pair", "local_files", "pairs_of", "read_pairs"]
-
-OFFICE_MEMBERS = ("mimetype", "[Content_Types].xml")  # in the zips that LibreOffice and Word save
-BLANK_BYTES = b"\0 \t\r\n\xef\xbb\xbf\xfe\xff"  # of spaces, line ends and BOMs, in UTF-8 or UTF-16
+OFFICE_MEMBERS = ("mimetype", "[Content_Types].xml")  # The zips that LibreOffice and Word save contain these.
+BLANK_BYTES = b"\0 \t\r\n\xef\xbb\xbf\xfe\xff"  # Spaces, line ends and BOMs, in UTF-8 or UTF-16.
 
 
 def local_files(data: str, settings: DataSettings, split: str = "train") -> list[Path]:
-    """The files that reading `data` would open. A data set on the Hub has none."""
+    """Return the files that reading `data` would open. A data set on the Hub has none."""
     options = ReadOptions.from_settings(settings, split)
     if data.startswith(huggingface.PREFIX):
         return huggingface.local_files(data, options.direction)
@@ -38,14 +37,14 @@ def local_files(data: str, settings: DataSettings, split: str = "train") -> list
 
 
 def read_pairs(data: str, settings: DataSettings, split: str = "train", *, for_memory: bool = False) -> Iterator[Pair]:
-    """The pairs, for a caller that needs no report: what there is to say is printed at the end.
+    """Yield the pairs, and print the notices at the end. This is for a caller that needs no report.
 
-    `split` is train, valid or test: the one to take from a data set, a zip or a folder that has several.
+    `split` (train, valid or test) is the split to take from a data set, a zip or a folder that has several.
     """
     report = ReadReport()
     try:
         yield from pairs_of(data, replace(ReadOptions.from_settings(settings, split), for_memory=for_memory), report)
-    finally:  # a notice may explain an error
+    finally:  # A notice may explain an error.
         for notice in report.notices:
             console.say(str(notice))
     if report.skipped:
@@ -53,14 +52,14 @@ def read_pairs(data: str, settings: DataSettings, split: str = "train", *, for_m
 
 
 def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Generator[Pair, None, None]:
-    """At least one pair, or an error. What else was found is left in `report`."""
+    """Yield at least one pair, or raise an error. Everything else that is found goes into `report`."""
     pair = None
     with ExitStack() as stack:
         for pair in _unchecked_pairs(data, options, report, stack):
             source, target, file, line, key = pair
             if len(source) > limits.LINE or len(target) > limits.LINE:
                 raise limits.line_too_long(file, line)
-            if BOM in source or BOM in target:  # in a cell or an escape, where decoding did not see it
+            if BOM in source or BOM in target:  # It was in a cell or an escape, where decoding did not see it.
                 pair = Pair(source.replace(BOM, ""), target.replace(BOM, ""), file, line, key)
             yield pair
     if pair is not None:
@@ -81,7 +80,7 @@ def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack:
     if len(files) == 2:
         for file in files:
             require_lines(file, options.languages)
-        return _unescaped(parallel_pairs(files[0], files[1], options, report), options, report)
+        return _unescaped(_parallel_pairs(files[0], files[1], options, report), options, report)
     file = files[0]
     head = file.head()
     if len(head) < OPENING_BYTES and not head.strip(BLANK_BYTES):
@@ -92,12 +91,12 @@ def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack:
 
 
 def _unescaped(pairs: Iterator[Pair], options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """A memory gives its translations back exactly as they were approved."""
+    """Undo Moses' escapes, except in a translation memory, whose texts must stay exactly as they were approved."""
     return pairs if options.for_memory else unescaped_pairs(pairs, report)
 
 
 def _open_files(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> list[Input]:
-    """One file with both languages, or one for each. They may be in a zip."""
+    """Open one file with both languages, or one file for each. The files may be in a zip."""
     files = [open_input(path, stack) for path in locate(data, options, report)]
     _refuse_documents(files, options)
     members = _archived_files(files, stack)
@@ -117,7 +116,7 @@ def _refuse_documents(files: list[Input], options: ReadOptions) -> None:
 
 
 def _archived_files(files: list[Input], stack: ExitStack) -> dict[str, Input] | None:
-    """If `files` is one zip, and not a workbook, the files in it."""
+    """Return the files in a zip, or None if `files` is not a single zip. A workbook does not count as a zip."""
     if len(files) != 1 or not files[0].head().startswith(ZIP_MAGIC):
         return None
     members = open_zip(files[0], stack)
@@ -126,3 +125,44 @@ def _archived_files(files: list[Input], stack: ExitStack) -> dict[str, Input] | 
     if any(name in members for name in OFFICE_MEMBERS):
         raise MtError(f"{files[0].name} is an office document that mt does not read. Save its table as xlsx or CSV.")
     return members
+
+
+def _parallel_pairs(sources: Input, targets: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    """Pair each line of one text file with the same line of the other."""
+    report.format = "parallel text"
+    direction = options.direction
+    name = f"{sources.name}::{targets.name}"
+    if _look_swapped(sources, targets, direction):
+        report.notify("swapped_files", files=name, source=direction.source)
+    source_lines = lines_of(sources, options, report)
+    target_lines = lines_of(targets, options, report)
+    rows = enumerate(zip_longest(source_lines, target_lines), 1)
+    paired = 0
+    for line, (source, target) in rows:
+        if source is not None and target is not None:
+            paired = line
+            yield Pair(source, target, name, line)
+        elif (source or target or "").strip():  # Blank lines at the end of one file shift nothing.
+            longer = line + sum(1 for _ in rows)
+            if source is None:
+                raise _unequal_lengths(sources, paired, targets, longer)
+            raise _unequal_lengths(sources, longer, targets, paired)
+
+
+def _is_named_after(file: Input, language: str) -> bool:
+    return bool(language and matching_labels(language, [file.suffix.removeprefix(".")]))
+
+
+def _look_swapped(sources: Input, targets: Input, direction: Direction) -> bool:
+    if _is_named_after(sources, direction.source):
+        return False
+    return _is_named_after(sources, direction.target) and _is_named_after(targets, direction.source)
+
+
+def _unequal_lengths(sources: Input, source_count: int, targets: Input, target_count: int) -> MtError:
+    remark = "" if source_count and target_count else ", so one is empty"
+    return MtError(
+        f"{sources.name} has {source_count} lines, but {targets.name} has {target_count}{remark}. "
+        "Each line must be the translation of the same line in the other file: "
+        "look for a missing line, or a line break in a sentence."
+    )

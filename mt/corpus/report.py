@@ -1,4 +1,4 @@
-"""What the trainer would make of a corpus, for `mt data`."""
+"""The report of `mt data`, which shows how training would read and clean a corpus."""
 
 import json
 import tempfile
@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from mt import console
-from mt.corpus.fates import KEPT, REASON_OF_FATE
+from mt.corpus.cleaning import KEPT, REASON_OF_STATUS
 from mt.corpus.filtering import PairFilter, split_row
 from mt.corpus.reader import local_files
 from mt.errors import MtError
@@ -20,10 +20,10 @@ from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import Direction
 
 KEPT_SAMPLES = 5
-LENGTH_BINS = (0, 10, 20, 40, 80, 160, 320, 640)  # where each starts
+LENGTH_BINS = (0, 10, 20, 40, 80, 160, 320, 640)  # The length at which each bin starts.
 LABEL_WIDTH = 10
 BAR_WIDTH = 24
-SIDE_WIDTH = BAR_WIDTH + 12  # with room for the count
+SIDE_WIDTH = BAR_WIDTH + 12  # This leaves room for the count.
 SHOWN_CHARACTERS = 100
 
 
@@ -32,12 +32,12 @@ class Sample(TypedDict):
     source: str
     target: str
     dropped: str | None
-    """The reason."""
+    """The drop reason, or None if the pair is kept."""
 
 
 @dataclass
 class CorpusReport:
-    """Its fields are those of `mt data --json`."""
+    """The facts about a corpus. Its fields are the fields of `mt data --json`."""
 
     format: str
     encodings: list[str]
@@ -49,7 +49,7 @@ class CorpusReport:
     lengths: dict[str, list[int]]
     """Where each bin starts (`from`), and how many kept pairs have a `source` and a `target` in it."""
     samples: list[Sample]
-    """Some kept pairs, and the first that each rule dropped."""
+    """Some kept pairs, and the first pair that each rule dropped."""
     notices: list[str]
     warnings: list[str]
 
@@ -78,7 +78,7 @@ class CorpusReport:
         return [label.ljust(LABEL_WIDTH) + value for label, value in facts.items() if value]
 
     def _histogram_lines(self, direction: Direction) -> list[str]:
-        """From the first bin that has a pair to the last."""
+        """Draw the lengths, from the first bin that has a pair to the last."""
         sources = self.lengths["source"]
         targets = self.lengths["target"]
         tallest = max(sources + targets)
@@ -120,7 +120,7 @@ def _sample_lines(sample: Sample, direction: Direction) -> list[str]:
 
 
 def _shown(text: str) -> str:
-    """Short, and without the control characters that a terminal would obey."""
+    """Shorten the text, and remove the control characters that a terminal would obey."""
     if len(text) > SHOWN_CHARACTERS:
         text = text[: SHOWN_CHARACTERS - len("...")] + "..."
     return "".join(" " if character < " " else character for character in text)
@@ -139,7 +139,7 @@ def report_corpus(
         pairs = PairFilter(spool, cleaning)
         try:
             pairs.add(data, options, found)
-        finally:  # a notice may explain an error
+        finally:  # A notice may explain an error.
             for notice in found.notices:
                 console.say(str(notice))
         pairs.drop_duplicates()
@@ -174,21 +174,23 @@ def _count_by_bin(lengths: np.ndarray) -> list[int]:
 
 
 def _samples(pairs: PairFilter) -> list[Sample]:
-    """Kept pairs from the first to the last, and then the first that each rule dropped."""
+    """Choose evenly spaced kept pairs, and then the first pair that each rule dropped."""
     kept = pairs.kept_numbers()
     evenly_spaced = np.linspace(0, len(kept) - 1, KEPT_SAMPLES).round().astype(int)
-    _, first_of_each_fate = np.unique(pairs.fates, return_index=True)
-    is_wanted = np.isin(np.arange(len(pairs)), [*kept[evenly_spaced], *first_of_each_fate])
+    _, first_of_each_status = np.unique(pairs.statuses, return_index=True)
+    is_wanted = np.isin(np.arange(len(pairs)), [*kept[evenly_spaced], *first_of_each_status])
     samples = []
     for number, (source, target) in pairs.numbered_pairs(is_wanted):
         _, line = pairs.origin(number)
-        samples.append(Sample(line=line, source=source, target=target, dropped=REASON_OF_FATE.get(pairs.fates[number])))
+        samples.append(
+            Sample(line=line, source=source, target=target, dropped=REASON_OF_STATUS.get(pairs.statuses[number]))
+        )
     return sorted(samples, key=lambda sample: sample["dropped"] is not None)
 
 
 def _write_kept(pairs: PairFilter, direction: Direction, output: Path) -> None:
-    encoder = json.JSONEncoder(ensure_ascii=False)  # json.dumps would build one for each pair
+    encoder = json.JSONEncoder(ensure_ascii=False)  # json.dumps would build an encoder for each pair.
     with open_output(output) as file:
-        for source, target in map(split_row, pairs.rows(pairs.fates == KEPT)):
+        for source, target in map(split_row, pairs.rows(pairs.statuses == KEPT)):
             record = {direction.source: source, direction.target: target}
             file.write(encoder.encode(record).encode() + b"\n")

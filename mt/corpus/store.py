@@ -15,29 +15,32 @@ LENGTHS_FILE = "lengths.int32"
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """range(start, start + length) for each start and length, end to end."""
+    """Concatenate range(start, start + length) for each start and length."""
     offsets = np.cumsum(lengths, dtype=np.int64) - lengths  # where each range begins in the result
     return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
 
 
 @dataclass(frozen=True)
 class TokenPairs:
-    tokens: np.ndarray  # every sentence with its end mark, end to end
+    """Sentence pairs as token ids in one flat array."""
+
+    tokens: np.ndarray  # all sentences, each with its EOS, concatenated
     starts: np.ndarray  # [pairs, 2]: where the source and the target are in `tokens`
     lengths: np.ndarray  # [pairs, 2]
 
     @classmethod
     def adjoining(cls, tokens: np.ndarray, lengths: np.ndarray) -> Self:
-        """From tokens that run source, target, source, target."""
+        """Build pairs from tokens that are in the order source, target, source, target, with no gaps."""
         starts = np.cumsum(lengths, dtype=np.int64) - lengths.ravel()
         return cls(tokens, starts.reshape(-1, 2), lengths.reshape(-1, 2))
 
     @classmethod
     def of(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], eos_id: int) -> Self:
+        """Build pairs from lists of ids, and add EOS to each sentence."""
         sentences = list(chain.from_iterable(zip(sources, targets, strict=True)))
         lengths = np.fromiter(map(len, sentences), np.int32)
-        unmarked = np.fromiter(chain.from_iterable(sentences), np.int32)
-        return cls.adjoining(np.insert(unmarked, np.cumsum(lengths), eos_id), lengths + 1)
+        without_eos = np.fromiter(chain.from_iterable(sentences), np.int32)
+        return cls.adjoining(np.insert(without_eos, np.cumsum(lengths), eos_id), lengths + 1)
 
     @classmethod
     def concatenated(cls, parts: Sequence["TokenPairs"]) -> Self:
@@ -61,12 +64,12 @@ class TokenPairs:
         return TokenPairs(self.tokens, self.starts[which], self.lengths[which])
 
     def loaded(self) -> "TokenPairs":
-        """A copy in memory, with the sentences adjoining."""
+        """Return a copy in memory, with no gaps between the sentences."""
         places = ranges(self.starts.ravel(), self.lengths.ravel())
         return self.adjoining(np.asarray(self.tokens[places]), self.lengths)
 
     def replace(self, which: np.ndarray, others: "TokenPairs") -> "TokenPairs":
-        """A copy that has `others` in place of the pairs at `which`."""
+        """Return a copy that has `others` instead of the pairs at `which`."""
         starts = self.starts.copy()
         lengths = self.lengths.copy()
         starts[which] = others.starts + len(self.tokens)
@@ -74,10 +77,10 @@ class TokenPairs:
         return TokenPairs(np.concatenate([self.tokens, others.tokens]), starts, lengths)
 
     def side(self, side: int) -> np.ndarray:
-        """The tokens of all sources or all targets, end to end."""
+        """Return the tokens of all sources or of all targets, concatenated."""
         return np.asarray(self.tokens[ranges(self.starts[:, side], self.lengths[:, side])])
 
     def sentence(self, pair: int, side: int) -> list[int]:
-        """Without the end mark."""
+        """Return the ids of one sentence, without EOS."""
         start = self.starts[pair, side]
         return self.tokens[start : start + self.lengths[pair, side] - 1].tolist()

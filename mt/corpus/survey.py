@@ -1,4 +1,4 @@
-"""Which DATA argument holds which pair of languages, when there are several to choose from."""
+"""Finding which DATA argument contains which pair of languages, when a run has several directions."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -13,12 +13,12 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 
-SAMPLE_SIZE = 100  # pairs. Two languages that agree in so many lines are one text under two names.
+SAMPLE_SIZE = 100  # If two languages have the same text in this many pairs, they were read from the same place.
 SPLITS = ("train", "valid", "test")
 
 
 def survey(data: DataSettings) -> list[DataSettings]:
-    """For each pair of languages that has training data: the settings that read it, and nothing else."""
+    """Return, for each pair of languages that has training data, the settings that read only that pair."""
     candidates = _language_pairs(data.directions)
     if len(candidates) == 1:
         return [data.for_direction(candidates[0])]
@@ -33,7 +33,7 @@ def survey(data: DataSettings) -> list[DataSettings]:
 
 
 def _language_pairs(directions: Sequence[Direction]) -> list[Direction]:
-    """One of each direction and its reverse, which are read from the same files."""
+    """Keep only one of a direction and its reverse, because both are read from the same files."""
     pairs: list[Direction] = []
     for direction in directions:
         if direction.reverse not in pairs:
@@ -42,7 +42,7 @@ def _language_pairs(directions: Sequence[Direction]) -> list[Direction]:
 
 
 def directions_in(name: str, data: DataSettings, split: str, candidates: Sequence[Direction]) -> list[Direction]:
-    """Those of the candidates that one DATA argument has pairs for. There is at least one."""
+    """Return the candidates for which one DATA argument has pairs. Raise an error if there is none."""
     samples = {}
     errors = []
     for direction in candidates:
@@ -58,7 +58,7 @@ def directions_in(name: str, data: DataSettings, split: str, candidates: Sequenc
     if named and not _is_ambiguous(named):
         return list(named)
     raise MtError(
-        f"{name} does not say which languages it holds: it could be {' or '.join(map(str, samples))}. Put their "
+        f"{name} does not say which languages it contains: it could be {' or '.join(map(str, samples))}. Put their "
         "codes in its header or its name, or choose one direction with -s and -t."
     )
 
@@ -71,7 +71,7 @@ def _sample(name: str, data: DataSettings, split: str) -> list[Pair]:
 
 
 def _is_ambiguous(samples: dict[Direction, list[Pair]]) -> bool:
-    """Whether the same text would be read as two languages, as a table without a header would."""
+    """Tell whether the same text would be read as two different languages, as in a table without a header."""
     language_of: dict[tuple[str, ...], str] = {}
     for direction, pairs in samples.items():
         sources = tuple(pair.source for pair in pairs)

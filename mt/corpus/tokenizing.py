@@ -1,4 +1,4 @@
-"""Normalised pairs to token ids, quickly."""
+"""Turning normalised pairs into token ids, on all cores."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,15 +14,16 @@ from mt.corpus.store import LENGTHS_FILE, TOKENS_FILE, TokenPairs, ranges
 from mt.text.direction import Direction
 from mt.tokenizers.base import Tokenizer
 
-ENCODED_AT_ONCE = 16_384  # pairs. More would share more words, and take more memory.
+ENCODED_AT_ONCE = 16_384  # A chunk with more pairs would share more words, but take more memory.
 
 Encode = Callable[[Sequence[str]], list[list[int]]]
-Encoded = tuple[np.ndarray, np.ndarray]  # the ids of some texts end to end, and how many each has
+Encoded = tuple[np.ndarray, np.ndarray]  # The concatenated ids of some texts, and the length of each text.
 
 
 def write_store(
     folder: Path, pairs: Iterator[tuple[str, str]], size: int, tokenizer: Tokenizer, direction: Direction
 ) -> None:
+    """Tokenize the pairs into the files that `TokenPairs.open` reads."""
     with (
         (folder / TOKENS_FILE).open("wb") as tokens,
         (folder / LENGTHS_FILE).open("wb") as lengths,
@@ -37,7 +38,7 @@ def write_store(
 def encode_in_chunks(
     pairs: Iterable[tuple[str, str]], tokenizer: Tokenizer, direction: Direction
 ) -> Iterator[TokenPairs]:
-    """Each has its sentences adjoining."""
+    """Tokenize the pairs, and yield them in chunks that have no gaps between their sentences."""
     encode = partial(_encode_pairs, tokenizer=tokenizer, direction=direction)
     return map_on_all_cores(encode, in_chunks(pairs, ENCODED_AT_ONCE))
 
@@ -45,7 +46,7 @@ def encode_in_chunks(
 def _encode_pairs(pairs: Sequence[tuple[str, str]], tokenizer: Tokenizer, direction: Direction) -> TokenPairs:
     sources, targets = zip(*pairs, strict=True)
     encode_targets = _encode_by_word if tokenizer.is_word_by_word else _encode_whole
-    encode_sources = _encode_whole if tokenizer.tags else encode_targets  # only a source's first word has a tag
+    encode_sources = _encode_whole if tokenizer.tags else encode_targets  # Only a source's first word has a tag.
     source_ids, source_lengths = encode_sources(sources, partial(tokenizer.encode_source, direction=direction))
     target_ids, target_lengths = encode_targets(targets, tokenizer.encode_target)
 
@@ -63,10 +64,10 @@ def _encode_whole(texts: Sequence[str], encode: Encode) -> Encoded:
 
 
 def _encode_by_word(texts: Sequence[str], encode: Encode) -> Encoded:
-    """A word that comes many times is cut into pieces once."""
+    """Encode each distinct word once, and build the sentences from the results."""
     words = " ".join(texts).split(" ")
     number_of: dict[str, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(number_of.__getitem__, words), np.int32)  # which distinct word stands in each place
+    numbers = np.fromiter(map(number_of.__getitem__, words), np.int32)  # The number of the distinct word at each place.
     ids, lengths = _encode_whole(list(number_of), encode)
     starts = np.cumsum(lengths) - lengths
     word_counts = np.array([text.count(" ") + 1 for text in texts])

@@ -1,4 +1,4 @@
-"""WMT's test sets: SGML until 2020, with a file for each side, and XML since, with all sides in one."""
+"""Reading WMT's test sets: SGML until 2020, with a file for each side, and XML since, with all sides in one file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport, text_of
 from mt.text.languages import matching_labels
 
-Key = tuple[str, str]  # the ids of a document and of a segment in it
+Key = tuple[str, str]  # The ids of a document and of a segment in it.
 
 _OPENING_CHARACTERS = 2048
 _PROLOG = r"\s*(?:<[?!][^>]*>\s*)*"
@@ -28,7 +28,7 @@ class Side:
     """The source, one translator's references, or one system's output."""
 
     role: str
-    """src, ref or hyp."""
+    """The kind of side: src, ref or hyp."""
     language: str
     author: str
     texts: dict[Key, str] = field(default_factory=dict)
@@ -41,31 +41,32 @@ class Side:
         self.lines[key] = line
 
     def in_order_of(self, keys: Sequence[Key], name: str) -> list[str]:
+        """Return the texts of these segments. Raise an error if one is missing."""
         for document, segment in keys:
             if (document, segment) not in self.texts:
-                raise MtError(f"{name} lacks segment {segment} of document {document}. Is it of the same test set?")
+                raise MtError(f"{name} lacks segment {segment} of document {document}. Is it from the same test set?")
         return [self.texts[key] for key in keys]
 
 
 def is_wmt(head: bytes) -> bool:
-    start = head[: 4 * _OPENING_CHARACTERS].replace(b"\0", b"").decode("ascii", "ignore")  # in any encoding
+    start = head[: 4 * _OPENING_CHARACTERS].replace(b"\0", b"").decode("ascii", "ignore")  # This works in any encoding.
     return bool(_SGML.match(start) or _XML.match(start))
 
 
 def read_sides(text: str, name: str) -> list[Side]:
-    """There is at least one."""
+    """Return all sides of a file. Raise an error if there is none."""
     sides = _sgml_sides(text, name) if _SGML.match(text) else _xml_sides(text, name)
     if not sides:
-        raise MtError(f"{name} is empty of segments.")
+        raise MtError(f"{name} is empty: it has no segments.")
     return sides
 
 
 def _sgml_sides(text: str, name: str) -> list[Side]:
-    """It is no XML: a bare & or < is text. As in sacreBLEU, entities are left for the tokenizer."""
+    """Read the sides of an SGML file. A bare & or < is text. As in sacreBLEU, entities are left for the tokenizer."""
     sides: dict[tuple[str, str], Side] = {}
     role = ""
-    of_set: dict[str, str] = {}
-    of_document: dict[str, str] = {}
+    set_attributes: dict[str, str] = {}
+    document_attributes: dict[str, str] = {}
     opened = None
     line = 1
     position = 0
@@ -77,16 +78,16 @@ def _sgml_sides(text: str, name: str) -> list[Side]:
             raise MtError(f"{name}, line {line}: a <seg> and its </seg> do not match up. Repair that line.")
         if kind in _ROLE_OF_SET:
             role = _ROLE_OF_SET[kind]
-            of_set = _attributes(tag)
+            set_attributes = _attributes(tag)
         elif kind == "doc":
-            of_document = _attributes(tag)
+            document_attributes = _attributes(tag)
         elif opened is None:
             opened = tag
         else:
-            author = of_set.get("refid") or of_document.get("sysid") or of_set.get("sysid", "")
-            language = of_set.get("srclang" if role == "src" else "trglang", "")
+            author = set_attributes.get("refid") or document_attributes.get("sysid") or set_attributes.get("sysid", "")
+            language = set_attributes.get("srclang" if role == "src" else "trglang", "")
             side = sides.setdefault((role, author), Side(role, language.replace("any", ""), author))
-            key = (of_document.get("docid", ""), _attributes(opened).get("id", ""))
+            key = (document_attributes.get("docid", ""), _attributes(opened).get("id", ""))
             side.add(key, text[opened.end() : tag.start()], line, name)
             opened = None
     if opened is not None:
@@ -101,7 +102,7 @@ def _attributes(tag: re.Match[str]) -> dict[str, str]:
 def _xml_sides(text: str, name: str) -> list[Side]:
     sides: dict[tuple[str, str, str], Side] = {}
     for document in xml.read_tree(text, name).iter("doc"):
-        if document.get("testsuite"):  # no part of the scored set
+        if document.get("testsuite"):  # A test suite is not part of the scored set.
             continue
         for part in document.iterchildren("src", "ref", "hyp"):
             author = "" if part.tag == "src" else part.get("translator") or part.get("system", "")
@@ -114,18 +115,18 @@ def _xml_sides(text: str, name: str) -> list[Side]:
 
 
 def sides_in(sides: Sequence[Side], language: str, roles: Sequence[str], name: str) -> list[Side]:
-    """Those in the language that have the first of the roles which any has. There is at least one."""
+    """Return the sides in the language, for the first of `roles` that has any. Raise an error if none has."""
     fitting = [side for side in sides if not (language and side.language) or matching_labels(language, [side.language])]
     for role in roles:
         found = [side for side in fitting if side.role == role]
         if found:
             return found
-    held = listed([f"{side.role} {side.language}".strip() for side in sides])
-    raise MissingLanguageError(f"{name} has no {roles[0]} text in {language or 'any language'}. It has: {held}.")
+    present = listed([f"{side.role} {side.language}".strip() for side in sides])
+    raise MissingLanguageError(f"{name} has no {roles[0]} text in {language or 'any language'}. It has: {present}.")
 
 
 def source_and_references(files: Sequence[Input], options: ReadOptions, report: ReadReport) -> tuple[Side, list[Side]]:
-    """From one file, or from the source's and the references'. Either direction can be read."""
+    """Read one file, or a source file and a reference file. Either direction can be read."""
     sides = []
     for file in files:
         if not is_wmt(file.head()):
@@ -137,11 +138,11 @@ def source_and_references(files: Sequence[Input], options: ReadOptions, report: 
 
 
 def wmt_pairs(files: Sequence[Input], options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """With the first reference."""
+    """Pair each source segment with its first reference."""
     report.format = "WMT test set"
     source, (reference, *_) = source_and_references(files, options, report)
     name = "::".join(file.name for file in files)
-    if len(files) == 2:  # each must have all of the other's segments
+    if len(files) == 2:  # Each file must have all segments of the other.
         source.in_order_of(list(reference.texts), files[0].name)
         reference.in_order_of(list(source.texts), files[1].name)
     for key, text in source.texts.items():

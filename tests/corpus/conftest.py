@@ -20,7 +20,7 @@ def write(tmp_path, monkeypatch):
 
 @pytest.fixture
 def survey(write):
-    """The JSON report of `mt data`, with the pairs that it wrote under "pairs"."""
+    """Run `mt data`, and return its JSON report with the pairs that it wrote under "pairs"."""
 
     def survey(data, *options, s="en", t="de"):
         done = run_mt("data", data, "-s", s, "-t", t, "--json", "-o", "clean.out", *options)
@@ -33,7 +33,7 @@ def survey(write):
 
 @pytest.fixture
 def refusal(write):
-    """The message with which `mt data` refuses."""
+    """Run `mt data`, check that it fails, and return its message."""
 
     def refusal(data, *options, s="en", t="de"):
         done = run_mt("data", data, "-s", s, "-t", t, "-o", "refused.out", *options)

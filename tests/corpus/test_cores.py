@@ -1,4 +1,4 @@
-"""Preparing a corpus on several cores, and word by word, against the plain ways."""
+"""Preparing a corpus on several cores, or word by word, gives the same result as the simple way."""
 
 import subprocess
 import sys

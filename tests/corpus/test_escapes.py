@@ -27,7 +27,7 @@ def tsv(pairs):
 
 
 @pytest.mark.parametrize("data", ["c", "c.tsv", "c.jsonl"])
-def test_escapes_are_read_once_as_their_signs(data, write, survey):
+def test_escapes_are_read_once_as_their_characters(data, write, survey):
     write("c.en", "\n".join(en for en, _ in ESCAPED)), write("c.de", "\n".join(de for _, de in ESCAPED))
     write("c.tsv", tsv(ESCAPED))
     write("c.jsonl", "\n".join(json.dumps({"en": en, "de": de}) for en, de in ESCAPED))
@@ -52,7 +52,7 @@ def test_a_stray_escape_stays(write, survey):
     assert (report["pairs"], report["notices"], report["warnings"]) == (pairs, [], [])
 
 
-def test_escapes_among_bare_signs_are_in_doubt(write, survey):
+def test_escapes_among_bare_quotes_stay_and_give_a_warning(write, survey):
     report = survey(write("c.tsv", tsv([ESCAPED[0], PLAIN[0]])))
     assert report["pairs"] == [ESCAPED[0], PLAIN[0]]
     assert "escapes" in report["warnings"][0]

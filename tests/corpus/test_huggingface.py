@@ -32,7 +32,7 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def dataset(write, pairs):
-    """A data set with two configs of `translation` columns, of which de-en has all three splits."""
+    """Write a data set with two configs of `translation` columns, of which de-en has all three splits."""
     splits = {"train": pairs[:2], "validation": pairs[2:3], "test": pairs[3:]}
     for split, rows in splits.items():
         lines = (json.dumps({"translation": {"de": de, "en": en}}) for en, de in rows)

@@ -1,4 +1,4 @@
-"""Files that are no corpus are named as what they are, and the names that corpora have are read."""
+"""A file that is not a corpus is refused with its kind named, and the usual file names of corpora are accepted."""
 
 import gzip
 import io
@@ -53,11 +53,11 @@ def test_another_kind_is_named_alone_and_as_either_side(name, content, words, wr
 
 
 @pytest.mark.parametrize("suffix", ["po", "tmx", "jsonl", "csv"])
-def test_a_file_with_both_languages_is_no_side(suffix, write, refusal):
+def test_a_file_with_both_languages_cannot_be_one_side(suffix, write, refusal):
     assert "give it alone" in refusal(f"{write(f'en.{suffix}', 'Yes')}::{write(f'de.{suffix}', 'Ja')}")
 
 
-def test_a_workbook_is_no_side(write, refusal):
+def test_a_workbook_cannot_be_one_side(write, refusal):
     assert "Give plain text" in refusal(f"{write('a.txt', zipped({'xl/workbook.xml': ''}))}::{write('b.txt', 'Ja')}")
 
 

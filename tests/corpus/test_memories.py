@@ -39,7 +39,7 @@ def test_inline_codes_do_not_leak(write, survey):
     ]
 
 
-def test_two_varieties_are_a_question(write, survey, refusal):
+def test_two_varieties_need_a_choice(write, survey, refusal):
     write("one.tmx", tmx({"en-US": "color", "en-GB": "colour", "de": "Farbe"}))
     write("two.tmx", tmx({"en-US": "truck", "de": "Laster"}, {"en-GB": "lorry", "de": "Laster"}))
     assert "en-US, en-GB" in refusal("one.tmx") and "en-US, en-GB" in refusal("two.tmx")

@@ -23,7 +23,7 @@ def test_a_second_header_orders_the_rows_below_it(write, survey, pairs, names):
     assert survey(write("c.tsv", table(("en", "de"), *pairs[:2], names, pairs[2][::-1])))["pairs"] == pairs[:3]
 
 
-def test_a_second_header_for_other_languages_draws_a_warning(write, survey, pairs):
+def test_a_second_header_for_other_languages_gives_a_warning(write, survey, pairs):
     report = survey(write("c.tsv", table(("en", "de"), *pairs, ("en", "fr"), ("Good day.", "Bonjour."))))
     assert "line 6, looks like a header for other languages" in report["warnings"][0]
 
@@ -101,8 +101,8 @@ def test_unreviewed_machine_output_is_not_training_data(write, survey, content):
     assert (report["pairs"], sum(report["skipped"].values())) == ([("Yes", "Ja")], 1)
 
 
-def test_a_dictionary_draws_no_warning_of_misalignment(write, survey):
-    """Its phrases have lengths that agree, and its single words do not."""
+def test_a_dictionary_gives_no_warning_of_misalignment(write, survey):
+    """The lengths of phrases agree between the languages, but the lengths of single words do not."""
     draw = random.Random(0)
     phrases = list(zip(sample_lines("train.en")[:600], sample_lines("train.de"), strict=False))
     words = [tuple("".join(draw.choices("abcdefg", k=draw.randint(3, 12))) for _ in "st") for _ in range(600)]

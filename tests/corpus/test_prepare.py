@@ -33,7 +33,7 @@ def numbered(count):
     return [(f"Sentence {number}", f"Satz {number}") for number in range(count)]
 
 
-FAULTY = {
+BAD_PAIRS = {
     "empty": ("Alone", " "),
     "duplicates": ("Sentence  0", "Satz 0"),
     "copies": ("Click here", "Click here"),
@@ -43,16 +43,16 @@ FAULTY = {
 }
 
 
-@pytest.mark.parametrize("off", [None, *FAULTY])
+@pytest.mark.parametrize("off", [None, *BAD_PAIRS])
 def test_each_rule_drops_its_pair_and_can_be_turned_off(off, write):
     write("a.tsv", tsv(numbered(3)))
-    write("b.tsv", tsv(FAULTY.values()))
+    write("b.tsv", tsv(BAD_PAIRS.values()))
     write("valid.tsv", "Checked\tKontrolliert\nHalf\t\n")
     write("test.tsv", " Tested \tGetestet\n")
     rules = CleaningSettings(**({off: False} if off else {}))
     corpus = prepare("a.tsv", "b.tsv", valid="valid.tsv", test="test.tsv", rules=rules)
     dropped = [json.loads(line) for line in corpus.dropped_file.read_bytes().splitlines()]
-    expected = [(reason, "b.tsv", line) for line, reason in enumerate(FAULTY, 1) if reason != off]
+    expected = [(reason, "b.tsv", line) for line, reason in enumerate(BAD_PAIRS, 1) if reason != off]
     assert [(row["reason"], row["file"], row["line"]) for row in dropped] == [("empty", "valid.tsv", 2), *expected]
     assert corpus.size == len(list(corpus.pairs())) == 3 + bool(off)
     assert (corpus.valid, corpus.test) == ([("Checked", "Kontrolliert")], [(" Tested ", "Getestet")])
@@ -61,7 +61,7 @@ def test_each_rule_drops_its_pair_and_can_be_turned_off(off, write):
 
 
 def test_a_pair_that_is_dropped_later_keeps_its_file_and_line(write):
-    write("a.tsv", tsv([FAULTY["empty"], *numbered(2)]))
+    write("a.tsv", tsv([BAD_PAIRS["empty"], *numbered(2)]))
     write("b.tsv", tsv(numbered(4)))
     prepare("a.tsv", "b.tsv", valid=write("valid.tsv", "Yes\tJa"))
     (corpus,) = Corpora.open(Path("prepared").rename("moved")).parallel
@@ -104,7 +104,7 @@ def test_the_ratio_is_fair_to_dense_scripts_and_short_phrases(write, survey):
 
 
 def test_mt_data_reports_and_takes_a_rule_off(write, survey):
-    write("c.tsv", tsv([*numbered(3), FAULTY["copies"]]))
+    write("c.tsv", tsv([*numbered(3), BAD_PAIRS["copies"]]))
     assert survey("c.tsv", "--set", "cleaning.copies=false")["kept"] == 4
     assert survey("c.tsv")["lengths"]["source"][:3] == [0, 3, 0]
     shown = run_mt("data", "c.tsv", "-s", "en", "-t", "de").stdout
@@ -145,13 +145,13 @@ def test_the_digest_follows_the_text_and_the_fingerprint_follows_the_files(write
 
 
 def sentences(count):
-    """Pairs whose lengths agree about as well as real ones do."""
+    """Make pairs whose lengths agree about as well as real ones do."""
     draw = random.Random(0)
     sizes = [round(draw.lognormvariate(4, 0.35)) for _ in range(count)]
     return ["a" * size for size in sizes], ["b" * round(size * draw.lognormvariate(0.15, 0.14)) for size in sizes]
 
 
-def test_a_slipped_line_is_found_and_an_intact_corpus_is_left_in_peace(write, survey):
+def test_shifted_lines_are_found_and_a_correct_corpus_gets_no_warning(write, survey):
     def warnings(sources, targets):
         write("c.en", "\n".join(sources))
         write("c.de", "\n".join(targets))
@@ -164,9 +164,9 @@ def test_a_slipped_line_is_found_and_an_intact_corpus_is_left_in_peace(write, su
     sources, targets = sentences(4000)
     assert warnings(sources, targets) == []
     assert warnings(*zip(*sorted(zip(sources, targets, strict=True)), strict=True)) == []
-    slipped = sources[:1000] + sources[1001:], targets[:1500] + targets[1501:]
-    assert lines(*slipped) == pytest.approx([1000, 1500], abs=20)
-    assert "source seems to lack a line" in warnings(*slipped)[0]
+    shifted = sources[:1000] + sources[1001:], targets[:1500] + targets[1501:]
+    assert lines(*shifted) == pytest.approx([1000, 1500], abs=20)
+    assert "source seems to lack a line" in warnings(*shifted)[0]
     assert lines(sources[:2000] + sources[2077:], targets[:-77]) == pytest.approx([2000], abs=250)
     assert "stop matching" in "".join(prepare("c").messages)
 
@@ -179,13 +179,13 @@ def test_a_slipped_line_is_found_and_an_intact_corpus_is_left_in_peace(write, su
         ("zh", "ja", ("我喜欢喝茶", "私はお茶が好きです")),
     ],
 )
-def test_swapped_sides_draw_a_warning(s, t, row, write, survey):
+def test_swapped_sides_give_a_warning(s, t, row, write, survey):
     assert survey(write("c.tsv", tsv([row])), s=s, t=t)["warnings"] == []
     assert "look swapped" in survey("c.tsv", s=t, t=s)["warnings"][0]
     assert survey("c.tsv", s=t, t="src")["warnings"] == []
 
 
-def test_garbled_text_draws_a_warning(write, survey, pairs):
+def test_garbled_text_gives_a_warning(write, survey, pairs):
     report = survey(write("c.tsv", tsv(pairs).encode().decode("cp1252")))
     assert "look garbled" in report["warnings"][0]
     assert survey(write("c.tsv", "NO\tNÃO\nThe apple\tA maçã é\n"), t="pt")["warnings"] == []

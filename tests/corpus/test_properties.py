@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import openpyxl
@@ -12,7 +13,7 @@ import polib
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mt.corpus.cleaning import normalise
@@ -68,7 +69,7 @@ def parallel_zip(rows):
 
 TMX_UNIT = '<tu><tuv xml:lang="en"><seg>%s</seg></tuv><tuv xml:lang="de"><seg>%s</seg></tuv></tu>'
 SIDES = "<source>%s</source><target>%s</target>"
-# Each format's writer, and the characters that it cannot hold.
+# Each format's writer, and the characters that it cannot contain.
 FORMATS = {
     "parallel.zip": (parallel_zip, "\n"),
     "plain.tsv": (lambda rows: "".join(f"{en}\t{de}\n" for en, de in [("en", "de"), *rows]).encode(), '\t\n"'),
@@ -104,26 +105,50 @@ def test_any_text_comes_back(name, rows, write):
 @given(edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), st.binary(max_size=4)), min_size=1, max_size=3))
 def test_a_damaged_file_gives_pairs_or_an_error(name, edits, write, pairs):
     content = bytearray(FORMATS[name][0](pairs))
+    assert pairs_or_none(write(name, bytes(content))) == pairs
     for place, removed, inserted in edits:
         start = int(place * len(content))
         content[start : start + removed] = inserted
-    check_pairs_or_error(write(name, bytes(content)))
+    assert pairs_or_none(write(name, bytes(content))) != []
+
+
+BYTES = st.binary(max_size=60) | st.lists(TRICKY | st.sampled_from([*"[]{}:a1\r\0", "en", "de"])).map("".join).map(
+    str.encode
+)
+# No file in these formats is as simple as BYTES, so the only right answer is an error.
+NEVER_VALID = ("parallel.zip", "c.xlsx", "c.parquet", "c.tmx", "one.xlf", "two.xlf", "c.po")
 
 
 @settings(max_examples=150)
-@given(
-    st.sampled_from([*FORMATS, "c.txt"]),
-    st.binary(max_size=60) | st.lists(TRICKY | st.sampled_from([*"[]{}:a1\r\0", "en", "de"])).map("".join),
-)
+@given(st.sampled_from([*FORMATS, "c.txt"]), BYTES)
 def test_any_bytes_give_pairs_or_an_error(write, name, content):
-    check_pairs_or_error(write(name, content))
+    found = pairs_or_none(write(name, content))
+    assert found is None if name in NEVER_VALID else found != []
 
 
-def check_pairs_or_error(name):
+@settings(max_examples=150)
+@given(BYTES | TEXTS.map(str.encode))
+@example(b"Ja")
+@example(b"\\x")
+@example(b"\xff")
+def test_any_bytes_in_a_record_are_read_if_and_only_if_they_are_valid(write, pairs, text):
+    """The standard library decides what is valid JSON in UTF-8."""
+    record = b'{"en": "Yes, it is.", "de": "So %b"}' % text
     try:
-        assert report_corpus(name, EN_DE, CleaningSettings()).kept > 0
+        expected = [*pairs, ("Yes, it is.", normalise(json.loads(record.decode())["de"]))]
+    except ValueError:
+        expected = None
+    assert pairs_or_none(write("c.jsonl", FORMATS["c.jsonl"][0](pairs) + b"\n" + record)) == expected
+
+
+def pairs_or_none(name):
+    """Return the pairs that `mt data` keeps, or None if it refuses with a message that names the file."""
+    try:
+        report_corpus(name, EN_DE, CleaningSettings(ratio=False), Path("kept.jsonl"))
     except MtError as error:
         assert name in str(error)
+        return None
+    return [tuple(json.loads(line).values()) for line in Path("kept.jsonl").read_bytes().splitlines()]
 
 
 @given(st.text(st.characters() | st.sampled_from("\ufdd0\ufeff\t\r\n\x85\u2028\u0308 a")))

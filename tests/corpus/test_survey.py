@@ -86,7 +86,7 @@ def test_tables_in_one_folder_are_told_apart_by_their_names(write):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (table("en", "de", header=False), "does not say which languages it holds: it could be en-de or en-fr"),
+        (table("en", "de", header=False), "does not say which languages it contains: it could be en-de or en-fr"),
         (table("en", "de"), "has no pairs with fr. It has: en-de"),
         (table("es", "it"), "none of the directions en-de, en-fr"),
     ],

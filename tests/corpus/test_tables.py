@@ -82,7 +82,7 @@ def test_the_columns_option(write, survey, refusal, pairs):
     assert "two columns" in refusal("c.tsv", "--columns", "1")
 
 
-def test_other_languages_and_two_varieties_are_questions(write, survey, refusal):
+def test_other_languages_and_two_varieties_are_refused(write, survey, refusal):
     assert "it, pt" in refusal(write("a.csv", "it,pt\nCiao,Olá\n"))
     assert "no column for de" in refusal(write("b.csv", "English,French\nYes,Oui\n"))
     assert "en-US, en-GB" in refusal(write("c.csv", "en-US,en-GB,de\ncolor,colour,Farbe\n"))

@@ -1,4 +1,4 @@
-"""What the names of a table's columns mean, and which two of them hold the pairs."""
+"""Understanding the names of a table's columns, and choosing the two columns that contain the pairs."""
 
 import re
 from collections.abc import Sequence
@@ -18,14 +18,14 @@ ROLES = {
     TARGET: {*TARGET_CODES, "translation", "translated", "output", "reference", "msgstr"},
 }
 ANY_ROLE = ROLES[SOURCE] | ROLES[TARGET]
-ID_NAMES = ("key", "id", "string id", "name", "context", "msgctxt")  # the likeliest first
-SELDOM_LANGUAGES = ("id", "to", "mt")  # as names of columns, these are seldom Indonesian, Tongan and Maltese
-FILLERS = {"text", "texts", "sentence", "sentences", "segment", "phrase", "string", "word", "words", "content"}
+ID_NAMES = ("key", "id", "string id", "name", "context", "msgctxt")  # The most likely name is first.
+UNLIKELY_LANGUAGES = ("id", "to", "mt")  # As column names, these rarely mean Indonesian, Tongan and Maltese.
+FILLER_WORDS = {"text", "texts", "sentence", "sentences", "segment", "phrase", "string", "word", "words", "content"}
 
-ROWS_BEFORE_A_HEADER = 6  # with it
-MAX_LABEL_LENGTH = 60  # anything longer is a cell of text
-MAX_NUMBER_DIGITS = 5  # more than any table has columns
-CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+HEADER_SEARCH_ROWS = 6  # The header and the title rows above it.
+MAX_LABEL_LENGTH = 60  # A longer cell is text, and not a column's name.
+MAX_NUMBER_DIGITS = 5  # No table has so many columns.
+CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 WORD = re.compile(r"[^\s_:()\[\]-]+")
 
 
@@ -34,7 +34,7 @@ def count_filled(cells: Sequence[str]) -> int:
 
 
 def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tuple[int, int]:
-    """The source's and the target's place among columns that are known to have names."""
+    """Return the index of the source column and of the target column. `where` names the header in messages."""
     limits.check_columns(where, count_filled(names))
     given = options.given_columns
     if given:
@@ -57,12 +57,15 @@ def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tup
     source = candidates[SOURCE][0]
     target = candidates[TARGET][0]
     if source == target:
-        raise MtError(f"{where}: both sides would be the same column of {present}. Name two with --columns SRC,TGT.")
+        raise MtError(
+            f"{where}: the source and the target would be the same column. Its columns are: {present}. "
+            "Name two with --columns SRC,TGT."
+        )
     return source, target
 
 
 def id_column(names: Sequence[str], taken: Sequence[int]) -> int | None:
-    """The one that names each row."""
+    """Return the index of the column that identifies each row, or None."""
     plain = {
         name.strip().casefold().replace("_", " "): column for column, name in enumerate(names) if column not in taken
     }
@@ -70,16 +73,18 @@ def id_column(names: Sequence[str], taken: Sequence[int]) -> int | None:
 
 
 def language_of(name: str) -> str:
-    """The language that a column's name plainly states. It is empty for any other name."""
+    """Return the language that a column's name clearly states, or an empty string."""
     label = _language_label(name)
-    return label if is_common_language(label) and label.casefold() not in SELDOM_LANGUAGES else ""
+    return label if is_common_language(label) and label.casefold() not in UNLIKELY_LANGUAGES else ""
 
 
 def may_have_header(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether one of the first rows has several cells, of which one names a language or a side."""
-    for cells in rows[:ROWS_BEFORE_A_HEADER]:
+    """Tell whether one of the first rows has several cells, of which one names a language or a side."""
+    for cells in rows[:HEADER_SEARCH_ROWS]:
         named = [
-            cell for cell in cells if is_common_language(_language_label(cell)) or ANY_ROLE & set(_telling_words(cell))
+            cell
+            for cell in cells
+            if is_common_language(_language_label(cell)) or ANY_ROLE & set(_significant_words(cell))
         ]
         if len(cells) > 1 and named and all(map(_is_label, cells)):
             return True
@@ -87,12 +92,12 @@ def may_have_header(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def has_given_names(options: ReadOptions) -> bool:
-    """Whether --columns has a name, which only a header can answer to, and not just numbers."""
+    """Tell whether --columns has a name and not only numbers. The table then needs a header."""
     return not all(wanted.isdecimal() for wanted in options.given_columns)
 
 
 def is_header(cells: Sequence[str], options: ReadOptions) -> bool:
-    """Whether the row names both of the columns that are wanted."""
+    """Tell whether the row names both of the wanted columns."""
     if has_given_names(options):
         return all(_columns_for_option(cells, wanted) for wanted in options.given_columns)
     sources, targets = _candidates(cells, options.languages)
@@ -106,13 +111,13 @@ def names_both_languages(cells: Sequence[str], options: ReadOptions) -> bool:
 
 
 def usual_labels(options: ReadOptions) -> set[str]:
-    """The commonest ways in which a header writes the two languages."""
+    """Return the most common ways in which a header writes the two languages."""
     names = {name for code in options.languages if code for name in names_of(code)}
     return {spelling(name) for name in names for spelling in (str, str.lower, str.upper, str.title)}
 
 
 def is_header_of_another_pair(cells: tuple[str, str], names: Sequence[str]) -> bool:
-    """Whether one cell is among a header's names, and the other names a language in the same way."""
+    """Tell whether one cell is among a header's names, and the other cell names another language in the same style."""
     known = [cell for cell in cells if cell in names]
     others = [cell for cell in cells if cell not in names]
     if len(known) != 1 or not is_common_language(others[0]):
@@ -122,17 +127,17 @@ def is_header_of_another_pair(cells: tuple[str, str], names: Sequence[str]) -> b
 
 
 def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:
-    """Whether a first row is a header, though it does not have both of the languages wanted."""
+    """Tell whether a first row is a header, although it does not have both of the wanted languages."""
     wanted = set()
     for code in options.languages:
         wanted.update(_columns_in_language(cells, code))
-    if len(wanted) > 1:  # a glossary's entry, such as "English, Englisch"
+    if len(wanted) > 1:  # This is a glossary entry, such as "English, Englisch".
         return False
     if wanted and all(_is_label(cell) for cell in cells):
         return True
     languages = set()
     for _, cell in _filled(cells):
-        if cell.strip().casefold() == "id":  # which is seldom Indonesian
+        if cell.strip().casefold() == "id":  # This rarely means Indonesian.
             continue
         label = _language_label(cell)
         if is_common_language(label):
@@ -141,15 +146,15 @@ def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:
 
 
 def _candidates(names: Sequence[str], languages: Sequence[str]) -> list[list[int]]:
-    """For each side, the columns that are named after its language, or else after its role."""
+    """Return, for each side, the columns that are named after its language, or else after its role."""
     by_language = [_columns_in_language(names, code) for code in languages]
     for side, other in OTHER_SIDE.items():
-        if len(by_language[other]) == 1 and len(by_language[side]) > 1:  # `en` beside `en-GB`
+        if len(by_language[other]) == 1 and len(by_language[side]) > 1:  # For example, `en` also matches `en-GB`.
             by_language[side] = [column for column in by_language[side] if column not in by_language[other]]
     candidates = []
     for side, other in OTHER_SIDE.items():
         columns = by_language[side] or _columns_with_role(names, side)
-        if not columns and by_language[other]:  # `Source,German`, read from German
+        if not columns and by_language[other]:  # For example, `Source,German` is read with German as the source.
             columns = _columns_with_role(names, other)
         candidates.append(columns)
     return candidates
@@ -158,23 +163,26 @@ def _candidates(names: Sequence[str], languages: Sequence[str]) -> list[list[int
 def _columns_in_language(names: Sequence[str], code: str) -> list[int]:
     if not code:
         return []
-    # A code of the user's own, which is no language, matches where it is spelled the same.
+    # A code that the user invented matches a name that is spelled exactly the same.
     labels = {column: code if name.strip() == code else _language_label(name) for column, name in _filled(names)}
     matching = set(matching_labels(code, filter(None, labels.values())))
     return [column for column, label in labels.items() if label in matching]
 
 
 def _filled(names: Sequence[str]) -> list[tuple[int, str]]:
-    """With their columns. Only these have a limit, as a spreadsheet may save any number of empty ones."""
+    """Return the cells that are not blank, each with its index.
+
+    Only these count towards the limit on columns, because a spreadsheet may save any number of empty cells.
+    """
     return [(column, name) for column, name in enumerate(names) if name and not name.isspace()]
 
 
 def _columns_with_role(names: Sequence[str], side: int) -> list[int]:
-    """Those that are called `source`, `Source text` or `source.text`, as against `source_id`."""
+    """Return the columns with a name such as `source`, `Source text` or `source.text`, but not `source_id`."""
     plainly_named = []
     loosely_named = []
     for column, name in _filled(names):
-        words = _telling_words(name)
+        words = _significant_words(name)
         if not words or words[0] not in ROLES[side] or not ANY_ROLE.issuperset(words):
             continue
         if words[0] in SOURCE_CODES + TARGET_CODES:
@@ -185,7 +193,7 @@ def _columns_with_role(names: Sequence[str], side: int) -> list[int]:
 
 
 def _columns_for_option(names: Sequence[str], wanted: str) -> list[int]:
-    """The columns that one half of --columns may mean. The closest spelling wins."""
+    """Return the columns that one half of --columns may mean. The closest spelling wins."""
     if wanted.isdecimal():
         if len(wanted) <= MAX_NUMBER_DIGITS and 1 <= int(wanted) <= len(names):
             return [int(wanted) - 1]
@@ -206,24 +214,24 @@ def _last_part(nested_name: str) -> str:
 
 
 def _is_label(cell: str) -> bool:
-    """Whether it could be a column's name, as against a sentence."""
+    """Tell whether the cell could be a column's name, and is not a sentence."""
     return len(cell) <= MAX_LABEL_LENGTH and not cell.rstrip().endswith((".", "!", "?"))
 
 
-def _telling_words(name: str) -> list[str]:
-    """The words of a column's name, less the likes of `text`. Of a nested name, the last part that has any."""
+def _significant_words(name: str) -> list[str]:
+    """Return the words of a column's name, without filler words. In a nested name, use the last part that has any."""
     if not _is_label(name):
         return []
     for part in reversed(name.split(".")):
-        words = WORD.findall(CAMEL_CASE_JOINT.sub(" ", part).casefold())
-        telling = [word for word in words if word not in FILLERS]
-        if telling:
-            return telling
+        words = WORD.findall(CAMEL_CASE_BOUNDARY.sub(" ", part).casefold())
+        significant = [word for word in words if word not in FILLER_WORDS]
+        if significant:
+            return significant
     return []
 
 
 def _language_label(name: str) -> str:
-    """The part of a column's name that may be a language: `de` in `text_de`, `Target (de)` and `translation.de`."""
+    """Return the part of a name that may be a language: `de` in `text_de`, `Target (de)` and `translation.de`."""
     if _is_label(name) and language_named(name):
         return name.strip()
-    return "-".join(word for word in _telling_words(name) if word not in ANY_ROLE)
+    return "-".join(word for word in _significant_words(name) if word not in ANY_ROLE)

@@ -1,6 +1,7 @@
-"""TSV and CSV: finding the separator, and whether quotes are syntax or text.
+"""Reading TSV and CSV: finding the separator, and deciding whether quotes are syntax or text.
 
-General sniffers do not serve here. Sentences are full of commas and quotes, which they take for the table's own.
+`csv.Sniffer` and CleverCSV are not used, because they fail on ordinary tables of sentences, whose text is full of
+commas and quotes.
 """
 
 import csv
@@ -18,32 +19,34 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport, lines_of
 from mt.formats.tables.pairs import SAMPLE_ROWS, USUAL_TITLE_ROWS, Row, find_header, table_pairs
 
 TAB = "\t"
-ALIGNER_SEPARATOR = " ||| "  # as word aligners read
+ALIGNER_SEPARATOR = " ||| "  # Word aligners read this format.
 CSV_SEPARATORS = (";", ",", "|")
 SEPARATORS = (TAB, ALIGNER_SEPARATOR, *CSV_SEPARATORS)
 EXCEL_HINT = re.compile(r'"?sep=(?P<separator>[^\w\s"]|\t)"?[\s,;]*')
 MAX_SAMPLE_CHARACTERS = 4_000_000
 
-# Regularity is about the share of lines that a separator splits into the same number of cells.
+# For `_regularity`.
 MIN_REGULARITY = 0.7
-MIN_REGULARITY_OF_CSV = 0.4  # the name says that it is a table
-TITLE_WEIGHT = 0.25  # how much a title row counts against a separator
-RARE_SEPARATOR_BONUS = 2  # running text has no tabs, so they need to split only half of the lines
-PROSE_SHARE = 0.9  # of commas with a space after them, from which they are punctuation
-PROSE_PENALTY = 0.05  # enough to break a tie
+MIN_REGULARITY_OF_CSV = 0.4  # The suffix .csv already says that the file is a table.
+TITLE_WEIGHT = 0.25  # A title row counts this much against a separator.
+RARE_SEPARATOR_BONUS = 2  # Prose has no tabs, so a tab needs to split only half as many lines.
+PROSE_SHARE = 0.9  # If this share of the commas has a space after it, they are punctuation.
+PROSE_PENALTY = 0.05  # This is only enough to break a tie.
 
-TSV_CELL = re.compile(r'(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t\n"]*+))[\t\n]')
+TSV_CELL = re.compile(r'(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<unquoted>[^\t\n"]*+))[\t\n]')
 QUOTE_SAMPLE_LINES = 2000
-MAX_CELL_LINES = 20  # of a quoted cell that the end of the sample may cut through
+MAX_CELL_LINES = 20  # The end of the sample may cut through a quoted cell of up to this many lines.
 MAX_UNQUOTED_TITLE_LINES = 3
-MIN_CELLS_QUOTED_FOR_COMMAS = 4  # fewer may well be quotations
+MIN_CELLS_QUOTED_FOR_COMMAS = 4  # Fewer quoted cells may be quotations in the text.
 
 
 class Dialect(NamedTuple):
+    """How a file separates and quotes its cells."""
+
     separator: str
     has_quoting: bool
     has_hint: bool
-    """Its first line names the separator, for Excel."""
+    """Whether the first line names the separator for Excel, as in `sep=;`."""
 
     def rows(self, lines: Iterable[str], name: str) -> Iterator[Row]:
         rows = _quoted_rows(lines, self.separator, name) if self.has_quoting else _plain_rows(lines, self.separator)
@@ -74,7 +77,7 @@ def find_dialect(file: Input, options: ReadOptions, report: ReadReport) -> Diale
 
 
 def _sample(lines: Iterable[str], count: int) -> list[str]:
-    """The first lines that are not blank."""
+    """Return the first lines that are not blank."""
     sample = []
     size = 0
     for line in lines:
@@ -92,8 +95,8 @@ def _plain_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def _quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = True) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))  # the module has no limit for one reader
-    ended = (line.replace("\r", " ") + "\n" for line in lines)  # the parser takes a stray CR for a line end
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))  # The limit cannot be set for one reader only.
+    ended = (line.replace("\r", " ") + "\n" for line in lines)  # The parser takes a stray CR for a line end.
     reader = csv.reader(ended, delimiter=separator, strict=strict, skipinitialspace=separator != TAB)
     first_line = 1
     try:
@@ -108,25 +111,21 @@ def _quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool =
 
 
 def _find_separator(sample: Sequence[str], file: Input, options: ReadOptions) -> str:
-    """The one that reveals the highest header, or else the one that makes the most regular table."""
+    """Choose the separator that gives the earliest header, or else the one that makes the most regular table."""
     text = "\n".join(sample)
     is_named_csv = file.suffix == ".csv"
+    trials = {separator: _trial_rows(sample, separator, file.name) for separator in SEPARATORS if separator in text}
     header_lines = {}
-    regularities = {}
-    for separator in SEPARATORS:
-        if separator not in text:
-            continue
-        rows = _trial_rows(sample, separator, file.name)
-        header = find_header(rows, options)
-        if header:
+    for separator, rows in trials.items():
+        if header := find_header(rows, options):
             header_lines[separator] = header[0]
-        regularities[separator] = _regularity(rows, separator, text, is_named_csv)
     if header_lines:
         return min(header_lines, key=lambda separator: header_lines[separator])
+    regularities = {separator: _regularity(rows, separator, text, is_named_csv) for separator, rows in trials.items()}
     needed = MIN_REGULARITY_OF_CSV if is_named_csv else MIN_REGULARITY
     if max(regularities.values(), default=0) < needed:
         raise MtError(
-            f"{file.name} does not hold two languages: its lines are not split into columns by tabs, commas or "
+            f"{file.name} does not contain two languages: its lines are not split into columns by tabs, commas or "
             "semicolons. For one file for each language, give their prefix (train for train.en and train.de) or "
             "both names (a.txt::b.txt)."
         )
@@ -134,7 +133,7 @@ def _find_separator(sample: Sequence[str], file: Input, options: ReadOptions) ->
 
 
 def _trial_rows(sample: Sequence[str], separator: str, name: str) -> list[Row]:
-    """The rows that a separator would give, as far as they can be parsed."""
+    """Return the rows that a separator would give, as far as they can be parsed."""
     if separator not in CSV_SEPARATORS:
         return list(_plain_rows(sample, separator))
     rows: list[Row] = []
@@ -144,6 +143,7 @@ def _trial_rows(sample: Sequence[str], separator: str, name: str) -> list[Row]:
 
 
 def _regularity(rows: Sequence[Row], separator: str, text: str, is_named_csv: bool) -> float:
+    """Score a separator by the share of lines that it splits into the same number of cells."""
     all_widths = [len(cells) for _, cells in rows]
     body = list(dropwhile(lambda width: width < 2, all_widths))
     titles = len(rows) - len(body)
@@ -153,7 +153,7 @@ def _regularity(rows: Sequence[Row], separator: str, text: str, is_named_csv: bo
     widths = Counter(width for width in body if width > 1)
     if separator not in CSV_SEPARATORS:
         return RARE_SEPARATOR_BONUS * widths.total() / row_count
-    # In running text a comma has a space after it. As a separator, it seldom has.
+    # In prose, a comma has a space after it. A separator rarely does.
     prose_share = text.count(separator + " ") / text.count(separator)
     if prose_share > PROSE_SHARE and separator != "|" and not is_named_csv:
         return 0
@@ -161,28 +161,31 @@ def _regularity(rows: Sequence[Row], separator: str, text: str, is_named_csv: bo
 
 
 def _is_quoted_export(lines: Iterator[str]) -> bool:
-    """Whether a spreadsheet put the quotes in a TSV file. It quotes a whole cell, and only for a reason."""
+    """Tell whether a spreadsheet put the quotes into a TSV file.
+
+    A spreadsheet quotes only whole cells. It quotes either all of them, or those that contain a special character.
+    """
     lines_before, sample = _sample_from_first_quote(lines)
     text = "".join(line + "\n" for line in sample)
-    quoted, bare, rest = _parse_tsv_cells(text)
+    quoted, unquoted, rest = _parse_tsv_cells(text)
     is_cut_by_sample = len(sample) == QUOTE_SAMPLE_LINES and rest.count("\n") < MAX_CELL_LINES
     if not quoted or (rest and not is_cut_by_sample):
         return False
     if any("\n" in cell for cell in quoted):
         has_whole_rows = len({line.count(TAB) for line in sample}) == 1
-        is_quotation_over_two_rows = has_whole_rows and '""' not in text and bool(bare)
+        is_quotation_over_two_rows = has_whole_rows and '""' not in text and bool(unquoted)
         return not is_quotation_over_two_rows
     if any('""' in cell or TAB in cell for cell in quoted):
         return True
     has_only_titles_before = lines_before <= MAX_UNQUOTED_TITLE_LINES and lines_before < len(sample)
-    if not bare and has_only_titles_before:  # every cell is quoted
+    if not unquoted and has_only_titles_before:  # Every cell is quoted.
         return True
-    is_quoted_for_commas = all("," in cell for cell in quoted) and not any("," in cell for cell in bare)
+    is_quoted_for_commas = all("," in cell for cell in quoted) and not any("," in cell for cell in unquoted)
     return is_quoted_for_commas and len(quoted) >= MIN_CELLS_QUOTED_FOR_COMMAS
 
 
 def _sample_from_first_quote(lines: Iterator[str]) -> tuple[int, list[str]]:
-    """How many lines come before the first that has a quote, and a sample that starts with that one."""
+    """Return the number of lines before the first line with a quote, and a sample that starts with that line."""
     for lines_before, line in enumerate(lines):
         if '"' in line:
             return lines_before, _sample(chain([line], lines), QUOTE_SAMPLE_LINES)
@@ -190,16 +193,16 @@ def _sample_from_first_quote(lines: Iterator[str]) -> tuple[int, list[str]]:
 
 
 def _parse_tsv_cells(text: str) -> tuple[list[str], list[str], str]:
-    """The cells in quotes, the cells of text without, and the rest from the first quote that is out of place."""
+    """Return the quoted cells, the unquoted text cells, and the rest of the text from the first misplaced quote."""
     quoted: list[str] = []
-    bare: list[str] = []
+    unquoted: list[str] = []
     position = 0
     while True:
         cell = TSV_CELL.match(text, position)
         if cell is None:
-            return quoted, bare, text[position:]
+            return quoted, unquoted, text[position:]
         if cell["quoted"] is not None:
             quoted.append(cell["quoted"])
-        elif cell["bare"] and not cell["bare"].isdecimal():  # a number is never quoted
-            bare.append(cell["bare"])
+        elif cell["unquoted"] and not cell["unquoted"].isdecimal():  # A number is never quoted.
+            unquoted.append(cell["unquoted"])
         position = cell.end()

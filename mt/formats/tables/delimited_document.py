@@ -20,11 +20,11 @@ class DelimitedDocument(TextDocument):
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
         text = decode_document(content, name, options.encoding)
         is_converted = b"\0" not in content and text.encode() != content.replace(codecs.BOM_UTF8, b"")
-        super().__init__(codecs.BOM_UTF8 if is_converted else content, text, [])  # Excel needs the mark to read UTF-8
+        super().__init__(codecs.BOM_UTF8 if is_converted else content, text, [])  # Excel needs a BOM to read UTF-8.
         plain = Input.of_bytes(name, whole_lines([text], name).replace("\0", " ").encode())
         try:
             self._dialect = find_dialect(plain, replace(options, encoding="utf-8"), ReadReport())
-        except MtError:  # it has no columns at all
+        except MtError:  # The file has no columns at all.
             raise no_header(name, options) from None
         rows = list(self._dialect.rows(LINE_END.split(text), name))
         gaps = find_gaps(rows, name, options, is_delimited=True)
@@ -42,24 +42,25 @@ class DelimitedDocument(TextDocument):
         )
 
     def _edit(self, gap: Gap, translation: str) -> Edit:
-        """A row that ends early gets the separators that it lacks."""
+        """Return the edit that fills one cell. A row that ends early gets the missing separators."""
         separator = self._dialect.separator
         cell = self._cell_at(self._starts[gap.line - 1])
         for column in range(gap.column):
             if not self._text.startswith(separator, cell.end()):
-                return Edit(cell.end(), cell.end(), [separator * (gap.column - column), self._written(translation, "")])
+                return Edit(cell.end(), cell.end(), [separator * (gap.column - column), self._as_cell(translation, "")])
             cell = self._cell_at(cell.end() + len(separator))
-        return Edit(*cell.span(), [self._written(translation, cell[0])])
+        return Edit(*cell.span(), [self._as_cell(translation, cell[0])])
 
     def _cell_at(self, position: int) -> re.Match[str]:
         cell = self._cell.match(self._text, position)
         assert cell is not None
         return cell
 
-    def _written(self, translation: str, empty_cell: str) -> str:
+    def _as_cell(self, translation: str, empty_cell: str) -> str:
+        """Spell a translation as a cell of this file, with quotes if it needs them."""
         separator = self._dialect.separator
         text = without_formula(translation)
         if not self._dialect.has_quoting:
             return LINE_END.sub(" ", text).replace(separator, " ")
-        needs_quotes = '"' in empty_cell or text.startswith(" ") or any(sign in text for sign in (separator, *'"\r\n'))
+        needs_quotes = '"' in empty_cell or text.startswith(" ") or any(mark in text for mark in (separator, *'"\r\n'))
         return '"' + text.replace('"', '""') + '"' if needs_quotes or INNER_FORMULA.search(text) else text

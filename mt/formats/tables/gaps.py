@@ -1,4 +1,4 @@
-"""The empty cells in a table's target column."""
+"""Finding the empty cells in a table's target column, which translating will fill."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,14 +12,16 @@ from mt.formats.tables.pairs import Row, find_header
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
 
-# What a spreadsheet takes for a formula, and what it rightly takes for a number.
+# A spreadsheet takes a cell that starts like this for a formula, unless the whole cell is a number.
 FORMULA_START = r"\s*+[=+@＝＋－＠-]|[\t\r]"
 _FORMULA = re.compile(rf"(?![-+]?[\d.,]++%?\Z)(?:{FORMULA_START})")
-# Where a formula would start if a spreadsheet split a cell at another separator than the file's. ";-)" is none.
+# Where a formula would start if a spreadsheet split a cell at a different separator. ";-)" is not a formula.
 INNER_FORMULA = re.compile(r'(?<=[,;\t\r\n])(?="?(?:[=＝]|[+@＋－＠-]{1,3}[\w("]))')
 
 
 class Gap(NamedTuple):
+    """An empty target cell, with the source text and the id of its row."""
+
     line: int
     column: int
     source: str
@@ -27,7 +29,7 @@ class Gap(NamedTuple):
 
 
 def find_gaps(rows: Sequence[Row], name: str, options: ReadOptions, *, is_delimited: bool) -> Iterator[Gap] | None:
-    """None if no header names both columns."""
+    """Return the empty target cells, or None if no header names both columns."""
     header = find_header(rows, options)
     if header is None:
         return None
@@ -35,7 +37,7 @@ def find_gaps(rows: Sequence[Row], name: str, options: ReadOptions, *, is_delimi
 
 
 def _gaps(rows: Sequence[Row], name: str, options: ReadOptions, is_delimited: bool) -> Iterator[Gap]:
-    """The first row is a header. Joined tables may have more."""
+    """Yield the empty target cells. The first row is a header, and joined tables may have further headers."""
     labels = columns.usual_labels(options)
     for index, (line, cells) in enumerate(rows):
         if index == 0 or (not labels.isdisjoint(cells) and columns.names_both_languages(cells, options)):
@@ -48,7 +50,7 @@ def _gaps(rows: Sequence[Row], name: str, options: ReadOptions, is_delimited: bo
             continue
         padded = [*cells, *[""] * (width - len(cells))]
         is_empty = is_blank(padded[target])
-        # The end of a source that was cut at a separator would pass for its translation.
+        # If a source was cut at a separator, its second part would look like the translation.
         if is_delimited and len(cells) > width and (not is_empty or any(map(str.strip, cells[width:]))):
             raise MtError(
                 f"{name}, line {line}, has {len(cells)} cells where the header has {width}. A separator in the text "
@@ -59,6 +61,7 @@ def _gaps(rows: Sequence[Row], name: str, options: ReadOptions, is_delimited: bo
 
 
 def no_header(name: str, options: ReadOptions) -> UnfillableError:
+    """Return the error for a table that has no column to fill."""
     source, target = options.given_columns or options.languages
     return UnfillableError(
         f"{name} has no header with a column for {source or 'the source'} and one for {target or 'the target'}. Add "
@@ -67,4 +70,5 @@ def no_header(name: str, options: ReadOptions) -> UnfillableError:
 
 
 def without_formula(cell: str) -> str:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -1,7 +1,7 @@
-"""JSON and JSON Lines.
+"""Reading JSON and JSON Lines.
 
-Values are streamed through the standard parser. ijson would not do: it turns half of a \\u escape into other text
-without an error, refuses the NaN that pandas writes, and gives no line numbers.
+Values are streamed through the standard parser, because ijson silently turns half of a \\u escape into other text,
+refuses the NaN that Python writes for a missing value, and gives no line numbers.
 """
 
 import json
@@ -19,7 +19,8 @@ from mt.formats.tables.records import Record, record_pairs
 
 ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[{\]])")
 BETWEEN_VALUES = re.compile(r"[\s,]*")
-LONGEST_TOKEN = 16  # other than a string. An error this near the end of a piece may only be the cut.
+# No token but a string is longer. An error this near the end of the text may only mean that more must be read.
+LONGEST_TOKEN = 16
 
 
 def json_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
@@ -37,7 +38,7 @@ def json_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterato
 
 
 def _with_distinct_lines(records: Iterable[Record]) -> Iterator[Record]:
-    """Records that share a line are told apart by their place."""
+    """Give each record its own number, even where several records share a line."""
     number = 0
     for line, record in records:
         number = max(line, number + 1)
@@ -45,12 +46,12 @@ def _with_distinct_lines(records: Iterable[Record]) -> Iterator[Record]:
 
 
 class _ValueStream:
-    """The values of JSON Lines, or the items of one large array, one at a time and with their lines."""
+    """Yields the values of JSON Lines, or the items of one large array, each with its line number."""
 
     def __init__(self, pieces: Iterator[str], name: str) -> None:
         self._pieces = pieces
         self._name = name
-        self._decoder = json.JSONDecoder(parse_int=str, parse_float=str)  # numbers stay as written
+        self._decoder = json.JSONDecoder(parse_int=str, parse_float=str)  # Numbers stay as they are written.
         self._text = ""
         self._position = 0
         self._line = 1
@@ -74,7 +75,7 @@ class _ValueStream:
             raise MtError(f"{self._name} is cut off at line {self._line}: its array never ends.")
 
     def _find_value(self) -> bool:
-        """Move past spaces and commas. False at the end of the file."""
+        """Move past spaces and commas. Return False at the end of the file."""
         while True:
             gap = BETWEEN_VALUES.match(self._text, self._position)
             if gap:
@@ -85,7 +86,7 @@ class _ValueStream:
                 return False
 
     def _parse_value(self) -> tuple[Any, int]:
-        """The value that starts here, and where it ends."""
+        """Return the value that starts here, and the position where it ends."""
         while True:
             try:
                 return self._decoder.raw_decode(self._text, self._position)
@@ -101,12 +102,15 @@ class _ValueStream:
                 raise MtError(f"{self._name}, line {self._line}: the JSON is nested too deeply.") from None
 
     def _read_more(self) -> bool:
-        """Read at least as much again as is held, so that a large value is not parsed too often."""
-        held = self._text[self._position :]
-        if len(held) > limits.DOCUMENT:
+        """At least double the text in memory, so that a large value is parsed only a few times.
+
+        Return False at the end of the file.
+        """
+        unparsed = self._text[self._position :]
+        if len(unparsed) > limits.DOCUMENT:
             raise limits.document_too_large(f"{self._name}, line {self._line}: one JSON value")
-        wanted = min(len(held), limits.DOCUMENT - len(held))
-        pieces = [held]
+        wanted = min(len(unparsed), limits.DOCUMENT - len(unparsed))
+        pieces = [unparsed]
         added = 0
         for piece in self._pieces:
             pieces.append(piece)
@@ -123,11 +127,11 @@ class _ValueStream:
 
 
 def _records_in_object(document: dict[str, Any], name: str) -> list[Any]:
-    """The records in a file that is one object. If it has no known shape, it is itself the only record."""
+    """Find the records in a file that is one object. If its shape is unknown, the object is the only record."""
     values = list(document.values())
     tables = [value for value in values if _is_table(value)]
     if len(tables) == 1:  # {"data": [...]}
-        header = document.get("columns")  # as pandas writes
+        header = document.get("columns")  # pandas writes this.
         return [header, *tables[0]] if isinstance(header, list) else tables[0]
     if tables or len(values) < 2:
         return [document]
@@ -146,7 +150,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _records_from_lists(columns: dict[str, list[Any]], name: str) -> list[dict[str, Any]]:
-    """From {"en": [...], "de": [...]}."""
+    """Make records from {"en": [...], "de": [...]}."""
     if len({len(column) for column in columns.values()}) > 1:
         sizes = listed([f"{label} has {len(column)}" for label, column in columns.items()])
         raise MtError(f"{name}: its lists differ in length ({sizes}), so they cannot be paired.")
@@ -155,7 +159,7 @@ def _records_from_lists(columns: dict[str, list[Any]], name: str) -> list[dict[s
 
 
 def _records_from_indexed_columns(columns: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
-    """From {"en": {"0": ...}, "de": {"0": ...}}, as pandas writes."""
+    """Make records from {"en": {"0": ...}, "de": {"0": ...}}, which pandas writes."""
     first_column = next(iter(columns.values()))
     records = []
     for index in first_column:

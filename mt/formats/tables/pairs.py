@@ -1,4 +1,4 @@
-"""Rows of cells to pairs, for any table: it may have title rows, a header, and more than two columns."""
+"""Reading pairs from the rows of any table. It may have title rows, a header, and more than two columns."""
 
 import re
 from collections import Counter
@@ -16,21 +16,23 @@ from mt.formats.tables.columns import count_filled
 from mt.text.direction import Direction
 from mt.text.languages import base_language, matching_labels
 
-Row = tuple[int, Sequence[str]]  # its line, and its cells
+Row = tuple[int, Sequence[str]]  # The row's line number, and its cells.
 
-SAMPLE_ROWS = 200  # from which the layout is found
-MAX_TITLE_ROWS = 20  # how far down a header may be
-USUAL_TITLE_ROWS = 5  # and how far down if it names no languages
-OPTIONAL_COLUMN_ROWS = 10  # a column counts if it is filled in more than one row of this many
+SAMPLE_ROWS = 200  # The layout is found from this many rows.
+MAX_TITLE_ROWS = 20  # A header may be this far down.
+USUAL_TITLE_ROWS = 5  # A header that names no languages may be only this far down.
+OPTIONAL_COLUMN_ROWS = 10  # A column counts if more than one row in this many fills it.
 NUMBER_OR_BLANK = re.compile(r"\s*\d*\s*")
 
 
 class TableLayout(NamedTuple):
+    """The indexes of the columns that are read, and the header that they were found in."""
+
     source: int
     target: int
     header: Row | None
     width: int
-    """A row with more cells than this has a separator in its text."""
+    """The number of columns. A row with more cells has a separator in its text."""
     id: int | None = None
 
     def pair(self, cells: Sequence[str], file: str, line: int) -> Pair:
@@ -43,34 +45,38 @@ class TableLayout(NamedTuple):
 def table_pairs(
     rows: Iterable[Row], name: str, options: ReadOptions, report: ReadReport, separator: str | None = None
 ) -> Iterator[Pair]:
-    """`separator` is what parted the cells of a text file, in which a row can have too many."""
+    """Yield the pairs of a table. `separator` is given for a text file, where a row can have too many cells."""
     filled = (row for row in rows if "".join(row[1]).strip())
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
         return
     layout = _find_layout(sample, name, options, report, separator)
     first_header_line, first_names = layout.header or (0, ())
-    labels = columns.usual_labels(options)  # a row with none of these is spared the test for a header
+    labels = columns.usual_labels(options)  # Only a row with one of these needs the slow test for a header.
     if first_names:
         labels |= {first_names[layout.source], first_names[layout.target]}
     for line, cells in chain(sample, filled):
         pair = layout.pair(cells, name, line)
         if line < first_header_line:
             _skip_title(pair, first_header_line, report)
-        elif layout.header and cells == layout.header[1]:  # joined files repeat their header
+        elif layout.header and cells == layout.header[1]:  # Joined files repeat their header.
             continue
         elif not labels.isdisjoint(cells) and _is_later_header(cells, pair, layout, options, report):
             layout = _layout_below((line, cells), layout, name, options, report)
         elif separator and len(cells) > layout.width and _used_width(cells) > layout.width:
-            _skip_faulty("extra_cells", pair, options, report, cells=_used_width(cells), width=layout.width)
-        elif separator and _swallowed_rows(cells, separator):
-            _skip_faulty("stray_quote", pair, options, report)
+            _skip_bad_row("extra_cells", pair, options, report, cells=_used_width(cells), width=layout.width)
+        elif separator and _has_merged_rows(cells, separator):
+            _skip_bad_row("stray_quote", pair, options, report)
         else:
             yield pair
 
 
 def _skip_title(pair: Pair, header_line: int, report: ReadReport) -> None:
-    """A title fills one cell. A row that fills both columns may be a pair, above a header that was sorted down."""
+    """Skip a row above the header.
+
+    A title fills one cell. A row that fills both columns gets a warning, because sorting may have moved the header
+    below real pairs.
+    """
     if pair.source.strip() and pair.target.strip():
         if not report.skipped["above_header"]:
             report.notify("above_header", file=pair.file, line=pair.line, header_line=header_line)
@@ -80,7 +86,10 @@ def _skip_title(pair: Pair, header_line: int, report: ReadReport) -> None:
 def _is_later_header(
     cells: Sequence[str], pair: Pair, layout: TableLayout, options: ReadOptions, report: ReadReport
 ) -> bool:
-    """One for other languages gets only a warning, as `es,is` may as well be an entry."""
+    """Tell whether a row is a further header for the same languages.
+
+    A header for other languages only gets a warning, because `es,is` may also be an entry of a word list.
+    """
     if options.given_columns and not columns.has_given_names(options):
         return False
     names = layout.header[1] if layout.header else ()
@@ -94,6 +103,7 @@ def _is_later_header(
 
 
 def _layout_below(header: Row, above: TableLayout, name: str, options: ReadOptions, report: ReadReport) -> TableLayout:
+    """Return the layout of the rows below a further header."""
     line, names = header
     source, target = columns.named_columns(names, f"{name}, line {line},", options)
     if above.header is None and (source, target) != (above.source, above.target):
@@ -102,8 +112,8 @@ def _layout_below(header: Row, above: TableLayout, name: str, options: ReadOptio
     return TableLayout(source, target, header, width, columns.id_column(names, (source, target)))
 
 
-def _swallowed_rows(cells: Sequence[str], separator: str) -> bool:
-    """Whether a quotation that runs over several rows was taken for one cell: each of its lines is a whole row."""
+def _has_merged_rows(cells: Sequence[str], separator: str) -> bool:
+    """Tell whether a stray quote has merged several rows into one cell. Each line of that cell is then a whole row."""
     for cell in cells:
         if "\n" in cell and separator in cell:
             lines = cell.strip("\n").split("\n")[:-1]
@@ -114,30 +124,30 @@ def _swallowed_rows(cells: Sequence[str], separator: str) -> bool:
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> Row | None:
-    """The first row that names both of the columns that are wanted."""
+    """Return the first row that names both of the wanted columns, or None."""
     possible = [row for row in rows if 1 < count_filled(row[1]) <= limits.COLUMNS]
     for place, (line, cells) in enumerate(possible[:MAX_TITLE_ROWS]):
         if not columns.is_header(cells, options):
             continue
         if place < USUAL_TITLE_ROWS or options.given_columns or columns.names_both_languages(cells, options):
             return line, cells
-        return None  # far down a word list, "input, output" is an entry
+        return None  # Far down in a word list, "input, output" is an entry.
     return None
 
 
 def _find_layout(
     rows: Sequence[Row], name: str, options: ReadOptions, report: ReadReport, separator: str | None
 ) -> TableLayout:
-    first = _first_row_of_two(rows, name)
+    first = _first_row_with_two_cells(rows, name)
     header = find_header(rows, options)
     if header is None and (columns.has_given_names(options) or columns.names_other_languages(first[1], options)):
-        header = first  # it lacks a column, which `named_columns` will say
+        header = first  # It lacks a column, and `named_columns` will report that.
     first_line = (header or first)[0]
     body = [cells for line, cells in rows if line >= first_line]
     width = len(header[1]) if header else _commonest_width(body)
     if separator is None:
         width = max(map(len, body))
-    elif separator == "\t":  # between commas, wider rows are far likelier to lack quotes
+    elif separator == "\t":  # In a CSV file, a wider row is much more likely to lack quotes.
         width = _width_with_unnamed_columns(body, width, header is not None, name, report)
 
     if header:
@@ -157,8 +167,8 @@ def _find_layout(
     return TableLayout(source, target, None, width)
 
 
-def _first_row_of_two(rows: Sequence[Row], name: str) -> Row:
-    """The first row that is no title: it has text in at least two columns."""
+def _first_row_with_two_cells(rows: Sequence[Row], name: str) -> Row:
+    """Return the first row that is not a title, which means that it has text in at least two columns."""
     for line, cells in rows:
         filled = count_filled(cells)
         if filled > 1:
@@ -168,7 +178,7 @@ def _first_row_of_two(rows: Sequence[Row], name: str) -> Row:
 
 
 def _used_width(cells: Sequence[str]) -> int:
-    """The number of cells, without the blank ones at the end."""
+    """Count the cells, without the blank cells at the end."""
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1
@@ -183,9 +193,12 @@ def _commonest_width(body: Sequence[Sequence[str]]) -> int:
 def _width_with_unnamed_columns(
     body: Sequence[Sequence[str]], width: int, has_header: bool, name: str, report: ReadReport
 ) -> int:
-    """A further column that nearly all rows fill is one. If only some do, they may as well have a tab in their text."""
+    """Return the table's width, including any further columns that nearly all rows fill.
+
+    If only some rows have more cells, those rows may have a tab in their text.
+    """
     widths = sorted(map(_used_width, body[1:] if has_header else body), reverse=True)
-    set_aside = max(len(widths) // OPTIONAL_COLUMN_ROWS, 1)  # the few that may be faulty
+    set_aside = max(len(widths) // OPTIONAL_COLUMN_ROWS, 1)  # The widest few rows may be broken.
     widest = max(widths[set_aside:], default=0)
     narrowest = max(min(widths[: len(widths) - len(widths) // OPTIONAL_COLUMN_ROWS], default=0), 2)
     if widest <= narrowest:
@@ -197,7 +210,7 @@ def _width_with_unnamed_columns(
 
 
 def _first_text_columns(body: Sequence[Sequence[str]], width: int) -> tuple[int, int]:
-    """Columns of nothing but numbers are ids, and are passed over."""
+    """Return the first two columns of text. Columns that contain only numbers are ids, and are skipped."""
     found = []
     filled = {column for cells in body for column, cell in enumerate(cells[:width]) if cell}
     for column in sorted(filled):
@@ -210,16 +223,16 @@ def _first_text_columns(body: Sequence[Sequence[str]], width: int) -> tuple[int,
 
 
 def _is_tatoeba_into_english(name: str, direction: Direction) -> bool:
-    """Tatoeba's exports are named like `deu.txt`, after the language that is not English."""
+    """Tell whether the file is named like a Tatoeba export (`deu.txt`), and English is the target."""
     stem = PurePath(name).name.partition(".")[0]
     if len(stem) != len("deu") or base_language(direction.target) != "en":
         return False
     return bool(matching_labels(direction.source, [stem]))
 
 
-def _skip_faulty(reason: str, pair: Pair, options: ReadOptions, report: ReadReport, **facts: int) -> None:
+def _skip_bad_row(reason: str, pair: Pair, options: ReadOptions, report: ReadReport, **facts: int) -> None:
     notice = Notice(reason, {"file": pair.file, "line": pair.line, **facts})
-    if options.split == "test":  # leaving a sentence out would change the score
+    if options.split == "test":  # Skipping a sentence would change the score.
         raise MtError(notice.text.replace(ROWS_ARE_SKIPPED, ""))
     if not report.skipped[reason]:
         report.notices.append(notice)

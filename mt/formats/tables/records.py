@@ -1,23 +1,50 @@
-"""Records with named fields, flat or nested, to pairs. JSON, Parquet and Hugging Face data sets all give records."""
+"""Reading pairs from records with named fields, flat or nested: Parquet files, JSON and Hugging Face data sets."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
 from mt.errors import MtError
+from mt.files import limits
+from mt.files.inputs import Input
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.tables.columns import named_columns
 from mt.formats.tables.pairs import SAMPLE_ROWS, Row, table_pairs
 from mt.text.characters import SURROGATE
 
-Record = tuple[int, Any]  # its line or row, and its value
-Field = tuple[str, ...]  # the keys that lead to a value
+Record = tuple[int, Any]  # The record's line or row number, and its value.
+Field = tuple[str, ...]  # The keys that lead to a value.
 
-MAX_DEPTH = 4  # of nested fields that are searched for the languages
+BATCH_ROWS = 128  # This is small, because each row may be as long as the limit for a line.
+BUFFER_BYTES = 1 << 20  # Without a buffer, pyarrow reads a whole column of a row group at once.
+MAX_DEPTH = 4  # Nested fields are searched for the languages down to this depth.
+
+
+def parquet_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    import pyarrow
+    import pyarrow.parquet
+
+    report.format = "Parquet"
+    with file.seekable() as stream:
+        try:
+            table = pyarrow.parquet.ParquetFile(stream, buffer_size=BUFFER_BYTES, pre_buffer=False)
+            records = arrow_records(_batches_within_limit(table, file), range(table.metadata.num_rows), report)
+            yield from record_pairs(records, file.name, options, report)
+        except (pyarrow.ArrowException, OSError, ValueError) as error:
+            raise MtError(f"{file.name} is not readable Parquet ({str(error)[:200].strip()}).") from None
+
+
+def arrow_records(batches: Iterable[Any], rows: range, report: ReadReport) -> Iterator[Record]:
+    """Yield the records in Arrow batches. `rows` says which rows of their table the batches contain."""
+    done = 0
+    for batch in batches:
+        yield from enumerate(batch.to_pylist(), rows.start + done + 1)
+        done += batch.num_rows
+        report.set_progress(done / max(len(rows), 1))
 
 
 def record_pairs(records: Iterable[Record], name: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """The first record decides whether all are objects, or all are the rows of a table."""
+    """Yield the pairs of the records. The first record decides whether all are objects, or all are rows of a table."""
     records = iter(records)
     sample = list(islice(records, SAMPLE_ROWS))
     if not sample:
@@ -39,6 +66,17 @@ def record_pairs(records: Iterable[Record], name: str, options: ReadOptions, rep
         yield Pair(source_text, target_text, name, line)
 
 
+def _batches_within_limit(table: Any, file: Input) -> Iterator[Any]:
+    """Yield the batches of a Parquet file, and refuse a file that unpacks to more than the limit."""
+    groups = [table.metadata.row_group(number) for number in range(table.num_row_groups)]
+    limits.check_unpacked(file.name, file.size, sum(group.total_byte_size for group in groups))
+    unpacked_size = 0  # A repeated value is stored once, so the sizes in the index can be too small.
+    for batch in table.iter_batches(BATCH_ROWS, use_threads=False):
+        unpacked_size += batch.nbytes
+        limits.check_unpacked(file.name, file.size, unpacked_size)
+        yield batch
+
+
 def _not_a_record(name: str, line: int) -> MtError:
     return MtError(f'{name}, line {line}: expected a record such as {{"source": "...", "target": "..."}}.')
 
@@ -51,13 +89,13 @@ def _rows(records: Iterable[Record], name: str) -> Iterator[Row]:
 
 
 def _fields_in(sample: Iterable[Record], name: str) -> list[Field]:
-    """Every field that any of the records has, in order of appearance."""
+    """Return every field that any of the records has, in order of appearance."""
     found: dict[Field, None] = {}
     for line, record in sample:
         if not isinstance(record, dict):
             raise _not_a_record(name, line)
         found.update(dict.fromkeys(_fields_of(record)))
-    parents = {field[:-1] for field in found}  # an object looks like a field in a record where it is null
+    parents = {field[:-1] for field in found}  # An object looks like a plain field in a record where it is null.
     return [field for field in found if field not in parents]
 
 
@@ -92,8 +130,10 @@ def _as_text(value: Any, name: str, line: int) -> str:
         except UnicodeDecodeError:
             raise MtError(f"{name}, line {line}: the text is not UTF-8. Export the data again as text.") from None
     if isinstance(value, list | dict):
-        raise MtError(f"{name}, line {line}: a list or an object stands where one text should. Give one pair a record.")
-    if value is None or value != value:  # NaN, which differs from itself, is how pandas writes a missing text
+        raise MtError(
+            f"{name}, line {line}: there is a list or an object instead of a text. Put one pair in each record."
+        )
+    if value is None or value != value:  # pandas writes a missing text as NaN, which differs from itself.
         return ""
     if isinstance(value, bool):
         return str(value).lower()

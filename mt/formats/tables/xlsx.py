@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading Excel workbooks."""
 
 import re
 import warnings
@@ -13,10 +13,10 @@ from mt.files.inputs import Input
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.tables.pairs import SAMPLE_ROWS, Row, find_header, table_pairs
 
-WORKBOOK_MEMBER = "xl/workbook.xml"  # which tells a workbook from any other zip
-EXCEL_ROWS = 1 << 20  # the most that a sheet can have
-EXCEL_DIGITS = 15  # that it shows of a number
-ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # how a workbook stores a CR
+WORKBOOK_MEMBER = "xl/workbook.xml"  # A zip that contains this file is a workbook.
+EXCEL_ROWS = 1 << 20  # A sheet cannot have more rows.
+EXCEL_DIGITS = 15  # Excel shows this many digits of a number.
+ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # A workbook stores a CR in this way.
 
 
 def workbook_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
@@ -27,14 +27,14 @@ def workbook_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Ite
 
 @contextmanager
 def open_sheets(file: Input) -> Iterator[list[Any]]:
-    """Those that are not hidden."""
+    """Open the sheets that are not hidden, or all sheets if every one is hidden."""
     import openpyxl
 
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and the like, which are not read
+    warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles and other parts that are not read.
     with file.seekable() as stream:
         try:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-        except Exception as error:  # openpyxl lets through whatever its parsers raise
+        except Exception as error:  # openpyxl passes on any exception of its parsers.
             raise _damaged(file, error) from None
         with closing(book):
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -42,13 +42,13 @@ def open_sheets(file: Input) -> Iterator[list[Any]]:
 
 
 def _sheet_pairs(sheets: list[Any], file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """From every sheet that has the header, or else from the first that has two columns."""
+    """Yield the pairs of every sheet that has the header, or else of the first sheet that has two columns."""
     heights = {}
     tables = []
     with_header = []
     for sheet in sheets:
         heights[sheet] = sheet.max_row or EXCEL_ROWS
-        sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+        sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
         sample = list(islice(sheet_rows(sheet, file), SAMPLE_ROWS))
         if any(len(cells) - cells.count("") > 1 for _, cells in sample):
             tables.append(sheet)
@@ -80,9 +80,9 @@ def sheet_rows(sheet: Any, file: Input) -> Iterator[Row]:
 
 
 def _cell_text(cell: Any) -> str:
-    """The cell as the user sees it."""
+    """Return the text of the cell as the user sees it."""
     value = cell.value
-    if value is None or cell.data_type == "e":  # a failed formula translates nothing
+    if value is None or cell.data_type == "e":  # A formula with an error is not a translation.
         return ""
     if isinstance(value, str):
         return ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), value)
@@ -99,6 +99,6 @@ def _number_text(value: float, number_format: str) -> str:
     if number_format.endswith("%"):
         return f"{value * 100:.{EXCEL_DIGITS}g}%"
     text = f"{value:.{EXCEL_DIGITS}g}"
-    if set(number_format) == {"0"}:  # the format 000 shows 7 as 007
+    if set(number_format) == {"0"}:  # The format 000 shows 7 as 007.
         return text.zfill(len(number_format))
     return text

@@ -20,6 +20,8 @@ _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4
 
 
 class _Place(NamedTuple):
+    """A cell to fill, with its row and the part of the package that contains its sheet."""
+
     part: str
     row: xml.Element
     gap: Gap
@@ -34,7 +36,7 @@ class XlsxDocument:
         parts = self._parts_by_title()
         with open_sheets(file) as sheets:
             for sheet in sheets:
-                tree = self._package.tree(parts[sheet.title])  # first, as it is read within the limits
+                tree = self._package.tree(parts[sheet.title])  # This comes first, because it checks the limits.
                 sheet.reset_dimensions()
                 gaps = find_gaps(list(sheet_rows(sheet, file)), f"{name} [{sheet.title}]", options, is_delimited=False)
                 if gaps is not None:
@@ -54,7 +56,7 @@ class XlsxDocument:
         return parts
 
     def _add_places(self, part: str, gaps: list[Gap]) -> None:
-        """A cell with a formula is not empty, and one that is merged into another is never shown."""
+        """Record the gaps to fill. A cell with a formula is not empty, and a cell merged into another is not shown."""
         tree = self._trees[part]
         rows = {}
         line = 0
@@ -72,7 +74,7 @@ class XlsxDocument:
         for (_, row, gap), translation in zip(self._places, translations, strict=True):
             cell = _cell_for(row, gap)
             del cell[:]
-            cell.set("t", "inlineStr")  # text, whatever it begins with
+            cell.set("t", "inlineStr")  # This keeps it text, even if it starts like a formula.
             text = xml.new_child(xml.new_child(cell, "is"), "t", {xml.XML_SPACE: "preserve"})
             text.text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", translation.segment.text)
         return self._package.write({place.part: self._trees[place.part] for place in self._places})
@@ -97,7 +99,7 @@ def _merged_into_others(gaps: list[Gap], sheet: xml.Tree) -> set[tuple[int, int]
 
 
 def _cells_of(row: xml.Element) -> dict[int, xml.Element]:
-    """By their columns, from 0. A cell need not say which is its own."""
+    """Return a row's cells by column index, from 0. A cell that states no column follows the cell before it."""
     from openpyxl.utils.cell import coordinate_to_tuple
 
     cells = {}
@@ -109,6 +111,7 @@ def _cells_of(row: xml.Element) -> dict[int, xml.Element]:
 
 
 def _cell_for(row: xml.Element, gap: Gap) -> xml.Element:
+    """Return the cell of a gap, and create it if the row does not have it."""
     from openpyxl.utils.cell import get_column_letter
 
     cells = _cells_of(row)
@@ -118,5 +121,5 @@ def _cell_for(row: xml.Element, gap: Gap) -> xml.Element:
         etree.QName(etree.QName(row).namespace, "c"), r=f"{get_column_letter(gap.column + 1)}{gap.line}"
     )
     row.insert(sum(column < gap.column for column in cells), cell)
-    row.attrib.pop("spans", None)  # a hint of which columns the row has
+    row.attrib.pop("spans", None)  # This optional list of the columns is now out of date.
     return cell
