@@ -159,7 +159,7 @@ def with_decoding_flags(command: Callable[..., None]) -> Callable[..., None]:
     Typer reads a command's options from its signature, so the flags take the place of `options` in that signature.
     """
     flags = inspect.signature(DecodingFlags).parameters
-    parameters = []
+    parameters: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():
         parameters += flags.values() if parameter.name == "options" else [parameter]
 
