@@ -239,4 +239,4 @@ def dropped_line(reason: str, pair: Pair) -> bytes:
         "target": normalise(pair.target),
     }
     text = json.dumps(record, ensure_ascii=False)
-    return text.encode(errors="backslashreplace") + b"\n"  # A file's name may not be valid UTF-8.
+    return text.encode(errors="backslashreplace") + b"\n"  # A file's name might not be valid UTF-8.

@@ -150,7 +150,7 @@ def _cached_config(name: str, revision: str | None, config: str | None, directio
     if names and not config:
         config = _choose_config(name, names, direction)
     usual_cache = Path(datasets.config.HF_DATASETS_CACHE)
-    splits = {}
+    splits: dict[str, Callable[[], Table]] = {}
     for folder in [usual_cache, *sorted(usual_cache.glob(f"{SPLITS_FOLDER}/*"))]:
         with _offline(datasets), suppress(ConnectionError, ValueError):  # This cache does not have the config.
             builder = datasets.load_dataset_builder(name, config, cache_dir=str(folder))

@@ -69,7 +69,7 @@ _PDF = f"a PDF. {_ALIGN}"
 _SUBTITLES = f"a subtitle file, whose lines do not match those of another language. {_ALIGN}"
 _WEB_PAGE = f"an HTML page. {_ALIGN}"
 _RTF = f"an RTF document. {_ALIGN}"
-_SCRIPTURE = "scripture in USFM or its XML forms. Save its verses as a text file for each language, one on each line"
+_SCRIPTURE = "scripture in USFM or its XML forms. Save a text file for each language, with one verse on each line"
 _GETTEXT = "a compiled gettext file. Give its PO file, which msgunfmt can write"
 _QT = "a Qt translation file, or TypeScript code. Convert a Qt file to XLIFF or PO with lconvert"
 

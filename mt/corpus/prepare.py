@@ -140,9 +140,8 @@ class _Draft:
         valid = self.given_valid + list(map(split_row, self.train.rows(self.train.statuses == HELD_OUT)))
         self._write_all_dropped(self.train)
         self.train.save_origins(self._folder / ORIGINS_FILE)
-        valid = [
-            pair for pair in valid if all(pair)
-        ]  # With the rule `empty` off, a held-out pair may have an empty side.
+        # With the rule `empty` off, a held-out pair may have an empty side.
+        valid = [pair for pair in valid if all(pair)]
         digest.update(json.dumps(valid).encode())
         corpus = Corpus(
             folder=self._folder,

@@ -182,9 +182,8 @@ def _samples(pairs: PairFilter) -> list[Sample]:
     samples = []
     for number, (source, target) in pairs.numbered_pairs(is_wanted):
         _, line = pairs.origin(number)
-        samples.append(
-            Sample(line=line, source=source, target=target, dropped=REASON_OF_STATUS.get(pairs.statuses[number]))
-        )
+        reason = REASON_OF_STATUS.get(pairs.statuses[number])
+        samples.append(Sample(line=line, source=source, target=target, dropped=reason))
     return sorted(samples, key=lambda sample: sample["dropped"] is not None)
 
 

@@ -81,14 +81,13 @@ def language_of(name: str) -> str:
 def may_have_header(rows: Sequence[Sequence[str]]) -> bool:
     """Tell whether one of the first rows has several cells, of which one names a language or a side."""
     for cells in rows[:HEADER_SEARCH_ROWS]:
-        named = [
-            cell
-            for cell in cells
-            if is_common_language(_language_label(cell)) or ANY_ROLE & set(_significant_words(cell))
-        ]
-        if len(cells) > 1 and named and all(map(_is_label, cells)):
+        if len(cells) > 1 and any(map(_names_language_or_side, cells)) and all(map(_is_label, cells)):
             return True
     return False
+
+
+def _names_language_or_side(cell: str) -> bool:
+    return is_common_language(_language_label(cell)) or not ANY_ROLE.isdisjoint(_significant_words(cell))
 
 
 def has_given_names(options: ReadOptions) -> bool:

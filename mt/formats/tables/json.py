@@ -19,7 +19,7 @@ from mt.formats.tables.records import Record, record_pairs
 
 ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[{\]])")
 BETWEEN_VALUES = re.compile(r"[\s,]*")
-# No token but a string is longer. An error this near the end of the text may only mean that more must be read.
+# Only a string can be longer. An error this near the end of the text may only mean that more must be read.
 LONGEST_TOKEN = 16
 
 
