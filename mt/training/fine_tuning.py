@@ -4,7 +4,9 @@ The parent is the model of --init-from or, for a student, the teacher with fewer
 parent's architecture, and can only add markers, such as language tags, to its tokenizer.
 """
 
-from dataclasses import replace
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -14,6 +16,7 @@ from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.schema import DecodingSettings, ModelSettings, Settings
+from mt.storage.ctranslate2.load import WEIGHTS as CTRANSLATE2_WEIGHTS
 from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.storage.weights import build_transformer, stored_weights
@@ -29,13 +32,36 @@ STUDENT_DECODER_LAYERS = 2  # fewer layers save little, because the output layer
 STUDENT_DECODING = DecodingSettings(beam=1)  # a student learns what its teacher's search found, so greedy is enough
 
 
-def load_parent(asked: Settings) -> Model | None:
-    """Return the model whose weights the run starts from, or None to train from scratch."""
-    if asked.training.init_from:
-        return load_model(asked.training.init_from)
-    if asked.training.teacher:
-        return student_of(load_model(asked.training.teacher), asked)
-    return None
+@dataclass
+class GivenModels:
+    """The models that --init-from and --teacher name. Each is loaded only once, and only if it is needed."""
+
+    settings: Settings
+    digests: dict[str, str] = field(default_factory=dict)
+    """The digest of each model's weights when the run first loaded it, by the model's name."""
+
+    @cached_property
+    def teacher(self) -> Model:
+        return self._load(str(self.settings.training.teacher))
+
+    @cached_property
+    def parent(self) -> Model | None:
+        """Return the model whose weights the run starts from, or None to train from scratch."""
+        training = self.settings.training
+        if training.init_from:
+            return self.teacher if training.init_from == training.teacher else self._load(training.init_from)
+        return student_of(self.teacher, self.settings) if training.teacher else None
+
+    def _load(self, name: str) -> Model:
+        """Load a model, unless it has been replaced. The run would then mix the results of two different models."""
+        model = load_model(name)
+        digest = _digest_of_weights(model)
+        if self.digests.setdefault(name, digest) != digest:
+            raise MtError(
+                f"The model {name} has changed since this run started, and the run still needs it. "
+                "Put the earlier model back, or give -o a new folder to train with the new model."
+            )
+        return model
 
 
 def inherit(asked: Settings, parent: Model) -> Settings:
@@ -129,6 +155,17 @@ def require_directions(teacher: Model, name: str, directions: list[Direction]) -
                 f"The teacher {name} translates {_describe(known)}, and not {_describe([direction])}. "
                 "Choose its languages with -s and -t, or give another --teacher."
             ) from None
+
+
+def _digest_of_weights(model: Model) -> str:
+    if isinstance(model.weights, Path):
+        with (model.weights / CTRANSLATE2_WEIGHTS).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for member in model.members:
+        for _, tensor in sorted(stored_weights(member).items()):
+            digest.update(tensor.contiguous().numpy().data)
+    return digest.hexdigest()
 
 
 def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int) -> None:

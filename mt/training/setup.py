@@ -14,8 +14,9 @@ from mt.storage.model import Model
 from mt.text.direction import SOURCE, TARGET, Direction, only_language
 from mt.text.typography import without_rare_forms
 from mt.tokenizers.base import SYNTHETIC, Tokenizer, tag_of
+from mt.training.batches.loader import can_edit_words
 from mt.training.data import learn_tokenizer, save_dropped
-from mt.training.fine_tuning import config_with_vocabulary, lacks_a_language
+from mt.training.fine_tuning import GivenModels, config_with_vocabulary, lacks_a_language
 from mt.training.mixture import Mixture, trained_directions
 from mt.training.plan.recipe import CorpusStats, plan_recipe
 from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
@@ -33,9 +34,10 @@ MOST_UNKNOWN_SHARE = 0.005  # about one <unk> in every ten sentences
 
 
 def create_run(
-    folder: Path, asked: Settings, settings: Settings, corpora: Corpora, parent: Model | None, device: torch.device
+    folder: Path, asked: Settings, settings: Settings, corpora: Corpora, models: GivenModels, device: torch.device
 ) -> Run:
     """Create a run in `folder`. `settings` are the `asked` settings, plus those that a parent or a teacher decides."""
+    parent = models.parent
     if parent:
         tokenizer = parent.tokenizer
     else:
@@ -55,6 +57,8 @@ def create_run(
         config = transformer_config(settings.model, tokenizer)
     if asked.decoding.model_fields_set:  # the user chose how to decode, so there is nothing to tune
         settings = settings.filled({"training.tuning_pairs": 0})
+    if not can_edit_words(tokenizer):
+        settings = settings.filled({"training.copying": 0})
     settings = plan_recipe(settings, config, _corpus_stats(corpora, mixture, tokenizer, parent), device)
 
     description = ModelDescription(
@@ -67,7 +71,13 @@ def create_run(
         source_characters=sample.source_characters(),
         doubled_pieces=sample.doubled_pieces(),
     )
-    manifest = RunManifest(data_digest=corpora.digest, data=record_data(asked), asked=asked, settings=settings)
+    manifest = RunManifest(
+        data_digest=corpora.digest,
+        data=record_data(asked),
+        model_digests=models.digests,
+        asked=asked,
+        settings=settings,
+    )
     run = Run.create(folder, manifest, description.with_directions(corpora.directions), tokenizer)
     too_long = save_dropped(folder, corpora, mixture.tokenized)
     if too_long:

@@ -46,7 +46,7 @@ def show_validation(result: ValidationResult, state: TrainingState, validator: V
     scores = validator.describe(result.bleu, result.chrf)
     best = " (best so far)" if result == state.best else ""
     say(f"{when}, after {duration(elapsed)}: validation loss {result.loss:.3f}, {scores}{best}")
-    if result.directions and len(result.directions) > 1:
+    if len(result.directions) > 1:
         for direction, own in result.directions.items():
             say(f"  {direction}: loss {own.loss:.3f}, {validator.describe(own.bleu, own.chrf)}")
 
@@ -77,9 +77,7 @@ def show_result(run: Run, validator: Validator, final: FinalScores) -> None:
 def show_finished(run: Run, step: int) -> None:
     folder = run.folder
     choice = _direction_options(run.description.directions[0], run.description) if run.description.directions else []
-    say(
-        f"{folder} has already finished, at step {step:,}. For more training, raise --steps, --epochs or --minutes."
-    )
+    say(f"{folder} has already finished, at step {step:,}. For more training, raise --steps, --epochs or --minutes.")
     say(f"Next, try:\n  {_command('translate', folder, *choice, ANY_TEXT)}")
 
 
@@ -158,11 +156,10 @@ def _show_scores(title: str, scores: ScoreSets, validator: Validator) -> None:
 
 
 def _warn_if_no_better_than_copying(run: Run, validator: Validator, final: FinalScores) -> None:
-    best = run.best
     copying = validator.score_copying(final.tuning_pairs or validator.pairs)
     weak = []
     for direction, copied in copying.items():
-        greedy = (best.directions or {}).get(str(direction), best)
+        greedy = run.best.directions[str(direction)]
         chrf = final.tuned[direction].chrf if final.tuned else greedy.chrf
         if chrf <= copied.chrf:
             weak.append(f"{direction}: chrF {chrf:.1f}, and {copied.chrf:.1f} for copying")

@@ -23,10 +23,10 @@ from mt.engines.torch_engine import TorchEngine
 from mt.files.writing import write_atomic
 from mt.settings.plan import Plan
 from mt.settings.schema import CleaningSettings
-from mt.storage.loading import load_model
 from mt.text.direction import Direction
 from mt.tokenizers.base import SYNTHETIC, Tokenizer
 from mt.training import distributed
+from mt.training.fine_tuning import GivenModels
 from mt.training.plan.costs import TEACHER_TIME_SHARE
 from mt.training.run.checkpoint import TrainingState
 from mt.training.run.folder import SYNTHETIC_FOLDER
@@ -110,7 +110,10 @@ class Teacher:
     Before the first step, the teacher translates the training sources, and then the monolingual text.
     """
 
-    def __init__(self, corpora: Corpora, plan: Plan, folder: Path, device: torch.device, clock: Clock) -> None:
+    def __init__(
+        self, models: GivenModels, corpora: Corpora, plan: Plan, folder: Path, device: torch.device, clock: Clock
+    ) -> None:
+        self._models = models
         self._corpora = corpora
         self._plan = plan
         self._folder = folder / SYNTHETIC_FOLDER / "teacher"
@@ -192,10 +195,9 @@ class Teacher:
     @cached_property
     def _translator(self) -> Translator:
         """Start the teacher on first use. A run that has all of its chunks no longer needs the teacher."""
-        name = str(self._plan.teacher)
-        model = load_model(name)
+        model = self._models.teacher
         if isinstance(model.weights, Path):
-            return Translator.load(name, engine="ctranslate2", device=self._device.type)
+            return Translator.load(model.weights, engine="ctranslate2", device=self._device.type)
         return Translator(TorchEngine.fastest(model, self._device))
 
 

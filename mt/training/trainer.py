@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mt.console import say
+from mt.console import say, warn
 from mt.corpus.corpus import Corpora
 from mt.errors import MtError
 from mt.evaluation.scores import Scorer
@@ -15,13 +15,13 @@ from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.settings.schema import Settings
-from mt.storage.loading import load_model
 from mt.storage.model import Model
 from mt.text.direction import TARGET
 from mt.training import distributed
+from mt.training.batches.loader import can_edit_words
 from mt.training.batches.packing import choose_shapes
 from mt.training.data import open_corpora
-from mt.training.fine_tuning import as_student, inherit, load_parent, require_directions
+from mt.training.fine_tuning import GivenModels, as_student, inherit, require_directions
 from mt.training.loop import Loop
 from mt.training.mixture import BatchSource, Mixture, check_weights
 from mt.training.plan.device import plan_for_device
@@ -65,38 +65,35 @@ def _train_as_first_rank(
 
     The settings are checked before the corpus is read, because reading is slow.
     """
-    parent = None
-    teacher = None
-    settings = asked
-    manifest = found.continued(asked, folder) if found else None
-    if not found:
-        teacher = load_model(asked.training.teacher) if asked.training.teacher else None
-        parent = load_parent(asked)
-        if parent:
-            settings = inherit(asked, parent)
-        if teacher:
-            settings = as_student(settings, asked)
-
-    corpora = open_corpora(asked)
-    if teacher:
-        require_directions(teacher, str(asked.training.teacher), corpora.directions)
-    if found and manifest:
+    if found:
+        manifest = found.continued(asked, folder)
+        models = GivenModels(manifest.settings, manifest.model_digests)
+        corpora = open_corpora(asked)
         require_same_data(folder, found, asked, corpora.digest)
-        finished = manifest.finished_state()
-        if finished:
-            run = Run.open(folder, manifest)
+        run = Run.open(folder, manifest)
+        if finished := manifest.finished_state():
             run.load_finished_model()  # only to report missing or damaged weights at once
             show_finished(run, finished.step)
             distributed.from_first(None)
             return
         manifest.data_digest = corpora.digest
         manifest.data = record_data(asked)
-    say("\n".join(corpora.messages))
-    run = Run.open(folder, manifest) if manifest else create_run(folder, asked, settings, corpora, parent, device)
+        say("\n".join(corpora.messages))
+    else:
+        models = GivenModels(asked)
+        teacher = models.teacher if asked.training.teacher else None
+        settings = inherit(asked, models.parent) if models.parent else asked
+        corpora = open_corpora(asked)
+        if teacher:
+            require_directions(teacher, str(asked.training.teacher), corpora.directions)
+            settings = as_student(settings, asked)
+        say("\n".join(corpora.messages))
+        run = create_run(folder, asked, settings, corpora, models, device)
+
     write_unfinished_card(folder)
     distributed.from_first(run)
 
-    loop = _build_loop(run, corpora, parent, scorers, device, started)
+    loop = _build_loop(run, corpora, models, scorers, device, started)
     loop.train()
     _finish(run, corpora, loop)
 
@@ -109,15 +106,18 @@ def _train_as_other_rank(asked: Settings, scorers: Scorers, device: torch.device
     corpora = open_corpora(asked)
     if corpora.digest != run.manifest.data_digest:
         raise MtError("The machines of this job have different data. Give each the same files.")
-    _build_loop(run, corpora, None, scorers, device, started).train()
+    _build_loop(run, corpora, GivenModels(run.settings), scorers, device, started).train()
 
 
 def _build_loop(
-    run: Run, corpora: Corpora, parent: Model | None, scorers: Scorers, device: torch.device, started: float
+    run: Run, corpora: Corpora, models: GivenModels, scorers: Scorers, device: torch.device, started: float
 ) -> Loop:
     config = run.description.architecture
     mixture = Mixture(corpora, run.settings.data, run.tokenizer, config.max_length)
     plan = plan_for_device(run.settings.training, config, mixture.epoch_tokens, device)
+    if plan.copying and not can_edit_words(run.tokenizer):
+        warn("training.copying is ignored, because it does not work with the vocabulary of a MarianMT model.")
+        plan = plan.model_copy(update={"copying": 0})
     shapes = choose_shapes(mixture.lengths, plan.batch_tokens, config.max_length, device)
     sampler = None
     if plan.sampled_pieces:
@@ -130,7 +130,7 @@ def _build_loop(
             say(scorer.notice)
 
     if distributed.is_first():
-        run.restore(step.update, parent)
+        run.restore(step.update, models)
     run.state = distributed.from_first(run.state)
     distributed.copy_from_first(step.update.state().values())
 
@@ -140,7 +140,7 @@ def _build_loop(
     clock = Clock(started, earlier=run.state.elapsed)
     synthetic: BackTranslator | Teacher
     if plan.teacher:
-        synthetic = Teacher(corpora, plan, run.folder, device, clock)
+        synthetic = Teacher(models, corpora, plan, run.folder, device, clock)
     else:
         synthetic = BackTranslator(corpora, plan.synthetic_pairs, validator.translator, run.folder)
     source = BatchSource(mixture, shapes, plan, synthetic)

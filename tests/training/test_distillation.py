@@ -7,11 +7,12 @@ import json
 import os
 import shutil
 import signal
+from unittest import mock
 
 import pytest
 import torch
 from helpers import run_mt
-from runs import start
+from runs import contents, start
 from toy_languages import QUICK, is_in, mt, sentences, write_split
 
 from mt.settings.loading import load_settings
@@ -176,6 +177,46 @@ def test_a_run_goes_on_when_its_teacher_is_gone(command, teacher, tmp_path):
     mt(*command[:-1], copy, "--steps", 2, "-o", tmp_path / "run")
     shutil.rmtree(copy)
     assert "Trained for 4 steps" in mt(*command[:-1], copy, "--steps", 4, "-o", tmp_path / "run").stderr
+
+
+def test_a_teacher_is_loaded_once(command, tmp_path):
+    with mock.patch("mt.training.fine_tuning.load_model", wraps=load_model) as load:
+        mt(*command, "--steps", 1, "-o", tmp_path)
+    assert load.call_count == 1
+    assert taught_pairs(tmp_path)
+
+
+@pytest.mark.parametrize("export", [False, True])
+def test_a_teacher_that_was_replaced_during_a_stop_is_refused(command, teacher, student, tmp_path, monkeypatch, export):
+    def put(model):
+        shutil.rmtree(tmp_path / "teacher", ignore_errors=True)
+        if export:
+            mt("export", model, "--to", "ctranslate2", "-o", tmp_path / "teacher")
+        else:
+            shutil.copytree(model, tmp_path / "teacher")
+
+    translate = synthetic._translate_quietly
+
+    def interrupted(*arguments):
+        os.kill(os.getpid(), signal.SIGTERM)
+        return translate(*arguments)
+
+    run = tmp_path / "run"
+    command = [*command[:-1], tmp_path / "teacher", "--steps", 1, "-o", run]
+    put(teacher)
+    with monkeypatch.context() as patch:
+        patch.setattr(synthetic, "_translate_quietly", interrupted)
+        assert run_mt(*command).returncode == 143
+    before = contents(run / "synthetic")
+
+    put(student)
+    result = run_mt(*command)
+    assert (result.returncode, "has changed since this run started" in result.stderr) == (1, True)
+    assert contents(run / "synthetic") == before
+
+    put(teacher)
+    mt(*command)
+    assert taught_pairs(run) == taught_pairs(student)
 
 
 def test_several_processes_share_one_teachers_work(command, student, tmp_path):

@@ -3,11 +3,13 @@ import os
 import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from helpers import run_mt
 from runs import contents, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
+from mt.training.run.checkpoint import TrainingState
 from mt.training.run.run import Run
 from mt.training.step import TrainStep
 from mt.training.validation import Validator
@@ -162,6 +164,33 @@ def test_weights_that_no_checkpoint_knows_of_are_still_the_ones_to_beat(corpus, 
     assert weights(crashed) == best
 
 
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_run_of_an_earlier_release_never_replaces_its_best_weights_with_worse(version, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "released" / version, tmp_path / "copy"))
+    best = weights(Path("run"))
+    validate = Validator.validate
+    losses = []
+
+    def slightly_worse(validator, step):
+        """Later steps have the better chrF and plain loss, and a calibrated loss just above the saved weights'."""
+        result = validate(validator, step)
+        losses.append(result.calibrated_loss)
+        return result if step == 150 else result._replace(chrf=100, loss=0.1, calibrated_loss=losses[0] + 1e-4)
+
+    monkeypatch.setattr(Validator, "validate", slightly_worse)
+    result = run_mt("train", "-c", "run/run.yaml", "-o", "run", "--device", "cpu")
+    assert "The best model, from step 150," in result.stderr
+    assert len(losses) > 1
+    assert weights(Path("run")) == best
+
+
+@pytest.mark.parametrize("added_fields", [[], [None, None]])
+def test_a_result_of_format_1_is_read_also_after_a_later_release_saved_it(added_fields):
+    state = TrainingState.model_validate_json(json.dumps({"best": [150, 2.5, 34.0, 48.0, {}, *added_fields]}))
+    assert (state.best.step, state.best.chrf) == (150, 48)
+    assert TrainingState.model_validate_json(state.model_dump_json()) == state
+
+
 @pytest.mark.parametrize(
     ("name", "content"), [("run.json", None), ("run.json", b"{"), ("config.json", None), ("model.safetensors", b"cut")]
 )
@@ -180,6 +209,14 @@ def test_a_run_never_writes_over_its_parent_or_teacher(corpus, finished, tmp_pat
     for output in (finished, tmp_path / "link", linked_files):
         assert "is an input" in train(corpus, output, option, finished, "--steps", 1, code=1)
     assert contents(finished) == before
+
+
+def test_a_run_does_not_start_again_from_a_parent_that_has_changed(corpus, finished, tmp_path, monkeypatch):
+    child = tmp_path / "child"
+    train_until(2, monkeypatch, corpus, child, "--init-from", finished, "--steps", 3)
+    train(corpus, tmp_path / "other", "--steps", 1)
+    shutil.copytree(tmp_path / "other", finished, dirs_exist_ok=True)
+    assert "has changed since" in train(corpus, child, *OPTIONS, "--init-from", finished, "--steps", 3, code=1)
 
 
 def test_a_run_never_writes_over_its_data(finished):

@@ -18,9 +18,11 @@ from mt.model.tokens import Tokens
 from mt.training import step
 from mt.training.batches.packing import BatchShape, pack, unpack
 from mt.training.loss import batch_loss, plain_loss
+from mt.training.plan.device import state_bytes
+from mt.training.run.checkpoint import TrainingState, load_checkpoint, save_checkpoint
 from mt.training.schedule import Clock, learning_rate
 from mt.training.update.optimizer import NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS
-from mt.training.update.update import WeightUpdate
+from mt.training.update.update import FP16_FIRST_SCALE, WeightUpdate
 
 
 def gradients(model, loss):
@@ -180,6 +182,44 @@ def test_a_step_that_is_not_finite_changes_nothing(poison):
     optimizer.parameters.gradients.normal_()[7] = poison
     optimizer()
     torch.testing.assert_close(optimizer.state(), before | {"bad_steps": torch.tensor(1.0)}, atol=0, rtol=0)
+
+
+def test_a_checkpoint_keeps_the_loss_scale_of_fp16_and_of_no_other_precision(tmp_path):
+    def resumed_scale(saved, precision):
+        save_checkpoint(tmp_path, saved.state(), TrainingState())
+        update = WeightUpdate(random_model(), plan(precision=precision))
+        assert load_checkpoint(tmp_path, update.state())
+        return update.loss_scale.value
+
+    half = WeightUpdate(random_model(), plan(precision="fp16"))
+    half.parameters.gradients.fill_(math.inf)
+    half()
+    assert resumed_scale(half, "fp16") == half.loss_scale.value == FP16_FIRST_SCALE / 2
+    assert resumed_scale(half, "fp32") == 1
+    without_scale = WeightUpdate(random_model(), plan())  # as in a checkpoint of an earlier release
+    assert resumed_scale(without_scale, "fp16") == FP16_FIRST_SCALE
+
+
+def test_muon_keeps_no_variance_and_loads_a_checkpoint_that_has_one(tmp_path):
+    state = train().state()
+    of_layers = [name for name in state if name.startswith(("momentum.encoder.", "momentum.decoder."))]
+    unused = {name.replace("momentum", "variance"): state[name] for name in of_layers if state[name].dim() == 2}
+    assert unused
+    assert not unused.keys() & state.keys()
+    save_checkpoint(tmp_path, state | unused, TrainingState())
+    resumed = WeightUpdate(random_model(), plan()).state()
+    assert load_checkpoint(tmp_path, resumed)
+    torch.testing.assert_close(resumed, state, atol=0, rtol=0)
+    assert not load_checkpoint(tmp_path, WeightUpdate(random_model(decoder_layers=1), plan()).state())
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
+@pytest.mark.parametrize("architecture", [{}, {"decoder_layers": 3, "tied": False, "positions": "learned"}])
+def test_the_memory_check_counts_what_an_update_keeps(optimizer, architecture):
+    model = random_model(**architecture)
+    update = WeightUpdate(model, plan(optimizer=optimizer))
+    kept = [update.parameters.gradients, *(tensor for tensor in update.state().values() if tensor.dim())]
+    assert state_bytes(model.config, optimizer) == sum(tensor.nbytes for tensor in kept)
 
 
 def test_the_schedules():

@@ -11,6 +11,7 @@ from runs import MICRO, contents, metrics, train, write_corpus
 
 import mt
 from mt.storage.folder import load_folder
+from mt.text.characters import PLACEHOLDERS
 from mt.training.loop import Loop
 from mt.training.run.checkpoint import ValidationResult
 from mt.training.validation import Validator
@@ -105,12 +106,11 @@ def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
     assert "already finished" in train(corpus, tmp_path, *options)
 
 
-def test_the_calibrated_loss_decides_and_against_a_run_of_format_1_chrf_does():
-    lucky = ValidationResult(1, loss=5.0, bleu=3, chrf=21, signatures={}, calibrated_loss=4.9)
-    too_sure = ValidationResult(2, loss=5.2, bleu=2, chrf=20, signatures={}, calibrated_loss=4.7)
-    assert too_sure.beats(lucky)
-    assert not lucky.beats(too_sure)
-    assert not too_sure.beats(lucky._replace(calibrated_loss=None))
+def test_the_calibrated_loss_decides():
+    lucky = ValidationResult(1, loss=5.0, bleu=3, chrf=21, signatures={}, calibrated_loss=4.9, directions={})
+    overconfident = ValidationResult(2, loss=5.2, bleu=2, chrf=20, signatures={}, calibrated_loss=4.7, directions={})
+    assert overconfident.beats(lucky)
+    assert not lucky.beats(overconfident)
 
 
 def test_a_run_that_diverges_stops_with_its_best_model(corpus, tmp_path, monkeypatch):
@@ -135,6 +135,23 @@ def test_fine_tuning_keeps_the_tokenizer_and_never_ends_worse(learnt, corpus, tm
 def test_a_setting_that_conflicts_with_the_parent_is_refused(learnt, corpus, tmp_path, setting):
     assert f"{setting} conflicts" in train(corpus, tmp_path / "run", "--init-from", learnt[0], "--set", setting, code=1)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_copying_is_not_planned_for_a_marian_parent(learnt, corpus, tmp_path, asked):
+    assert "  Copying " in learnt[1]
+    marian = tmp_path / "marian"
+    assert run_mt("export", learnt[0], "--to", "transformers", "-o", marian).returncode == 0
+    vocabulary = json.loads((marian / "vocab.json").read_bytes())
+    without_placeholders = {
+        f"unused{number}" if set(piece) & set(PLACEHOLDERS) else piece: number for piece, number in vocabulary.items()
+    }
+    (marian / "vocab.json").write_text(json.dumps(without_placeholders))
+    options = ["--set", "training.copying=0.3"] if asked else []
+    log = train(corpus, tmp_path / "run", "--init-from", marian, "--steps", 1, *options)
+    assert "  Copying " not in log
+    assert ("training.copying is ignored" in log) == asked
+    assert ("copying: 0.0\n" in (tmp_path / "run" / "run.yaml").read_text()) != asked
 
 
 def test_pairs_with_too_many_tokens_are_listed(tmp_path):

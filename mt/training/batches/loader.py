@@ -106,6 +106,11 @@ class Loader:
         return self._orders
 
 
+def can_edit_words(tokenizer: Tokenizer) -> bool:
+    """Return whether copying and placeholders work with this vocabulary. They need a vocabulary that mt made."""
+    return bool(tokenizer.placeholder_ids)
+
+
 def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:
     """Return the index of each pair, as many times as its weight says, in a random order."""
     chances, counts = np.modf(np.broadcast_to(part.weights, len(part.pairs)))
@@ -115,11 +120,8 @@ def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:
 
 
 def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_length: int) -> list[list[Augmentation]]:
-    """Return each part's augmentations, in the order in which they apply.
-
-    Words can be edited only with a vocabulary that mt made.
-    """
-    edits_words = bool(tokenizer.placeholder_ids and (plan.copying or plan.stand_ins))
+    """Return each part's augmentations, in the order in which they apply."""
+    edits_words = can_edit_words(tokenizer) and (plan.copying or plan.stand_ins)
     find_words = WordFinder(tokenizer) if edits_words else None
     shared: list[Augmentation] = []
     if plan.joining:

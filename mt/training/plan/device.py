@@ -24,15 +24,17 @@ CUDA_MEMORY_SHARE = 0.7
 KEPT_PER_D_MODEL = 16  # in each layer
 KEPT_PER_D_FF = 2  # in each layer
 KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
+
 BYTES_PER_NUMBER = 4
-COPIES_OF_A_WEIGHT = 4  # itself, its gradient, its momentum and its average
+COPIES_OF_A_WEIGHT = 4  # the weight, its gradient, its momentum and its average. Adam adds a variance.
+MATRICES_IN_ATTENTION = 4  # query, key, value and output, each [d_model, d_model]
 
 
 def plan_for_device(
     training: TrainingSettings, config: TransformerConfig, corpus_tokens: int, device: torch.device
 ) -> Plan:
     """Return the complete plan. `training` must already contain the choices of `plan_recipe`."""
-    _require_memory(config, device)
+    _require_memory(config, training.optimizer, device)
     is_cuda = device.type == "cuda"
     precision = fastest_precision(device) if training.precision == "auto" else training.precision
     possible = {
@@ -53,17 +55,29 @@ def plan_for_device(
     return plan.model_copy(update=choices)
 
 
-def _require_memory(config: TransformerConfig, device: torch.device) -> None:
+def _require_memory(config: TransformerConfig, optimizer: str, device: torch.device) -> None:
     """Refuse a model that cannot fit in RAM. Otherwise the system may kill the process without any message."""
     if device.type != "cpu" or not hasattr(os, "sysconf"):
         return
-    needed = COPIES_OF_A_WEIGHT * BYTES_PER_NUMBER * count_parameters(config)
+    needed = state_bytes(config, optimizer)
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if needed > installed:
         raise MtError(
             f"Training this model needs over {needed / 1e9:,.0f} GB of memory, and the machine has "
             f"{installed / 1e9:,.0f} GB. Choose a smaller model with -c."
         )
+
+
+def state_bytes(config: TransformerConfig, optimizer: str) -> int:
+    """Return the memory that training keeps between steps: the weights, and what the update stores for each."""
+    parameters = count_parameters(config)
+    variances = parameters
+    if optimizer == "muon":  # Muon updates the layers' matrices, and needs no variance
+        attentions = config.encoder_layers + 2 * config.decoder_layers
+        feed_forwards = config.encoder_layers + config.decoder_layers
+        variances -= attentions * MATRICES_IN_ATTENTION * config.d_model**2
+        variances -= feed_forwards * 2 * config.d_model * config.d_ff
+    return BYTES_PER_NUMBER * (COPIES_OF_A_WEIGHT * parameters + variances)
 
 
 def choose_accumulate(plan: Plan, config: TransformerConfig, device: torch.device) -> int:

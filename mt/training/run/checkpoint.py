@@ -2,11 +2,11 @@
 
 import zlib
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import safetensors
 import safetensors.torch
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from torch import Tensor
 
 from mt.console import warn
@@ -35,17 +35,15 @@ class ValidationResult(NamedTuple):
     bleu: float
     chrf: float
     signatures: dict[str, str]
-    calibrated_loss: float | None = None
+    calibrated_loss: float
     """The loss at the softmax temperature that suits the model best. It decides which model is best.
 
     The plain loss rises when a model becomes overconfident, even while its translations improve, and BLEU is noisy on a
     small set. The calibrated loss has neither problem.
     """
-    directions: dict[str, DirectionResult] | None = None
+    directions: dict[str, DirectionResult]
 
     def beats(self, other: "ValidationResult") -> bool:
-        if self.calibrated_loss is None or other.calibrated_loss is None:
-            return (self.chrf, -self.loss) > (other.chrf, -other.loss)
         return self.calibrated_loss < other.calibrated_loss
 
 
@@ -77,6 +75,18 @@ class TrainingState(BaseModel):
     """The step whose weights back-translate the latest round."""
     taught_lines: int | None = None
     """The number of lines that the teacher translated, or None until the teacher has finished."""
+
+    @field_validator("best", mode="before")
+    @classmethod
+    def _from_format_1(cls, best: Any) -> Any:
+        """Complete a result of format 1, which has no calibrated loss and no directions.
+
+        The plain loss fills the gap. It is never compared: a resumed run first validates its saved weights again.
+        """
+        match best:
+            case [step, loss, bleu, chrf, signatures] | [step, loss, bleu, chrf, signatures, None, None]:
+                return ValidationResult(step, loss, bleu, chrf, signatures, calibrated_loss=loss, directions={})
+        return best
 
     @property
     def is_at_end(self) -> bool:
@@ -133,6 +143,7 @@ def load_checkpoint(folder: Path, tensors: dict[str, Tensor]) -> TrainingState |
     for path in checkpoints(folder):
         try:
             saved, state = _read(path)
+            saved = _migrate_tensors(saved, tensors)
             if shapes(saved) != shapes(tensors):
                 raise ValueError("it belongs to another model")
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
@@ -152,6 +163,19 @@ def _read(path: Path) -> tuple[dict[str, Tensor], TrainingState]:
     if metadata[CHECKSUM_KEY] != _checksum(tensors, metadata[STATE_KEY]):
         raise ValueError("its checksum is wrong")
     return tensors, TrainingState.model_validate_json(metadata[STATE_KEY])
+
+
+def _migrate_tensors(saved: dict[str, Tensor], needed: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the saved tensors without those that are no longer needed, and with a loss scale if one is needed.
+
+    Earlier releases saved an unused variance for Muon's matrices, and saved no loss scale. Only fp16 has a loss scale,
+    and a run may resume on a device with another precision.
+    """
+    optional = ("variance.", "loss_scale")
+    migrated = {name: tensor for name, tensor in saved.items() if name in needed or not name.startswith(optional)}
+    if "loss_scale" in needed:
+        migrated.setdefault("loss_scale", needed["loss_scale"])
+    return migrated
 
 
 def _checksum(tensors: dict[str, Tensor], state_json: str) -> str:

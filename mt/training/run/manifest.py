@@ -45,6 +45,8 @@ class RunManifest(BaseModel):
     """The digest of the cleaned pairs."""
     data: DataRecord | None = None
     """The record of the data files. Runs of the first releases have none."""
+    model_digests: dict[str, str] = {}
+    """The digests of the parent's and the teacher's weights, by name. Runs of earlier releases have none."""
     asked: Settings
     """The settings that the first command gave."""
     settings: Settings

@@ -46,7 +46,7 @@ class MetricsLog:
             "valid_chrf": result.chrf,
             "valid_calibrated_loss": result.calibrated_loss,
         }
-        if result.directions and len(result.directions) > 1:
+        if len(result.directions) > 1:
             for direction, own in result.directions.items():
                 values |= {f"{direction}/valid_{name}": value for name, value in own._asdict().items()}
         self.add(state, **values)

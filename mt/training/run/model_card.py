@@ -145,7 +145,7 @@ def _score_rows(run: Run, corpora: Corpora, validator: Validator, final: FinalSc
     rows = []
     for direction in corpora.directions:
         origin = "held out from the training data" if corpora.of(direction).held_out else "given"
-        greedy = (run.best.directions or {}).get(str(direction), run.best)
+        greedy = run.best.directions[str(direction)]
         sets = [
             (f"Validation ({origin}), greedy", validator.pairs, greedy),
             (f"Validation, {decoding} (chosen on it)", final.tuning_pairs, final.tuned.get(direction)),

@@ -12,7 +12,7 @@ from mt.storage.folder import WEIGHTS, load_folder
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.tokenizers.base import Tokenizer
-from mt.training.fine_tuning import load_parent, with_vocabulary
+from mt.training.fine_tuning import GivenModels, with_vocabulary
 from mt.training.run.checkpoint import TrainingState, ValidationResult, checkpoints, load_checkpoint, save_checkpoint
 from mt.training.run.manifest import RunManifest
 from mt.training.update.update import WeightUpdate
@@ -47,9 +47,9 @@ class Run:
         assert self.state.best is not None
         return self.state.best
 
-    def restore(self, update: WeightUpdate, parent: Model | None) -> None:
-        """Set `state` and the weights to the point where training continues. `parent` avoids loading it again."""
-        self.state = self._load_state(update, parent)
+    def restore(self, update: WeightUpdate, models: GivenModels) -> None:
+        """Set `state` and the weights to the point where training continues."""
+        self.state = self._load_state(update, models)
         if self.state.best and not (self.folder / WEIGHTS).exists():
             warn(f"{self.folder / WEIGHTS} is missing. The next validation saves a new model.")
         budget = self.manifest.budget
@@ -97,7 +97,7 @@ class Run:
         self.manifest.extended_from = None
         self.manifest.save(self.folder)
 
-    def _load_state(self, update: WeightUpdate, parent: Model | None) -> TrainingState:
+    def _load_state(self, update: WeightUpdate, models: GivenModels) -> TrainingState:
         saved = load_checkpoint(self.folder, update.state())
         finished = self.manifest.finished or self.manifest.extended_from
         if finished and (saved is None or saved.step < finished.step):  # its checkpoints were deleted
@@ -108,7 +108,6 @@ class Run:
 
         if (self.folder / WEIGHTS).exists():
             warn(f"{self.folder} has no checkpoint to resume from, so training starts again. Its best model is kept.")
-        parent = parent or load_parent(self.settings)
-        if parent:
-            update.start_from(with_vocabulary(parent, self.tokenizer))
+        if models.parent:
+            update.start_from(with_vocabulary(models.parent, self.tokenizer))
         return TrainingState(budget=self.manifest.budget)

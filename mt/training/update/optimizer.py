@@ -30,7 +30,9 @@ class Optimizer:
         self.parameters = parameters
         self.plan = plan
         self.momentum = torch.zeros_like(parameters.weights)
-        self.variance = torch.zeros_like(parameters.weights)
+        # Only Adam needs a variance, and its parameters come after those of Muon.
+        self.adam_start = next(group.place.start for group in parameters.groups if not self._uses_muon(group))
+        self.variance = torch.zeros_like(parameters.weights[self.adam_start :])
 
     def step(self, learning_rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
         """Update the weights from their gradients.
@@ -43,10 +45,13 @@ class Optimizer:
         self.parameters.weights[matrices] *= 1 - rate * self.plan.weight_decay
         beta = FIRST_MOMENTUM + (LAST_MOMENTUM - FIRST_MOMENTUM) * (updates / MOMENTUM_STEPS).clamp(max=1)
         for group in groups:
-            if group.role is Role.LAYER_MATRIX and self.plan.optimizer == "muon":
+            if self._uses_muon(group):
                 self._muon(group, rate, beta, is_applied)
             else:
                 self._adam(group, rate, updates, is_applied)
+
+    def _uses_muon(self, group: Group) -> bool:
+        return group.role is Role.LAYER_MATRIX and self.plan.optimizer == "muon"
 
     def _muon(self, group: Group, rate: Tensor, beta: Tensor, is_applied: Tensor) -> None:
         gradients = self.parameters.gradients[group.place]
@@ -62,7 +67,7 @@ class Optimizer:
     def _adam(self, group: Group, rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
         gradients = self.parameters.gradients[group.place]
         mean = self.momentum[group.place]
-        variance = self.variance[group.place]
+        variance = self.variance[group.place.start - self.adam_start : group.place.stop - self.adam_start]
         mean.lerp_(gradients, (1 - BETA_1) * is_applied)
         variance.lerp_(gradients.square(), (1 - BETA_2) * is_applied)
         # Adam's bias correction: both averages started at 0.

@@ -53,9 +53,13 @@ class FlatParameters:
         for name, gradient in self.views(self.gradients).items():
             parameters[name].grad = gradient
 
-    def views(self, flat: Tensor) -> dict[str, Tensor]:
-        """Return each parameter's slice of a tensor that has the same layout as the weights."""
-        return {name: flat[place].view(self._shapes[name]) for name, place in self._places.items()}
+    def views(self, flat: Tensor, start: int = 0) -> dict[str, Tensor]:
+        """Return each parameter's slice of a tensor that has the same layout as `weights[start:]`."""
+        return {
+            name: flat[place.start - start : place.stop - start].view(self._shapes[name])
+            for name, place in self._places.items()
+            if place.start >= start
+        }
 
     def point_at(self, flat: Tensor, model: Transformer) -> None:
         """Make a model's parameters views of a flat tensor."""

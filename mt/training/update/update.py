@@ -66,15 +66,18 @@ class WeightUpdate:
 
     def state(self) -> dict[str, Tensor]:
         """Return views of all tensors that a checkpoint must contain, under their stored names."""
-        flat_tensors = {
-            "weights": self.parameters.weights,
-            "average": self.average.weights,
-            "momentum": self.optimizer.momentum,
-            "variance": self.optimizer.variance,
+        views = self.parameters.views
+        views_by_kind = {
+            "weights": views(self.parameters.weights),
+            "average": views(self.average.weights),
+            "momentum": views(self.optimizer.momentum),
+            "variance": views(self.optimizer.variance, self.optimizer.adam_start),
         }
         state = {"updates": self.updates, "bad_steps": self.monitor.bad_steps}
-        for kind, flat in flat_tensors.items():
-            for name, view in self.parameters.views(flat).items():
+        if self.loss_scale.is_needed:
+            state["loss_scale"] = self.loss_scale.value
+        for kind, named_views in views_by_kind.items():
+            for name, view in named_views.items():
                 state[f"{kind}.{stored_name(name)}"] = view
         return state
 
@@ -109,11 +112,11 @@ class LossScale:
     """
 
     def __init__(self, precision: str, device: torch.device) -> None:
-        self._is_needed = precision == "fp16"
-        self.value = torch.full((), FP16_FIRST_SCALE if self._is_needed else 1.0, device=device)
+        self.is_needed = precision == "fp16"
+        self.value = torch.full((), FP16_FIRST_SCALE if self.is_needed else 1.0, device=device)
 
     def step(self, is_finite: Tensor) -> None:
-        if self._is_needed:
+        if self.is_needed:
             self.value *= torch.where(is_finite, FP16_GROWTH, 0.5)
 
 
