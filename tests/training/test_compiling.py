@@ -38,6 +38,9 @@ def traced(monkeypatch):
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch's compiler needs one for C++")
 def test_a_training_switches_to_the_code_that_its_helper_compiled_and_stays_the_same(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    # torch's cache keys name the first module in sys.modules that has imported torch. That must not be a test module.
+    for name in [name for name in sys.modules if name.rpartition(".")[2].startswith("test_")]:
+        monkeypatch.delitem(sys.modules, name)
     train_step = new_step(compile=True, compile_in_background=True, accumulate=2)
     batches = 2 * BATCHES
     with BackgroundCompiler(train_step) as compiler:
