@@ -27,7 +27,6 @@ from mt.tokenizers.base import Tokenizer
 # Noise of this share of their standard deviation makes the new markers differ from each other.
 NEW_MARKER_SPREAD = 0.5
 
-
 STUDENT_DECODER_LAYERS = 2  # fewer layers save little, because the output layer then takes most of the time
 STUDENT_DECODING = DecodingSettings(beam=1)  # a student learns what its teacher's search found, so greedy is enough
 

@@ -38,7 +38,6 @@ MOST_SAVING_SHARE = 0.02  # checkpoints become less frequent if they would take 
 SAFETY_MARGIN = 1.2
 EXIT_SECONDS = 2  # for the samples, the model card and Python's exit
 
-
 ECHO_SECONDS = 1  # within this time, one Ctrl-C can arrive twice: from the terminal, and from a launcher
 
 

@@ -97,7 +97,7 @@ class Mixture:
 
 @dataclass(frozen=True)
 class BatchSource:
-    """The maker of a run's loaders. The run needs a new loader for each round of back-translation."""
+    """The source of a run's batches. It makes a new loader for each round of back-translation."""
 
     mixture: Mixture
     shapes: list[BatchShape]

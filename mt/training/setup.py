@@ -28,7 +28,6 @@ from mt.translation.alphabet import Alphabet
 
 USUAL_LENGTH_QUANTILE = 0.999  # a few very long sources are not enough for a model to learn that length
 
-
 FEWEST_DOUBLINGS = 5  # a piece that is doubled less often than this may be a typing mistake
 MOST_UNKNOWN_SHARE = 0.005  # about one <unk> in every ten sentences
 

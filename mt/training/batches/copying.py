@@ -25,7 +25,6 @@ ANOTHER_WORD_CHANCE = 0.3  # the probability of one more word in the same pair
 MOST_WORDS_IN_A_PAIR = 4
 GAP_WEIGHT = 1e-3  # low, because the position of a word with a known translation is more certain than a gap
 
-
 # The list of words to copy. It is too long for the model to memorise.
 FEW_PAIRS = 20_000  # with more pairs, a model can translate most rare words, and should not learn to copy them
 WORDS_PER_PAIR = 4
@@ -35,7 +34,7 @@ SCRIPT_SAMPLE = 200  # pairs
 VOWELS = "aeiou"
 CONSONANTS = "".join(letter for letter in ascii_lowercase if letter not in VOWELS)
 
-FRAGMENTS_CHANCE = 0.8  # of making a name from fragments of words, so that it has many short pieces like a real name
+FRAGMENTS_CHANCE = 0.8  # the probability that a name is made of word fragments, which give short pieces like real names
 
 # How often each kind of word is in the list.
 NUMBER_WEIGHT = 2.5

@@ -19,7 +19,6 @@ FEWEST_COOCCURRENCES = 3
 LEAST_DICE = 0.3
 RARE_SHARE = 1 / 200  # words that occur in less than this share of the pairs all get about the same weight
 
-
 OWN_WORD = script_pattern(UNSPACED_SCRIPTS)  # in these scripts, each piece counts as a word of its own
 STARTS_WORD = regex.compile(rf"{SPACE}[\p{{L}}\p{{N}}]|[{OWN_WORD}]")
 CONTINUES_WORD = regex.compile(rf"(?![{OWN_WORD}])[\p{{L}}\p{{M}}\p{{N}}]")

@@ -29,7 +29,6 @@ SURPLUS = 1.25  # a batch is offered this much more than fits in it, so that it 
 SOURCE_PARTS = 3
 TARGET_PARTS = 4
 
-
 SHORT_QUANTILE = 0.2  # a gap below this quantile of the sentence lengths is unlikely to be filled
 USUAL_WASTE = 2  # slots that a row which can still take pairs is expected to leave empty
 NO_ROOM = np.iinfo(np.int16).max  # more than any length or waste

@@ -15,7 +15,6 @@ TUNING_COST = 3 * BEAM_COST  # tuning usually tries three length penalties
 
 TEACHER_TIME_SHARE = 0.4  # the largest share of a budget in minutes that a teacher may use
 
-
 # The time that the plan assumes when the budget is not in minutes.
 USUAL_SECONDS = {"cpu": 30 * 60, "mps": 30 * 60, "cuda": 6 * 3600}
 
