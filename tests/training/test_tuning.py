@@ -56,7 +56,7 @@ def test_the_chosen_search_becomes_the_models_default(command, tmp_path, monkeyp
     assert evaluate("--no-mbr")["beam"] == 5
     assert evaluate("--beam", 2, "--length-penalty", 1)["decoding"] == "beam 2"
     fallback = mt("translate", tmp_path / "run", "--engine", "ctranslate2", "one two")
-    assert "This is beam search" in fallback.stderr
+    assert "Using beam search" in fallback.stderr
 
 
 def test_a_model_that_is_no_better_than_copying_says_so(command):
