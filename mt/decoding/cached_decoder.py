@@ -31,7 +31,7 @@ class CachedDecoder:
     ) -> None:
         """With `static`, every step has the same shapes and reads nothing from Python, as a CUDA graph needs.
 
-        Without it, a `cpu_decoder` may take the place of the model's own.
+        Without it, a `cpu_decoder` may replace the model's own decoder.
         """
         self.model = model
         self.beam = beam
@@ -92,7 +92,7 @@ class CachedDecoder:
         self.position += 1
 
     def keep(self, rows: Tensor) -> None:
-        """Of the large tensors, only the sentences that change their place are copied."""
+        """Keep these sentences. In the large tensors, only those that change their place are copied."""
         places = torch.arange(len(rows), device=rows.device)
         new_places = places[rows != places]
         old_places = rows[new_places]
@@ -120,7 +120,7 @@ class CachedDecoder:
         return log_probs
 
     def _mask(self, hypotheses: int) -> Tensor:
-        """[sentences, hypotheses, visible slots]."""
+        """Return the slots that each hypothesis may attend to: [sentences, hypotheses, visible slots]."""
         mask = self.ancestors[:, :hypotheses, : self._visible_slots]
         window = self.model.config.window
         if window:

@@ -1,4 +1,4 @@
-"""What any search finds, and the rules that all searches share. It needs no torch."""
+"""The result of a search, and the rules that all engines share. This module does not import torch."""
 
 from typing import NamedTuple
 
@@ -11,28 +11,29 @@ STUTTER_PENALTY = 6.0  # on a log-probability: a repeat has to be 400 times as l
 
 
 class Rules(NamedTuple):
-    """What the text layer asks of a search. By default, nothing."""
+    """The rules that the text layer adds to a search. By default there are none."""
 
     no_stutter: bool = False
-    """Penalise any of the model's `stutter_ids` right after itself, unless the source too has such a pair."""
+    """Whether to penalise each of the model's `stutter_ids` right after itself, unless the source also doubles one."""
     no_digits: bool = False
+    """Whether to ban the pieces that have a digit."""
 
 
 PLAIN_SEARCH = Rules()
 
 
 class Hypothesis(NamedTuple):
-    ids: list[int]  # without the end mark
-    score: float  # mean log-probability a token, the end mark included
+    ids: list[int]  # without EOS
+    score: float  # the mean log-probability of a token, including EOS
 
 
 def output_limit(source_length: int, max_length: int) -> int:
-    """The most tokens, end mark included, that a translation of `source_length` tokens may have."""
+    """Return the most tokens, including EOS, that a translation of `source_length` tokens may have."""
     return min(MOST_LENGTH_RATIO * source_length + LENGTH_SLACK, max_length)
 
 
 def penalised_length(length: int, settings: DecodingSettings) -> float:
-    """Hypotheses are ranked by their log-probability over this, raised to the length penalty."""
+    """Return the length that, raised to the length penalty, divides a log-probability to rank a hypothesis."""
     if settings.length_norm == "gnmt":
         return (5 + length) / 6  # Wu et al., 2016
     return length

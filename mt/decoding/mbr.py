@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-ORDERS = 6  # of character n-grams, and
-BETA = 2  # the weight of recall, as sacreBLEU's chrF has them
-HASH_BASE = np.uint64(0x9E3779B97F4A7C15)  # odd
+# These are the longest character n-gram and the weight of recall in sacreBLEU's chrF.
+ORDERS = 6
+BETA = 2
+HASH_BASE = np.uint64(0x9E3779B97F4A7C15)  # It must be odd.
 
 
 def consensus(samples: Sequence[str]) -> np.ndarray:
-    """For each sample, its chrF from 0 to 1 against the mean n-gram counts of all."""
+    """Return each sample's chrF from 0 to 1 against the mean n-gram counts of all."""
     texts = ["".join(sample.split()) for sample in samples]
     lengths = np.array([len(text) for text in texts])
     characters = np.frombuffer("".join(texts).encode("utf-32-le"), "<u4").astype(np.uint64)
@@ -39,7 +40,7 @@ def consensus(samples: Sequence[str]) -> np.ndarray:
 
 
 def _matches(ngrams: np.ndarray, owners: np.ndarray, samples: int) -> np.ndarray:
-    """For each sample, how many of its n-grams the mean of all has too."""
+    """Count, for each sample, the n-grams that it shares with the mean of all samples."""
     _, kinds, totals = np.unique(ngrams, return_inverse=True, return_counts=True)
     cells, own_counts = np.unique(kinds * samples + owners, return_counts=True)
     kinds, owners = np.divmod(cells, samples)

@@ -3,35 +3,39 @@
 All state is in tensors that `step` changes in place, so that a step can be replayed as a CUDA graph.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from mt.decoding.history import History
 from mt.decoding.hypothesis import STUTTER_PENALTY, Hypothesis, penalised_length
-from mt.decoding.interfaces import Choice, StepDecoder, Strategy
+from mt.decoding.step_decoder import StepDecoder
+from mt.decoding.strategies import Choice, Strategy
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
 
 
 class Constraints(NamedTuple):
-    start_id: int
+    """The tokens that a search must write, and those that it must not."""
+
+    target_start: Sequence[int]
+    """The tokens that the decoder reads before it chooses one."""
     eos_id: int
     banned: Sequence[int] = ()
     carried: Sequence[int] = ()
-    """Written at most as often as they are in the source. Hypotheses that miss fewer of them rank first."""
+    """The tokens that are written at most as often as the source has them. A hypothesis with more ranks higher."""
     not_doubled: Tensor | None = None
-    """[vocabulary]: whether a token is penalised right after itself, unless the source too doubles such a token."""
+    """[vocabulary]: whether a token is penalised right after itself, unless the source also doubles such a token."""
 
 
 class Active(NamedTuple):
     """The sentences that are still being searched, one in each row."""
 
-    sentences: Tensor  # [rows]: which of the batch each is
-    limits: Tensor  # [rows]: the most tokens in its translation, end mark included
+    sentences: Tensor  # [rows]: the index of each in the batch
+    limits: Tensor  # [rows]: the most tokens in its translation, including EOS
     finished: Tensor  # [rows]: how many hypotheses have ended
     best: Tensor  # [rows]: the best length-normalised score among those
     done: Tensor  # [rows]
@@ -59,7 +63,7 @@ class Active(NamedTuple):
 
 
 class Search:
-    """Call `start`, then `step` until `is_done`, and then `results`."""
+    """A search of one batch. Call `start`, then `step` until `is_done`, and then `results`."""
 
     def __init__(
         self,
@@ -87,7 +91,7 @@ class Search:
         self._carries = torch.zeros(sentences, dtype=torch.bool, device=device)  # whether a source has a carried token
 
     def start(self, source: Tokens, limits: Sequence[int]) -> None:
-        """A search that has dropped no sentence can start again, on another batch of the same shape."""
+        """Begin a batch. A search that has dropped no sentence can start again, on a batch of the same shape."""
         self.decoder.start(source)
         self.position.zero_()
         self.history.clear()
@@ -97,7 +101,7 @@ class Search:
         active.finished.zero_()
         active.best.fill_(-torch.inf)
         active.done.zero_()
-        active.tokens.fill_(self.constraints.start_id)
+        self._force_target_start()
         self.strategy.start(active.scores)
         is_carried = (source.ids[:, :, None] == self.carried) & source.is_real[:, :, None]
         active.quota.copy_(is_carried.sum(dim=1, keepdim=True))
@@ -126,7 +130,7 @@ class Search:
         return bool(self.active.done.all())
 
     def drop_done(self) -> None:
-        """The last sentences move into the places of those that are done, so that little of the cache is copied."""
+        """Drop the sentences that are done. The last rows move into their places, so that little is copied."""
         done = self.active.done
         if not done.any():
             return
@@ -138,13 +142,22 @@ class Search:
         self.active = self.active.select(rows)
 
     def results(self) -> list[list[Hypothesis]]:
-        """The `nbest` hypotheses of each sentence, best first."""
+        """Return the `nbest` hypotheses of each sentence, best first."""
         finished = self.history.finished(self.length_divisors[: int(self.position)])
         results = []
         for hypotheses, carries in zip(finished, self._carries.tolist(), strict=True):
             ranked = sorted(hypotheses, key=self._count_carried, reverse=True) if carries else hypotheses
             results.append(list(islice(ranked, self.options.nbest)))
         return results
+
+    def _force_target_start(self) -> None:
+        """Have the decoder read the start of the target, except the last token, which the first step reads."""
+        tokens = self.active.tokens
+        *forced, newest = self.constraints.target_start
+        for token in forced:
+            self.decoder.log_probs(tokens.fill_(token))
+            self.decoder.advance(torch.arange(tokens.size(1), device=tokens.device).expand_as(tokens))
+        tokens.fill_(newest)
 
     def _constrain(self, log_probs: Tensor) -> None:
         log_probs.index_fill_(2, self.banned, -torch.inf)
@@ -172,7 +185,7 @@ class Search:
         self.decoder.advance(choice.parents)
 
     def _mark_done(self, end_scores: Tensor, at_limit: Tensor) -> None:
-        """A sentence is done when a beamful of hypotheses has ended, and none that goes on is ahead of the best."""
+        """Mark a sentence as done when `beam` hypotheses have ended, and none that continues is ahead of the best."""
         active = self.active
         divisor = self.length_divisors[self.position]
         active.finished.add_((end_scores > -torch.inf).sum(dim=1))
@@ -183,3 +196,49 @@ class Search:
 
     def _count_carried(self, hypothesis: Hypothesis) -> int:
         return sum(token in self.constraints.carried for token in hypothesis.ids)
+
+
+class History:
+    """The choices of every step, from which hypotheses are read back. Each tensor is [steps, sentences, beam]."""
+
+    def __init__(self, steps: int, sentences: int, beam: int, device: torch.device) -> None:
+        self.tokens = torch.zeros(steps, sentences, beam, dtype=torch.long, device=device)
+        self.parents = torch.zeros_like(self.tokens)
+        self.end_scores = torch.zeros_like(self.tokens, dtype=torch.float32)  # -inf where nothing ended
+
+    def clear(self) -> None:
+        self.end_scores.fill_(-torch.inf)
+
+    def add(self, position: Tensor, sentences: Tensor, choice: Choice, end_scores: Tensor) -> None:
+        self.tokens[position, sentences] = choice.tokens
+        self.parents[position, sentences] = choice.parents
+        self.end_scores[position, sentences] = end_scores
+
+    def finished(self, length_divisors: Tensor) -> list[Iterator[Hypothesis]]:
+        """Return each sentence's finished hypotheses, best first. There is a divisor for each step that was taken."""
+        steps = len(length_divisors)
+        tokens = self.tokens[:steps].cpu().numpy()
+        parents = self.parents[:steps].cpu().numpy()
+        end_scores = self.end_scores[:steps].cpu().numpy()
+        divisors = length_divisors.cpu().numpy()
+        return [
+            _best_first(tokens[:, sentence], parents[:, sentence], end_scores[:, sentence], divisors)
+            for sentence in range(tokens.shape[1])
+        ]
+
+
+def _best_first(
+    tokens: np.ndarray, parents: np.ndarray, end_scores: np.ndarray, divisors: np.ndarray
+) -> Iterator[Hypothesis]:
+    """Yield one sentence's hypotheses from arrays of [steps, beam]. Each is traced back only when it is needed."""
+    lengths, places = np.nonzero(np.isfinite(end_scores))
+    ranks = end_scores[lengths, places] / divisors[lengths]
+    for ending in np.argsort(-ranks, kind="stable"):
+        length = int(lengths[ending])
+        place = places[ending]
+        score = float(end_scores[length, place]) / (length + 1)
+        ids = []
+        for step in reversed(range(length)):
+            ids.append(int(tokens[step, place]))
+            place = parents[step, place]
+        yield Hypothesis(ids[::-1], score)

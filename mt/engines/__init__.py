@@ -1,1 +1,1 @@
-"""What runs a model on token ids: our own torch code, or CTranslate2."""
+"""The engines that run a model on token ids: our own torch code, and CTranslate2."""

@@ -20,10 +20,11 @@ from typing import Any
 import ctranslate2
 
 from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit, penalised_length
-from mt.engines.engine import Sentences, longest_first
+from mt.engines.engine import ANY_DIRECTION, Sentences, longest_first
 from mt.errors import MtError
 from mt.settings.decoding import DecodingOptions
-from mt.storage.model import Model
+from mt.storage.model import Ability, Model
+from mt.text.direction import Direction
 
 Bans = frozenset[tuple[int, ...]]  # sequences of ids
 
@@ -37,17 +38,21 @@ LEAST_COST = 1e-12  # a certain translation has a cost of 0, which has no logari
 
 
 class CTranslate2Engine:
-    """Until `search` returns them, the ids of its hypotheses include the end mark, if they got that far."""
+    """Runs a model in CTranslate2, which takes the EOS and the start token of the frame from the export itself.
+
+    Inside this class, the ids of a finished hypothesis include EOS.
+    """
 
     can_sample = False
 
     def __init__(self, model: Model, device: str) -> None:
+        model.require(Ability.RUN_IN_CTRANSLATE2)
         self.model = model
         tokenizer = model.tokenizer
         self._eos_id = tokenizer.eos_id
-        self._placeholders = frozenset(tokenizer.placeholder_ids)
+        self._placeholders = frozenset(tokenizer.placeholders.ids)
         self._restricted = self._placeholders.union(tokenizer.banned_ids)
-        self._widest_beam = (len(tokenizer) - len(self._restricted)) // 2  # a step ranks two beamfuls of tokens
+        self._widest_beam = (len(tokenizer) - len(self._restricted)) // 2  # A step ranks 2 * beam tokens.
         self._translator = _load_translator(model, _choose_device(device))
 
     def search(
@@ -56,6 +61,7 @@ class CTranslate2Engine:
         options: DecodingOptions,
         keys: Sequence[int] | None = None,
         rules: Rules = PLAIN_SEARCH,
+        direction: Direction = ANY_DIRECTION,
     ) -> list[list[Hypothesis]]:
         self._check(options)
         found = self._search_freely(sources, options)
@@ -70,7 +76,7 @@ class CTranslate2Engine:
             results.append([Hypothesis(ids[:-1], score) for ids, score in hypotheses])
         return results
 
-    def score(self, sources: Sentences, targets: Sentences) -> list[float]:
+    def score(self, sources: Sentences, targets: Sentences, direction: Direction = ANY_DIRECTION) -> list[float]:
         with self._failures_explained():
             results = self._translator.score_batch(
                 self._pieces(sources),
@@ -106,7 +112,7 @@ class CTranslate2Engine:
     def _rule_breakers(
         self, sources: Sentences, found: list[list[Hypothesis]], rules: Rules
     ) -> list[tuple[Bans, list[int]]]:
-        """The indices of the sentences to search again, in groups that have the same rules."""
+        """Return the indices of the sentences to search again, in groups that have the same rules."""
         digits = frozenset(self.model.tokenizer.digit_ids if rules.no_digits else ())
         groups = defaultdict(list)
         for index, source in enumerate(sources):
@@ -131,12 +137,12 @@ class CTranslate2Engine:
         return restricted == carried
 
     def _search_under_rules(self, sources: Sentences, options: DecodingOptions, bans: Bans) -> list[list[Hypothesis]]:
-        """The sources have one limit and the same placeholders. Hypotheses that miss fewer of those rank first."""
+        """Search sources that have the same limit and placeholders. Hypotheses with more placeholders rank first."""
         carried = self._placeholders.intersection(sources[0])
         if carried and options.hypotheses > 1:  # repeats cannot be banned here, and they crowd the beam
             options = options.model_copy(update={"beam": min(2 * options.hypotheses, self._widest_beam)})
         banned = self._pieces([*bans, *([token] for token in self._restricted - carried)])
-        limit = self._limit(sources[0]) - 1  # leaves room for the end mark
+        limit = self._limit(sources[0]) - 1  # This leaves room for EOS.
         results = self._translate(sources, options, suppress_sequences=banned, max_decoding_length=limit)
 
         def rank(hypothesis: Hypothesis) -> tuple[int, float]:
@@ -156,7 +162,7 @@ class CTranslate2Engine:
         return [Hypothesis([*target, self._eos_id], score) for target, score in zip(targets, scores, strict=True)]
 
     def _without_repeats(self, ids: list[int], source: Sequence[int]) -> tuple[int, ...]:
-        """Each placeholder at most as often as the source has it, and no end mark."""
+        """Remove EOS, and each placeholder that comes more often than in the source."""
         quota = Counter(source)
         kept = []
         for token in ids:
@@ -167,7 +173,7 @@ class CTranslate2Engine:
         return tuple(kept)
 
     def _translate(self, sources: Sentences, options: DecodingOptions, **rules: Any) -> list[list[Hypothesis]]:
-        """A beamful of hypotheses for each source."""
+        """Return all hypotheses of the beam for each source."""
         with self._failures_explained():
             results = self._translator.translate_batch(
                 self._pieces(sources),
@@ -191,7 +197,7 @@ class CTranslate2Engine:
         return [[pieces[token] for token in sentence] for sentence in sentences]
 
     def _limit(self, source: Sequence[int]) -> int:
-        return output_limit(len(source), self.model.description.architecture.max_length)
+        return output_limit(len(source), self.model.max_length)
 
     @contextmanager
     def _failures_explained(self) -> Iterator[None]:
@@ -209,7 +215,7 @@ def _batch_size(options: DecodingOptions, longest: int) -> int:
 
 
 def _cost(options: DecodingOptions, hypothesis: Hypothesis) -> float:
-    """Lower is better. It is the logarithm of the length-normalised cost, which no penalty can overflow."""
+    """Return the logarithm of the length-normalised cost, which no penalty can overflow. Lower is better."""
     length = max(len(hypothesis.ids), 1)
     cost = max(-hypothesis.score * length, LEAST_COST)
     return math.log(cost) - options.length_penalty * math.log(penalised_length(length, options))
@@ -226,10 +232,10 @@ def _choose_device(name: str) -> str:
 
 
 def _load_translator(model: Model, device: str) -> Any:
-    """A model that is not a CTranslate2 export is converted on the way."""
-    if isinstance(model.weights, Path):
-        return _open_export(model.weights, device)
-    from mt.storage.ctranslate2.export import write_ctranslate2  # it imports torch, which an export can do without
+    """Open an export. Any other model is converted first."""
+    if model.folder:
+        return _open_export(model.folder, device)
+    from mt.storage.ctranslate2_export import write_ctranslate2  # It imports torch, which an export does not need.
 
     with tempfile.TemporaryDirectory(prefix="mt-") as folder:
         write_ctranslate2(model, Path(folder), quantize="none")
@@ -244,7 +250,7 @@ def _open_export(folder: Path, device: str) -> Any:
 
 
 def _threads() -> int:
-    """CTranslate2 obeys OMP_NUM_THREADS when given 0. Otherwise it would take four threads, whatever the machine."""
+    """Return the number of threads. With 0, CTranslate2 obeys OMP_NUM_THREADS, or takes four on any machine."""
     if "OMP_NUM_THREADS" in os.environ or not hasattr(os, "sched_getaffinity"):
         return 0
     return min(len(os.sched_getaffinity(0)), MOST_THREADS)

@@ -1,4 +1,4 @@
-"""What the text layer asks of whatever runs a model."""
+"""The interface of an engine, which searches and scores on token ids."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
@@ -6,12 +6,14 @@ from typing import Protocol
 from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
+from mt.text.direction import Direction
 
-Sentences = Sequence[Sequence[int]]  # token ids without the end mark, and fewer than the model's `max_length`
+Sentences = Sequence[Sequence[int]]  # Each has at most the model's `most_tokens` ids, and no EOS.
+ANY_DIRECTION = Direction("", "")  # This is enough for a model whose frame is the same in all directions.
 
 
 class Engine(Protocol):
-    """Several threads may call one engine at once."""
+    """Runs a model. Several threads may call one engine at once."""
 
     model: Model
     can_sample: bool
@@ -22,18 +24,19 @@ class Engine(Protocol):
         options: DecodingOptions,
         keys: Sequence[int] | None = None,
         rules: Rules = PLAIN_SEARCH,
+        direction: Direction = ANY_DIRECTION,
     ) -> list[list[Hypothesis]]:
-        """Up to `nbest` hypotheses for each source, best first, each of at least one token.
+        """Return up to `nbest` hypotheses for each source, best first, each of at least one token.
 
         When sampling, a source's draws depend only on the seed and its entry in `keys`, which defaults to its index.
         """
 
-    def score(self, sources: Sentences, targets: Sentences) -> list[float]:
-        """Each target's mean log-probability a token, the end mark included, as `search` gives it."""
+    def score(self, sources: Sentences, targets: Sentences, direction: Direction = ANY_DIRECTION) -> list[float]:
+        """Return the mean log-probability of a token in each target, including EOS, as `search` reports it."""
 
 
 def longest_first(lengths: Sequence[int], batch_size: Callable[[int], int]) -> Iterator[list[int]]:
-    """Indices in batches of like length. `batch_size` says how many fit when the longest has the given length."""
+    """Yield indices in batches of similar length. `batch_size` says how many fit, given the longest."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):

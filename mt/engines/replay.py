@@ -22,7 +22,7 @@ class RecordedSearches:
     def run(
         self, key: Hashable, new_search: Callable[[], Search], source: Tokens, limits: Sequence[int]
     ) -> list[list[Hypothesis]]:
-        """`key` holds all that the recorded step depends on. `new_search` is called if it has not been seen."""
+        """Search a batch. `key` is everything that the recorded step depends on, and a new key calls `new_search`."""
         with self._lock:
             search, replay_step = self._take_first_step(key, new_search, source, limits)
             for taken in range(1, search.steps):
@@ -32,7 +32,7 @@ class RecordedSearches:
             return search.results()
 
     def forget(self) -> None:
-        """Let go of the memory that the searches hold."""
+        """Free the memory that the searches hold."""
         with self._lock:
             self._recorded.clear()
 

@@ -8,7 +8,7 @@ from mt.storage.loading import load_model
 
 
 def start_engine(model: str | Path, engine: str = "torch", device: str = "auto") -> Engine:
-    """`model` is a model folder, or a MarianMT folder or Hub name."""
+    """Load a model by its name, and start the engine that runs it."""
     if engine == "torch":
         loaded = load_model(model)
         from mt.devices import choose_device

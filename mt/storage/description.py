@@ -1,4 +1,4 @@
-"""All that is known about a model besides its weights and its tokenizer's files."""
+"""A model's description, which is its config.json: everything except the weights and the tokenizer's files."""
 
 from pathlib import Path
 from typing import Self
@@ -11,14 +11,14 @@ from mt.model.config import TransformerConfig
 from mt.settings.schema import Count, DecodingSettings, Section, first_problem
 from mt.storage.reading import damaged, read_json, read_tokenizer, whole_file
 from mt.text.direction import Direction, only_language
-from mt.tokenizers.base import Kind, Tokenizer
+from mt.tokenizers.base import Tokenizer, TokenizerKind
 
 FORMAT_VERSION = 2
-EXPORT_DESCRIPTION = "mt.json"  # its file in an export, where the other library has taken the name config.json
+EXPORT_DESCRIPTION = "mt.json"  # In an export, the other library uses the name config.json.
 
 
 class TokenizerDescription(Section):
-    kind: Kind
+    kind: TokenizerKind
     files: list[str]
     eos_id: int
     unk_id: int
@@ -40,19 +40,19 @@ class TokenizerDescription(Section):
 class ModelDescription(Section):
     format_version: int = FORMAT_VERSION
     source_lang: str
-    """Empty if it is not known, or if there are several. So is `target_lang`."""
+    """The source language. Like `target_lang`, it is empty if it is not known, or if there are several."""
     target_lang: str
     directions: list[Direction] = Field(default_factory=list)
-    """All that it was trained to translate. Format 1 and MarianMT do not list them."""
+    """The directions that the model was trained in. Format 1 and MarianMT do not list them."""
     architecture: TransformerConfig
     tokenizer: TokenizerDescription
     decoding: DecodingSettings = DecodingSettings()
     source_length: Count | None = None
-    """Nearly all training sources had at most this many tokens. None when that is not known."""
+    """A number of tokens that nearly no training source exceeded, if that is known."""
     source_characters: str | None = None
-    """Those of the training sources, less the forms of a sign that they hardly used. None when that is not known."""
+    """The characters of the training sources, without rare variants of punctuation, if they are known."""
     doubled_pieces: list[str] | None = None
-    """Those that the training targets had twice in a row, which is then no stutter. None when that is not known."""
+    """The pieces that the training targets had twice in a row, if they are known. Doubling one is no stutter."""
 
     @property
     def direction(self) -> Direction:
@@ -67,14 +67,14 @@ class ModelDescription(Section):
 
 
 def save_described_tokenizer(path: Path, description: ModelDescription, tokenizer: Tokenizer) -> None:
-    """The description goes to `path`, and the tokenizer's files beside it."""
+    """Write the description to `path`, and the tokenizer's files beside it."""
     for name, content in tokenizer.files.items():
         write_atomic(path.with_name(name), content)
     write_atomic(path, description.model_dump_json(indent=2) + "\n")
 
 
 def load_described_tokenizer(path: Path) -> tuple[ModelDescription, Tokenizer]:
-    """The description at `path`, and the tokenizer whose files are beside it."""
+    """Read the description at `path`, and the tokenizer whose files are beside it."""
     description = load_description(path)
     stated = description.tokenizer
     if not stated.files or any(Path(name).name != name for name in stated.files):
@@ -97,6 +97,6 @@ def load_description(path: Path) -> ModelDescription:
     if version > FORMAT_VERSION:
         raise MtError(f"{path.parent} has format version {version}, from a newer mt. Upgrade mt to open it.")
     try:
-        return ModelDescription.model_validate(fields | {"format_version": FORMAT_VERSION})  # 2 only adds fields
+        return ModelDescription.model_validate(fields | {"format_version": FORMAT_VERSION})  # 2 only adds fields.
     except ValidationError as error:
         raise damaged(path, first_problem(error)) from None

@@ -16,22 +16,23 @@ from mt.storage.description import EXPORT_DESCRIPTION, TokenizerDescription, sav
 from mt.storage.loading import load_model
 from mt.storage.locating import locate
 from mt.storage.marian.export import write_marian
-from mt.storage.model import Model
+from mt.storage.model import Ability, Model
 from mt.storage.reading import CONFIG, MODEL_CARD
 from mt.tokenizers.marian import MarianTokenizer
 
 QUANTIZATIONS = {"ctranslate2": ("int8", "float16", "none"), "transformers": ("float16", "none")}
-# A card of mt's without the Hub's metadata is of an unfinished run, or is of format 1 and has the paths of the data.
+# A card that starts like this is not copied. Its run is unfinished, or is of format 1, whose cards show local paths.
 BARE_CARD_START = b"# Translation model\n"
 
 
 def export(name: str | Path, to: str, output: Path, quantize: str = "none") -> None:
-    """The options and the output folder are checked before the model is loaded."""
+    """Export a model. The options and the output folder are checked before the model is loaded."""
     write = _writer(to, quantize)
     check_output_folder(output)
     _require_free(output)
     model = load_model(name)
-    _require_numbers(model, quantize)
+    model.require(Ability.EXPORT)
+    _require_finite_weights(model, quantize)
     with _new_folder(output) as folder:
         write(model, folder, quantize)
         _write_tokenizer_and_description(model, folder)
@@ -63,21 +64,21 @@ def _writer(to: str, quantize: str) -> Callable[[Model, Path, str], None]:
     if to == "transformers":
         return write_marian
     import_extra("ctranslate2", "ctranslate2", "--to ctranslate2")
-    from mt.storage.ctranslate2.export import write_ctranslate2
+    from mt.storage.ctranslate2_export import write_ctranslate2
 
     return write_ctranslate2
 
 
 def _require_free(output: Path) -> None:
-    """What an interrupted export left behind is in nobody's way."""
+    """Refuse an output that has any content, except what an interrupted export left behind."""
     if not output.exists():
         return
     if not output.is_dir() or any(path.suffix != PARTIAL_SUFFIX for path in output.iterdir()):
         raise MtError(f"{output} exists, and an export never replaces anything. Give -o a new or empty folder.")
 
 
-def _require_numbers(model: Model, quantize: str) -> None:
-    maxima = [weight.detach().abs().max() for weight in model.transformer.parameters()]
+def _require_finite_weights(model: Model, quantize: str) -> None:
+    maxima = [weight.detach().abs().max() for weight in model.network.parameters()]
     largest = torch.stack(maxima).max()
     if not largest.isfinite():
         raise MtError("Some of the model's weights are not numbers, so it is damaged. Copy or train it again.")
@@ -95,13 +96,13 @@ def _write_tokenizer_and_description(model: Model, folder: Path) -> None:
 def _new_folder(output: Path) -> Iterator[Path]:
     """Yield a temporary folder, whose files appear in `output` once the block has finished without an error."""
     output = output.resolve()
-    existed = output.is_dir()  # then it must stay: it may be a mount point, or the working directory
+    existed = output.is_dir()  # An existing folder must stay: it may be a mount point, or the working directory.
     home = output if existed else output.parent
     partial = home / f".{output.name}.{os.getpid()}{PARTIAL_SUFFIX}"
     try:
         partial.mkdir(parents=True, exist_ok=True)
         yield partial
-        files = sorted(partial.iterdir(), key=lambda path: path.name == CONFIG)  # last, as nothing loads without it
+        files = sorted(partial.iterdir(), key=lambda path: path.name == CONFIG)  # Nothing loads until this is there.
         for path in files:
             flush_to_disk(path)
         _require_free(output)

@@ -17,7 +17,7 @@ WEIGHTS = "model.safetensors"
 
 
 def save_weights(folder: Path, model: Transformer) -> None:
-    # Copies, as safetensors refuses tensors that share memory.
+    # The tensors are copied, because safetensors refuses tensors that share memory.
     weights = {name: tensor.to("cpu", copy=True) for name, tensor in stored_weights(model).items()}
     write_atomic(folder / WEIGHTS, safetensors.torch.save(weights))
 
@@ -34,4 +34,4 @@ def load_folder(folder: Path) -> Model:
         raise damaged(path, str(error)) from None
     except MisfitError:
         raise damaged(path, f"it does not fit the architecture in {CONFIG}") from None
-    return Model(description, tokenizer, transformer)
+    return Model(description, tokenizer, (transformer,))

@@ -1,36 +1,101 @@
-"""The one way to open a model, whatever its family."""
+"""The one way to open a model. This is where a folder's family is recognised."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from mt.storage.ctranslate2.load import is_ctranslate2, load_ctranslate2
-from mt.storage.ensemble import ensemble_of
+from mt.errors import MtError
+from mt.storage.description import EXPORT_DESCRIPTION, ModelDescription, load_described_tokenizer
 from mt.storage.locating import locate
-from mt.storage.model import Model
-from mt.storage.reading import CONFIG, read_json
+from mt.storage.model import CTRANSLATE2_EXPORT, ENSEMBLE, Ability, Model
+from mt.storage.reading import CONFIG, read_json, require_known_family, whole_file
+from mt.text.direction import Direction
+
+CTRANSLATE2_WEIGHTS = "model.bin"
 
 
 def load_model(name: str | Path) -> Model:
-    """One of our folders or exports, or a MarianMT folder or Hub name, on the CPU and ready to translate.
+    """Open a model folder, an export, or a MarianMT folder or Hub name. The model is on the CPU, ready to translate.
 
-    Several names with + between them are an ensemble, unless a folder has that very name.
+    Several names with + between them are an ensemble, unless a folder has exactly that name.
     """
     names = str(name).split("+")
     if len(names) > 1 and all(names) and not Path(os.path.expanduser(name)).exists():  # noqa: PTH111 (never raises)
-        return ensemble_of(names, [_load_one(each) for each in names])
+        return _ensemble_of(names, [_load_one(each) for each in names])
     return _load_one(name)
 
 
 def _load_one(name: str | Path) -> Model:
-    """torch takes seconds to import, so only a family that needs it imports it."""
+    """Open one folder. torch takes seconds to import, so only a family that needs it imports it."""
     folder = locate(name)
     config = read_json(folder / CONFIG)
-    if "model_type" in config:  # as `transformers` writes it
+    if "model_type" in config:  # `transformers` writes this field.
+        require_known_family(folder, str(name))
         from mt.storage.marian.load import load_marian
 
         return load_marian(folder, str(name))
-    if is_ctranslate2(folder, config):
-        return load_ctranslate2(folder)
+    if _is_ctranslate2(folder, config):
+        return _load_ctranslate2(folder)
     from mt.storage.folder import load_folder
 
     return load_folder(folder)
+
+
+def _is_ctranslate2(folder: Path, config: dict[str, Any]) -> bool:
+    if not config:
+        return (folder / CTRANSLATE2_WEIGHTS).is_file()
+    return "add_source_eos" in config
+
+
+def _load_ctranslate2(folder: Path) -> Model:
+    """Open one of our CTranslate2 exports, and leave its weights for CTranslate2 to read."""
+    if not (folder / EXPORT_DESCRIPTION).is_file():
+        raise MtError(
+            f"{folder} is a CTranslate2 model without {EXPORT_DESCRIPTION}, so mt did not export it. "
+            "Give the model that it was converted from."
+        )
+    description, tokenizer = load_described_tokenizer(folder / EXPORT_DESCRIPTION)
+    whole_file(folder / CTRANSLATE2_WEIGHTS)
+    whole_file(folder / CONFIG)
+    return Model(description, tokenizer, networks=(), kind=CTRANSLATE2_EXPORT, folder=folder)
+
+
+def _ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
+    """Join several models into one, which has the decoding settings of the first."""
+    first = models[0]
+    for name, model in zip(names, models, strict=True):
+        model.require(Ability.JOIN_ENSEMBLE)
+        if _vocabulary(model) != _vocabulary(first):
+            raise MtError(
+                f"{names[0]} and {name} have different vocabularies ({len(first.tokenizer):,} and "
+                f"{len(model.tokenizer):,} pieces), so they cannot be an ensemble. Train its models on the same data "
+                "with the same tokenizer.vocab_size and another --seed, or fine-tune them from one model."
+            )
+    descriptions = [model.description for model in models]
+    shortest = min(model.max_length for model in models)
+    architecture = first.description.architecture.model_copy(update={"max_length": shortest})
+    description = first.description.model_copy(update={"architecture": architecture})
+    shared = _shared_directions(names, descriptions)
+    description = description.with_directions(shared)
+    if not any(each.directions for each in descriptions):  # Then any tag may be chosen, as in each model.
+        description = description.model_copy(update={"directions": []})
+    return Model(description, first.tokenizer, tuple(model.network for model in models), ENSEMBLE)
+
+
+def _vocabulary(model: Model) -> tuple[object, ...]:
+    return model.tokenizer.pieces, model.tokenizer.decoder_start_id
+
+
+def _shared_directions(names: Sequence[str], descriptions: Sequence[ModelDescription]) -> list[Direction]:
+    """Return the directions that all models have. Fine-tuned models can share a vocabulary and differ in these."""
+    own = [description.directions or [description.direction] for description in descriptions]
+    shared = own[0]
+    for directions in own[1:]:
+        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
+        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
+        shared = list(dict.fromkeys(filled))
+    if not shared:
+        listed = "; ".join(f"{name} has {', '.join(map(str, each))}" for name, each in zip(names, own, strict=True))
+        raise MtError(f"The models share no direction ({listed}), so they cannot be an ensemble.")
+    return shared

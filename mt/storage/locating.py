@@ -12,7 +12,7 @@ from mt.storage.reading import CONFIG
 
 HUB_NAME = regex.compile(r"[A-Za-z0-9][\w.-]*/\w[\w.-]*", flags=regex.ASCII)
 PUBLISHER = "Helsinki-NLP/"
-# What any kind of model folder is made of. A user may keep translations and reports beside these.
+# The files of any kind of model folder. A user may keep translations and reports beside these.
 MODEL_FILES = (
     *("*.safetensors", "*.bin", "*.index.json", "checkpoints/*"),
     *("*.model", "*.spm", "*vocab*.json", "markers.txt", "special_tokens_map.json"),
@@ -22,6 +22,7 @@ MODEL_FILES = (
 
 
 def locate(name: str | Path) -> Path:
+    """Return the model's folder, and download it first if the name is one of the Hub."""
     if not str(name):
         raise MtError("The model's name is empty. Give a model folder, or a MarianMT folder or Hub name.")
     path = Path(name)
@@ -40,13 +41,13 @@ def locate(name: str | Path) -> Path:
 
 
 def model_files(name: str) -> list[Path]:
-    """Those of a local model, or of each model of an ensemble, which no output may replace."""
+    """List the files of a local model, or of each model of an ensemble. No output may replace them."""
     folders = [Path(os.path.expanduser(each)) for each in {name, *name.split("+")} if each]  # noqa: PTH111 (never raises)
     return [file for folder in folders if folder.is_dir() for pattern in MODEL_FILES for file in folder.glob(pattern)]
 
 
 def is_hub_name(name: str) -> bool:
-    """Next to a folder `runs`, runs/dee is a slip of the hand, and no business of the Hub's."""
+    """Return whether to ask the Hub for a name. If a folder `runs` exists, runs/dee is only a typing mistake."""
     if not HUB_NAME.fullmatch(name):
         return False
     return name.startswith(PUBLISHER) or not Path(name).parent.is_dir()

@@ -1,10 +1,14 @@
-"""A model that has been loaded."""
+"""A loaded model: its description, its tokenizer, its networks, and what it can do.
+
+Code outside `storage/` and `engines/` asks a model what it can do, and never which family it belongs to.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mt.errors import MtError
 from mt.storage.description import ModelDescription
@@ -19,54 +23,94 @@ if TYPE_CHECKING:
 ANOTHER_MODEL = "Check -s and -t, or give another model."
 
 
+class Ability(Enum):
+    """Something that only some models can do. Each value completes the sentence "The model cannot ..."."""
+
+    RUN_IN_TORCH = "run with the torch engine"
+    RUN_IN_CTRANSLATE2 = "run with --engine ctranslate2"
+    ALIGN_WORDS = "align words"
+    JOIN_ENSEMBLE = "be part of an ensemble"
+    PLOT = "be plotted"
+    EXPORT = "be exported"
+    FINE_TUNE = "be fine-tuned"
+    LEND_LAYERS = "give its layers to a student"
+
+
+class Kind(NamedTuple):
+    """A kind of model, with the words for refusing what it cannot do."""
+
+    name: str
+    abilities: frozenset[Ability]
+    advice: str = ""
+
+
+TRANSFORMER = Kind("a Transformer", frozenset(Ability))
+ENSEMBLE = Kind(
+    "an ensemble",
+    frozenset({Ability.RUN_IN_TORCH, Ability.ALIGN_WORDS, Ability.LEND_LAYERS}),
+    "An ensemble can translate, score and be evaluated, with the torch engine. "
+    "For anything else, give one of its models.",
+)
+CTRANSLATE2_EXPORT = Kind(
+    "a CTranslate2 model",
+    frozenset({Ability.RUN_IN_CTRANSLATE2}),
+    "Translate or evaluate it with --engine ctranslate2. For anything else, give the model that it was exported from.",
+)
+
+
 @dataclass(frozen=True)
 class Model:
-    """Nothing changes it, so any number of engines and threads may share it."""
+    """Nothing changes a model, so any number of engines and threads may share it."""
 
     description: ModelDescription
     tokenizer: Tokenizer
-    weights: "Transformer | tuple[Transformer, ...] | Path"
-    """Several are an ensemble. A path is the folder of a CTranslate2 export, which only CTranslate2 can read."""
+    networks: "tuple[Transformer, ...]"
+    """The torch modules: one, several in an ensemble, or none in an export that only another library can read."""
+    kind: Kind = TRANSFORMER
+    folder: Path | None = None
+    """The folder of such an export."""
+
+    def can(self, ability: Ability) -> bool:
+        return ability in self.kind.abilities
+
+    def require(self, ability: Ability) -> None:
+        """Refuse, with advice, what the model cannot do."""
+        if not self.can(ability):
+            name = self.folder or "The model"
+            raise MtError(f"{name} is {self.kind.name}, which cannot {ability.value}. {self.kind.advice}")
 
     @property
-    def transformer(self) -> "Transformer":
-        if isinstance(self.weights, Path):
-            raise MtError(
-                f"{self.weights} is a CTranslate2 model. Translate or evaluate it with --engine ctranslate2. "
-                "For anything else, give the model that it was exported from."
-            )
-        if isinstance(self.weights, tuple):
-            raise MtError(
-                "An ensemble can translate, score and be evaluated, with the torch engine. "
-                "For anything else, give one of its models."
-            )
-        return self.weights
+    def network(self) -> "Transformer":
+        """The only network. Require an ability first, if the user chose the model."""
+        (network,) = self.networks
+        return network
 
     @property
-    def members(self) -> "tuple[Transformer, ...]":
-        """The models of an ensemble, or the only one."""
-        return self.weights if isinstance(self.weights, tuple) else (self.transformer,)
+    def max_length(self) -> int:
+        """The most tokens that either side can have, including EOS."""
+        return self.description.architecture.max_length
 
     @property
     def most_tokens(self) -> int:
-        """The longest sentence that it can hold. The end mark takes one more position."""
-        return self.description.architecture.max_length - 1
+        """The most tokens that a sentence can have, without EOS."""
+        return self.max_length - 1
 
     @property
     def doubled_pieces(self) -> list[str]:
+        """The pieces that correct text may have twice in a row."""
         recorded = self.description.doubled_pieces
         return [SPACE + word for word in OFTEN_DOUBLED] if recorded is None else recorded
 
     @cached_property
     def stutter_ids(self) -> frozenset[int]:
-        """The pieces whose doubling is likely to be a fault."""
+        """The pieces that are probably an error when they come twice in a row."""
         ids = self.tokenizer.ids
         return self.tokenizer.word_ids - {ids[piece] for piece in self.doubled_pieces if piece in ids}
 
     def direction(self, source_lang: str | None = None, target_lang: str | None = None) -> Direction:
-        """The codes that are given, and for a side without one, the model's language if that leaves no choice.
+        """Return the direction for these codes. A missing code becomes the model's language, if only one is possible.
 
-        A model refuses a direction that it knows it lacks.
+        A direction that the model knows it cannot translate is refused.
         """
         if self.description.directions:
             fitting = self.directions_for(source_lang, target_lang)
@@ -83,7 +127,7 @@ class Model:
         return direction
 
     def _require_untagged_target(self, code: str) -> None:
-        """Without a tag, a model writes its own target language."""
+        """Refuse any target but the model's own, which is the language that it writes without a tag."""
         own = self.description.target_lang
         if self.tokenizer.tags and not matching_labels(code, [own]):
             labels = ", ".join(sorted(self.tokenizer.tags))
@@ -92,7 +136,7 @@ class Model:
             raise MtError(f"The model does not translate into {code}, only into {own}. {ANOTHER_MODEL}")
 
     def require_target(self, direction: Direction) -> None:
-        """A model that writes several languages would guess, and may mix them."""
+        """Refuse an unnamed target if the model writes several languages. It would guess, and might mix them."""
         if direction.target:
             return
         if self.description.directions:
@@ -106,10 +150,10 @@ class Model:
             )
 
     def directions_for(self, source_lang: str | None, target_lang: str | None) -> list[Direction]:
-        """Those of a model that lists its directions which have these languages. There is at least one."""
+        """Return the listed directions that have these languages, and refuse the languages if there are none."""
         directions = self.description.directions
-        sources = _standing_for(source_lang, {direction.source for direction in directions})
-        targets = _standing_for(target_lang, {direction.target for direction in directions})
+        sources = _matching_codes(source_lang, {direction.source for direction in directions})
+        targets = _matching_codes(target_lang, {direction.target for direction in directions})
         fitting = [each for each in directions if each.source in sources and each.target in targets]
         if not fitting:
             asked = [f"{word} {code}" for word, code in (("from", source_lang), ("into", target_lang)) if code]
@@ -120,8 +164,8 @@ class Model:
         return fitting
 
 
-def _standing_for(code: str | None, own_codes: set[str]) -> Collection[str]:
-    """Which of a side's codes a given one may mean. The only language of a side may be given for any region."""
+def _matching_codes(code: str | None, own_codes: set[str]) -> Collection[str]:
+    """Return the model's codes that `code` may mean. If a side has one language, any region of it matches."""
     only = only_language(own_codes)
     if not code or (only and may_be_same_language(only, code)):
         return own_codes

@@ -1,4 +1,4 @@
-"""Reading the files of any model's folder, with one wording for what can be wrong with them."""
+"""Reading the files of any model's folder, with the same messages for missing and damaged files."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from mt.errors import MtError
-from mt.tokenizers.base import Kind, Tokenizer
+from mt.tokenizers.base import Tokenizer, TokenizerKind
 from mt.tokenizers.joint import JointTokenizer
 from mt.tokenizers.marian import MarianTokenizer
 
-CONFIG = "config.json"  # every kind of model folder has one, which tells its kind
+CONFIG = "config.json"  # Every kind of model folder has this file, and is recognised by it.
 MODEL_CARD = "README.md"
 LFS_POINTER = b"version https://git-lfs"
-TOKENIZERS: dict[Kind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {
+TOKENIZERS: dict[TokenizerKind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {
     "joint": JointTokenizer,
     "marian": MarianTokenizer,
 }
@@ -24,6 +24,7 @@ def damaged(path: Path, cause: str) -> MtError:
 
 
 def whole_file(path: Path) -> Path:
+    """Return the path, after checking that the file exists and is not just a pointer to it."""
     if not path.is_file():
         raise MtError(f"{path} is missing. Give the whole model folder, as it was trained, exported or published.")
     with path.open("rb") as file:
@@ -33,7 +34,7 @@ def whole_file(path: Path) -> Path:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """The object in the file, or an empty one if there is no such file."""
+    """Return the JSON object in the file, or an empty one if there is no such file."""
     if not path.is_file():
         return {}
     try:
@@ -45,7 +46,17 @@ def read_json(path: Path) -> dict[str, Any]:
     return fields
 
 
-def read_tokenizer(folder: Path, kind: Kind, names: Sequence[str], decoder_start_id: int | None = None) -> Tokenizer:
+def require_known_family(folder: Path, name: str) -> None:
+    """Refuse a model of `transformers` that mt cannot run. Only its config.json is needed."""
+    model_type = read_json(folder / CONFIG).get("model_type")
+    if model_type != "marian":
+        what = f"a '{model_type}' model" if model_type else "a model of an unknown kind"
+        raise MtError(f"{name} is {what}. Give a model that mt trained, or a MarianMT (OPUS-MT) model.")
+
+
+def read_tokenizer(
+    folder: Path, kind: TokenizerKind, names: Sequence[str], decoder_start_id: int | None = None
+) -> Tokenizer:
     files = {name: whole_file(folder / name).read_bytes() for name in names}
     place = folder / names[0] if len(names) == 1 else folder
     try:

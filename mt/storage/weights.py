@@ -24,7 +24,7 @@ STORED_PREFIXES = {
 
 
 class MisfitError(Exception):
-    """Some weights are not those of the architecture that they are said to have."""
+    """The weights do not fit the architecture that the model's config.json states."""
 
 
 def stored_name(parameter_name: str) -> str:
@@ -35,12 +35,12 @@ def stored_name(parameter_name: str) -> str:
 
 
 def stored_weights(model: Transformer) -> Weights:
-    """The model's own tensors, and not copies."""
+    """Return the model's tensors by their stored names, without copying them."""
     return {stored_name(name): parameter.detach() for name, parameter in model.named_parameters()}
 
 
 def build_transformer(config: TransformerConfig, weights: Mapping[str, Tensor]) -> Transformer:
-    """A model with a copy of the weights, in full precision on the CPU and ready to translate."""
+    """Build a model with a copy of the weights, in full precision on the CPU and ready to translate."""
     # A wrong config.json must not make us build an enormous model, even an empty one.
     numbers = sum(tensor.numel() for tensor in weights.values())
     if config.vocab_size * config.d_model > numbers or config.encoder_layers + config.decoder_layers > len(weights):
@@ -62,13 +62,13 @@ def shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
 
 
 def _skeleton(config: TransformerConfig) -> Transformer:
-    """A model whose parameters have shapes and no memory. Making it draws no random numbers."""
+    """Build a model whose parameters have shapes and no memory. This draws no random numbers."""
     with torch.device("meta"), _SkipNormalInit():
         return Transformer(config)
 
 
 class _SkipNormalInit(TorchFunctionMode):
-    """On the meta device, `normal_` has nothing to fill, but takes a second to import torch's compiler."""
+    """Skips `normal_`. On the meta device it has nothing to fill, but takes a second to import torch's compiler."""
 
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is nn.init.normal_:

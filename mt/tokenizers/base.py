@@ -1,39 +1,50 @@
-"""What every tokenizer does."""
+"""The base class of all tokenizers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import regex
 
 from mt.errors import MtError
-from mt.text.characters import PLACEHOLDERS, UNPRINTABLE
+from mt.text.characters import UNPRINTABLE
 from mt.text.direction import Direction
 from mt.text.languages import matching_labels, script_of
+from mt.tokenizers.placeholders import SPACE, placeholders_of
 
-Kind = Literal["joint", "marian"]
+TokenizerKind = Literal["joint", "marian"]
 
-SPACE = "▁"  # how SentencePiece writes a space
 EOS = "</s>"
 UNK = "<unk>"
 PAD = "<pad>"
 SPECIAL_PIECES = (EOS, UNK, PAD)
-SYNTHETIC = "<synthetic>"  # marks a source that a model wrote, by back-translation
+SYNTHETIC = "<synthetic>"  # This marks a source that a model wrote, by back-translation.
 BYTE_PIECE = regex.compile(r"<0x([0-9A-F]{2})>")
-TAG = regex.compile(r">>([^<>\s]+)<<")  # a first token such as >>deu<< tells a model which language to write
+TAG = regex.compile(r">>([^<>\s]+)<<")  # A first token such as >>deu<< tells a model which language to write.
+
+
+class Frame(NamedTuple):
+    """The tokens that a model expects around the text of a pair, in one direction."""
+
+    source_start: tuple[int, ...]
+    """The tokens before the source's text, such as a language tag. `encode_source` adds them."""
+    source_end: tuple[int, ...]
+    """The tokens after it, among which is EOS. An engine adds them."""
+    target_start: tuple[int, ...]
+    """The tokens that the decoder reads before it chooses one. They are not scored, and are in no hypothesis."""
 
 
 class Tokenizer(ABC):
-    """A vocabulary that the source and the target share. No ids that it gives include the end mark."""
+    """A vocabulary that the source and the target share. The ids of a text never include EOS."""
 
-    kind: ClassVar[Kind]
+    kind: ClassVar[TokenizerKind]
     is_word_by_word: ClassVar[bool] = False
-    """Whether a text has the pieces of each of its words in turn, when it is split at its spaces."""
+    """Whether encoding a text gives the same pieces as encoding each of its words in turn."""
 
     def __init__(self, files: Mapping[str, bytes], pieces: Sequence[str], decoder_start_id: int | None) -> None:
         """The decoder starts from padding, as OPUS-MT's does, unless `decoder_start_id` is given."""
-        self.files = files  # what a model folder stores, by file name
+        self.files = files  # A model folder stores these, by file name.
         self.pieces = tuple(pieces)
         self.ids: Mapping[str, int] = {piece: number for number, piece in enumerate(pieces)}
         self.eos_id = self.ids[EOS]
@@ -42,36 +53,37 @@ class Tokenizer(ABC):
         self.decoder_start_id = self.pad_id if decoder_start_id is None else decoder_start_id
         # The piece for each label of a target language.
         self.tags = {match[1]: match[0] for match in map(TAG.fullmatch, pieces) if match}
-        # Empty for a vocabulary that mt did not make.
-        self.placeholder_ids = tuple(self.ids[SPACE + mark] for mark in PLACEHOLDERS if SPACE + mark in self.ids)
+        self.placeholders = placeholders_of(self.ids)
 
     def __len__(self) -> int:
         return len(self.pieces)
 
+    def frame(self, direction: Direction) -> Frame:
+        tag = self.tag_for(direction)
+        return Frame((self.ids[tag],) if tag else (), (self.eos_id,), (self.decoder_start_id,))
+
     def encode_source(self, texts: Sequence[str], direction: Direction) -> list[list[int]]:
-        """In a vocabulary with tags, the direction's comes first, unless a text is empty or starts with its own."""
-        if not self.tags:
-            return self.encode_untagged(texts)
+        """Return each text's ids after the start of its frame. A text's own tag replaces that start."""
         split = [self.split_tag(text) for text in texts]
         encoded = self.encode_untagged([rest for _, rest in split])
-        usual_tag = self.tag_for(direction)
+        start = self.frame(direction).source_start
         for (label, _), ids in zip(split, encoded, strict=True):
             if label:
                 ids.insert(0, self.ids[self.tags[label]])
-            elif usual_tag and ids:
-                ids.insert(0, self.ids[usual_tag])
+            elif ids:
+                ids[:0] = start
         return encoded
 
     @abstractmethod
     def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
-        """The ids of text in a source language, with no regard to tags."""
+        """Return the ids of texts in a source language, without adding or recognising a tag."""
 
     @abstractmethod
     def encode_target(self, texts: Sequence[str]) -> list[list[int]]:
-        """The ids of text in a target language."""
+        """Return the ids of texts in a target language."""
 
     def with_markers(self, markers: Sequence[str]) -> Self:
-        """A tokenizer that also has these tags or marks, which no text is cut into. Padding stays the last piece."""
+        """Return a tokenizer that also has these markers, which no text is cut into. Padding stays the last piece."""
         new = [marker for marker in dict.fromkeys(markers) if marker not in self.ids]
         if not new:
             return self
@@ -81,15 +93,15 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def _with_pieces(self, pieces: Sequence[str], decoder_start_id: int) -> Self:
-        """This tokenizer, with a vocabulary that has more markers."""
+        """Return this tokenizer with a vocabulary that has more markers."""
 
     def decode(self, ids: Sequence[int]) -> str:
-        """One line of text. Bytes that make no character are left out."""
+        """Return one line of text. Bytes that make no character are left out."""
         text = b"".join(self.spellings[number] for number in ids).decode(errors="ignore")
         return UNPRINTABLE.sub(" ", text).strip(" ")
 
     def tag_for(self, direction: Direction) -> str | None:
-        """Among equal matches, the target language's usual script wins, and then the first in the vocabulary."""
+        """Return the target language's tag. Of equal matches, take the usual script, and then the first."""
         labels = matching_labels(direction.target, self.tags) if direction.target else []
         if not labels:
             return None
@@ -97,9 +109,9 @@ class Tokenizer(ABC):
         return self.tags[max(labels, key=lambda label: script_of(label) == script)]
 
     def split_tag(self, text: str) -> tuple[str | None, str]:
-        """The label of the tag that the text starts with, if this vocabulary has it, and the rest of the text.
+        """Return the label of the tag that the text starts with, if this vocabulary has it, and the rest of the text.
 
-        The label may be a direction's target, for which `tag_for` gives that very tag.
+        The label can serve as a direction's target: `tag_for` then gives the same tag.
         """
         match = TAG.match(text)
         if match and match[1] in self.tags:
@@ -113,18 +125,19 @@ class Tokenizer(ABC):
 
     @cached_property
     def marker_ids(self) -> tuple[int, ...]:
-        """The pieces that stand before a source, and are no part of its text."""
+        """The pieces that stand before a source, and are not part of its text."""
         return tuple(self.ids[piece] for piece in (*self.tags.values(), SYNTHETIC) if piece in self.ids)
 
     def has_piece(self, character: str) -> bool:
-        """Whether a source can hold it, other than in bytes or as unknown."""
+        """Return whether a source can contain the character without byte pieces or the unknown piece."""
         (ids,) = self.encode_untagged([character])
         return self.unk_id not in ids and not any(BYTE_PIECE.fullmatch(self.pieces[number]) for number in ids)
 
     @cached_property
     def word_ids(self) -> frozenset[int]:
-        """The pieces with a letter. Others, such as digits, dots and parts of characters, may well be doubled."""
-        return frozenset(self._ids_spelt_with(r"\p{L}"))
+        """The pieces that are words or parts of words. A vocabulary of single letters or bytes has none."""
+        has_subwords = any(len(piece.removeprefix(SPACE)) > 1 and piece[-2:].isalpha() for piece in self.pieces)
+        return frozenset(self._ids_spelt_with(r"\p{L}") if has_subwords else ())
 
     @cached_property
     def digit_ids(self) -> tuple[int, ...]:
@@ -136,12 +149,12 @@ class Tokenizer(ABC):
 
     @cached_property
     def banned_ids(self) -> tuple[int, ...]:
-        """What a search must not choose: padding, the unknown piece, markers, line ends and other controls."""
+        """The pieces that a search must not choose: padding, <unk>, markers, and control characters."""
         return self.pad_id, self.unk_id, *self.marker_ids, *self._ids_spelt_with(UNPRINTABLE.pattern)
 
 
 def tag_of(language: str) -> str:
-    """A code of the user's own may have characters that a tag cannot."""
+    """Return the tag for a language code, and refuse a code with characters that a tag cannot have."""
     label = regex.sub(r"[<>\s]", "_", language)
     if label != language:
         raise MtError(f"'{language}' cannot be the code of one of several languages. Give one such as {label}.")

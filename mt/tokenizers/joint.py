@@ -9,14 +9,14 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from mt.errors import MtError
-from mt.text.characters import PLACEHOLDERS
+from mt.tokenizers import placeholders
 from mt.tokenizers.base import PAD, SPACE, SPECIAL_PIECES, Tokenizer
 
 FILE = "tokenizer.model"
 MARKERS_FILE = "markers.txt"  # the pieces that follow those of SentencePiece, one on each line
 NEVER_LEARNT = "\U0010ffff"  # a noncharacter, which is always spelt in bytes
 
-RESERVED_PIECES = 256 + len(PLACEHOLDERS) + len(SPECIAL_PIECES)  # the bytes come first
+FIXED_PIECES = 256 + len(placeholders.RESERVED_PIECES) + len(SPECIAL_PIECES)  # There is one for each byte.
 FEWEST_MERGES = 32
 SMALL_ALPHABET = 200  # characters. With fewer, even one that was seen once gets a piece.
 LEAST_COVERAGE = 0.98  # that SentencePiece accepts
@@ -27,7 +27,7 @@ LEARNING_THREADS = 16  # on any machine, since the number is written into the fi
 
 
 class JointTokenizer(Tokenizer):
-    """Laid out like OPUS-MT: the end mark is id 0, and padding is the last id."""
+    """A tokenizer whose ids are laid out like those of OPUS-MT: EOS is 0, and padding is the last."""
 
     kind = "joint"
     is_word_by_word = True
@@ -53,7 +53,7 @@ class JointTokenizer(Tokenizer):
     encode_target = encode_untagged
 
     def _encode_with_space_signs(self, text: str) -> list[int]:
-        """SentencePiece reads a literal ▁ as a space. Spell it in bytes, by way of a character that it never learns."""
+        """Encode a text with a literal ▁, which SentencePiece would read as a space, so that ▁ is spelt in bytes."""
         pieces = self._processor.encode(text.replace(SPACE, NEVER_LEARNT), out_type=str)
         spelt = " ".join(pieces).replace(_byte_pieces(NEVER_LEARNT), _byte_pieces(SPACE))
         return [self.ids[piece] for piece in spelt.split(" ")]
@@ -82,20 +82,20 @@ def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer
     """Learn about `vocab_size` pieces. A character without a piece is spelt in bytes, so nothing is lost."""
     characters = _count_characters(sentences)
     merges = max(FEWEST_MERGES, len(characters) // 4)
-    vocab_size = max(vocab_size, RESERVED_PIECES + len(characters) + merges)
+    vocab_size = max(vocab_size, FIXED_PIECES + len(characters) + merges)
     model = io.BytesIO()
     try:
         SentencePieceTrainer.train(
             sentence_iterator=iter(sentences),
             model_writer=model,
             model_type="bpe",
-            vocab_size=vocab_size - 1,  # padding is ours to add
+            vocab_size=vocab_size - 1,  # We add padding ourselves.
             hard_vocab_limit=False,  # a small corpus gives fewer pieces
             character_coverage=_coverage(characters),
             byte_fallback=True,
             normalization_rule_name="identity",  # the default would turn Chinese punctuation into ASCII
             max_sentence_length=LONGEST_SENTENCE_BYTES,
-            user_defined_symbols=[SPACE + mark for mark in PLACEHOLDERS],
+            user_defined_symbols=list(placeholders.RESERVED_PIECES),
             eos_id=0,
             unk_id=1,
             bos_id=-1,
@@ -109,7 +109,7 @@ def train_tokenizer(sentences: Sequence[str], vocab_size: int) -> JointTokenizer
 
 
 def _count_characters(sentences: Sequence[str]) -> np.ndarray:
-    """How often each character occurs that does."""
+    """Return a count for each character that occurs."""
     counts = np.zeros(sys.maxunicode + 1, np.int64)
     for start in range(0, len(sentences), COUNTED_AT_ONCE):
         text = "".join(sentences[start : start + COUNTED_AT_ONCE])
@@ -118,7 +118,7 @@ def _count_characters(sentences: Sequence[str]) -> np.ndarray:
 
 
 def _coverage(characters: np.ndarray) -> float:
-    """The share of the text whose characters get pieces: in a large alphabet, those that were seen twice or more."""
+    """Return the share of the text whose characters get pieces. In a large alphabet, they must occur twice."""
     if len(characters) < SMALL_ALPHABET:
         return 1.0
     seen_once = int((characters == 1).sum())

@@ -30,7 +30,7 @@ class MarianTokenizer(Tokenizer):
 
     @classmethod
     def like(cls, tokenizer: Tokenizer) -> Self:
-        """The same tokenizer, in MarianMT's files."""
+        """Return the same tokenizer in MarianMT's files."""
         files = tokenizer.files
         if joint.FILE in files:
             files = {SOURCE: files[joint.FILE], TARGET: files[joint.FILE], VOCABULARY: _vocabulary(tokenizer.pieces)}
@@ -56,7 +56,7 @@ class MarianTokenizer(Tokenizer):
 
     @cached_property
     def _plain_forms(self) -> list[dict[int, str]]:
-        """For each side, the punctuation that it would make <unk>. OPUS-MT was trained on text with these replaced."""
+        """For each side, replacements for the punctuation that would be <unk>. OPUS-MT was trained with these."""
         tables = []
         for processor in (self._source, self._target):
             pieces = processor.encode(list(PLAIN_FORMS), out_type=str)
@@ -65,13 +65,13 @@ class MarianTokenizer(Tokenizer):
         return tables
 
     def share_without_id(self) -> float:
-        """Of the source's pieces."""
+        """Return the share of the source's pieces that vocab.json lacks."""
         pieces = self._source.id_to_piece(list(range(len(self._source))))
         return sum(piece not in self.ids for piece in pieces) / len(pieces)
 
     def _exported_tokenizer(self) -> JointTokenizer | None:
-        """Our own, if these files are an export of it. Unlike MarianMT's, it tells a literal ▁ from a space."""
-        if not self.placeholder_ids or self.files[SOURCE] != self.files[TARGET]:
+        """Return our own tokenizer, if these files are an export of it. It can tell a literal ▁ from a space."""
+        if not self.placeholders.ids or self.files[SOURCE] != self.files[TARGET]:
             return None
         markers = [self.pieces[number] for number in sorted(self.marker_ids)]
         original = JointTokenizer({joint.FILE: self.files[SOURCE]}).with_markers(markers)

@@ -1,19 +1,29 @@
-"""What a MarianMT folder's config.json says, in our terms."""
+"""Reading what a MarianMT folder states: its architecture, its decoding settings and its languages."""
 
+from functools import cache
 from pathlib import Path
 
+import regex
+from langcodes.registry_parser import parse_registry
 from pydantic import BaseModel, ValidationError
 
 from mt.errors import MtError
 from mt.model.config import Activation, TransformerConfig
-from mt.settings.schema import MOST_POSITIONS, Count, first_problem
+from mt.settings.schema import MOST_POSITIONS, Count, DecodingSettings, first_problem
 from mt.storage.marian import layout
 from mt.storage.reading import CONFIG, damaged, read_json
+from mt.text.direction import Direction
+from mt.text.languages import base_language
 from mt.tokenizers.base import Tokenizer
 from mt.tokenizers.marian import MarianTokenizer
 
-MOST_WITHOUT_ID = 0.5  # of the source's pieces. A sound model lacks under 1%.
+MOST_WITHOUT_ID = 0.5  # This is a share of the source's pieces. In a correct model, under 1% have no id.
 ACTIVATIONS: dict[str, Activation] = {"relu": "relu", "swish": "swish", "silu": "swish", "gelu": "gelu"}
+NAMED_PAIR = regex.compile(
+    r"opus-(?:mt-(?:tc-(?:bible-)?(?:big|base)-)?|mt_tiny_|tatoeba-)(?P<source>[^-/\\]+)-(?P<target>[^-/\\]+)"
+)
+# Some converters took the source language from the folder's name, and left the rest of that name in.
+CODE = regex.compile(r"(?:opus-mt-(?:.*-)?)?(?P<language>[A-Za-z]{2,3})(?P<variety>[-_][A-Z][A-Za-z]{1,3})?")
 
 
 class MarianConfig(BaseModel):
@@ -47,7 +57,7 @@ def read_marian_config(folder: Path, name: str) -> MarianConfig:
         raise unsupported(name, "its two languages have a vocabulary each (separate_vocabs)")
     fields = read_json(folder / CONFIG)
     start_id = read_json(folder / layout.GENERATION_CONFIG).get("decoder_start_token_id")
-    if start_id is not None:  # `generate` goes by this one
+    if start_id is not None:  # `generate` prefers this to config.json.
         fields["decoder_start_token_id"] = start_id
     try:
         return MarianConfig.model_validate(fields)
@@ -56,7 +66,7 @@ def read_marian_config(folder: Path, name: str) -> MarianConfig:
 
 
 def transformer_config(marian: MarianConfig, tokenizer: Tokenizer, name: str) -> TransformerConfig:
-    """As far as config.json tells. The weights tell the rest."""
+    """Return the architecture as far as config.json tells it. The weights tell the rest."""
     obstacle = _obstacle(marian, tokenizer)
     if obstacle:
         raise unsupported(name, obstacle)
@@ -78,7 +88,7 @@ def transformer_config(marian: MarianConfig, tokenizer: Tokenizer, name: str) ->
 
 
 def _obstacle(marian: MarianConfig, tokenizer: Tokenizer) -> str | None:
-    """Why mt cannot run the model, if it cannot."""
+    """Return why mt cannot run the model, or None if it can."""
     if marian.vocab_size != len(tokenizer):
         return f"it has {marian.vocab_size} embeddings, but vocab.json has {len(tokenizer)} pieces (added tokens?)"
     if not marian.share_encoder_decoder_embeddings and marian.decoder_vocab_size not in (None, marian.vocab_size):
@@ -98,3 +108,40 @@ def _obstacle(marian: MarianConfig, tokenizer: Tokenizer) -> str | None:
     if marian.activation_function not in ACTIVATIONS:
         return f"its activation is '{marian.activation_function}', and not relu, swish or gelu"
     return None
+
+
+def read_decoding(folder: Path) -> DecodingSettings:
+    # Older models keep their decoding defaults in config.json.
+    fields = read_json(folder / layout.GENERATION_CONFIG) or read_json(folder / CONFIG)
+    stated = {"beam": fields.get("num_beams"), "length_penalty": fields.get("length_penalty")}
+    try:
+        return DecodingSettings.model_validate({key: value for key, value in stated.items() if value is not None})
+    except ValidationError:  # such as a negative penalty, which our search does not have
+        return DecodingSettings()
+
+
+def read_direction(folder: Path, name: str) -> Direction:
+    """Return the languages that the folder states, or else those in the model's name."""
+    stated = read_json(folder / layout.TOKENIZER_CONFIG)
+    match = NAMED_PAIR.search(name) or NAMED_PAIR.search(folder.resolve().name)
+    named = match.groupdict() if match else {}
+    return Direction(
+        source=_one_language(stated.get("source_lang")) or _one_language(named.get("source")),
+        target=_one_language(stated.get("target_lang")) or _one_language(named.get("target")),
+    )
+
+
+def _one_language(code: object) -> str:
+    """Return the code of a single language, or "" for a group such as ROMANCE, gem, mul or de+nl."""
+    match = CODE.fullmatch(code.strip()) if isinstance(code, str) else None
+    if not match:
+        return ""
+    language = match["language"]
+    if len(language) == 3 and language in _groups():  # no group has a shorter code, and the registry is slow to read
+        return ""
+    return base_language(language) + (match["variety"] or "")
+
+
+@cache
+def _groups() -> set[str]:
+    return {entry["Subtag"] for entry in parse_registry() if entry.get("Scope") in ("collection", "special")}

@@ -10,8 +10,8 @@ import torch
 from mt import console
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
-from mt.model.transformer import Transformer
-from mt.storage.marian import layout, names
+from mt.model.network import Transformer
+from mt.storage.marian import layout
 from mt.storage.marian.config import MarianConfig
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
@@ -20,7 +20,7 @@ from mt.tokenizers.base import EOS, PAD, UNK, Tokenizer
 
 
 def write_marian(model: Model, folder: Path, quantize: str) -> None:
-    """Everything but the tokenizer's own files."""
+    """Write everything except the tokenizer's files."""
     _require_expressible(model.description.architecture)
     precision = "float16" if quantize == "float16" else "float32"
     weights = _marian_weights(model.transformer, getattr(torch, precision))
@@ -34,7 +34,7 @@ def write_marian(model: Model, folder: Path, quantize: str) -> None:
 
 
 def _require_expressible(config: TransformerConfig) -> None:
-    obstacles = {}  # each with the setting that avoids it
+    obstacles = {}  # Each has the setting that avoids it.
     if config.norm == "pre":
         obstacles["pre-norm"] = "model.norm=post"
     if config.positions == "learned":
@@ -52,11 +52,11 @@ def _require_expressible(config: TransformerConfig) -> None:
 def _marian_weights(transformer: Transformer, dtype: torch.dtype) -> Weights:
     config = transformer.config
     ours = stored_weights(transformer)
-    theirs = {names.OUTPUT_BIAS: ours.get("output_bias", torch.zeros(config.vocab_size))[None]}
-    embeddings = [names.SHARED_EMBEDDING] if config.tied else names.EMBEDDINGS
+    theirs = {layout.OUTPUT_BIAS: ours.get("output_bias", torch.zeros(config.vocab_size))[None]}
+    embeddings = [layout.SHARED_EMBEDDING] if config.tied else layout.EMBEDDINGS
     for number, name in enumerate(embeddings):
         theirs[name] = ours[f"embeddings.{number}"]
-    for our_name, their_names in names.layer_names(config):
+    for our_name, their_names in layout.layer_names(config):
         parts = ours[our_name].chunk(len(their_names))
         theirs.update(zip(their_names, parts, strict=True))
     return {name: tensor.to("cpu", dtype, copy=True) for name, tensor in theirs.items()}
@@ -99,8 +99,8 @@ def _generation_config(model: Model) -> dict[str, Any]:
     fields: dict[str, Any] = {
         **_special_ids(tokenizer),
         "num_beams": decoding.beam,
-        "max_length": model.description.architecture.max_length,
-        "suppress_tokens": sorted({*tokenizer.banned_ids, *tokenizer.placeholder_ids}),
+        "max_length": model.max_length,
+        "suppress_tokens": sorted({*tokenizer.banned_ids, *tokenizer.placeholders.ids}),
         "begin_suppress_tokens": [tokenizer.eos_id],  # a translation has at least one token
     }
     if decoding.beam > 1:  # greedy search warns of a penalty
@@ -117,7 +117,7 @@ def _tokenizer_config(model: Model) -> dict[str, Any]:
         "eos_token": EOS,
         "unk_token": UNK,
         "pad_token": PAD,
-        "model_max_length": description.architecture.max_length,
+        "model_max_length": model.max_length,
         "separate_vocabs": False,
         "clean_up_tokenization_spaces": False,  # it would take the space out of French "oui !"
     }

@@ -11,20 +11,25 @@ from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.positions import sinusoids
 from mt.storage.description import EXPORT_DESCRIPTION, ModelDescription, TokenizerDescription, load_description
-from mt.storage.marian import layout, names
-from mt.storage.marian.config import MarianConfig, read_marian_config, transformer_config, unsupported
-from mt.storage.marian.defaults import read_decoding, read_direction
+from mt.storage.marian import layout
+from mt.storage.marian.config import (
+    MarianConfig,
+    read_decoding,
+    read_direction,
+    read_marian_config,
+    transformer_config,
+    unsupported,
+)
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG, damaged, read_tokenizer, whole_file
 from mt.storage.weights import MisfitError, Weights, build_transformer
 from mt.tokenizers.base import Tokenizer
 from mt.tokenizers.marian import FILES
 
-SINUSOID_TOLERANCE = 0.01  # more than half precision changes one
+SINUSOID_TOLERANCE = 0.01  # Half precision changes a sinusoid by less than this.
 
 
 def load_marian(folder: Path, name: str) -> Model:
-    layout.require_marian(folder, name)
     marian = read_marian_config(folder, name)
     tokenizer = read_tokenizer(folder, "marian", FILES)
     config = transformer_config(marian, tokenizer, name)
@@ -40,7 +45,7 @@ def load_marian(folder: Path, name: str) -> Model:
         raise damaged(folder, f"{misfit}, as {error.args[0]} is missing") from None
     except (MisfitError, RuntimeError, IndexError):
         raise damaged(folder, misfit) from None
-    return Model(_describe(folder, name, config, tokenizer), tokenizer, transformer)
+    return Model(_describe(folder, name, config, tokenizer), tokenizer, (transformer,))
 
 
 def _describe(folder: Path, name: str, config: TransformerConfig, tokenizer: Tokenizer) -> ModelDescription:
@@ -80,23 +85,23 @@ def _read_shard(path: Path) -> Weights:
 
 
 def _take_weights(theirs: Weights, marian: MarianConfig, config: TransformerConfig) -> Weights:
-    """The weights under our names. Each one that is used is removed from `theirs`."""
+    """Return the weights under our names. Each one that is used is removed from `theirs`."""
     ours = _take_embeddings(theirs, marian)
-    for our_name, their_names in names.layer_names(config):
+    for our_name, their_names in layout.layer_names(config):
         ours[our_name] = torch.cat([theirs.pop(name) for name in their_names])
     if ours["embeddings.0"].shape != (config.vocab_size, config.d_model):  # before sinusoids of that width are made
         raise MisfitError
     ours |= _take_positions(theirs, config)
-    output_bias = theirs.pop(names.OUTPUT_BIAS, None)
+    output_bias = theirs.pop(layout.OUTPUT_BIAS, None)
     if output_bias is not None and output_bias.any():
         ours["output_bias"] = output_bias.flatten()
     return ours
 
 
 def _take_embeddings(theirs: Weights, marian: MarianConfig) -> Weights:
-    """A checkpoint may store a tied matrix under any or all of its names."""
-    shared = names.SHARED_EMBEDDING
-    source, target, output = names.EMBEDDINGS
+    """Take the embedding matrices. A checkpoint may store a tied matrix under any or all of its names."""
+    shared = layout.SHARED_EMBEDDING
+    source, target, output = layout.EMBEDDINGS
     stored = {name: theirs.pop(name) for name in (shared, source, target, output) if name in theirs}
 
     def first(*choices: str) -> Tensor:
@@ -119,10 +124,10 @@ def _take_embeddings(theirs: Weights, marian: MarianConfig) -> Weights:
 
 
 def _take_positions(theirs: Weights, config: TransformerConfig) -> Weights:
-    """Older checkpoints store the sinusoids. Tables that hold anything else are kept, as learned positions."""
+    """Take the position tables as learned positions, unless they are just the sinusoids, as in older checkpoints."""
     waves = sinusoids(config.max_length, config.d_model)
     tables = {}
-    for our_name, their_name in names.POSITIONS.items():
+    for our_name, their_name in layout.POSITIONS.items():
         tables[our_name] = theirs.pop(their_name, waves)[: config.max_length].float()
     if all(torch.allclose(table, waves, atol=SINUSOID_TOLERANCE) for table in tables.values()):
         return {}
@@ -130,10 +135,10 @@ def _take_positions(theirs: Weights, config: TransformerConfig) -> Weights:
 
 
 def _with_variants(config: TransformerConfig, ours: Weights) -> TransformerConfig:
-    """What only the weights tell."""
+    """Add the parts of the architecture that only the weights tell."""
     variants = {
         "tied": "embeddings.1" not in ours,
         "output_bias": "output_bias" in ours,
-        "positions": "learned" if names.POSITIONS.keys() <= ours.keys() else "sinusoidal",
+        "positions": "learned" if layout.POSITIONS.keys() <= ours.keys() else "sinusoidal",
     }
     return config.model_copy(update=variants)

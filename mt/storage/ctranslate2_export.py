@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.layers import Decoder, DecoderLayer, Encoder
+from mt.model.network import Transformer
 from mt.model.positions import PositionalEncoding
-from mt.model.transformer import Transformer
 from mt.storage.model import Model
 from mt.tokenizers.base import EOS, PAD, UNK, Tokenizer
 
@@ -23,7 +23,7 @@ THEIR_LARGEST_INT8 = 127
 
 
 def write_ctranslate2(model: Model, folder: Path, quantize: str) -> None:
-    """Everything but the tokenizer's own files."""
+    """Write everything except the tokenizer's files."""
     if model.description.architecture.window is not None:
         raise MtError(
             "The model has an attention window, which CTranslate2 cannot express. Train with --set model.window=null."
@@ -68,7 +68,7 @@ def _set_vocabulary(spec: Any, tokenizer: Tokenizer) -> None:
 
 
 def _quantize_int8(spec: Any) -> None:
-    """CTranslate2 chooses the matrices and gives each row a scale. We then round them again, to a narrower range."""
+    """Quantise the matrices that CTranslate2 chooses, with its scale for each row, but to a narrower range."""
     exact = {name: variable.numpy().copy() for name, variable in spec.variables().items()}
     spec.optimize(quantization="int8")
     variables = spec.variables()
@@ -81,7 +81,7 @@ def _quantize_int8(spec: Any) -> None:
 
 def _set_stack(spec: Any, stack: Encoder | Decoder, positions: PositionalEncoding, config: TransformerConfig) -> None:
     spec.scale_embeddings = config.scale_embeddings
-    spec.position_encodings.encodings = _array(positions.table)  # its own sinusoids are not the paper's
+    spec.position_encodings.encodings = _array(positions.table)  # Its own sinusoids are not the paper's.
     if config.norm == "pre":
         _set_norm(spec.layer_norm, stack.norm)
     for layer_spec, layer in zip(spec.layer, stack.layers, strict=True):
@@ -112,5 +112,5 @@ def _set_norm(spec: Any, norm: Any) -> None:
 
 
 def _array(tensor: Tensor) -> np.ndarray:
-    """A copy, because quantising scales an array in place."""
+    """Copy a tensor into an array, because quantising scales an array in place."""
     return tensor.detach().to("cpu", torch.float32, copy=True).numpy()

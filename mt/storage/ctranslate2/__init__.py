@@ -1,1 +1,0 @@
-"""Models in CTranslate2's format."""
