@@ -36,7 +36,7 @@ def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[i
     folder = work / f"random-{preset}"
     save_described_tokenizer(folder / CONFIG, description, tokenizer)
     save_weights(folder, model)
-    engine = TorchEngine.fastest(Model(description, tokenizer, model), choose_device(device))
+    engine = TorchEngine.fastest(Model(description, tokenizer, (model,)), choose_device(device))
     export(folder, "transformers", folder / "transformers")
     precision = DTYPES[fastest_precision(choose_device(device))] if device == "cuda" else torch.float32
     marian = MarianMTModel.from_pretrained(folder / "transformers").to(device, precision).eval()

@@ -117,7 +117,7 @@ def test_nothing_holds_on_to_a_model_that_is_let_go():
     translator = Translator.load("model")
     translator.translate(["THE DOG RUNS.", "A “dog” sees 25 {x}."])
     model = translator._engine.model
-    parts = [weakref.ref(part) for part in (model, model.tokenizer, model.transformer)]
+    parts = [weakref.ref(part) for part in (model, model.tokenizer, model.network)]
     del translator, model
     gc.collect()
     assert [part() for part in parts] == [None] * 3
@@ -127,10 +127,13 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):
     monkeypatch.setenv("MT_CACHE_DIR", "cache")
     corpus = write_corpus(tmp_path)
     train(corpus, "first", "--steps", 2)
-    for file in Path("cache").glob("prepared/*/**/*.*"):
-        if file.is_file() and file.name != "contents.txt":
-            file.write_bytes(file.read_bytes()[::-1])  # of the same size
+    files = [file for file in Path("cache").glob("prepared/*/**/*.*") if file.is_file() and file.name != "contents.txt"]
+    contents = [file.read_bytes() for file in files]
+    assert any(contents)
+    for file, content in zip(files, contents, strict=True):
+        file.write_bytes(content[::-1])  # of the same size
     train(corpus, "second", "--steps", 2)
+    assert [file.read_bytes() for file in files] == contents
     assert Path("second/model.safetensors").read_bytes() == Path("first/model.safetensors").read_bytes()
 
 

@@ -73,7 +73,8 @@ def test_it_resumes_on_files_that_its_release_read_differently():
     assert result.returncode == 0, result.stderr
     assert "read other pairs from these files" in result.stderr
     assert "Resuming from step 150\n" in result.stderr
-    assert "Warning" not in run_mt(*command).stderr
+    again = run_mt(*command)
+    assert (again.returncode, "Warning" in again.stderr) == (0, False)
 
 
 @pytest.mark.usefixtures("_misread")

@@ -3,6 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mt.text.characters import PLACEHOLDERS
+from mt.tokenizers.base import SPECIAL_PIECES, Tokenizer
 from mt.tokenizers.joint import train_tokenizer
 
 WORDS = st.text(
@@ -26,8 +27,8 @@ def test_no_ids_spell_a_line_end(ids):
 
 def test_each_placeholder_is_one_piece():
     tokenizer = sample_tokenizer()
-    assert tokenizer.encode_untagged([" ".join(PLACEHOLDERS)]) == [list(tokenizer.placeholder_ids)]
-    assert len(tokenizer.placeholder_ids) == 16
+    assert tokenizer.encode_untagged([" ".join(PLACEHOLDERS)]) == [list(tokenizer.placeholders.ids)]
+    assert len(tokenizer.placeholders.ids) == 16
 
 
 def test_the_size_fits_the_corpus():
@@ -36,3 +37,11 @@ def test_the_size_fits_the_corpus():
     tokenizer = train_tokenizer(chinese, 1000)
     assert len(tokenizer) > 3000
     assert len(tokenizer.encode_untagged(chinese[:1])[0]) <= 21
+
+
+def test_a_doubled_letter_is_no_stutter_in_a_vocabulary_of_bytes():
+    class Bytes(Tokenizer):
+        encode_untagged = encode_target = _with_pieces = None
+
+    assert not Bytes({}, [*SPECIAL_PIECES, *(f"<0x{byte:02X}>" for byte in range(256))], None).word_ids
+    assert sample_tokenizer().ids["l"] in sample_tokenizer().word_ids

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from mt.corpus.escapes import has_many_escapes
-from mt.files.decoding import GARBLED
+from mt.files.decoding import UTF8_TRACE
 from mt.formats.notices import Notice
 from mt.formats.reading import Pair
 from mt.text.direction import Direction
@@ -51,11 +51,18 @@ def check_escapes(sample: Sequence[Pair], data: str) -> Notice | None:
 def check_garbling(sample: Sequence[Pair]) -> Notice | None:
     garbled = []
     for pair in sample:
-        found = GARBLED.search(f"{pair.source} {pair.target}")
-        if found:
-            garbled.append((pair, found[0]))
+        if marks := _garbled_characters(f"{pair.source} {pair.target}"):
+            garbled.append((pair, marks))
     if len(garbled) <= MAX_GARBLED_SHARE * len(sample):
         return None
     pair, marks = garbled[0]
     share = len(garbled) / len(sample)
     return Notice("garbled", {"share": share, "marks": marks, "file": pair.file, "line": pair.line})
+
+
+def _garbled_characters(text: str) -> str:
+    """Return the first trace of UTF-8 that was once read as Windows-1252, or of a byte that was lost."""
+    trace = UTF8_TRACE.search(text.encode("cp1252", "replace"))
+    if trace:
+        return trace[0].decode("cp1252")
+    return "\ufffd" if "\ufffd" in text else ""

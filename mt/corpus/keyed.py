@@ -10,11 +10,10 @@ from mt.formats.apps.android import read_android
 from mt.formats.apps.apple import read_apple_strings
 from mt.formats.apps.json import read_json_messages
 from mt.formats.apps.keyed import Messages, ReadMessages
-from mt.formats.coding import label_of
 from mt.formats.passages import Passage, line_finder
 from mt.formats.plurals import CATEGORIES
 from mt.formats.reading import Pair, ReadOptions, ReadReport
-from mt.formats.unit import State
+from mt.formats.unit import State, label_of
 from mt.text.characters import is_blank
 from mt.text.segment import SpanKind
 

@@ -95,21 +95,21 @@ class TorchEngine:
 
     @torch.inference_mode()
     def score(self, sources: Sentences, targets: Sentences, direction: Direction = ANY_DIRECTION) -> list[float]:
-        sums = self._cross_entropies(sources, targets, direction, sharpnesses=[1.0])
+        sums = self._cross_entropies(sources, targets, direction, logit_scales=[1.0])
         return [-loss / (len(target) + 1) for (loss,), target in zip(sums, targets, strict=True)]
 
     @torch.inference_mode()
     def cross_entropy(
-        self, sources: Sentences, targets: Sentences, direction: Direction, sharpnesses: Sequence[float]
+        self, sources: Sentences, targets: Sentences, direction: Direction, logit_scales: Sequence[float]
     ) -> list[float]:
-        """Return the mean cross-entropy of a target token, with the logits multiplied by each sharpness in turn."""
-        sums = torch.tensor(self._cross_entropies(sources, targets, direction, sharpnesses), dtype=torch.float64)
+        """Return the mean cross-entropy of a target token, with the logits multiplied by each scale in turn."""
+        sums = torch.tensor(self._cross_entropies(sources, targets, direction, logit_scales), dtype=torch.float64)
         return (sums.sum(dim=0) / sum(len(target) + 1 for target in targets)).tolist()
 
     def _cross_entropies(
-        self, sources: Sentences, targets: Sentences, direction: Direction, sharpnesses: Sequence[float]
+        self, sources: Sentences, targets: Sentences, direction: Direction, logit_scales: Sequence[float]
     ) -> list[list[float]]:
-        """Return the sum over the target's tokens, for each pair and each sharpness."""
+        """Return the sum over the target's tokens, for each pair and each scale."""
         frame = self._tokenizer.frame(direction)
         forced = frame.target_start[1:]
 
@@ -122,8 +122,8 @@ class TorchEngine:
             is_scored = labels.is_real & (labels.positions >= len(forced))
             logits = [runner.logits(source, written, is_scored) for runner in self._runners]
             log_probs = mean_distribution([each.float().log_softmax(dim=-1) for each in logits])
-            losses = [cross_entropy(each * log_probs, labels.ids[is_scored], reduction="none") for each in sharpnesses]
-            by_place = log_probs.new_zeros(*is_scored.shape, len(sharpnesses))  # [pairs, length, sharpnesses]
+            losses = [cross_entropy(each * log_probs, labels.ids[is_scored], reduction="none") for each in logit_scales]
+            by_place = log_probs.new_zeros(*is_scored.shape, len(logit_scales))  # [pairs, length, logit_scales]
             by_place[is_scored] = torch.stack(losses, dim=1)
             return by_place.sum(dim=1).tolist()
 

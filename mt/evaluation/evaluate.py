@@ -143,7 +143,7 @@ def _score(request: EvaluationRequest, translators: Sequence[Translator], task: 
     if request.output is not None:
         write_output(request.output, "".join(f"{line}\n" for line in translated[0].translations).encode())
     # A model writes escapes such as &apos; if its training data had them.
-    systems = [replace(each, translations=test_set.comparable(each.translations, each.name)) for each in translated]
+    systems = [replace(each, translations=test_set.unescaped(each.translations, each.name)) for each in translated]
     systems += task.from_files
     for system in systems:
         warnings.warn_if_accents_differ(system.name, system.translations, test_set.references[0])

@@ -76,11 +76,11 @@ def _section(scored: ScoredSet) -> dict[str, Any]:
     """Gather what the page shows of one test set."""
     result, test_set, systems, scorer = scored
     length_unit, lengths = _reference_lengths(test_set, scorer)
-    by_length = _scores_by_length(lengths, systems, scorer.lead)
+    by_length = _scores_by_length(lengths, systems, scorer.main_metric)
     picker = ExamplePicker(test_set, scorer.chrf)
     return {
         "test_name": test_set.name,
-        "lead_metric": label_of(scorer.lead, result["signatures"][scorer.lead]),
+        "lead_metric": label_of(scorer.main_metric, result["signatures"][scorer.main_metric]),
         "length_unit": length_unit,
         "by_length": by_length,
         "highest_score": max(max(group.scores) for group in by_length),
@@ -105,7 +105,7 @@ def length_groups(lengths: Sequence[int]) -> list[list[int]]:
 def _reference_lengths(test_set: TestSet, scorer: Scorer) -> tuple[str, list[int]]:
     """Return the unit of length, and each reference's length. It is tokens where BLEU's tokenizer can find words."""
     references = test_set.references[0]
-    if scorer.lead == "bleu":
+    if scorer.main_metric == "bleu":
         return "Tokens", [len(scorer.bleu.tokenizer(line).split()) for line in references]
     return "Characters", [len(line) for line in references]
 

@@ -53,11 +53,11 @@ class Scorer:
         # Without its Asian support, TER would treat a Chinese or Japanese sentence as one word.
         is_asian = script_of(target_lang) in CJK_SCRIPTS
         self.ter = TER(normalized=is_asian, asian_support=is_asian)
-        self.lead: Literal["bleu", "chrf"] = "bleu"  # the main metric
+        self.main_metric: Literal["bleu", "chrf"] = "bleu"  # the main metric
         self.notice: str | None = None
         # A user who asks for `none` says that the text is already split into words.
         if not uses_spaces(target_lang) and self.tokenize in (STANDARD_TOKENIZER, "intl"):
-            self.lead = "chrf"
+            self.main_metric = "chrf"
             self.notice = (
                 f"'{target_lang}' is written without spaces, and sacreBLEU's {self.tokenize} tokenizer cannot split "
                 "it into words. BLEU is then unreliable, so chrF is the main score."
@@ -66,7 +66,7 @@ class Scorer:
     def metrics(self, *, ter: bool = False) -> dict[str, Metric]:
         """Return the metrics by key, with the main one first."""
         metrics: dict[str, Metric]
-        if self.lead == "bleu":
+        if self.main_metric == "bleu":
             metrics = {"bleu": self.bleu, "chrf": self.chrf}
         else:
             metrics = {"chrf": self.chrf, "bleu": self.bleu}

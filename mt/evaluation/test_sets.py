@@ -55,15 +55,15 @@ class TestSet:
         first, *others = _read_versions(path, encoding, self.direction, TRANSLATION_ROLES)
         if others:
             raise MtError(f"{path} has the translations of {len(others) + 1} systems. Give --hyp a file with only one.")
-        return self.comparable(self.aligned(first, path), str(path))
+        return self.unescaped(self.aligned(first, path), str(path))
 
     def add_references(self, path: Path, encoding: str | None) -> None:
         for version in _read_versions(path, encoding, self.direction, REFERENCE_ROLES):
-            self.references.append(self.comparable(self.aligned(version, path), str(path)))
+            self.references.append(self.unescaped(self.aligned(version, path), str(path)))
             _refuse_if_blank(self.references[-1], str(path))
         self.files.append(path)
 
-    def comparable(self, lines: list[str], name: str) -> list[str]:
+    def unescaped(self, lines: list[str], name: str) -> list[str]:
         """Remove Moses' escapes, such as `&apos;`, if this set is a corpus. Reading a corpus removes them too."""
         if not self.sources:
             return lines

@@ -11,7 +11,6 @@ from mt.files.inputs import BLOCK, LONGEST_CHARACTER
 
 UTF8 = "utf-8"
 BOM = "\ufeff"
-GARBLED = re.compile(r"Ã[\x80-\x9f¡-¿Ÿœ–„‰]|â€|[ÐÑ][\x80-¿€‚ƒ][ÐÑ]|[ä-é][\x80-¿][\x80-¿][ä-é]|\ufffd")
 # Below this confidence, chardet is often wrong: on a line with one accent, or in a language that it does not know.
 LEAST_CONFIDENCE = 0.15
 LEAST_CONFIDENCE_IN_CP1252 = 0.03  # Most files that are not Unicode are in this code page, so it needs less evidence.

@@ -67,7 +67,7 @@ def refuse_link_loop(path: Path) -> None:
             ) from None
 
 
-def refuse_odd_bytes(name: str | Path) -> None:
+def refuse_non_utf8_name(name: str | Path) -> None:
     """Refuse a name that is not valid UTF-8, as it cannot be stored in a text file."""
     try:
         str(name).encode()

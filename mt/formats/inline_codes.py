@@ -15,7 +15,7 @@ from zlib import crc32
 
 from lxml import etree
 
-from mt.formats.coding import SegmentBuilder, label_of
+from mt.formats.unit import SegmentBuilder, label_of
 from mt.formats.xml import Element, local_name, namespaced_attribute, without_forbidden
 from mt.text.segment import Segment, SpanKind
 

@@ -68,7 +68,7 @@ NOTICES: Wording = {
     **ENCODING_NOTICES,
     "quoted_export": "{file} is a spreadsheet's export, so the quotes around its cells are removed.",
     "controls": "{file} has control characters that XML does not allow. They are left out.",
-    "escaped": "{file} has the escapes of Moses, such as &apos; and &quot;. They are read as the characters that they stand for.",
+    "escaped": "{file} has the escapes of Moses, such as &apos; and &quot;. They are read as punctuation.",
     "no_header": _no_header,
     "sheets_left_out": _sheets_left_out,
 }

@@ -15,8 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from mt.formats.coding import SegmentBuilder
-from mt.formats.unit import PROSE, Translation, Unit
+from mt.formats.unit import PROSE, SegmentBuilder, Translation, Unit
 from mt.text.characters import has_letters
 from mt.text.segment import Conventions, Segment, SpanKind
 

@@ -1,7 +1,7 @@
 """The options that a format's reader is given, the pairs that it yields, and the report that it fills in."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from mt.files.text import split_lines
 from mt.formats.notices import Notice
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
+from mt.text.languages import language_tag, may_be_same_language
 
 
 class Pair(NamedTuple):
@@ -93,9 +94,7 @@ class ReadReport:
         self.share_read = share_read
 
 
-def text_of(
-    file: Input, options: ReadOptions, report: ReadReport, languages: Sequence[str] = (), declared: str | None = None
-) -> Iterator[str]:
+def text_of(file: Input, options: ReadOptions, report: ReadReport, declared: str | None = None) -> Iterator[str]:
     """Yield a file's text in pieces. `declared` is the encoding that the file says it has."""
     note_encoding = partial(report.encoding_by_file.__setitem__, file.name)
     report.encoding_by_file.setdefault(file.name, UTF8)
@@ -104,5 +103,31 @@ def text_of(
     )
 
 
-def lines_of(file: Input, options: ReadOptions, report: ReadReport, languages: Sequence[str] = ()) -> Iterator[str]:
+def lines_of(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[str]:
     return split_lines(text_of(file, options, report), file.name)
+
+
+_DEFAULT_SOURCE = "en"  # the source language of a template, if neither the file nor the model names one
+
+
+def require_languages(stated: Direction, translated: Direction, where: str, *, is_template: bool = False) -> None:
+    """Refuse a file whose `stated` languages differ from the `translated` ones.
+
+    A template has no translations yet, so it may name its source language as the target.
+    """
+    if _conflicts(stated.source, translated.source):
+        raise MtError(
+            f"{where} says that its source is '{stated.source}', but this translation is from '{translated.source}'. "
+            "Choose a model or an -s for that language, or correct the file if it is wrong."
+        )
+    source = language_tag(translated.source) or language_tag(stated.source) or _DEFAULT_SOURCE
+    target_repeats_source = is_template and may_be_same_language(source, stated.target)
+    if _conflicts(stated.target, translated.target) and not target_repeats_source:
+        raise MtError(
+            f"{where} is meant for '{stated.target}', but this translation is into '{translated.target}'. "
+            "Choose a model or a -t for that language, or correct the file if it is wrong."
+        )
+
+
+def _conflicts(label: str, code: str) -> bool:
+    return bool(language_tag(label)) and not may_be_same_language(code, label)

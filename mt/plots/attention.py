@@ -19,7 +19,7 @@ from mt.plots.picture import check_picture
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
 from mt.storage.locating import model_files
-from mt.storage.model import Model
+from mt.storage.model import Ability, Model
 from mt.text.characters import LETTER, SURROGATE
 from mt.text.direction import Direction
 from mt.text.segment import Segment
@@ -143,12 +143,13 @@ def plot_attention(
 
 def _attend(model: Model, direction: Direction, text: str, device: torch.device) -> SentenceAttention:
     """Translate `text` with no text handling, and return the attention weights of that translation."""
+    model.require(Ability.PLOT)
     tokenizer = model.tokenizer
     source = _encode(model, direction, text)
     options = DecodingOptions().with_defaults(model.description.decoding)
-    (hypotheses,) = TorchEngine.fastest(model, device).search([source], options)
+    (hypotheses,) = TorchEngine.fastest(model, device).search([source], options, direction=direction)
     target = hypotheses[0].ids
-    maps = attention_maps(model.transformer, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
+    maps = attention_maps(model.network, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
     return SentenceAttention(
         translation=tokenizer.decode(target),
         source=TokenizedSentence(tokenizer, source),

@@ -9,6 +9,7 @@ from matplotlib.figure import SubFigure
 from mt.plots.picture import check_picture, picture
 from mt.storage.loading import load_model
 from mt.storage.locating import model_files
+from mt.storage.model import Ability
 
 POSITIONS_SHOWN = 100  # few sentences are longer, and more would blur the fast waves
 WAVES_SHOWN = (0.1, 0.2, 0.3, 0.45)  # on a scale from 0 for the fastest wave to 1 for the slowest
@@ -19,9 +20,10 @@ TABLE_HEIGHT = 4.6  # inches
 def plot_positions(model: str, output: Path) -> None:
     check_picture(output, model_files(model))
     loaded = load_model(model)
-    is_sinusoidal = loaded.description.architecture.positions == "sinusoidal"
-    source = loaded.transformer.source_positions.table
-    target = loaded.transformer.target_positions.table
+    loaded.require(Ability.PLOT)
+    is_sinusoidal = loaded.network.config.positions == "sinusoidal"
+    source = loaded.network.source_positions.table
+    target = loaded.network.target_positions.table
     if is_sinusoidal:
         tables = {"Sinusoidal position encodings": source}
     else:

@@ -28,7 +28,7 @@ def write_ctranslate2(model: Model, folder: Path, quantize: str) -> None:
         raise MtError(
             "The model has an attention window, which CTranslate2 cannot express. Train with --set model.window=null."
         )
-    spec = _transformer_spec(model.transformer)
+    spec = _transformer_spec(model.network)
     _set_vocabulary(spec, model.tokenizer)
     spec.validate()
     if quantize == "int8":

@@ -1,5 +1,6 @@
 """The model folder that `mt train` writes."""
 
+import hashlib
 from pathlib import Path
 
 import safetensors
@@ -10,7 +11,7 @@ from mt.files.writing import write_atomic
 from mt.model.transformer import Transformer
 from mt.storage.description import load_described_tokenizer
 from mt.storage.model import Model
-from mt.storage.reading import CONFIG, damaged, whole_file
+from mt.storage.reading import CONFIG, CTRANSLATE2_WEIGHTS, damaged, whole_file
 from mt.storage.weights import MisfitError, build_transformer, stored_weights
 
 WEIGHTS = "model.safetensors"
@@ -35,3 +36,15 @@ def load_folder(folder: Path) -> Model:
     except MisfitError:
         raise damaged(path, f"it does not fit the architecture in {CONFIG}") from None
     return Model(description, tokenizer, (transformer,))
+
+
+def digest_of_weights(model: Model) -> str:
+    """Return a hash that changes whenever a weight of the model changes."""
+    if model.folder:
+        with (model.folder / CTRANSLATE2_WEIGHTS).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for network in model.networks:
+        for _, tensor in sorted(stored_weights(network).items()):
+            digest.update(tensor.contiguous().numpy().data)
+    return digest.hexdigest()

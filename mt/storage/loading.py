@@ -9,10 +9,8 @@ from mt.errors import MtError
 from mt.storage.description import EXPORT_DESCRIPTION, ModelDescription, load_described_tokenizer
 from mt.storage.locating import locate
 from mt.storage.model import CTRANSLATE2_EXPORT, ENSEMBLE, Ability, Model
-from mt.storage.reading import CONFIG, read_json, require_known_family, whole_file
+from mt.storage.reading import CONFIG, CTRANSLATE2_WEIGHTS, read_json, require_known_family, whole_file
 from mt.text.direction import Direction
-
-CTRANSLATE2_WEIGHTS = "model.bin"
 
 
 def load_model(name: str | Path) -> Model:

@@ -11,6 +11,7 @@ from mt.tokenizers.joint import JointTokenizer
 from mt.tokenizers.marian import MarianTokenizer
 
 CONFIG = "config.json"  # Every kind of model folder has this file, and is recognised by it.
+CTRANSLATE2_WEIGHTS = "model.bin"
 MODEL_CARD = "README.md"
 LFS_POINTER = b"version https://git-lfs"
 TOKENIZERS: dict[TokenizerKind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {

@@ -50,3 +50,11 @@ def only_language(codes: Iterable[str]) -> str:
     """Return the code if all codes are the same, and otherwise "", which means unknown."""
     distinct = set(codes)
     return distinct.pop() if len(distinct) == 1 else ""
+
+
+def indices_by_direction(directions: Iterable[Direction]) -> dict[Direction, list[int]]:
+    """Return the places at which each direction occurs, for work that takes one direction at a time."""
+    indices: dict[Direction, list[int]] = {}
+    for index, direction in enumerate(directions):
+        indices.setdefault(direction, []).append(index)
+    return indices

@@ -86,7 +86,7 @@ class Segment(NamedTuple):
 class Conventions(NamedTuple):
     """What a file format knows about one of its texts."""
 
-    is_message: bool = False
+    is_ui_string: bool = False
     """Whether the text is a user-interface string.
 
     Such a string may be hard-wrapped, may have a menu key or columns, and keeps its control characters.

@@ -97,10 +97,10 @@ def split_lines(text: str) -> list[Piece]:
     return pieces
 
 
-def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_message: bool = False) -> list[Piece]:
+def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_ui_string: bool = False) -> list[Piece]:
     """Split a text into sentences and the pieces between them. `spans` are its protected spans and terms."""
     breaks = [(span.start, span.end) for span in spans if span.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK)]
-    field_end = _MESSAGE_FIELD_END if is_message else _FIELD_END
+    field_end = _MESSAGE_FIELD_END if is_ui_string else _FIELD_END
     for match in field_end.finditer(cover(segment.text, spans)):
         breaks.append(match.span())
     whole = Sentence(segment, spans)

@@ -97,7 +97,7 @@ def dialects_of(text: str, conventions: Conventions) -> tuple[Dialect, ...]:
     if icu.HEADER.search(text):
         names.append("icu")
     numbered = directives.DOLLAR_NUMBER.findall(text)
-    if "$1" in numbered or (numbered and conventions.is_message):  # in prose, $5 without a $1 is a price
+    if "$1" in numbered or (numbered and conventions.is_ui_string):  # in prose, $5 without a $1 is a price
         names.append("dollar")
     return tuple(directives.DIALECTS[name] for name in names if name in directives.DIALECTS)
 

@@ -18,7 +18,7 @@ _PLACES_TRIED = 4  # on each side of the proportional position
 
 # For the line ends of hard-wrapped text.
 _LINE_BREAK = regex.compile(r"(?<![ \t])[ \t]*+\r?\n[ \t]*+")
-_OPEN_END = regex.compile(rf"(?r)[\p{{L}}\p{{M}}\d,，、{OBJECT}]['\"’”)]?$")
+_OPEN_END = regex.compile(rf"(?r)[\p{{L}}\p{{M}}\d,，、،{OBJECT}]['\"’”)]?$")
 _CONTINUES = regex.compile(r"(?!\w+[:)])[\p{Ll}\p{Lo}]")  # but not "or:" or "a)"
 _MAY_CONTINUE = regex.compile(rf"['\"‘“(]?[\p{{L}}{OBJECT}](?!\w*+:)")
 _ENDS_WITH_SHORT_WORD = regex.compile(r"(?r)(?:,|\b\p{Ll}{1,3})$")  # a comma, or a word such as "in"
@@ -26,8 +26,6 @@ _FEWEST_WORDS = 3  # in a wrapped line. A line with fewer is a list item.
 _FULL_LINE = 55  # characters. A line this long was probably broken for lack of room, whatever follows.
 _COLUMN_GAP = regex.compile(r"\S {2,}\S")
 
-# For line-break tags such as <br>.
-_OPEN_END_BEFORE_TAG = regex.compile(rf"(?r)[\p{{L}}\p{{M}}\d,，、،{OBJECT}]['\"’”)]?$")
 _LOWER_CASE_START = regex.compile(r"(?!\w++[:)])(?:\p{Ll}++(?!\p{Lu})|\p{Lo})")  # but not "or:", "a)" or "iPhone"
 # A list item never ends with an article, preposition or conjunction, so even a name or a number may continue it.
 _ENDS_WITH_FUNCTION_WORD = regex.compile(
@@ -81,7 +79,7 @@ def wrap(text: Segment, spans: Sequence[Span], paragraphs: Sequence[Paragraph]) 
     start = 0
     for line, paragraph in zip(lines, paragraphs, strict=True):
         end = start + len(line)
-        first, *others = share_out(text.slice(start, end), spans_between(spans, start, end), paragraph.sizes)
+        first, *others = split_proportionally(text.slice(start, end), spans_between(spans, start, end), paragraph.sizes)
         parts.append(first)
         for line_break, other in zip(paragraph.breaks, others, strict=False):
             parts += [Segment(line_break), other]
@@ -103,7 +101,7 @@ def space_for_line_break(before: str, after: str) -> str:
     return "" if is_wide(before[-1:]) and is_wide(after[:1]) else " "
 
 
-def share_out(text: Segment, spans: Sequence[Span], sizes: Sequence[int]) -> list[Segment]:
+def split_proportionally(text: Segment, spans: Sequence[Span], sizes: Sequence[int]) -> list[Segment]:
     """Split a text into parts whose lengths are proportional to `sizes`.
 
     A span is never split. A text with too few words gives fewer parts.
@@ -158,7 +156,7 @@ def _is_wrapped(line: str, following: str) -> bool:
 
 
 def _may_continue_after_tag(line: str, following: str) -> bool:
-    if not following or not _OPEN_END_BEFORE_TAG.match(line):
+    if not following or not _OPEN_END.match(line):
         return False
     return bool(_LOWER_CASE_START.match(following) or _ENDS_WITH_FUNCTION_WORD.match(line))
 

@@ -4,10 +4,8 @@ The parent is the model of --init-from or, for a student, the teacher with fewer
 parent's architecture, and can only add markers, such as language tags, to its tokenizer.
 """
 
-import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import torch
 
@@ -16,9 +14,9 @@ from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.schema import DecodingSettings, ModelSettings, Settings
-from mt.storage.ctranslate2.load import WEIGHTS as CTRANSLATE2_WEIGHTS
+from mt.storage.folder import digest_of_weights
 from mt.storage.loading import load_model
-from mt.storage.model import Model
+from mt.storage.model import TRANSFORMER, Ability, Model
 from mt.storage.weights import build_transformer, stored_weights
 from mt.text.direction import Direction
 from mt.tokenizers.base import Tokenizer
@@ -54,7 +52,7 @@ class GivenModels:
     def _load(self, name: str) -> Model:
         """Load a model, unless it has been replaced. The run would then mix the results of two different models."""
         model = load_model(name)
-        digest = _digest_of_weights(model)
+        digest = digest_of_weights(model)
         if self.digests.setdefault(name, digest) != digest:
             raise MtError(
                 f"The model {name} has changed since this run started, and the run still needs it. "
@@ -65,7 +63,8 @@ class GivenModels:
 
 def inherit(asked: Settings, parent: Model) -> Settings:
     """Return the settings with the parent's model sizes and decoding defaults."""
-    architecture = parent.transformer.config.model_dump()
+    parent.require(Ability.FINE_TUNE)
+    architecture = parent.network.config.model_dump()
     sizes = {key: architecture[key] for key in ModelSettings.model_fields}
     _refuse_conflicts(asked, sizes, len(parent.tokenizer))
     if asked.training.init_from:
@@ -97,8 +96,8 @@ def config_with_vocabulary(parent: Model, tokenizer: Tokenizer) -> TransformerCo
 def with_vocabulary(parent: Model, tokenizer: Tokenizer) -> Transformer:
     """Return the parent's network, with an embedding for each marker that `tokenizer` adds."""
     if len(tokenizer) == len(parent.tokenizer):
-        return parent.transformer
-    weights = stored_weights(parent.transformer)
+        return parent.network
+    weights = stored_weights(parent.network)
     is_new = torch.tensor([piece not in parent.tokenizer.ids for piece in tokenizer.pieces])
     for name, old in weights.items():
         if name.startswith("embeddings.") or name == "output_bias":
@@ -115,9 +114,9 @@ def student_of(teacher: Model, asked: Settings) -> Model | None:
     The decoder is the part to shrink, because translation spends most of its time there. If the teacher is an ensemble,
     its first model is used.
     """
-    if isinstance(teacher.weights, Path):
+    if not teacher.can(Ability.LEND_LAYERS):
         return None
-    whole = teacher.members[0]
+    whole = teacher.networks[0]
     layers = asked.model.decoder_layers or min(STUDENT_DECODER_LAYERS, max(whole.config.decoder_layers // 2, 1))
     config = whole.config.model_copy(update={"decoder_layers": min(layers, whole.config.decoder_layers)})
     sizes = config.model_dump()
@@ -133,7 +132,7 @@ def student_of(teacher: Model, asked: Settings) -> Model | None:
         if stack == "decoder" and int(rest.partition(".")[0]) >= layers:
             del weights[name]
     description = teacher.description.model_copy(update={"architecture": config})
-    return replace(teacher, description=description, weights=build_transformer(config, weights))
+    return replace(teacher, description=description, networks=(build_transformer(config, weights),), kind=TRANSFORMER)
 
 
 def as_student(settings: Settings, asked: Settings) -> Settings:
@@ -154,17 +153,6 @@ def require_directions(teacher: Model, name: str, directions: list[Direction]) -
                 f"The teacher {name} translates {_describe(known)}, and not {_describe([direction])}. "
                 "Choose its languages with -s and -t, or give another --teacher."
             ) from None
-
-
-def _digest_of_weights(model: Model) -> str:
-    if isinstance(model.weights, Path):
-        with (model.weights / CTRANSLATE2_WEIGHTS).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    digest = hashlib.sha256()
-    for member in model.members:
-        for _, tensor in sorted(stored_weights(member).items()):
-            digest.update(tensor.contiguous().numpy().data)
-    return digest.hexdigest()
 
 
 def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int) -> None:

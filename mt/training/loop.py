@@ -87,7 +87,7 @@ class Loop:
         if saved is None:
             return None
         recorded = self.state.best or self.state
-        result = self.validator.with_weights(saved.transformer).validate(recorded.step)
+        result = self.validator.with_weights(saved.network).validate(recorded.step)
         if result is None:
             return None
         step = step_with_loss(self.run.folder, result.loss)
@@ -213,7 +213,7 @@ class Loop:
         if self._metrics:  # the row comes first, so that saved weights always have their row
             self._metrics.add_validation(state, result)
         if is_best and distributed.is_first():
-            save_weights(self.run.folder, self.validator.model.transformer)
+            save_weights(self.run.folder, self.validator.model.network)
         show_validation(result, state, self.validator, self.clock.elapsed)
         self._tune_and_test_cost = tune_and_test_cost(self.validator, self.plan, state.best)
         self._validation_seconds = time.monotonic() - began

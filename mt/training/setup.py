@@ -120,7 +120,7 @@ class CorpusSample:
         )
         if max(source, target) > MOST_UNKNOWN_SHARE:
             warn(f"{found} The model can neither read nor write that text. Choose a parent that knows these letters.")
-        elif not self._tokenizer.placeholder_ids:
+        elif not self._tokenizer.placeholders.ids:
             say(found)
 
 

@@ -15,10 +15,9 @@ from torch import Tensor
 from mt.console import say, warn
 from mt.devices import DTYPES
 from mt.errors import MtError, is_out_of_memory
-from mt.fast.accelerate import accelerate
+from mt.fast.accelerate import accelerate, compile_layers
 from mt.fast.attention import attention_kernels
 from mt.fast.chunked_loss import chunked_loss
-from mt.fast.compiled import compile_layers
 from mt.fast.graphs import Graphs, Replayer
 from mt.fast.shortlist import Shortlist, ShortlistSampler
 from mt.fast.sizes import ceil_divide

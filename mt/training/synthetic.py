@@ -19,7 +19,7 @@ from mt.corpus.corpus import Corpora, Pairs
 from mt.corpus.filtering import split_row
 from mt.corpus.store import TokenPairs
 from mt.corpus.tokenizing import encode_in_chunks
-from mt.engines.torch_engine import TorchEngine
+from mt.engines.starting import engine_for
 from mt.files.writing import write_atomic
 from mt.settings.plan import Plan
 from mt.settings.schema import CleaningSettings
@@ -195,10 +195,7 @@ class Teacher:
     @cached_property
     def _translator(self) -> Translator:
         """Start the teacher on first use. A run that has all of its chunks no longer needs the teacher."""
-        model = self._models.teacher
-        if isinstance(model.weights, Path):
-            return Translator.load(model.weights, engine="ctranslate2", device=self._device.type)
-        return Translator(TorchEngine.fastest(model, self._device))
+        return Translator(engine_for(self._models.teacher, self._device))
 
 
 def usable_lines(corpora: Corpora) -> dict[Direction, int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mt.errors import MtError, import_extra
 from mt.files.outputs import check_output_folder
-from mt.files.paths import refuse_odd_bytes
+from mt.files.paths import refuse_non_utf8_name
 from mt.settings.loading import load_settings
 
 PathLike = str | Path
@@ -57,7 +57,7 @@ def train(
         "training.teacher": teacher and str(teacher),
     }
     for name in (*overrides, *given.values()):  # the run stores these names in its files
-        refuse_odd_bytes(" ".join(name) if isinstance(name, list) else str(name))
+        refuse_non_utf8_name(" ".join(name) if isinstance(name, list) else str(name))
     check_output_folder(Path(output))
     asked = load_settings(config, overrides, given)
     if not asked.data.train:

@@ -135,7 +135,7 @@ def _build_loop(
     distributed.copy_from_first(step.update.state().values())
 
     description = run.description.with_directions(list(mixture.tokenized))  # with the reverse, to back-translate
-    averaged = Model(description, run.tokenizer, step.update.average.model)
+    averaged = Model(description, run.tokenizer, (step.update.average.model,))
     validator = Validator(averaged, corpora, plan.valid_pairs, scorers)
     clock = Clock(started, earlier=run.state.elapsed)
     synthetic: BackTranslator | Teacher

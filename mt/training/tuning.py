@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
     """Load the best model, tune and save its decoding settings, and score the test set."""
     best = load_folder(run.folder)  # the best model may not be the latest model
-    validator.model.transformer.load_state_dict(best.transformer.state_dict())
+    validator.model.network.load_state_dict(best.network.state_dict())
     pairs: PairSets = {}
     tuned: ScoreSets = {}
     if plan.tuning_pairs:

@@ -39,10 +39,10 @@ class Validator:
         self._ids = {direction: self._encode(direction) for direction in self.pairs}
         self.tokens = sum(len(ids) + 1 for _, targets in self._ids.values() for ids in targets)
 
-    def with_weights(self, transformer: Transformer) -> Self:
+    def with_weights(self, network: Transformer) -> Self:
         """Return a validator that scores these weights instead of the model's weights."""
         other = copy.copy(self)
-        other.model = replace(self.model, weights=transformer.to(self.model.transformer.device))
+        other.model = replace(self.model, networks=(network.to(self.model.network.device),))
         return other
 
     def sample(self, count: int) -> PairSets:
@@ -54,9 +54,8 @@ class Validator:
     def validate(self, step: int) -> ValidationResult | None:
         """Return the losses and the scores of greedy decoding, or None if the model's output is not finite."""
         engine = TorchEngine(self.model)  # in full precision
-        losses = np.array(
-            [engine.cross_entropy(*ids, INVERSE_TEMPERATURES) for ids in self._ids.values()]
-        )  # [directions, ...]
+        by_direction = [engine.cross_entropy(*ids, each, INVERSE_TEMPERATURES) for each, ids in self._ids.items()]
+        losses = np.array(by_direction)  # [directions, temperatures]
         if not np.isfinite(losses).all():
             return None
         with muted():  # a half-trained model causes warnings that the user can do nothing about
@@ -84,14 +83,14 @@ class Validator:
 
     def describe(self, bleu: float, chrf: float) -> str:
         """Format the two scores, with the more reliable score first."""
-        leads = {self._scorers[direction.target].lead for direction in self.pairs}
+        leads = {self._scorers[direction.target].main_metric for direction in self.pairs}
         if "chrf" in leads or bleu < LEAST_RELIABLE_BLEU:
             return f"chrF {chrf:.1f}, BLEU {bleu:.1f}"
         return f"BLEU {bleu:.1f}, chrF {chrf:.1f}"
 
     def translator(self) -> Translator:
         """Return a translator for the current weights."""
-        return Translator(TorchEngine.fastest(self.model, self.model.transformer.device))
+        return Translator(TorchEngine.fastest(self.model, self.model.network.device))
 
     def _score(self, translations: list[str], pairs: Pairs, direction: Direction) -> Scores:
         return self._scorers[direction.target].score(translations, [[reference for _, reference in pairs]])

@@ -15,7 +15,14 @@ from mt.text.sentences import Gap, Piece, Reused, Sentence
 from mt.text.spans import keeps_order, literal_spans, protected_spans
 from mt.text.syntax import icu
 from mt.text.wrapping import wrap
-from mt.translation.flags import COPIED_PLURAL, Flag, check_numbers, check_sentence, one_of_each, spans_put_back
+from mt.translation.flags import (
+    COPIED_PLURAL,
+    Flag,
+    check_numbers,
+    check_sentence,
+    first_reason_per_flag,
+    spans_put_back,
+)
 from mt.translation.glossary import is_written_as
 from mt.translation.preparation import MARKUP_CHARACTERS, PreparedSentence, PreparedText
 from mt.translation.repair import Repaired, prose_of_output, repair
@@ -85,7 +92,9 @@ def assemble(main_text: PreparedText, nbest_lists: _NBestLists, options: Decodin
             translations[text] = _restore_ui_syntax(translation, text, translations)
             reasons += _reasons(text, chosen)
         candidates.append(
-            Candidate(translations[main_text], score / total_weight, one_of_each(reasons), terms, is_from_memory)
+            Candidate(
+                translations[main_text], score / total_weight, first_reason_per_flag(reasons), terms, is_from_memory
+            )
         )
     return candidates
 

@@ -46,7 +46,7 @@ def flag_of(reason: str) -> Flag:
     return Flag(reason.partition(":")[0])
 
 
-def one_of_each(reasons: Iterable[str]) -> list[str]:
+def first_reason_per_flag(reasons: Iterable[str]) -> list[str]:
     """Keep the first reason for each flag, and sort them with the worst flag first."""
     first: dict[Flag, str] = {}
     for reason in reasons:

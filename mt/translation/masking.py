@@ -1,21 +1,12 @@
-"""Masking: replacing a sentence's protected spans with placeholders, which the model copies to its translation.
+"""Masking: replacing a sentence's protected spans with placeholders, which the model copies to its translation."""
 
-A model that mt trained has reserved tokens for this. Any other model sees codes such as X1 for words, and square
-brackets for tags.
-"""
-
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 
 import regex
 
 from mt.corpus.cleaning import normalise
 from mt.text.characters import (
-    CLOSING,
-    OPENING,
     WORD,
-    WORD_PLACEHOLDERS,
     capitalise,
     has_letters,
     starts_with_letter,
@@ -27,6 +18,7 @@ from mt.text.sentences import Sentence
 from mt.text.spans import keeps_order, literal_spans, partners
 from mt.text.syntax.symbols import character_of
 from mt.text.wrapping import space_for_line_break
+from mt.tokenizers.placeholders import Placeholders
 from mt.translation.alphabet import Alphabet, Truecaser
 
 WITHOUT_PLACEHOLDER = (SpanKind.MARK, SpanKind.LINE_BREAK)  # these get no placeholder, and are put back by position
@@ -42,7 +34,6 @@ _ENCLOSURES = [
 ]
 _TOUCHING_START = regex.compile(r" |[^ ]*")
 _TOUCHING_END = regex.compile(r"(?r)(?: |[^ ]*)$")
-_CODE_LETTERS = "XQZYW"  # rare in text, so that a model reads X1 as a name and copies it
 
 
 @dataclass(frozen=True, eq=False)  # two equal spans in one sentence stay distinct
@@ -73,15 +64,11 @@ class MaskedSentence:
 class Masker:
     """Turns sentences into the text that the model sees."""
 
-    def __init__(self, truecaser: Truecaser, alphabet: Alphabet | None, *, knows_placeholders: bool) -> None:
-        """Make a masker for one model.
-
-        Without an alphabet, typography is not changed. `knows_placeholders` says whether the model has reserved
-        placeholder tokens.
-        """
+    def __init__(self, truecaser: Truecaser, alphabet: Alphabet | None, placeholders: Placeholders) -> None:
+        """Make a masker for one model. Without an alphabet, typography is not changed."""
         self._alphabet = alphabet
         self._truecaser = truecaser
-        self._knows_placeholders = knows_placeholders
+        self._placeholders = placeholders
 
     def mask(self, sentence: Sentence, *, all_caps: bool, mask_terms: bool) -> MaskedSentence:
         """Mask the sentence's spans. With `all_caps`, truecase its words. With `mask_terms`, mask its terms too."""
@@ -93,7 +80,7 @@ class Masker:
             shown = self._truecased(shown, spans)
         if not spans:
             return MaskedSentence(shown[0].strip(), [])
-        masked = _masked_spans(sentence, spans, self._placeholders(sentence.text, spans), between)
+        masked = _masked_spans(sentence, spans, self._choose_placeholders(sentence.text, spans), between)
         return MaskedSentence(_model_input(shown, masked), masked)
 
     def _in_familiar_form(self, between: list[str]) -> list[str]:
@@ -116,16 +103,10 @@ class Masker:
                 break
         return shown
 
-    def _placeholders(self, text: str, spans: list[Span]) -> list[str]:
-        """Choose the placeholder for each span."""
-        if self._knows_placeholders:
-            for_words: Iterator[str] = iter(WORD_PLACEHOLDERS)
-            for_tags = {SpanKind.OPEN: OPENING, SpanKind.CLOSE: CLOSING}
-        else:
-            prose = cover(text, spans, " ")
-            for_words = _unused_codes(prose)
-            has_brackets = "[" in prose or "]" in prose
-            for_tags = {} if has_brackets else {SpanKind.OPEN: "[", SpanKind.CLOSE: "]"}
+    def _choose_placeholders(self, text: str, spans: list[Span]) -> list[str]:
+        prose = cover(text, spans, " ")
+        for_words = self._placeholders.for_words(prose)
+        for_tags = dict(zip(_TAGS, self._placeholders.for_tags(prose), strict=True))
         placeholders = []
         for span in spans:
             if span.kind is SpanKind.CHARACTER:
@@ -133,7 +114,7 @@ class Masker:
             elif span.kind in WITHOUT_PLACEHOLDER:
                 placeholders.append("")
             elif span.kind in _TAGS:
-                placeholders.append(for_tags.get(span.kind, ""))
+                placeholders.append(for_tags[span.kind])
             else:
                 placeholders.append(next(for_words, ""))
         return placeholders
@@ -162,13 +143,6 @@ def _with_unambiguous_numbers(sentence: Sentence, direction: Direction) -> Sente
 def _normalise_keeping_edges(text: str) -> str:
     """Normalise the text, but keep the spaces at its ends, which touch a span."""
     return normalise(f"|{text}|")[1:-1]
-
-
-def _unused_codes(prose: str) -> Iterator[str]:
-    """Yield X1, X2 and so on, with a letter that the sentence does not already use before a digit."""
-    free_letters = (letter for letter in _CODE_LETTERS if not regex.search(rf"(?i){letter}\d", prose))
-    prefix = next(free_letters, _CODE_LETTERS[:3])
-    return (f"{prefix}{number}" for number in count(1))
 
 
 def _masked_spans(

@@ -1,15 +1,17 @@
 """The steps of a translation in order: look in the memory, prepare, search, retry what went wrong, and assemble."""
 
 import math
+import threading
 import zlib
 from collections.abc import Callable, Sequence
 
+from mt import console
 from mt.decoding.hypothesis import Hypothesis, Rules
 from mt.decoding.mbr import consensus
 from mt.engines.engine import Engine
 from mt.settings.decoding import DecodingOptions
 from mt.text.characters import is_blank
-from mt.text.direction import Direction
+from mt.text.direction import Direction, indices_by_direction
 from mt.text.numbers import DIGIT, changed_numbers
 from mt.text.repetition import adds_loop
 from mt.text.segment import Segment
@@ -18,18 +20,45 @@ from mt.tokenizers.base import Tokenizer
 from mt.translation.assembly import Candidate, NBest, Output, assemble
 from mt.translation.glossary import Glossary, contains_terms
 from mt.translation.memory.memory import Memory
-from mt.translation.notices import Notices
 from mt.translation.preparation import PreparedSentence, PreparedText, Preparer, Source, encode_sources
 from mt.translation.repair import prose_of_output
 
 OnProgress = Callable[[float], object]  # is called with each finished share of the work. The shares add up to 1.
 _Ids = tuple[int, ...]  # the token ids of a source
+_Query = tuple[Direction, _Ids]  # In some families, the ids alone do not tell which language to write.
 
 GROUP = 512  # sentences in one call of the engine: enough for full batches, and few enough to show progress
 # MBR's samples in one row share the encoder's work, but all run until the longest ends. 4 is fastest on a CPU.
 SAMPLES_IN_A_ROW = 4
 KEY_RANGE = 2**32  # of a sampling key, which is a CRC-32
 _NO_OUTPUT = Output("", 0, 0.0)  # for a sentence that the model cannot be given. Its source is copied.
+
+
+class Notices:
+    """Gives each warning of a Translator only once, because a pipe or a server makes a call for each line."""
+
+    def __init__(self) -> None:
+        self._given: set[str] = set()
+        self._lock = threading.Lock()
+
+    def output_reached_limit(self, source: str, most_tokens: int) -> None:
+        self._warn_once(
+            "limit",
+            f"The translation of {source[:40]!r} reached the model's limit of {most_tokens} tokens, "
+            "and may be unfinished. The same may be true of other translations.",
+        )
+
+    def engine_has_no_mbr(self) -> None:
+        self._warn_once(
+            "mbr", "The model did best with MBR in validation, but only the torch engine has MBR. Using beam search."
+        )
+
+    def _warn_once(self, topic: str, message: str) -> None:
+        with self._lock:
+            if topic in self._given:
+                return
+            self._given.add(topic)
+        console.warn(message)
 
 
 class Pipeline:
@@ -67,7 +96,7 @@ class Pipeline:
             return None
         segment, conventions, id = source
         dialects = dialects_of(segment.text, conventions)
-        return self.memory.translation_of(segment, dialects, id, may_add_lines=conventions.is_message)
+        return self.memory.translation_of(segment, dialects, id, may_add_lines=conventions.is_ui_string)
 
     def _from_model(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
         texts = self._preparer.prepare(sources)
@@ -88,11 +117,12 @@ class Pipeline:
         """Tokenize the masked sentences, and return the model's outputs for each."""
         texts = [sentence.masked.text for sentence in sentences]
         directions = [sentence.direction for sentence in sentences]
-        sources = [tuple(ids) for ids in encode_sources(self._tokenizer, texts, directions)]
-        outputs_of = self._search_in_groups(sources, options, self._rules(sentences), progress)
+        sources = map(tuple, encode_sources(self._tokenizer, texts, directions))
+        queries = list(zip(directions, sources, strict=True))
+        outputs_of = self._search_in_groups(queries, options, self._rules(sentences), progress)
         nbest_lists = []
-        for sentence, source in zip(sentences, sources, strict=True):
-            outputs = outputs_of.get(source) or [_NO_OUTPUT]
+        for sentence, query in zip(sentences, queries, strict=True):
+            outputs = outputs_of.get(query) or [_NO_OUTPUT]
             if outputs[0].tokens >= self._most_tokens:
                 self._notices.output_reached_limit(sentence.source.text, self._most_tokens)
             nbest_lists.append(NBest(sentence, outputs))
@@ -101,29 +131,29 @@ class Pipeline:
     def _rules(self, sentences: list[PreparedSentence]) -> Rules:
         """Return the constraints for the search.
 
-        If all numbers are masked, digits are banned, so that the model writes any other number as a word. A model
-        without placeholder tokens is the exception, because its placeholders X1, X2 and so on contain digits.
+        If all numbers are masked, digits are banned, so that the model writes any other number as a word.
         """
         numbers_are_masked = all(sentence.repair_options.numbers_are_masked for sentence in sentences)
-        no_digits = numbers_are_masked and bool(self._tokenizer.placeholder_ids)
+        no_digits = numbers_are_masked and not self._tokenizer.placeholders.have_digits
         return Rules(no_stutter=not self._options.raw, no_digits=no_digits)
 
     def _search_in_groups(
-        self, sources: list[_Ids], options: DecodingOptions, rules: Rules, progress: OnProgress
-    ) -> dict[_Ids, list[Output]]:
-        """Search each distinct source once. The longest go first, so that the lengths in a group are similar."""
-        distinct = {source for source in sources if 0 < len(source) <= self._most_tokens}
+        self, queries: list[_Query], options: DecodingOptions, rules: Rules, progress: OnProgress
+    ) -> dict[_Query, list[Output]]:
+        """Search each distinct query once. The longest go first, so that the lengths in a group are similar."""
+        distinct = [(direction, ids) for direction, ids in dict.fromkeys(queries) if 0 < len(ids) <= self._most_tokens]
         if not distinct:
             progress(1.0)
-            return {}
-        ordered = sorted(distinct, key=lambda source: (-len(source), source))
+        all_tokens = sum(len(ids) for _, ids in distinct)
         group_size = max(GROUP, self._options.batch_size or 0)
-        outputs_of: dict[_Ids, list[Output]] = {}
-        all_tokens = sum(map(len, ordered))
-        for start in range(0, len(ordered), group_size):
-            group = ordered[start : start + group_size]
-            outputs_of.update(zip(group, _search(self._engine, group, options, rules), strict=True))
-            progress(sum(map(len, group)) / all_tokens)
+        outputs_of: dict[_Query, list[Output]] = {}
+        for direction, indices in indices_by_direction(direction for direction, _ in distinct).items():
+            sources = sorted((distinct[index][1] for index in indices), key=lambda ids: (-len(ids), ids))
+            for start in range(0, len(sources), group_size):
+                group = sources[start : start + group_size]
+                found = _search(self._engine, group, direction, options, rules)
+                outputs_of.update(((direction, ids), outputs) for ids, outputs in zip(group, found, strict=True))
+                progress(sum(map(len, group)) / all_tokens)
         return outputs_of
 
     def _retry_masked(
@@ -191,20 +221,22 @@ def _has_numbers(sentence: PreparedSentence, output: str) -> bool:
     return not any(changed_numbers(sentence.prose, prose, sentence.direction))
 
 
-def _search(engine: Engine, sources: list[_Ids], options: DecodingOptions, rules: Rules) -> list[list[Output]]:
+def _search(
+    engine: Engine, sources: list[_Ids], direction: Direction, options: DecodingOptions, rules: Rules
+) -> list[list[Output]]:
     """Return the outputs for each source, best first, from beam search, sampling or MBR."""
     tokenizer = engine.model.tokenizer
     # With these keys, a sample depends on its sentence and the seed, and not on the sentence's place in the input.
     keys = [zlib.crc32(str(source).encode()) for source in sources]
     if not options.mbr:
-        found = engine.search([list(source) for source in sources], options, keys, rules)
+        found = engine.search([list(source) for source in sources], options, keys, rules, direction)
         return [_detokenize(hypotheses, tokenizer) for hypotheses in found]
 
     rows = math.ceil(options.mbr_samples / SAMPLES_IN_A_ROW)
     repeated = [list(source) for source in sources for _ in range(rows)]
     row_keys = [key + row * KEY_RANGE for key in keys for row in range(rows)]
     sampling = options.for_mbr_samples(min(options.mbr_samples, SAMPLES_IN_A_ROW))
-    found = engine.search(repeated, sampling, row_keys, rules)
+    found = engine.search(repeated, sampling, row_keys, rules, direction)
     ranked = []
     for source, start in zip(sources, range(0, len(found), rows), strict=True):
         samples = [sample for row in found[start : start + rows] for sample in row]
@@ -220,7 +252,7 @@ def _rank_by_consensus(samples: list[Hypothesis], source: _Ids, tokenizer: Token
     """Rank the distinct samples for MBR. As in beam search, a sample that loses fewer placeholders comes first."""
     outputs = _detokenize(samples, tokenizer)
     agreements = consensus([output.text for output in outputs])
-    placeholders = set(tokenizer.placeholder_ids)
+    placeholders = set(tokenizer.placeholders.ids)
     source_text = tokenizer.decode(source)
 
     def rank(index: int) -> tuple[int, bool, float, float]:

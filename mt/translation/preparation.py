@@ -10,7 +10,7 @@ from mt.errors import MtError
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 from mt.text.characters import COLOUR, CONTROL, SURROGATE, WORD_PLACEHOLDERS, is_all_caps, is_blank
-from mt.text.direction import Direction
+from mt.text.direction import Direction, indices_by_direction
 from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
 from mt.text.sentences import LINE_END, Piece, Reused, Sentence, split_lines, split_long_sentence, split_sentences
 from mt.text.spans import dialects_of, find_literals, literal_spans, matches_of, protected_spans
@@ -120,7 +120,7 @@ class Preparer:
         self._masker = Masker(
             Truecaser(model.tokenizer, direction.source),
             None if self._raw else self._alphabet,
-            knows_placeholders=bool(model.tokenizer.placeholder_ids),
+            model.tokenizer.placeholders,
         )
         self._part_tokens = _usual_source_tokens(model)
         self._unsplit_tokens = model.most_tokens if self._raw else self._part_tokens
@@ -146,26 +146,26 @@ class Preparer:
 
     def _split(self, source: Source) -> PreparedText:
         segment, conventions, _ = source
-        if not conventions.is_message:
+        if not conventions.is_ui_string:
             segment = segment.map_text(clean_text)
         segment, direction = take_tag(segment, self._direction, self._model)
         if is_blank(segment.text):
             return PreparedText(segment, direction, [Segment("".join(LINE_END.findall(segment.text)))])
         if self._raw:
             return PreparedText(segment, direction, split_lines(segment.text))
-        text = self._split_text(segment, direction, dialects_of(segment.text, conventions), conventions.is_message)
+        text = self._split_text(segment, direction, dialects_of(segment.text, conventions), conventions.is_ui_string)
         text.keeps_open_end |= conventions.may_be_heading
         return text
 
     def _split_text(
-        self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], is_message: bool
+        self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], is_ui_string: bool
     ) -> PreparedText:
         """Find the text's protected spans and terms, and split it into sentences."""
         spans = protected_spans(segment, dialects)
         kept = self._with_user_literals(segment, spans)
-        plain, menu_key = take_menu_key(segment, kept, self._alphabet.is_one_piece, is_message=is_message)
+        plain, menu_key = take_menu_key(segment, kept, self._alphabet.is_one_piece, is_ui_string=is_ui_string)
         paragraphs: list[Paragraph] = []
-        if is_message and "\n" in plain.text:
+        if is_ui_string and "\n" in plain.text:
             plain, paragraphs = unwrap(plain, self._with_user_literals(plain, protected_spans(plain, dialects)))
         if plain is not segment:
             spans = protected_spans(plain, dialects)
@@ -178,10 +178,10 @@ class Preparer:
         unreadable = self._alphabet.unreadable_words(prose)
         protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
 
-        pieces = split_sentences(plain, protected, direction.source, is_message=is_message)
+        pieces = split_sentences(plain, protected, direction.source, is_ui_string=is_ui_string)
         if self._memory is not None and direction == self._direction:
             pieces = [_or_reused(piece, self._memory, dialects) for piece in pieces]
-        text = PreparedText(plain, direction, pieces, spans, literals, dialects, is_message, menu_key, paragraphs)
+        text = PreparedText(plain, direction, pieces, spans, literals, dialects, is_ui_string, menu_key, paragraphs)
         if DIALECTS["icu"] in dialects:
             self._add_choices(text)
         return text
@@ -196,7 +196,7 @@ class Preparer:
             parsed = icu.parse_choice(cover(source.text, source.spans))
             if parsed and span.text not in text.choices:
                 parts = [source.slice(branch.start, branch.end) for branch in parsed.branches]
-                branches = [self._split_text(part, text.direction, text.dialects, is_message=True) for part in parts]
+                branches = [self._split_text(part, text.direction, text.dialects, is_ui_string=True) for part in parts]
                 text.choices[span.text] = PreparedChoice(source, parsed, branches)
 
     def _split_long_sentences(self, texts: list[PreparedText]) -> None:
@@ -279,11 +279,8 @@ def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segme
 
 def encode_sources(tokenizer: Tokenizer, texts: Sequence[str], directions: Sequence[Direction]) -> list[list[int]]:
     """Tokenize each text for its own direction. Texts are grouped, because the tokenizer is faster on many at once."""
-    indices_of: dict[Direction, list[int]] = {}
-    for index, direction in enumerate(directions):
-        indices_of.setdefault(direction, []).append(index)
     encoded: list[list[int]] = [[] for _ in texts]
-    for direction, indices in indices_of.items():
+    for direction, indices in indices_by_direction(directions).items():
         group = tokenizer.encode_source([texts[index] for index in indices], direction)
         for index, ids in zip(indices, group, strict=True):
             encoded[index] = ids

@@ -10,7 +10,7 @@ from mt.formats.documents import Document
 from mt.formats.unit import Match, Translation, Unit
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
-from mt.translation.flags import COPIED_PLURAL, one_of_each
+from mt.translation.flags import COPIED_PLURAL, first_reason_per_flag
 from mt.translation.memory.memory import Memory
 
 Place = tuple[int, int]  # a word's position in a text: its first character, and the character after its last
@@ -85,7 +85,11 @@ def fill_document(
     translations = []
     for unit, candidates in zip(document.units, candidates_by_unit, strict=True):
         best = candidates[0]
-        flags = one_of_each([*best.flags, COPIED_PLURAL]) if _copies_a_plural_form(unit, best, memory) else best.flags
+        flags = (
+            first_reason_per_flag([*best.flags, COPIED_PLURAL])
+            if _copies_a_plural_form(unit, best, memory)
+            else best.flags
+        )
         plural_forms = memory.plural_forms(unit) if memory is not None and unit.is_plural else []
         results.append(replace(result_of(unit.source, candidates), flags=flags, id=unit.id, line=unit.line))
         translations.append(Translation(best.segment, flags, best.is_from_memory, best.match, plural_forms))
@@ -97,8 +101,8 @@ def _copies_a_plural_form(unit: Unit, best: Candidate, memory: Memory | None) ->
 
     Only a memory that contains this same entry knows the correct text for such a form.
     """
-    if not unit.is_stand_in or memory is None:
-        return unit.is_stand_in
+    if not unit.is_added_plural_form or memory is None:
+        return unit.is_added_plural_form
     if unit.is_plural:
         return not memory.plural_forms(unit)
     return not (best.is_from_memory and memory.has_unit(unit.source, unit.id))

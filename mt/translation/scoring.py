@@ -18,7 +18,7 @@ from mt.formats.notices import count_pairs
 from mt.formats.reading import Pair
 from mt.settings.schema import DataSettings
 from mt.storage.model import Model
-from mt.text.direction import Direction
+from mt.text.direction import Direction, indices_by_direction
 from mt.text.segment import Segment
 from mt.translation.preparation import clean_text, encode_sources, require_text, take_tag
 
@@ -41,6 +41,7 @@ class ScoredPair(NamedTuple):
 class _EncodedPair(NamedTuple):
     source: list[int]
     target: list[int]
+    direction: Direction
 
     @property
     def length(self) -> int:
@@ -114,7 +115,7 @@ def _encode_pairs(model: Model, pairs: Iterable[tuple[str, str]], direction: Dir
         directions.append(tagged_direction)
         targets.append(normalise(clean_text(target)))
     source_ids = encode_sources(model.tokenizer, sources, directions)
-    return list(map(_EncodedPair, source_ids, model.tokenizer.encode_target(targets)))
+    return list(map(_EncodedPair, source_ids, model.tokenizer.encode_target(targets), directions))
 
 
 def _score_encoded(engine: Engine, pairs: Sequence[_EncodedPair]) -> list[float | None]:
@@ -125,15 +126,17 @@ def _score_encoded(engine: Engine, pairs: Sequence[_EncodedPair]) -> list[float 
     """
     scores: list[float | None] = [None if pair.length else 0.0 for pair in pairs]
     fitting = [index for index, pair in enumerate(pairs) if 0 < pair.length <= engine.model.most_tokens]
-    if fitting:
-        found = engine.score([pairs[index].source for index in fitting], [pairs[index].target for index in fitting])
-        for index, score in zip(fitting, found, strict=True):
+    for direction, places in indices_by_direction(pairs[index].direction for index in fitting).items():
+        indices = [fitting[place] for place in places]
+        sources = [pairs[index].source for index in indices]
+        targets = [pairs[index].target for index in indices]
+        for index, score in zip(indices, engine.score(sources, targets, direction), strict=True):
             scores[index] = score
     return scores
 
 
 def _alignments(engine: Engine, texts: list[tuple[str, str]], direction: Direction) -> list[str]:
-    from mt.engines.word_alignment import align  # it imports torch, which CTranslate2 does not need
+    from mt.engines.attention import align  # it imports torch, which CTranslate2 does not need
 
     return [
         " ".join(f"{source}-{target}" for source, target in links) for links in align(engine.model, texts, direction)

@@ -22,13 +22,13 @@ from mt.formats.reading import ReadOptions
 from mt.formats.text import PlainTextDocument
 from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
+from mt.storage.model import Ability
 from mt.text.direction import Direction
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
-from mt.translation.notices import Notices
-from mt.translation.pipeline import OnProgress, Pipeline
+from mt.translation.pipeline import Notices, OnProgress, Pipeline
 from mt.translation.preparation import Source, require_text
 from mt.translation.results import Result, TranslatedDocument, WordLink, fill_document, result_of
 from mt.translation.scoring import score_pairs
@@ -180,7 +180,7 @@ class Translator:
     ) -> list[WordLink]:
         """Link each translated word to the source words that the model attends to. A CTranslate2 export gives none."""
         model = self._engine.model
-        if isinstance(model.weights, Path):
+        if not model.can(Ability.ALIGN_WORDS):
             return []
         from mt.translation.word_links import link_words  # It imports torch, which CTranslate2 does not need.
 

@@ -11,11 +11,13 @@ import regex
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.formats.plurals import plural_categories
+from mt.formats.plurals import hides_number, plural_categories
 from mt.text.segment import Segment, Span, SpanKind, cover, join_segments
 from mt.text.spans import partners
+from mt.text.syntax.directives import DIALECTS
 from mt.text.syntax.icu import Branch, Choice
 
+_ICU = (DIALECTS["icu"],)
 _LONGEST_LABEL = 10  # words. In a longer text, _ and & mean something else.
 _LONGEST_WORD = 40  # characters on each side of the marker
 _MARKED_WORD = regex.compile(
@@ -36,7 +38,7 @@ class MenuKey(NamedTuple):
 
 
 def take_menu_key(
-    label: Segment, spans: Sequence[Span], is_word: Callable[[str], bool], *, is_message: bool
+    label: Segment, spans: Sequence[Span], is_word: Callable[[str], bool], *, is_ui_string: bool
 ) -> tuple[Segment, MenuKey | None]:
     """Remove the marker of a label's menu key, and return the label and the key.
 
@@ -48,7 +50,7 @@ def take_menu_key(
     bracketed = _KEY_IN_BRACKETS.search(prose)
     if bracketed:
         return _without(label, *bracketed.span()), MenuKey(bracketed["marker"], bracketed["key"])
-    marked = [word for word in _MARKED_WORD.finditer(prose) if _is_key(word, is_word, is_message)]
+    marked = [word for word in _MARKED_WORD.finditer(prose) if _is_key(word, is_word, is_ui_string)]
     is_emphasis = regex.search(r"\w_(?!\w)", prose)
     if len(marked) != 1 or is_emphasis:
         return label, None
@@ -100,11 +102,11 @@ def lacks_a_category(choice: Choice, language: str) -> bool:
     )
 
 
-def _is_key(word: regex.Match, is_word: Callable[[str], bool], is_message: bool) -> bool:
+def _is_key(word: regex.Match, is_word: Callable[[str], bool], is_ui_string: bool) -> bool:
     before, marker, after = word["before"], word["marker"], word["after"]
     if not before:  # outside user-interface strings, _start is more likely a name
-        return is_message or marker == "&" or after[0].isupper()
-    if before.istitle() and after.islower() and (is_message or marker == "&" or len(before) <= 2):
+        return is_ui_string or marker == "&" or after[0].isupper()
+    if before.istitle() and after.islower() and (is_ui_string or marker == "&" or len(before) <= 2):
         return True
     return len(before + after) > 2 and is_word(before + after)
 
@@ -130,7 +132,7 @@ def _in_categories_of(language: str, choice: Choice, branches: list[_TranslatedB
         return branches
     other, other_text = given["other"]
     exact = [translated for selector, translated in given.items() if selector.startswith("=")]
-    if "one" in given and _hides_number(given["one"][1], other_text) and categories.get("one") != {1}:
+    if "one" in given and categories.get("one") != {1} and hides_number(given["one"][1].text, other_text.text, _ICU):
         # "A dog" is right for 1, but Russian also uses `one` for 21, and Japanese has no `one`.
         one, one_text = given.pop("one")
         if "=1" not in given and not choice.has_offset:
@@ -139,8 +141,3 @@ def _in_categories_of(language: str, choice: Choice, branches: list[_TranslatedB
     if {branch.selector for branch, _ in exact + by_category} == {branch.selector for branch, _ in branches}:
         return [(branch, text if branch.selector in given else other_text) for branch, text in branches]
     return exact + by_category
-
-
-def _hides_number(singular: Segment, plural: Segment) -> bool:
-    """Return whether the plural shows the number and the singular does not, as in "# dogs" and "a dog"."""
-    return any(symbol in plural.text and symbol not in singular.text for symbol in "#{")

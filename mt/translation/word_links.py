@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from mt.engines.word_alignment import token_weights
+from mt.engines.attention import token_weights
 from mt.storage.model import Model
 from mt.text.characters import WORD
 from mt.text.direction import Direction

@@ -79,8 +79,8 @@ def test_every_rule_has_its_setting():
 
 def test_a_prepared_corpus_keeps_facts_and_puts_them_into_words(write):
     prepare(write("c.tsv", tsv([*numbered(3), ("a", "b", "c")])), valid=write("v.tsv", "en\tde\nYes\tJa\nNo\t\n"))
-    assert "header, so" not in Path("prepared/0/corpus.json").read_text()
     messages = Corpora.open(Path("prepared")).messages
+    assert messages[2] not in Path("prepared/0/corpus.json").read_text()
     assert messages[:2] == [
         "Validation data: 2 pairs in v.tsv (TSV, UTF-8).",
         "Validation leaves out 1 pair with an empty side.",

@@ -57,7 +57,7 @@ LEGACY = [
         "cp1254",
         [
             "Feribot öğlen kalkıyor.",
-            "Büyük kapıyı kapatıp bahçeye çıkıyor, çünkü dışarıda çalışmak için başka bir şey kalmadığını düşünüyor.",
+            "Büyük kapıyı kapatıp bahçeye çıkıyor, çünkü çalışmak için başka bir şey kalmadığını düşünüyor.",
         ],
     ),
     (

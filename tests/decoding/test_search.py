@@ -5,10 +5,9 @@ import pytest
 import torch
 from helpers import random_model
 
-from mt.decoding.beam import Beam
 from mt.decoding.cached_decoder import CachedDecoder
-from mt.decoding.sampling import Sampling
 from mt.decoding.search import Constraints, Search
+from mt.decoding.strategies import Beam, Sampling
 from mt.fast.accelerate import accelerate
 from mt.fast.cpu_decoder import CpuDecoder
 from mt.model.tokens import Tokens
@@ -29,7 +28,7 @@ def search(model, sources, limit, options, keys=(0,), on_a_cpu=True, **rules):
         cpu_decoder=CpuDecoder(model) if on_a_cpu else None,
     )
     strategy = Sampling(0, options, keys, limit, model.device) if options.sample else Beam(0)
-    constraints = Constraints(pad, 0, [pad], **rules)
+    constraints = Constraints([pad], 0, [pad], **rules)
     found = Search(decoder, strategy, constraints, options, sentences=len(sources), steps=limit, device=model.device)
     found.start(source, [limit] * len(sources))
     while not found.is_done():

@@ -22,8 +22,8 @@ def model(tmp_path_factory):
     """Ends some sentences by itself, runs on in others, and is drawn to tokens that it may not write."""
     folder = untrained_model(tmp_path_factory.mktemp("model"), max_length=48, output_bias=True, tied=False)
     loaded = load_model(folder)
-    tokenizer, network = loaded.tokenizer, loaded.transformer
-    tempting = [tokenizer.pad_id, tokenizer.unk_id, tokenizer.ids["<0x0A>"], *tokenizer.placeholder_ids[:2]]
+    tokenizer, network = loaded.tokenizer, loaded.network
+    tempting = [tokenizer.pad_id, tokenizer.unk_id, tokenizer.ids["<0x0A>"], *tokenizer.placeholders.ids[:2]]
     network.embeddings.output_bias.data[tempting] = 3.0
     network.embeddings.output_bias.data[tokenizer.eos_id] = 2.0
     save_weights(folder, network)
@@ -60,8 +60,8 @@ def test_greedy_output_and_scores_match_torch(engines, sources):
 @torch.no_grad()
 def test_beam_search_keeps_the_rules_and_reports_the_models_own_scores(engines, sources, ranking):
     (ours, theirs), options = engines, DecodingOptions(beam=4, nbest=3, **ranking)
-    tokenizer, marks = ours.model.tokenizer, set(ours.model.tokenizer.placeholder_ids)
-    sources = sources + [[*source, tokenizer.placeholder_ids[0]] for source in sources[:6]]
+    tokenizer, marks = ours.model.tokenizer, set(ours.model.tokenizer.placeholders.ids)
+    sources = sources + [[*source, tokenizer.placeholders.ids[0]] for source in sources[:6]]
     found = theirs.search(sources, options)
     assert any(marks & set(row[0].ids) for row in found)
     for source, row in zip(sources, found, strict=True):
@@ -70,13 +70,11 @@ def test_beam_search_keeps_the_rules_and_reports_the_models_own_scores(engines, 
             assert 0 < len(ids) < output_limit(len(source), 48)
             assert not set(ids) & {tokenizer.eos_id, *tokenizer.banned_ids}
             assert not marks & set(Counter(ids) - Counter(source))
-            states = ours.model.transformer(
+            states = ours.model.network(
                 Tokens.padded([[*source, tokenizer.eos_id]]), Tokens.padded([[tokenizer.pad_id, *ids]])
             )
             length = len(ids) + 1
-            log_probs = ours.model.transformer.logits(states)[0].log_softmax(-1)[
-                range(length), [*ids, tokenizer.eos_id]
-            ]
+            log_probs = ours.model.network.logits(states)[0].log_softmax(-1)[range(length), [*ids, tokenizer.eos_id]]
             assert score == pytest.approx(float(log_probs.mean()), abs=1e-4)
             base = (5 + length) / 6 if options.length_norm == "gnmt" else length
             ranks.append((len(marks & set(ids)), score * length / base**options.length_penalty))

@@ -15,7 +15,7 @@ from mt.fast.graphs import Graphs
 
 @pytest.fixture
 def room_for(monkeypatch):
-    real = TorchEngine._with_end_marks
+    real = TorchEngine._source_tokens
 
     def limit(most):
         def limited(engine, sentences, *others):
@@ -23,7 +23,7 @@ def room_for(monkeypatch):
                 raise torch.OutOfMemoryError("CUDA out of memory.")
             return real(engine, sentences, *others)
 
-        monkeypatch.setattr(TorchEngine, "_with_end_marks", limited)
+        monkeypatch.setattr(TorchEngine, "_source_tokens", limited)
 
     return limit
 

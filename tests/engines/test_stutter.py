@@ -25,9 +25,9 @@ def folder(tmp_path_factory):
     """Its model likes one piece best, whatever came before."""
     folder = untrained_model(tmp_path_factory.mktemp("model"), max_length=24, output_bias=True, tied=False)
     model = load_model(folder)
-    model.transformer.embeddings.matrices[-1].data *= 0.1
-    model.transformer.embeddings.output_bias.data[model.tokenizer.ids[PIECE]] = 4.0
-    save_weights(folder, model.transformer)
+    model.network.embeddings.matrices[-1].data *= 0.1
+    model.network.embeddings.output_bias.data[model.tokenizer.ids[PIECE]] = 4.0
+    save_weights(folder, model.network)
     return folder
 
 

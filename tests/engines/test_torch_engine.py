@@ -14,6 +14,8 @@ from mt.fast.graphs import Graphs
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
+from mt.text.direction import Direction
+from mt.tokenizers.base import Frame
 
 SMALL_BATCHES = DecodingOptions(beam=3, nbest=2, batch_size=3)
 
@@ -22,7 +24,7 @@ SMALL_BATCHES = DecodingOptions(beam=3, nbest=2, batch_size=3)
 def model(tmp_path_factory):
     model = load_model(untrained_model(tmp_path_factory.mktemp("model")))
     with torch.no_grad():  # so that sentences end at different steps
-        model.transformer.embeddings.source[0] *= 2.5
+        model.network.embeddings.source[0] *= 2.5
     return model
 
 
@@ -44,7 +46,7 @@ def assert_scored_alike(found, sources, engine, tolerance):
 
 
 def moved(model, *where):
-    return replace(model, weights=copy.deepcopy(model.transformer).to(*where))
+    return replace(model, networks=(copy.deepcopy(model.network).to(*where),))
 
 
 @pytest.mark.parametrize("options", [{"beam": 1}, {"beam": 3, "nbest": 2}, {"sample": True, "top_k": 5, "nbest": 2}])
@@ -90,10 +92,29 @@ def test_the_decoder_starts_from_the_token_that_the_folder_names(tmp_path, sourc
     (tmp_path / "config.json").write_text(json.dumps(config))
     engine = start_engine(tmp_path, name)
     ((ids, score),) = engine.search([sources[3]], DecodingOptions(beam=1))[0]
-    plain = engine.model.transformer
+    plain = engine.model.network
     states = plain(Tokens.padded([[*sources[3], 0]]), Tokens.padded([[start, *ids]]))
     expected = float(plain.logits(states)[0].log_softmax(-1)[range(len(ids) + 1), [*ids, 0]].mean())
     assert [score, *engine.score([sources[3]], [ids])] == pytest.approx([expected, expected], abs=1e-4)
+
+
+@pytest.mark.parametrize("graphs", [None, CpuGraphs()])
+def test_a_frame_forces_the_start_of_the_target_without_scoring_it(model, sources, graphs):
+    """NLLB starts a target with its language, and mBART ends a source with its own."""
+    eos, start = model.tokenizer.eos_id, model.tokenizer.decoder_start_id
+    frames = {
+        Direction("en", code): Frame((), (eos, 300), (start, 301, token)) for code, token in [("de", 302), ("fr", 303)]
+    }
+    framed = replace(model, tokenizer=copy.copy(model.tokenizer))
+    framed.tokenizer.frame = frames.__getitem__
+    engine = TorchEngine(framed, graphs)
+    for direction, frame in frames.items():
+        found = engine.search(sources[:3], SMALL_BATCHES, direction=direction)
+        for source, ((ids, score), _) in zip(sources[:3], found, strict=True):
+            states = model.network(Tokens.padded([[*source, eos, 300]]), Tokens.padded([[*frame.target_start, *ids]]))
+            log_probs = model.network.logits(states)[0, 2:].log_softmax(-1)
+            expected = log_probs[range(len(ids) + 1), [*ids, eos]].mean().item()
+            assert [score, *engine.score([source], [ids], direction)] == pytest.approx([expected] * 2, abs=1e-4)
 
 
 @pytest.mark.cuda
@@ -107,4 +128,4 @@ def test_cuda_graphs_equal_the_search_on_a_cpu(model, sources):
 def test_the_half_precision_engine_reports_nearly_the_true_scores(model, sources):
     found = TorchEngine.fastest(model, torch.device("cuda")).search(sources, SMALL_BATCHES)
     assert_scored_alike(found, sources, TorchEngine(model), 0.1)
-    assert (model.transformer.device.type, model.transformer.dtype) == ("cpu", torch.float32)
+    assert (model.network.device.type, model.network.dtype) == ("cpu", torch.float32)

@@ -222,7 +222,7 @@ def test_a_missing_tokenizer_names_its_extra(monkeypatch, code, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(mt.MtError, match=rf"pip install '\.\[{extra}\]'"):
         Scorer(code)
-    assert Scorer(code, tokenize="char").lead == "bleu"
+    assert Scorer(code, tokenize="char").main_metric == "bleu"
 
 
 def test_validation_scores_as_evaluation_does(write, scores):

@@ -38,7 +38,9 @@ def test_whatever_the_model_writes_stays_text(name, data, syntax, glue):
 
     sample = SAMPLES[name]
     content = data.draw(sample.files)
-    written = mt.Translator(ScriptedEngine(model)).translate_document(content, name).content
+    document = mt.Translator(ScriptedEngine(model)).translate_document(content, name)
+    written = document.content
+    assert written != content or all(result.translation == result.source for result in document.results)
     assert sample.structure(written) == sample.structure(content)
 
 

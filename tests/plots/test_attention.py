@@ -28,9 +28,9 @@ def model(tmp_path_factory):
 def weights(model, monkeypatch):
     """Make the model give TRANSLATION instead of nonsense, and return the attention weights for it."""
     loaded = load_model(model)
-    tokenizer, network = loaded.tokenizer, loaded.transformer
+    tokenizer, network = loaded.tokenizer, loaded.network
     source, target = tokenizer.encode_untagged([SENTENCE, TRANSLATION])
-    monkeypatch.setattr(TorchEngine, "search", lambda *_: [[Hypothesis(target, 0)]])
+    monkeypatch.setattr(TorchEngine, "search", lambda *_, **__: [[Hypothesis(target, 0)]])
     found = attention_maps(network, [*source, tokenizer.eos_id], [tokenizer.pad_id, *target])
     return {kind: tensor.detach().numpy() for kind, tensor in found.items()}
 
@@ -154,7 +154,7 @@ def test_sinusoids_are_the_papers(plot, model):
 
 def test_learned_positions_show_both_tables(plot, tmp_path):
     learned = untrained_model(tmp_path / "learned", positions="learned", max_length=20)
-    network = load_model(learned).transformer
+    network = load_model(learned).network
     images = [drawn(axes) for axes in plot("positions", learned).figure.axes if axes.images]
     for image, positions in zip(images, (network.source_positions, network.target_positions), strict=True):
         np.testing.assert_array_equal(image.T, positions.table.detach())

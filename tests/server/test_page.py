@@ -1,6 +1,7 @@
 """The page, in headless Chromium."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -23,7 +24,7 @@ MODEL = Path(__file__).parents[1] / "released" / "v1" / "run"
 @pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
+    if program is None and not os.environ.get("CI"):
         pytest.skip("the page's tests need chromium on the PATH")
     expect.set_options(timeout=1000 * PATIENCE / 3)
     with sync_playwright() as playwright:

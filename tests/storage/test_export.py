@@ -35,7 +35,7 @@ def test_stock_transformers_runs_an_export(tmp_path, stock, sentences, architect
     folder = untrained_model(tmp_path / "model", max_length=64, **architecture)
     theirs, ours = stock(exported(folder, "transformers")), start_engine(folder, device="cpu")
     assert not any(theirs.report.values())
-    assert theirs.logit_gap(ours.model.transformer) < 1e-4
+    assert theirs.logit_gap(ours.model.network) < 1e-4
     texts = [*sentences, "مرحبا 🙂 x² ，oui !", "ﬁ\u00a0\u200c"]
     sources = ours.model.tokenizer.encode_untagged(texts)
     assert theirs.tokenizer(texts).input_ids == [[*ids, ours.model.tokenizer.eos_id] for ids in sources]
@@ -47,13 +47,13 @@ def test_stock_transformers_runs_an_export(tmp_path, stock, sentences, architect
 def test_stock_generate_has_our_defaults_and_bans(tmp_path, stock):
     folder = untrained_model(tmp_path / "model", max_length=32, output_bias=True)
     loaded = load_model(folder)
-    tokenizer, model = loaded.tokenizer, loaded.transformer
+    tokenizer, model = loaded.tokenizer, loaded.network
     tempting = [
         tokenizer.eos_id,
         tokenizer.pad_id,
         tokenizer.unk_id,
         tokenizer.ids["<0x0A>"],
-        tokenizer.placeholder_ids[0],
+        tokenizer.placeholders.ids[0],
     ]
     model.embeddings.output_bias.data[tempting] = torch.tensor([20.0, 30, 30, 30, 30])
     save_weights(folder, model)
@@ -69,7 +69,7 @@ def test_a_transformers_export_loads_back_the_same(model, sentences):
     output = exported(model, "transformers")
     before, after = load_model(model), load_model(output)
     assert after.description.model_dump(exclude={"tokenizer"}) == before.description.model_dump(exclude={"tokenizer"})
-    assert after.tokenizer.placeholder_ids == before.tokenizer.placeholder_ids != ()
+    assert after.tokenizer.placeholders.ids == before.tokenizer.placeholders.ids != ()
     texts = [*sentences[:3], "The <b>dog</b> has {count} bones.", "a▁b", ">>deu<< dog"]
     assert after.tokenizer.encode_untagged(texts) == before.tokenizer.encode_untagged(texts)
     assert run_mt("translate", output, *texts).stdout == run_mt("translate", model, *texts).stdout != ""
@@ -78,7 +78,7 @@ def test_a_transformers_export_loads_back_the_same(model, sentences):
 def test_float16_for_transformers(model, stock):
     half, full = exported(model, "transformers", "--quantize", "float16"), exported(model, "transformers")
     assert (half / "model.safetensors").stat().st_size < 0.7 * (full / "model.safetensors").stat().st_size
-    assert stock(half).logit_gap(load_model(model).transformer) < 0.05
+    assert stock(half).logit_gap(load_model(model).network) < 0.05
 
 
 def log_prob_gap(output, folder, text="The dog sleeps 猫", translation="Der Hund schläft.", compute="float32"):
@@ -89,7 +89,7 @@ def log_prob_gap(output, folder, text="The dog sleeps 猫", translation="Der Hun
     )
     theirs = ctranslate2.Translator(str(output), compute_type=compute).score_batch([source], [target])[0].log_probs
     loaded = load_model(folder)
-    tokenizer, model = loaded.tokenizer, loaded.transformer
+    tokenizer, model = loaded.tokenizer, loaded.network
     source, target = tokenizer.encode_untagged([text])[0], tokenizer.encode_target([translation])[0]
     states = model(Tokens.padded([[*source, tokenizer.eos_id]]), Tokens.padded([[tokenizer.pad_id, *target]]))
     ours = model.logits(states)[0].log_softmax(-1)[range(len(target) + 1), [*target, tokenizer.eos_id]]
@@ -115,7 +115,7 @@ def test_quantising_shrinks_the_weights_and_keeps_the_scores(tmp_path):
 def test_int8_products_do_not_overflow(tmp_path):
     """Weights of one size are the worst case. It can only fail on an x86 processor without VNNI."""
     folder = untrained_model(tmp_path / "model", d_model=64, max_length=32)
-    network = load_model(folder).transformer
+    network = load_model(folder).network
     for weight in network.parameters():
         if weight.dim() == 2:
             weight.data = weight.sign() * 0.1
@@ -149,7 +149,7 @@ def test_wrong_options_are_refused(model, refused, monkeypatch):
 
 @pytest.mark.parametrize(("value", "words"), [(torch.nan, "not numbers"), (1e6, "too large for float16")])
 def test_weights_that_cannot_be_stored_are_refused(model, refused, value, words):
-    network = load_model(model).transformer
+    network = load_model(model).network
     network.embeddings.source.data[3, 3] = value
     save_weights(model, network)
     refused(words, "export", model, "--to", "ctranslate2", "--quantize", "float16", "-o", model.with_name("out"))

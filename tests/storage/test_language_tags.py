@@ -69,7 +69,7 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
     assert result.returncode == 0, result.stderr
     assert "makes <unk> of 0.00% of the source" in result.stderr
     saved = load_model(tuned)
-    assert stock(multilingual).logit_gap(saved.transformer) > 0.1
+    assert stock(multilingual).logit_gap(saved.network) > 0.1
     assert first_piece(saved) == ">>deu<<"
     expected = run_mt("translate", tuned, "--beam", 1, "The dog sleeps.").stdout
     for to, engine in (("transformers", "torch"), ("ctranslate2", "ctranslate2")):
@@ -78,7 +78,7 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
         assert run_mt("translate", tmp_path / to, "--engine", engine, "--beam", 1, "The dog sleeps.").stdout == expected
         for name in ("source.spm", "target.spm", "vocab.json"):
             assert (tmp_path / to / name).read_bytes() == (multilingual / name).read_bytes()
-    assert stock(tmp_path / "transformers").logit_gap(saved.transformer) < 1e-4
+    assert stock(tmp_path / "transformers").logit_gap(saved.network) < 1e-4
 
 
 def test_marian_refuses_only_the_languages_that_it_is_known_to_lack(build_marian, tmp_path):

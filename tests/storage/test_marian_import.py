@@ -43,7 +43,7 @@ def as_pickle(folder, weights, **options):
 )
 def test_logits_match_transformers(build_marian, stock, tmp_path, settings):
     build_marian(tmp_path, **settings)
-    assert stock(tmp_path).logit_gap(load_model(tmp_path).transformer) < 1e-4
+    assert stock(tmp_path).logit_gap(load_model(tmp_path).network) < 1e-4
 
 
 @pytest.mark.parametrize("half", [False, True])
@@ -52,7 +52,7 @@ def test_an_old_pickle_with_positions_and_tied_copies(folder, stock, half):
     weights = (model.half() if half else model).state_dict()
     assert {"lm_head.weight", "model.encoder.embed_positions.weight"} <= weights.keys()
     as_pickle(folder, weights, _use_new_zipfile_serialization=False)
-    ours = load_model(folder).transformer
+    ours = load_model(folder).network
     assert (ours.config.tied, ours.config.positions, ours.embeddings.source.dtype) == (
         True,
         "sinusoidal",
@@ -66,14 +66,14 @@ def test_stored_positions_that_are_not_sinusoids_are_kept(folder, stock):
     weights = stock(folder).model.state_dict()
     weights["model.encoder.embed_positions.weight"] = torch.randn(64, 16)
     as_pickle(folder, weights)
-    assert stock(folder).logit_gap(load_model(folder).transformer) < 1e-4
+    assert stock(folder).logit_gap(load_model(folder).network) < 1e-4
 
 
 def test_sharded_weights(folder, marian, stock):
     (folder / "model.safetensors").unlink()
     stock(marian).model.save_pretrained(folder, max_shard_size="10KB")
     assert len(list(folder.glob("model-*.safetensors"))) > 1
-    assert stock(marian).logit_gap(load_model(folder).transformer) < 1e-4
+    assert stock(marian).logit_gap(load_model(folder).network) < 1e-4
 
 
 def test_token_ids_match_transformers(multilingual, stock):

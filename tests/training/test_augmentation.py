@@ -93,7 +93,7 @@ def test_placeholders_mark_the_same_word_on_both_sides(corpus, lexicon):
     inserter = PlaceholderInserter(lexicon, tokenizer, 0.99, 256)
     counts = Counter()
     for pair in listed(inserter(corpus.select(np.tile(np.arange(400), 5)), random())):
-        source, target = ([token for token in side if token in tokenizer.placeholder_ids[:-2]] for side in pair)
+        source, target = ([token for token in side if token in tokenizer.placeholders.ids[:-2]] for side in pair)
         assert source == sorted(set(source)) == sorted(target)
         counts[len(source)] += 1
         for side in pair:

@@ -94,9 +94,9 @@ def test_the_targets_are_what_mt_translate_gives(student, teacher):
 
 def test_a_student_starts_from_the_teachers_weights_unless_it_is_given_other_sizes(teacher):
     whole = load_model(teacher)
-    kept = student_of(whole, load_settings(None, ["model.width=32"], {})).transformer.state_dict()
+    kept = student_of(whole, load_settings(None, ["model.width=32"], {})).network.state_dict()
     assert {name.split(".")[2] for name in kept if name.startswith("decoder.")} == {"0"}
-    torch.testing.assert_close(kept, {name: whole.transformer.state_dict()[name] for name in kept}, atol=0, rtol=0)
+    torch.testing.assert_close(kept, {name: whole.network.state_dict()[name] for name in kept}, atol=0, rtol=0)
     for other in ("model.width=16", "model.decoder_layers=3", "model.norm=pre", "tokenizer.vocab_size=999"):
         assert student_of(whole, load_settings(None, [other], {})) is None
 

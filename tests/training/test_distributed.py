@@ -34,7 +34,7 @@ def test_two_ranks_make_the_same_updates_as_one_that_accumulates(corpus, tmp_pat
     assert process.returncode == 0, log
     assert log.count("Plan") == 1
     train(corpus, tmp_path / "one", *options, "--set", "training.accumulate=2")
-    two, one = (load_folder(tmp_path / name).transformer.state_dict() for name in ("two", "one"))
+    two, one = (load_folder(tmp_path / name).network.state_dict() for name in ("two", "one"))
     torch.testing.assert_close(two, one)
 
 

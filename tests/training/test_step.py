@@ -107,6 +107,20 @@ def test_the_flat_optimizer_equals_plain_ones(name):
     assert not model.embeddings.source[19].any()
 
 
+def test_frozen_parameters_are_neither_updated_nor_copied():
+    model = random_model()
+    model.embeddings.requires_grad_(False)
+    before = copy.deepcopy(model)
+    update = WeightUpdate(model, plan())
+    update.learning_rate.fill_(0.01)
+    update.parameters.gradients.normal_()
+    update()
+    changed = {name for name, value in model.state_dict().items() if not value.equal(before.state_dict()[name])}
+    assert changed == {name for name, parameter in model.named_parameters() if parameter.requires_grad}
+    assert update.average.model.embeddings.source is model.embeddings.source
+    assert not [name for name in update.state() if "embeddings" in name]
+
+
 def test_without_dropout_accumulation_gives_the_same_update():
     assert_same_training(train(accumulate=4), train())
 

@@ -90,7 +90,7 @@ def scripted(monkeypatch, losses):
     real, losses, weights = Validator.validate, iter(losses), []
 
     def validate(self, step):
-        weights.append({name: tensor.clone() for name, tensor in self.model.transformer.state_dict().items()})
+        weights.append({name: tensor.clone() for name, tensor in self.model.network.state_dict().items()})
         return real(self, step)._replace(calibrated_loss=next(losses))
 
     monkeypatch.setattr(Validator, "validate", validate)
@@ -102,7 +102,7 @@ def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
     options = ["--steps", 100, "--set", "training.validate_every=2", "--set", "training.patience=2"]
     assert "Stopping early" in train(corpus, tmp_path, *options)
     assert metrics(tmp_path, "valid_bleu")[-1]["step"] == 8
-    torch.testing.assert_close(load_folder(tmp_path).transformer.state_dict(), weights[1], atol=0, rtol=0)
+    torch.testing.assert_close(load_folder(tmp_path).network.state_dict(), weights[1], atol=0, rtol=0)
     assert "already finished" in train(corpus, tmp_path, *options)
 
 
@@ -119,7 +119,7 @@ def test_a_run_that_diverges_stops_with_its_best_model(corpus, tmp_path, monkeyp
     log = train(corpus, tmp_path, "--steps", 500, "--set", "training.validate_every=40", code=1)
     assert "diverged" in log
     assert "from step 40, is intact" in log
-    torch.testing.assert_close(load_folder(tmp_path).transformer.state_dict(), weights[0], atol=0, rtol=0)
+    torch.testing.assert_close(load_folder(tmp_path).network.state_dict(), weights[0], atol=0, rtol=0)
 
 
 def test_fine_tuning_keeps_the_tokenizer_and_never_ends_worse(learnt, corpus, tmp_path):

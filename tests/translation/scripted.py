@@ -9,6 +9,7 @@ from mt.storage.description import ModelDescription, TokenizerDescription
 from mt.storage.model import Model
 from mt.text.characters import PLACEHOLDERS
 from mt.tokenizers.joint import JointTokenizer
+from mt.tokenizers.placeholders import SpeltPlaceholders
 from mt.translation.translator import Translator
 
 EVERY_CHARACTER = "".join(map(chr, [*range(0xD800), *range(0xFF00, 0xFFF0)]))
@@ -47,7 +48,7 @@ class ScriptedEngine:
         self.script, self.seen = model, []
         self.tokenizer = JointTokenizer(sample_tokenizer().files)
         if not placeholders:
-            self.tokenizer.placeholder_ids = []
+            self.tokenizer.placeholders = SpeltPlaceholders()
         size = len(self.tokenizer)
         layers = {"encoder_layers": 1, "decoder_layers": 1, "width": 2, "heads": 1, "feed_forward": 1}
         description = ModelDescription(
@@ -58,7 +59,7 @@ class ScriptedEngine:
             source_length=source_length,
             source_characters=characters,
         )
-        self.model = Model(description, self.tokenizer, weights=None)
+        self.model = Model(description, self.tokenizer, networks=())
 
     def add_tag(self, label):
         """Give the vocabulary a language tag, as a multilingual model has."""
@@ -67,7 +68,7 @@ class ScriptedEngine:
         self.tokenizer.ids[tag] = len(self.tokenizer.spellings)
         self.tokenizer.spellings += (tag.encode(),)
 
-    def search(self, sources, options, keys=None, rules=None):
+    def search(self, sources, options, keys=None, rules=None, direction=None):
         results = []
         for ids in sources:
             assert 0 < len(ids) < self.model.description.architecture.max_length

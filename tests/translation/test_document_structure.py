@@ -67,6 +67,12 @@ def test_a_wrapped_sentence_is_translated_whole_and_wrapped_again():
     assert others == ["", "- ein Datei", "- ein Hund", ""]
 
 
+def test_a_sentence_may_be_wrapped_after_an_arabic_comma():
+    lines = ["الكلب الأحمر يرى قطة في الحديقة،", "والقطة الحمراء ترى الكلب."]
+    _, seen = fill('msgid "{}\\n{}"\nmsgstr ""\n'.format(*lines), "po")
+    assert seen == [" ".join(lines)]
+
+
 def subtitles(*texts, seconds_apart=1):
     times = (f"00:00:{number * seconds_apart:02}" for number in range(len(texts)))
     return "".join(f"1\n{time},000 --> {time},900\n{text}\n\n" for time, text in zip(times, texts, strict=True))

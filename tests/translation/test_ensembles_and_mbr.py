@@ -47,7 +47,7 @@ def test_an_ensemble_takes_the_mean_probability_in_search_and_in_scoring(models)
     engine = start_engine("+".join(map(str, models)), device="cpu")
     source = [300, 310, 320]
     ((ids, score),) = engine.search([source], DecodingOptions(beam=3))[0]
-    members = [load_model(model).transformer for model in models]
+    members = [load_model(model).network for model in models]
     inputs = Tokens.padded([[*source, 0]]), Tokens.padded([[engine.model.tokenizer.pad_id, *ids]])
     mean = sum(member.logits(member(*inputs))[0].softmax(-1) for member in members) / 2
     expected = float(mean[range(len(ids) + 1), [*ids, 0]].log().mean())

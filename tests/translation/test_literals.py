@@ -1,5 +1,6 @@
 """Text that a program reads is kept: directives, escapes, Markdown, names, paths and menu keys."""
 
+import os
 import shutil
 import subprocess
 
@@ -97,7 +98,7 @@ def test_the_directives_of_the_language_that_an_entry_names_are_kept(language, t
     msgstr, content = filled(f"The dog {' and '.join(DIRECTIVES[language])} runs", f"{language}-format")
     assert "Wort" in msgstr
     assert [directive for directive in DIRECTIVES[language] if directive not in msgstr] == []
-    if shutil.which("msgfmt"):
+    if shutil.which("msgfmt") or os.environ.get("CI"):
         subprocess.run(
             ["msgfmt", "--check-format", "--use-fuzzy", "-o", tmp_path / "mo", "-"], input=content, check=True
         )

@@ -112,6 +112,7 @@ def test_sentences_are_spaced_for_the_target_script(source, language, sentence, 
 def test_an_over_long_line_is_translated_in_parts(text, raw):
     engine = ScriptedEngine(lambda part: part, ("en", "zh"), max_length=32)
     assert engine.translate(text, raw=raw).replace(" ", "") == text.replace(" ", "")
+    assert len(engine.seen) > 1 or text.count(engine.seen[0]) > 1
 
 
 def test_a_sentence_far_longer_than_the_training_data_is_cut_at_its_commas():

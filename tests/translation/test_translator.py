@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 from helpers import run_mt, sample_lines
+from mt.storage.ensemble import ensemble_of
 from translation.scripted import ScriptedEngine
 
 from mt import MtError, Translator, evaluate
 from mt.formats.documents import format_named, open_document
 from mt.formats.reading import ReadOptions
-from mt.storage.ensemble import ensemble_of
 from mt.text.direction import Direction
 
 TRAINED = Path(__file__).parents[1] / "released" / "v1" / "run"

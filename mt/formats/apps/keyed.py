@@ -85,7 +85,7 @@ def keyed_document(read: ReadMessages, content: bytes, name: str, options: ReadO
                 passages.append(change)
     document = TextDocument(content, messages.text, passages, edits, MESSAGE, messages.declared_encoding)
     added_ids = {each.id for each in passages if isinstance(each, _AddedForm) and each.is_in_common_use}
-    document.units = [unit._replace(is_stand_in=unit.id in added_ids) for unit in document.units]
+    document.units = [unit._replace(is_added_plural_form=unit.id in added_ids) for unit in document.units]
     return document
 
 

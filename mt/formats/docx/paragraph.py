@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from mt.formats.coding import SegmentBuilder
 from mt.formats.docx.properties import CodeStyles, value_at
+from mt.formats.unit import SegmentBuilder
 from mt.formats.xml import (
     XML_SPACE,
     Element,

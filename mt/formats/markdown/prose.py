@@ -15,7 +15,7 @@ from mt.formats.markdown.inline import EMPHASES, Environment, is_one_paragraph, 
 from mt.formats.passages import Part, Passage
 from mt.text.segment import Segment, SpanKind, cover
 from mt.text.spans import protected_spans
-from mt.text.wrapping import join_lines, share_out
+from mt.text.wrapping import join_lines, split_proportionally
 
 _SOFT_BREAK = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]*+")
 _INLINE_SYNTAX = re.compile(r"[\\`*_\[\]<&~]|!\Z")
@@ -76,7 +76,7 @@ class Prose(Passage):
         cuts = [0, *(span.end for span in hard), len(translation.text)]
         for (start, end), (sizes, breaks) in zip(pairwise(cuts), self._source_lines(), strict=True):
             section = translation.slice(start, end)
-            first, *others = share_out(section, protected_spans(section), sizes)
+            first, *others = split_proportionally(section, protected_spans(section), sizes)
             yield first
             for line_break, line in zip(breaks, others, strict=False):
                 yield from (line_break, line)

@@ -18,8 +18,7 @@ from mt.formats.po.catalog import (
     source_language_of,
     target_language_of,
 )
-from mt.formats.reading import ReadOptions
-from mt.formats.stated_languages import require_languages
+from mt.formats.reading import ReadOptions, require_languages
 from mt.formats.unit import Translation, Unit
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
@@ -63,7 +62,7 @@ class PoDocument:
             self.units.append(unit)
             if entry.msgid_plural:
                 plural = unit._replace(source=Segment(entry.msgid_plural), is_plural=True)
-                self.units.append(plural._replace(is_stand_in=_shares_plural_source(entry, self._numbers)))
+                self.units.append(plural._replace(is_added_plural_form=_shares_plural_source(entry, self._numbers)))
 
     def write(self, translations: Sequence[Translation]) -> bytes:
         remaining = iter(translations)
@@ -134,7 +133,7 @@ def _needs_translation(entry: polib.POEntry) -> bool:
 
 def _conventions_of(entry: polib.POEntry) -> Conventions:
     dialects = tuple(found["dialect"] for found in map(_FORMAT_FLAG.fullmatch, entry.flags) if found)
-    return Conventions(is_message=True, dialects=dialects)
+    return Conventions(is_ui_string=True, dialects=dialects)
 
 
 def _fill(

@@ -9,7 +9,7 @@ from mt.formats.unit import Unit
 from mt.text.characters import DIRECTION_MARKS, NOTES, has_letters, is_all_caps
 from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover
 from mt.text.spans import find_spans
-from mt.text.wrapping import join_lines, share_out
+from mt.text.wrapping import join_lines, split_proportionally
 
 LONGEST_PAUSE = 2.0  # seconds between two cues of one sentence
 MOST_CUES = 6  # the limit for one sentence, as captions without punctuation would otherwise never end one
@@ -61,7 +61,7 @@ class Turn:
 
     def fill(self, translation: str) -> None:
         """Store the translation in as many lines as the source has, of about equal length."""
-        parts = share_out(Segment(translation), find_spans(translation), [1] * len(self.lines))
+        parts = split_proportionally(Segment(translation), find_spans(translation), [1] * len(self.lines))
         self.translation = [self._first_marks + part.text + self._last_marks for part in parts]
 
 
@@ -78,7 +78,9 @@ class Utterance:
         if len(self.turns) == 1:
             self.turns[0].fill(translation.text)
             return
-        parts = share_out(translation, find_spans(translation.text), [len(turn.words) for turn in self.turns])
+        parts = split_proportionally(
+            translation, find_spans(translation.text), [len(turn.words) for turn in self.turns]
+        )
         for index, turn in enumerate(self.turns):
             part = parts[min(index, len(parts) - 1)]  # if words run out, the last ones stay on the screen
             turn.fill(turn.head + part.text + turn.tail)

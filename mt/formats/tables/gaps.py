@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mt.errors import MtError, UnfillableError
-from mt.formats.reading import ReadOptions
-from mt.formats.stated_languages import require_languages
+from mt.formats.reading import ReadOptions, require_languages
 from mt.formats.tables import columns
 from mt.formats.tables.pairs import Row, find_header
 from mt.text.characters import is_blank

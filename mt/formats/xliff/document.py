@@ -15,8 +15,7 @@ from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of
 from mt.formats import xml
 from mt.formats.inline_codes import WRAPPERS, InlineCodes, deletions_in, read_words, remaining_elements
-from mt.formats.reading import ReadOptions
-from mt.formats.stated_languages import require_languages
+from mt.formats.reading import ReadOptions, require_languages
 from mt.formats.unit import MESSAGE, Translation, Unit
 from mt.formats.xliff.units import marked_sentences, state_name, trados_records, unit_id
 from mt.formats.xml import (

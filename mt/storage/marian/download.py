@@ -12,7 +12,7 @@ from tqdm import tqdm
 from mt.errors import MtError
 from mt.storage.description import EXPORT_DESCRIPTION
 from mt.storage.marian import layout
-from mt.storage.reading import CONFIG
+from mt.storage.reading import CONFIG, require_known_family
 from mt.tokenizers import marian
 
 SMALL_FILES = [layout.GENERATION_CONFIG, layout.TOKENIZER_CONFIG, EXPORT_DESCRIPTION, *marian.FILES]
@@ -26,7 +26,7 @@ def download_marian(name: str) -> Path:
     """
     with _explain_failures(name):
         folder = Path(hf_hub_download(name, CONFIG)).parent
-        layout.require_marian(folder, name)
+        require_known_family(folder, name)
         fetch = partial(snapshot_download, name, revision=folder.name)  # The folder is named after its commit.
         fetch(allow_patterns=SMALL_FILES, tqdm_class=_NoBar)
         for pattern in WEIGHT_PATTERNS:

@@ -23,7 +23,7 @@ def write_marian(model: Model, folder: Path, quantize: str) -> None:
     """Write everything except the tokenizer's files."""
     _require_expressible(model.description.architecture)
     precision = "float16" if quantize == "float16" else "float32"
-    weights = _marian_weights(model.transformer, getattr(torch, precision))
+    weights = _marian_weights(model.network, getattr(torch, precision))
     # Not `save_file`, which makes the file readable by its owner alone.
     (folder / layout.SAFETENSORS).write_bytes(safetensors.torch.save(weights, metadata={"format": "pt"}))
     _write_json(folder / CONFIG, _config(model, precision))

@@ -108,7 +108,7 @@ class Loader:
 
 def can_edit_words(tokenizer: Tokenizer) -> bool:
     """Return whether copying and placeholders work with this vocabulary. They need a vocabulary that mt made."""
-    return bool(tokenizer.placeholder_ids)
+    return bool(tokenizer.placeholders.ids)
 
 
 def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:

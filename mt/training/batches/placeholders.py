@@ -27,7 +27,7 @@ class PlaceholderInserter:
         self._lexicon = lexicon
         self._share = share
         self._max_length = max_length
-        *word_ids, self._opening_id, self._closing_id = tokenizer.placeholder_ids
+        *word_ids, self._opening_id, self._closing_id = tokenizer.placeholders.ids
         self._word_ids = np.array(word_ids)
 
     def __call__(self, pairs: TokenPairs, random: np.random.Generator) -> TokenPairs:

@@ -101,7 +101,7 @@ class Run:
         saved = load_checkpoint(self.folder, update.state())
         finished = self.manifest.finished or self.manifest.extended_from
         if finished and (saved is None or saved.step < finished.step):  # its checkpoints were deleted
-            update.start_from(self.load_finished_model().transformer)
+            update.start_from(self.load_finished_model().network)
             return finished.model_copy()
         if saved:
             return saved

@@ -1,4 +1,4 @@
-"""A model's parameters as views of one flat tensor.
+"""A model's trained parameters as views of one flat tensor. Frozen parameters stay where they are, and cost no more.
 
 Parameters that are updated in the same way are next to each other. So an update is a few large operations, and the
 gradients of several devices are summed in one call.
@@ -9,9 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
-
-from mt.model.transformer import Transformer
+from torch import Tensor, nn
 
 
 class Role(IntEnum):
@@ -31,9 +29,10 @@ class Group(NamedTuple):
 
 
 class FlatParameters:
-    def __init__(self, model: Transformer) -> None:
+    def __init__(self, model: nn.Module) -> None:
         """Make the model's parameters views of `weights`, and their gradients views of `gradients`."""
-        parameters = dict(model.named_parameters())
+        parameters = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
+        self._layer_matrices = {f"{name}.weight" for name, each in model.named_modules() if isinstance(each, nn.Linear)}
         self._shapes = {name: parameter.shape for name, parameter in parameters.items()}
         self._places: dict[str, slice] = {}
         self.groups: list[Group] = []
@@ -61,16 +60,15 @@ class FlatParameters:
             if place.start >= start
         }
 
-    def point_at(self, flat: Tensor, model: Transformer) -> None:
-        """Make a model's parameters views of a flat tensor."""
-        views = self.views(flat)
-        for name, parameter in model.named_parameters():
-            parameter.data = views[name]
+    def point_at(self, flat: Tensor, model: nn.Module) -> None:
+        """Make a model's trained parameters views of a flat tensor."""
+        for name, view in self.views(flat).items():
+            model.get_parameter(name).data = view
 
     def _group_key(self, name: str) -> tuple[Role, tuple[int, ...]]:
         shape = tuple(self._shapes[name])
         if len(shape) == 1:
             return Role.VECTOR, ()
-        if name.startswith(("encoder.", "decoder.")):
+        if name in self._layer_matrices:
             return Role.LAYER_MATRIX, shape
         return Role.EMBEDDING, ()

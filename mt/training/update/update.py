@@ -20,6 +20,7 @@ DIVERGED_LOSS = 3  # a step is bad if its loss is this many times the loss of a 
 class WeightUpdate:
     def __init__(self, model: Transformer, plan: Plan) -> None:
         device = model.device
+        self._model = model
         self._clip_norm = plan.clip_norm
         self.parameters = FlatParameters(model)
         self.optimizer = Optimizer(self.parameters, plan)
@@ -30,8 +31,9 @@ class WeightUpdate:
         self.updates = torch.zeros((), device=device)  # steps that were not skipped
         # The padding embedding is never trained: MarianMT needs it to be zero, and its decoder starts from it.
         pad_id = model.config.pad_id
-        self._pad_rows = [matrix.data[pad_id] for matrix in model.embeddings.matrices]
-        self._pad_gradients = [matrix.grad[pad_id] for matrix in model.embeddings.matrices]
+        embeddings = [matrix for matrix in model.embeddings.matrices if matrix.requires_grad]
+        self._pad_rows = [matrix.data[pad_id] for matrix in embeddings]
+        self._pad_gradients = [matrix.grad[pad_id] for matrix in embeddings]
 
     @torch.no_grad()
     def __call__(self) -> None:
@@ -59,9 +61,7 @@ class WeightUpdate:
 
     def start_from(self, model: Transformer) -> None:
         """Set the weights and their average to the weights of `model`."""
-        views = self.parameters.views(self.parameters.weights)
-        for name, parameter in model.named_parameters():
-            views[name].copy_(parameter.detach())
+        self._model.load_state_dict(model.state_dict())
         self.average.weights.copy_(self.parameters.weights)
 
     def state(self) -> dict[str, Tensor]:
@@ -97,7 +97,8 @@ class MovingAverage:
         self._latest = parameters.weights
         self._share = share
         self.weights = parameters.weights.clone()
-        self.model = copy.deepcopy(model).eval().requires_grad_(False)  # this model is validated and saved
+        frozen = {id(each): each for each in model.parameters() if not each.requires_grad}  # These are not copied.
+        self.model = copy.deepcopy(model, frozen).eval().requires_grad_(False)  # This model is validated and saved.
         parameters.point_at(self.weights, self.model)
 
     def step(self, updates: Tensor, is_applied: Tensor) -> None:

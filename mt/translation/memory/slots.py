@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import regex
 
-from mt.formats.coding import LABEL
 from mt.formats.plurals import category_of
+from mt.formats.unit import LABEL
 from mt.text.characters import LETTER, in_normal_form
 from mt.text.numbers import NUMBER, has_half_of_day
 from mt.text.segment import Segment, Span, SpanKind, join_segments
