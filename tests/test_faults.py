@@ -109,7 +109,7 @@ def test_running_out_of_memory_is_named(refused, monkeypatch):
 
 @pytest.mark.parametrize("texts", [None, float("nan"), {"a": "dog"}, ["dog", None], ["dog", float("nan")], [b"dog"]])
 def test_what_is_no_text_is_refused(texts):
-    with pytest.raises(MtError, match=r"no text|cannot be translated"):
+    with pytest.raises(MtError, match=r"not a string|cannot be translated"):
         Translator.load("model").translate(texts)
 
 

@@ -130,7 +130,7 @@ class ModelSettings(Section):
     width: Width | None = None
     heads: Count | None = None
     feed_forward: Annotated[int, Field(ge=1, le=2**20)] | None = None
-    norm: Norm = "post"
+    norm: Norm = "post"  # Pre-norm scores about the same, and cannot be exported for MarianMT.
     positions: Positions = "sinusoidal"
     window: Count | None = None
     """The number of neighbours on each side that self-attention sees. None means the whole sentence."""

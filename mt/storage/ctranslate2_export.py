@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.layers import Decoder, DecoderLayer, Encoder
-from mt.model.network import Transformer
 from mt.model.positions import PositionalEncoding
+from mt.model.transformer import Transformer
 from mt.storage.model import Model
 from mt.tokenizers.base import EOS, PAD, UNK, Tokenizer
 

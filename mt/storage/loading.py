@@ -20,7 +20,7 @@ def load_model(name: str | Path) -> Model:
     """
     names = str(name).split("+")
     if len(names) > 1 and all(names) and not Path(os.path.expanduser(name)).exists():  # noqa: PTH111 (never raises)
-        return _ensemble_of(names, [_load_one(each) for each in names])
+        return ensemble_of(names, [_load_one(each) for each in names])
     return _load_one(name)
 
 
@@ -59,7 +59,7 @@ def _load_ctranslate2(folder: Path) -> Model:
     return Model(description, tokenizer, networks=(), kind=CTRANSLATE2_EXPORT, folder=folder)
 
 
-def _ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
+def ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
     """Join several models into one, which has the decoding settings of the first."""
     first = models[0]
     for name, model in zip(names, models, strict=True):

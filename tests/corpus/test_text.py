@@ -64,7 +64,7 @@ LEGACY = [
         "lt",
         "cp1257",
         [
-            "Keltas išplaukia iš prieplaukos prieš vidurdienį, o žmonės grįžta į savo šalį vėliau, nes jų kelionė ilga.",
+            "Keltas išplaukia iš uosto prieš vidurdienį, o žmonės grįžta į savo šalį vėliau, nes jų kelionė ilga.",
             "Jis uždaro dideles duris ir sako „ačiū“.",
         ],
     ),

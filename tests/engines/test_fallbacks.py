@@ -34,7 +34,7 @@ def test_decoding_goes_on_in_smaller_batches(tmp_path, room_for, capsys):
     expected = translator.translate(sources, beam=2)
     room_for(3)
     assert translator.translate(sources, beam=2) == expected
-    assert "Out of memory. Going on with 3 sentences at a time." in capsys.readouterr().err
+    assert "Out of memory. Continuing with 3 sentences at a time." in capsys.readouterr().err
     room_for(0)
     with pytest.raises(MtError, match="too little memory for one sentence"):
         translator.translate(sources)

@@ -88,7 +88,7 @@ def test_a_language_that_no_model_reads_has_little_confidence(client):
 
 def test_languages_that_the_detector_lacks():
     class Writer(ScriptedEngine):
-        def score(self, sources, targets):
+        def score(self, sources, targets, direction):
             raise AssertionError("Only the scores of one model compare.")
 
     models = [ScriptedEngine(languages=(code, "fr")) for code in ("es", "chr", "bzd", "shp")]
@@ -103,7 +103,7 @@ def test_languages_that_the_detector_lacks():
 
 def test_a_model_that_writes_such_languages_tells_them_apart():
     class Writer(ScriptedEngine):
-        def score(self, sources, targets):
+        def score(self, sources, targets, direction):
             tag, text = self.tokenizer.decode(sources[0][:1]), self.tokenizer.decode(targets[0])
             return [-3.0 if ("shp" in tag) == ("ochiti" in text) else -4.0]
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 from helpers import run_mt, sample_lines
-from mt.storage.ensemble import ensemble_of
 from translation.scripted import ScriptedEngine
 
 from mt import MtError, Translator, evaluate
 from mt.formats.documents import format_named, open_document
 from mt.formats.reading import ReadOptions
+from mt.storage.loading import ensemble_of
 from mt.text.direction import Direction
 
 TRAINED = Path(__file__).parents[1] / "released" / "v1" / "run"
@@ -152,7 +152,7 @@ def test_a_model_that_names_no_languages_refuses_none(capsys):
 
 def test_an_ensemble_has_the_languages_that_any_of_its_models_states():
     models = [ScriptedEngine(languages=languages).model for languages in (("", ""), ("en", "de"))]
-    models = [replace(model, weights=object()) for model in models]
+    models = [replace(model, networks=(object(),)) for model in models]
     with pytest.raises(MtError, match="does not translate into fr"):
         ensemble_of(["a", "b"], models).direction(target_lang="fr")
 

@@ -10,7 +10,7 @@ import torch
 from mt import console
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
-from mt.model.network import Transformer
+from mt.model.transformer import Transformer
 from mt.storage.marian import layout
 from mt.storage.marian.config import MarianConfig
 from mt.storage.model import Model

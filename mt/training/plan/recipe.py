@@ -52,7 +52,7 @@ FINE_TUNED_EMBEDDING_RATE = 0.1  # low, because AdamW quickly suppresses every w
 # A sampled softmax is faster only if it leaves out most of the vocabulary.
 FEWEST_PIECES_TO_SAMPLE = 6000
 SAMPLED_SHARE = 1 / 8
-SAMPLED_SPEED_GAIN = 1.3
+SAMPLED_SPEED_GAIN = 1.3  # The sampled softmax is about this much faster, and costs almost no BLEU.
 
 FEWEST_VALID_PAIRS = 100
 FEWEST_IN_A_DIRECTION = 50

@@ -25,7 +25,7 @@ HEAVY_DROPOUT = 0.3  # as in the paper's big model
 WEIGHT_DECAY = 0.1
 SUBWORD_SAMPLING = 0.1
 RDROP_WEIGHT = 2.5
-COPYING = 0.65
+COPYING = 0.65  # A higher share gains nothing. The same is true of joining.
 MEDIUM_COPYING = 0.25
 LIGHT_COPYING = 0.05
 JOINING = 0.2
@@ -68,7 +68,8 @@ def choose_rdrop(training: TrainingSettings, epochs: float, corpus_tokens: int) 
 def choose_subword_sampling(epochs: float, *, fine_tuning: bool) -> float:
     """Return the probability of splitting a piece.
 
-    Only a run with many epochs gains from it. A parent model knows its words only in their usual pieces.
+    It delays overfitting, so only a run with many epochs gains from it. A parent model knows its words only in their
+    usual pieces.
     """
     if epochs < OVERFITTING_EPOCHS or fine_tuning:
         return 0.0
