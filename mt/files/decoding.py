@@ -14,7 +14,8 @@ BOM = "\ufeff"
 # Below this confidence, chardet is often wrong: on a line with one accent, or in a language that it does not know.
 LEAST_CONFIDENCE = 0.15
 LEAST_CONFIDENCE_IN_CP1252 = 0.03  # Most files that are not Unicode are in this code page, so it needs less evidence.
-NEVER_GUESSED = ("iso8859-1", "iso8859-15", "mac-latin2")  # They would misread the curly quotes of Windows-1252.
+# These would misread the curly quotes of Windows-1252, or in the case of UTF-7, ASCII that has a plus sign.
+NEVER_GUESSED = ("iso8859-1", "iso8859-15", "mac-latin2", "utf-7")
 MOST_ZERO_SHARE = 0.1  # Text may have a few stray zero bytes, but pictures and programs are full of them.
 SEVEN_BIT_ENCODINGS = ("iso2022", "utf-7", "hz")  # These spell other letters with the bytes of ASCII.
 # Bytes that are common in UTF-8, and that text in a code page almost never has. Windows-1252 shows them as Ã¤ or â€™.
@@ -22,6 +23,7 @@ UTF8_TRACE = re.compile(
     rb"""(?=[\xc3-\xef]) (?<![\x80-\xff]) (?:
         (?<=[a-z]) (?<![\x80-\xff].) [\xc3-\xc5][\x80-\xbf] (?![\x80-\xff])  # an accented letter after a small letter
       | (?: [\xc3-\xc5][\x80-\xbf] )++ (?=[a-z])                             # or before one
+      | \xc2[\xa1\xa3\xbf] (?=\w)                                            # an inverted ! or ?, or a pound sign
       | \xe2\x80[\x90-\xbf]                                                  # a dash or a quotation mark
       | (?: [\xce-\xd1\xd7-\xd9][\x80-\xbf] ){4,}+ (?![\x80-\xff])           # a Greek, Cyrillic, Hebrew or Arabic word
       | (?: [\xe0-\xef][\x80-\xbf]{2} ){3,}+ (?![\x80-\xff])                 # a word in an Asian script
@@ -100,6 +102,8 @@ def _choose_encoding(start: bytes, name: str, given: str | None) -> str:
         sample = start[: len(start) - len(start) % LONGEST_CHARACTER]
     else:
         sample = b"".join(line for line in start.splitlines(keepends=True) if not line.isascii())
+        if sample[:1].isascii():
+            sample = b" " + sample  # Otherwise, chardet takes a text that starts with BMW for a BMP picture.
     guess = chardet.detect(sample, exclude_encodings=NEVER_GUESSED, no_match_encoding="ascii", compat_names=False)
     encoding = guess["encoding"] or "ascii"
     least_confidence = LEAST_CONFIDENCE_IN_CP1252 if encoding == "cp1252" else LEAST_CONFIDENCE

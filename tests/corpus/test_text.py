@@ -109,7 +109,9 @@ def test_too_little_text_to_guess_from_asks_for_the_encoding(text, encoding, wri
     assert list(read_lines(Path("c.txt"), encoding)) == ["Hello.", text]
 
 
-@pytest.mark.parametrize("word", ["Mädchen", "été là", "it’s", "Привет", "ελληνικά", "مرحبا", "日本語です", "łódź"])
+@pytest.mark.parametrize(
+    "word", ["Mädchen", "été là", "it’s", "¿y", "£5", "Привет", "ελληνικά", "مرحبا", "日本語です", "łódź"]
+)
 def test_utf8_in_a_file_whose_code_page_was_guessed_names_both_lines(word, write):
     start = "Hallo.\nDie Fähre geht um zwölf.\nEr schließt die große Tür.\n".encode("cp1252")
     write("c.de", start + b"Guten Tag.\n" * 60_000 + f"Ein {word}.\n".encode())
@@ -151,6 +153,14 @@ def test_the_encoding_option_leaves_a_utf8_file_alone(encoding, write, survey):
     write("c.en", "A naïve café\n")
     write("c.de", "Ein süßes Lokal\n".encode(encoding))
     assert survey("c", "--encoding", encoding)["pairs"] == [("A naïve café", "Ein süßes Lokal")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("given", [None, "cp1252"])
+def test_a_text_may_start_like_a_picture(encoding, given, write):
+    texts = ["BMW baut schöne Wagen für die Straße.", "Die Fähre geht um zwölf."]
+    write("c.de", "\n".join(texts).encode(encoding))
+    assert list(read_lines(Path("c.de"), given)) == texts
 
 
 def test_the_encoding_option_yields_to_a_bom_and_to_utf8_that_comes_late(write, survey):
