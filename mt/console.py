@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Self
 
@@ -12,22 +12,31 @@ from tqdm import tqdm
 PLAIN_LINE_SECONDS = 15  # how often progress is reported when stderr is not a terminal
 BAR_WITHOUT_COUNTS = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 
-_muted = ContextVar("muted", default=False)  # each thread has its own value
+_recording: ContextVar[list[str] | None] = ContextVar("recording", default=None)  # Each thread has its own value.
 
 
 @contextmanager
-def muted(wanted: bool = True) -> Iterator[None]:
-    """Hide the messages and progress of this thread during the block. With `wanted` false, change nothing."""
-    token = _muted.set(wanted or _muted.get())
+def recorded() -> Iterator[list[str]]:
+    """Collect this thread's messages in a list during the block, instead of printing them. Progress is hidden."""
+    messages: list[str] = []
+    token = _recording.set(messages)
     try:
-        yield
+        yield messages
     finally:
-        _muted.reset(token)
+        _recording.reset(token)
+
+
+def muted(wanted: bool = True) -> AbstractContextManager[object]:
+    """Discard this thread's messages and progress during the block, if that is `wanted`."""
+    return recorded() if wanted else nullcontext()
 
 
 def say(message: str) -> None:
-    if not _muted.get():
+    messages = _recording.get()
+    if messages is None:
         tqdm.write(message, file=sys.stderr)
+    else:
+        messages.append(message)
 
 
 def warn(message: str) -> None:
@@ -51,7 +60,7 @@ class Progress:
         self._done_before = done
         self._started = time.monotonic()
         self._reported = self._started
-        self._bar = self._open_bar() if sys.stderr.isatty() and not _muted.get() else None
+        self._bar = self._open_bar() if sys.stderr.isatty() and _recording.get() is None else None
 
     def advance(self, amount: float = 1, note: str = "") -> None:
         self.done += amount
@@ -59,7 +68,7 @@ class Progress:
             if note:
                 self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(amount)
-        elif time.monotonic() - self._reported >= PLAIN_LINE_SECONDS:
+        elif time.monotonic() - self._reported >= PLAIN_LINE_SECONDS and _recording.get() is None:
             self._reported = time.monotonic()
             line = f"{self.label}: {self._status()}"
             say(f"{line}, {note}" if note else line)

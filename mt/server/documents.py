@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
+from mt import console
 from mt.documents.service import Service
 from mt.documents.summary import Summary
 from mt.files.inputs import Input, read_within
@@ -34,16 +35,20 @@ class Download(NamedTuple):
     name: str
     content: bytes
     summary: Summary
+    messages: list[str]
+    """The notices and warnings that `mt translate` prints for this file. They may quote it, so never log them."""
 
 
 def translate_upload(catalogue: Catalogue, service: Service | None, query: FileQuery, progress: OnProgress) -> Download:
     """Translate an uploaded file. If no service is given, the file's language is detected."""
-    upload = _Upload(query, catalogue.languages)
-    service = service or _detect_service(catalogue, upload, query.target)
-    (translated,) = service.fill_documents([upload.open(service.direction)], progress)
+    with console.recorded() as messages:
+        upload = _Upload(query, catalogue.languages)
+        with console.muted():  # Parsing the file a second time would repeat its notices.
+            service = service or _detect_service(catalogue, upload, query.target)
+        (translated,) = service.fill_documents([upload.open(service.direction)], progress)
     summary = service.new_summary()
     summary.add(translated.results)
-    return Download(_translated_name(upload.name, client_direction(service)), translated.content, summary)
+    return Download(_translated_name(upload.name, client_direction(service)), translated.content, summary, messages)
 
 
 class _Upload:
@@ -66,7 +71,8 @@ class _Upload:
         """Parse the file, and refuse it if it has too much text to translate."""
         if self._format is TEXT and len(self._content) > limits.DOCUMENT_CHARACTERS:
             # Count before parsing, as millions of short lines would take gigabytes once they are units.
-            self._check_size(len(decode_document(self._content, self.name, self._encoding)))
+            with console.muted():
+                self._check_size(len(decode_document(self._content, self.name, self._encoding)))
         reading = ReadOptions(direction, encoding=self._encoding, columns=self._columns)
         document = open_document(self._format, self._content, self.name, reading)
         self._check_size(sum(len(unit.source.plain_text()) + 1 for unit in document.units))  # A blank line is work too.

@@ -42,6 +42,11 @@ class Client:
     def document(self, name, content, **fields):
         return requests.get(self.upload(name, content, **fields).json()["translatedFileUrl"], timeout=PATIENCE)
 
+    def download(self, name, content, **fields):
+        """Upload a file to a server on a thread, and return the Download that the server keeps."""
+        url = self.upload(name, content, **fields).json()["translatedFileUrl"]
+        return self.site.downloads.fetch(url.rpartition("/")[2])
+
 
 class Held(ScriptedEngine):
     """An engine that records its batches, and stops at the word `wait` until `go` is set."""

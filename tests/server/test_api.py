@@ -191,11 +191,28 @@ def test_an_upload_has_the_counts_and_warnings_of_the_command(tmp_path):
     (tmp_path / "terms.csv").write_text("en,de\ncat,Mieze\nhorse,Gaul\n")
     (tmp_path / "memory.csv").write_text("en,de\nThe dog.,Der Köter.\n", encoding="utf-8")
     with serving(glossary=str(tmp_path / "terms.csv"), memories=[str(tmp_path / "memory.csv")]) as client:
-        url = client.upload("a.txt", "The dog.\nA cat sleeps.\nSome words stay unknown.").json()["translatedFileUrl"]
-        summary = client.site.downloads.fetch(url.rpartition("/")[2]).summary
+        summary = client.download("a.txt", "The dog.\nA cat sleeps.\nSome words stay unknown.").summary
     assert (summary.texts, summary.from_memory, summary.untranslated) == (3, 1, 1)
     assert (summary.glossary_size, summary.matched_terms) == (2, {"cat": 1})
     assert (summary.flagged, summary.flags) == (1, {"copy": 1})
+
+
+@pytest.mark.parametrize("source", ["en", "auto"])
+@pytest.mark.parametrize(
+    ("name", "content", "starts"),
+    [
+        ("a.txt", ENGLISH, []),
+        ("a.txt", f"{ENGLISH} “It’s José’s dog,” she said.\n".encode("cp1252") * 3, ["a.txt is not UTF-8"]),
+        ("a.tsv", f"{ENGLISH}\tA cat.\n", ["a.tsv has no header"]),
+        ("a.pot", f'msgid "{ENGLISH}"\nmsgid_plural "Dogs"\nmsgstr[0] ""\n', ["Warning: The plural rule"]),
+    ],
+    ids=["none", "encoding", "header", "plural rule"],
+)
+def test_an_upload_keeps_each_of_its_messages_once(name, content, starts, source, capfd):
+    with serving(*(ScriptedEngine(languages=(code, "bzd")) for code in ("en", "de"))) as client:
+        messages = client.download(name, content, source=source, target="bzd").messages
+        assert capfd.readouterr().err == ""
+    assert [message[: len(start)] for message, start in zip(messages, starts, strict=True)] == starts
 
 
 def test_a_documents_language_is_detected_from_its_text(client):

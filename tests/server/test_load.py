@@ -7,6 +7,7 @@ import requests
 from server.serving import EN_DE, PATIENCE, Held, refusal, serving, wait_until
 from translation.scripted import ScriptedEngine, word_for_word
 
+from mt import console
 from mt.errors import MtError
 from mt.server import limits
 
@@ -16,6 +17,8 @@ LONG_TEXT = "Please wait. " + "The dog sleeps. " * 200
 def moody(text):
     if "secret" in text:
         raise ValueError(text)
+    if "mention" in text:
+        console.say(text)
     if "refuse" in text:
         raise MtError("No.")
     return word_for_word(text)
@@ -109,6 +112,16 @@ def test_long_work_holds_up_no_shorter_work(client, engine, pool, monkeypatch):
     engine.go.set()
     assert document.result().text == "Please wait.\n"
     assert long_text.result().count("Der Hund schläft.") == 200
+
+
+def test_an_upload_keeps_only_its_own_messages(client, engine, pool, capfd):
+    download = pool.submit(client.download, "a.txt", "Please wait, and mention my file.")
+    assert engine.is_waiting.wait(PATIENCE)
+    assert client.translate("Please mention my text.").ok
+    console.say("From another thread.")
+    engine.go.set()
+    assert download.result().messages == ["Please wait, and mention my file."]
+    assert capfd.readouterr().err == "From another thread.\n"
 
 
 def test_a_document_is_given_up_when_its_client_has_gone(client, engine, monkeypatch):
