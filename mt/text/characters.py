@@ -22,7 +22,6 @@ NOTES = "♩♪♫♬"
 # A word in a script that uses spaces, or one character in a script that does not.
 WORD = regex.compile(rf"{LETTER}+(?:['’-]{LETTER}+)*|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*", regex.V1)
 
-
 # The placeholder tokens. Unicode reserves these noncharacters for a program's internal use. A space followed by one of
 # them is a reserved piece of the vocabulary.
 PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDD0 + 16)))
@@ -100,8 +99,7 @@ def is_all_caps(text: str) -> bool:
 
 
 def upper(text: str, language: str) -> str:
-    """Convert the text to capitals, by the rules of its language."""
-    return _GREEK_WORD.sub(lambda word: _without_greek_accents(word[0]), _capitals(text, language))
+    return _GREEK_WORD.sub(_without_greek_accents, _capitals(text, language))
 
 
 def _capitals(text: str, language: str) -> str:
@@ -111,13 +109,12 @@ def _capitals(text: str, language: str) -> str:
     return text.upper()
 
 
-def _without_greek_accents(capitals: str) -> str:
-    marked = _GREEK_HIATUS.sub("\\1\u0308", in_normal_form("NFD", capitals))
+def _without_greek_accents(word: regex.Match) -> str:
+    marked = _GREEK_HIATUS.sub("\\1\u0308", in_normal_form("NFD", word[0]))
     return in_normal_form("NFC", _GREEK_ACCENT.sub("", marked))
 
 
 def lower(text: str, language: str) -> str:
-    """Convert the text to lower case, by the rules of its language."""
     if base_language(language) in _DOTLESS_I_LANGUAGES:
         text = text.replace("I", "ı")
     return text.replace("İ", "i").lower()  # Python would keep the dot, as a combining mark

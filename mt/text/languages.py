@@ -99,10 +99,10 @@ def main_language_of(script: str) -> str | None:
 
 def language_tag(code: str) -> str:
     """Return the BCP 47 tag that HTML and XML use, or "" if the code names no single language."""
-    is_generic = code in ("mul", *SOURCE_CODES, *TARGET_CODES)
-    if is_generic or not language_named(code):
+    named = language_named(code)
+    if not named or code in ("mul", *SOURCE_CODES, *TARGET_CODES):
         return ""
-    return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else language_named(code) or ""
+    return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else named
 
 
 def is_right_to_left(code: str) -> bool:
@@ -110,7 +110,6 @@ def is_right_to_left(code: str) -> bool:
 
 
 def uses_spaces(code: str) -> bool:
-    """Return whether the language puts spaces between words."""
     return script_of(code) not in UNSPACED_SCRIPTS
 
 
@@ -166,11 +165,9 @@ def is_common_language(label: str) -> bool:
 
 def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
     """Return the labels that match `code` best: exact matches, or else its varieties (`en-US` for `en`)."""
-    labels = list(labels)
-    best = max((_match(code, label) for label in labels), default=Match.NONE)
-    if best == Match.NONE:
-        return []
-    return [label for label in labels if _match(code, label) == best]
+    matching = [label for label in labels if _match(code, label) != Match.NONE]
+    best = max((_match(code, label) for label in matching), default=None)
+    return [label for label in matching if _match(code, label) == best]
 
 
 def names_other_language(label: str, code: str) -> bool:
@@ -206,11 +203,10 @@ def _match(code: str, label: str) -> Match:
         return Match.NONE
     if wanted == found:
         return Match.SAME_VARIETY
-    if wanted.language != found.language and {wanted.language, found.language} != NORWEGIAN:
-        return Match.NONE
-    if _varieties_conflict(wanted, found):
-        return Match.NONE
-    return Match.SAME_LANGUAGE
+    is_same_language = wanted.language == found.language or {wanted.language, found.language} == NORWEGIAN
+    if is_same_language and not _varieties_conflict(wanted, found):
+        return Match.SAME_LANGUAGE
+    return Match.NONE
 
 
 def _varieties_conflict(first: langcodes.Language, second: langcodes.Language) -> bool:

@@ -57,8 +57,6 @@ _MOST_SCALES = 3  # scale words after one number
 
 @dataclass(eq=False)
 class _Number:
-    """A number in a text, with the ways to read it."""
-
     start: int
     end: int
     """The position after the number, and after its scale word or "pm" if it has one."""
@@ -79,9 +77,9 @@ class _Number:
         return {sign + reading for sign in self.signs for reading in self.readings}
 
 
-def words_with_numbers(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the position of each number, with its sign and the letters that touch it, as in -5, A4 and 3rd."""
-    return (match.span() for match in _NUMBER_IN_ITS_WORD.finditer(text))
+def words_with_numbers(text: str) -> list[tuple[int, int]]:
+    """Return the position of each number, with its sign and the letters that touch it, as in -5, A4 and 3rd."""
+    return [match.span() for match in _NUMBER_IN_ITS_WORD.finditer(text)]
 
 
 def changed_numbers(source: str, translation: str, direction: Direction) -> tuple[list[str], list[str]]:

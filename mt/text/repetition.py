@@ -12,7 +12,6 @@ _REPETITION = re.compile(rf"(?i)([^\W\d].{{0,{LONGEST_UNIT}}}?)\W{{0,3}}\1\W{{0,
 
 
 def loops(text: str) -> bool:
-    """Return whether the text contains a loop."""
     return bool(_LOOP.search(f"{text} "))  # with the space, the last word of "ha ha ha ha" counts too
 
 

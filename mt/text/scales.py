@@ -25,8 +25,6 @@ _REQUIRED_POWERS = {5, 6}  # a language counts as known if CLDR has its word for
 
 
 class Scale(NamedTuple):
-    """A scale word in a text."""
-
     power: int
     """The power of ten that it multiplies by."""
     is_sure: bool
@@ -54,9 +52,9 @@ def scales_after(text: str, position: int, language: str) -> Iterator[Scale]:
 
 def knows_scales(language: str) -> bool:
     """Return whether the language's scale words are known, so that `scales_after` will not miss one."""
-    return base_language(language) in _MYRIAD_LANGUAGES or bool(
-        {*_cldr_words(language, "long").values()} & _REQUIRED_POWERS
-    )
+    if base_language(language) in _MYRIAD_LANGUAGES:
+        return True
+    return not _REQUIRED_POWERS.isdisjoint(_cldr_words(language, "long").values())
 
 
 def in_digits(number: int, language: str) -> str:

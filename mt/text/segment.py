@@ -14,8 +14,6 @@ OBJECT = "\ufffc"
 
 
 class SpanKind(Enum):
-    """The role of a span in its sentence."""
-
     WORD = auto()  # acts as a word in the sentence: a placeholder, or code
     ADDRESS = auto()  # a URL, e-mail address or path: text that touches it would become part of it
     SYMBOL = auto()  # an emoji or similar, which the model does not see at the start or end of a sentence
@@ -49,14 +47,21 @@ class Span(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """A text with its inline codes."""
-
     text: str
     spans: tuple[Span, ...] = ()
     """The inline codes, in order."""
 
     def slice(self, start: int, end: int) -> "Segment":
         return Segment(self.text[start:end], tuple(spans_between(self.spans, start, end)))
+
+    def edited(self, edits: Iterable[tuple[int, int, "Segment"]]) -> "Segment":
+        """Replace the part from `start` to `end` for each edit `(start, end, new)`. The edits must be in order."""
+        parts = []
+        position = 0
+        for start, end, new in edits:
+            parts += [self.slice(position, start), new]
+            position = end
+        return join_segments([*parts, self.slice(position, len(self.text))])
 
     def strip_spaces(self) -> "Segment":
         start = len(self.text) - len(self.text.lstrip(" "))
@@ -87,10 +92,7 @@ class Conventions(NamedTuple):
     """What a file format knows about one of its texts."""
 
     is_ui_string: bool = False
-    """Whether the text is a user-interface string.
-
-    Such a string may be hard-wrapped, may have a menu key or columns, and keeps its control characters.
-    """
+    """A user-interface string may be hard-wrapped, may have a menu key or columns, and keeps its control characters."""
     dialects: tuple[str, ...] = ()
     """The programming languages of its format directives, named as in gettext: "c", "python-brace" and so on."""
     may_be_heading: bool = False

@@ -4,7 +4,7 @@ A text is first split into *fields* at line ends, tabs, block tags and similar b
 sentences. `split_long_sentence` splits a sentence that is too long for the model.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ Piece = Sentence | Gap | Reused | Segment  # a Segment is copied unchanged
 LINE_END = regex.compile(r"\r?\n")
 _FIELD_END = regex.compile(r"\r?\n|\t|\|")
 # User-interface strings also have columns, and colons before or after a value: "%s: cannot open", "Size: %d".
-_MESSAGE_FIELD_END = regex.compile(
+_UI_FIELD_END = regex.compile(
     rf"{_FIELD_END.pattern}|(?<=\S) {{3,}}+(?=\S)|(?<={OBJECT}['’\"”)]?):(?=\s)"
     rf"|:(?= ?['‘\"“(]?{OBJECT}*+['’\"”).]{{0,2}} *+(?:\r?\n|\Z))"
 )
@@ -100,9 +100,8 @@ def split_lines(text: str) -> list[Piece]:
 def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_ui_string: bool = False) -> list[Piece]:
     """Split a text into sentences and the pieces between them. `spans` are its protected spans and terms."""
     breaks = [(span.start, span.end) for span in spans if span.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK)]
-    field_end = _MESSAGE_FIELD_END if is_ui_string else _FIELD_END
-    for match in field_end.finditer(cover(segment.text, spans)):
-        breaks.append(match.span())
+    field_end = _UI_FIELD_END if is_ui_string else _FIELD_END
+    breaks += [match.span() for match in field_end.finditer(cover(segment.text, spans))]
     whole = Sentence(segment, spans)
     pieces: list[Piece] = []
     position = 0
@@ -152,12 +151,11 @@ def _without_markup(sentence: Sentence) -> str:
 
 def _split_field(field: Sentence, language: str) -> list[Piece]:
     start = _indent(field.text)
-    list_marker = _LIST_MARKER.match(cover(field.text, field.spans), start)
-    if list_marker:
+    if list_marker := _LIST_MARKER.match(cover(field.text, field.spans), start):
         start = list_marker.end()
     pieces: list[Piece] = [field.segment.slice(0, start)]
     body = field.slice(start, len(field.text))
-    for part in _cut(body, list(_sentence_ends(body, base_language(language)))):
+    for part in _cut(body, _sentence_ends(body, base_language(language))):
         pieces += _split_off_edges(part)
     return pieces
 
@@ -166,7 +164,7 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def _cut(sentence: Sentence, ends: list[int]) -> Iterator[Sentence | Gap]:
+def _cut(sentence: Sentence, ends: Iterable[int]) -> Iterator[Sentence | Gap]:
     """Split at the given positions. The spaces after each position become a `Gap`."""
     for start, end in pairwise([0, *ends, len(sentence.text)]):
         if start:
@@ -265,17 +263,11 @@ def _pause_near_middle(sentence: Sentence) -> int | None:
     """Return where to halve the sentence, or None if it is a single character or a single span."""
     text = cover(sentence.text, sentence.spans)
     length = len(text.rstrip())
-    places = _clearest_pauses(text, length)
-    if not places:
+    for pause in _PAUSES:  # each part must keep at least a fifth of the length
+        places = [match.end() for match in pause.finditer(text) if length / 5 <= match.end() <= length * 0.8]
+        if places:
+            break
+    else:
         places = [place for place in range(1, length) if text[place - 1 : place + 1] != OBJECT * 2]
         places += [span.start for span in sentence.spans if span.start]
     return min(places, key=lambda place: abs(place - length / 2), default=None)
-
-
-def _clearest_pauses(text: str, length: int) -> list[int]:
-    """Return the pauses of the best kind that leave each part at least a fifth of the length."""
-    for pause in _PAUSES:
-        places = [match.end() for match in pause.finditer(text) if length / 5 <= match.end() <= length * 0.8]
-        if places:
-            return places
-    return []

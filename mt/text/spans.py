@@ -7,7 +7,7 @@ all markup, and must not add any.
 literal breaks nothing, so only the source is searched for them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import regex
 
@@ -15,9 +15,9 @@ from mt.text.characters import UNSPACED
 from mt.text.segment import OBJECT, Conventions, Segment, Span, SpanKind, cover, in_order, texts_between
 from mt.text.syntax import addresses, directives, icu, markup, symbols
 from mt.text.syntax.directives import Dialect
-from mt.text.syntax.scanner import scan
+from mt.text.syntax.scanner import Rule, scan
 
-Range = tuple[int, int]
+Range = tuple[int, int]  # the start and the end of a part of a text
 
 # If two rules match at the same position, the earlier rule wins.
 _RULES = (
@@ -78,17 +78,12 @@ def protected_spans(segment: Segment, dialects: tuple[Dialect, ...] = ()) -> lis
 
 def find_spans(text: str, dialects: tuple[Dialect, ...] = ()) -> list[Span]:
     """Find the markup in a text. `dialects` are the kinds of format directive that its file declares."""
-    if _is_plain_prose(text):
-        return []
-    # A program reads its directives wherever they are, so no other rule may hide or split a directive.
-    return _merge_overlapping(text, scan(text, _RULES), _directives(text, dialects))
+    return _find(text, _RULES, dialects)
 
 
 def find_placeholders(text: str, dialects: tuple[Dialect, ...] = ()) -> list[Span]:
     """Find only the placeholders that a program fills in, including any inside a tag, an address or code."""
-    if _is_plain_prose(text):
-        return []
-    return _merge_overlapping(text, scan(text, directives.TEMPLATE_RULES), _directives(text, dialects))
+    return _find(text, directives.TEMPLATE_RULES, dialects)
 
 
 def dialects_of(text: str, conventions: Conventions) -> tuple[Dialect, ...]:
@@ -103,7 +98,6 @@ def dialects_of(text: str, conventions: Conventions) -> tuple[Dialect, ...]:
 
 
 def keeps_order(span: Span) -> bool:
-    """Return whether the span must keep its order relative to the other ordered spans."""
     return span.ordered or span.code is not None
 
 
@@ -131,7 +125,7 @@ def without_spans(text: str) -> str:
 def find_literals(text: str, markup_spans: Sequence[Span], patterns: Sequence[regex.Pattern] = ()) -> list[Span]:
     """Find the literals outside the markup, including the matches of the user's `patterns` (`--protect`)."""
     ranges = matches_of(patterns, text)
-    if "-" in text or not _is_plain_prose(text):
+    if "-" in text or not _PLAIN_PROSE.fullmatch(text):
         words = [span for span in markup_spans if span.kind is SpanKind.WORD]
         prose = cover(cover(text, markup_spans, " "), words)
         ranges += _literal_words(prose)
@@ -140,13 +134,11 @@ def find_literals(text: str, markup_spans: Sequence[Span], patterns: Sequence[re
 
 
 def matches_of(patterns: Sequence[regex.Pattern], text: str) -> list[Range]:
-    """Return the start and end of every match of the patterns."""
     return [match.span() for pattern in patterns for match in pattern.finditer(text)]
 
 
-def literal_spans(text: str, ranges: Iterable[Range], taken: Sequence[Span]) -> list[Span]:
+def literal_spans(text: str, ranges: Sequence[Range], taken: Sequence[Span]) -> list[Span]:
     """Return a literal span for each part of the text that is in one of the ranges, and in no `taken` span."""
-    ranges = list(ranges)
     if not ranges:
         return []
     is_literal = bytearray(len(text))
@@ -158,14 +150,14 @@ def literal_spans(text: str, ranges: Iterable[Range], taken: Sequence[Span]) -> 
     return [Span(start, end, text[start:end], SpanKind.LITERAL) for start, end in runs]
 
 
-def _directives(text: str, dialects: tuple[Dialect, ...]) -> list[Span]:
-    return scan(text, [*map(directives.rule_of, dialects), directives.LIKELY_DIRECTIVE])
-
-
-def _merge_overlapping(text: str, some: list[Span], others: list[Span]) -> list[Span]:
-    """Merge two lists of spans. Spans that overlap become one span, which has the kind of the first."""
+def _find(text: str, rules: Sequence[Rule], dialects: tuple[Dialect, ...]) -> list[Span]:
+    """Find the directives and the spans of the rules. Spans that overlap become one, with the kind of the first."""
+    if _PLAIN_PROSE.fullmatch(text):
+        return []
+    # A program reads its directives wherever they are. They get their own scan, so that no rule hides or splits one.
+    found = scan(text, rules) + scan(text, [*map(directives.rule_of, dialects), directives.LIKELY_DIRECTIVE])
     spans: list[Span] = []
-    for span in sorted([*some, *others], key=lambda span: (span.start, -span.end)):
+    for span in sorted(found, key=lambda span: (span.start, -span.end)):
         if spans and span.start < spans[-1].end:
             first = spans.pop()
             end = max(first.end, span.end)
@@ -183,7 +175,3 @@ def _literal_words(prose: str) -> Iterator[Range]:
                 end += 1
         if _LITERAL.search(prose[start:end]) and not _DIALOGUE_DASH.match(prose, start):
             yield start, end
-
-
-def _is_plain_prose(text: str) -> bool:
-    return bool(_PLAIN_PROSE.fullmatch(text))

@@ -55,21 +55,18 @@ def unwrap(text: Segment, spans: Sequence[Span]) -> tuple[Segment, list[Paragrap
     starts = [0, *(match.end() for match in breaks)]
     ends = [*(match.start() for match in breaks), len(prose)]
     lines = [prose[start:end] for start, end in zip(starts, ends, strict=True)]
-    parts = [text.slice(0, ends[0])]
+    edits = []
     paragraphs = [Paragraph([ends[0]], [])]
-    for index, line_break in enumerate(breaks, 1):
-        previous, line = lines[index - 1 : index + 1]
+    for line_break, (previous, line) in zip(breaks, pairwise(lines), strict=True):
         if _is_wrapped(previous, line):
-            parts.append(Segment(space_for_line_break(previous, line)))
+            edits.append((line_break.start(), line_break.end(), Segment(space_for_line_break(previous, line))))
             paragraphs[-1].sizes.append(len(line))
             paragraphs[-1].breaks.append(line_break[0])
         else:
-            parts.append(Segment(line_break[0]))
             paragraphs.append(Paragraph([len(line)], []))
-        parts.append(text.slice(starts[index], ends[index]))
-    if len(paragraphs) == len(lines):
+    if not edits:
         return text, []
-    return join_segments(parts), paragraphs
+    return text.edited(edits), paragraphs
 
 
 def wrap(text: Segment, spans: Sequence[Span], paragraphs: Sequence[Paragraph]) -> Segment:

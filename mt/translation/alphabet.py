@@ -1,8 +1,7 @@
 """Writing a source with the characters and the case that the model saw in training."""
 
 import unicodedata
-from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 import regex
 
@@ -34,36 +33,30 @@ class Alphabet:
         self._tokenizer = model.tokenizer
         self._seen = model.description.source_characters
         self._source_letter = script_letter(language)
-        self._known: dict[str, bool] = {}
-        self._readable: dict[str, bool] = {}
+        self.knows = cache(self._has_seen)
+        self._can_read = cache(self._knows_a_variant)
 
     def familiar_form(self, text: str) -> str:
         """Replace unknown quotes, dashes and other typographic variants with variants that the model knows."""
         return familiar_form(text, self.knows)
 
-    def unreadable_words(self, text: str) -> Iterator[tuple[int, int]]:
-        """Yield the position of each word or symbol with a character that the model knows in no variant."""
+    def unreadable_words(self, text: str) -> list[tuple[int, int]]:
+        """Return the position of each word or symbol with a character that the model knows in no variant."""
         if all(map(self._can_read, set(text))):
-            return
-        for unit in _UNIT.finditer(text):
-            if not all(map(self._can_read, in_normal_form("NFC", unit[0]))):
-                yield unit.span()
+            return []
+        units = _UNIT.finditer(text)
+        return [unit.span() for unit in units if not all(map(self._can_read, in_normal_form("NFC", unit[0])))]
 
     def is_one_piece(self, word: str) -> bool:
         """Return whether the vocabulary has the word as one piece, as it is or in lower case."""
         return any(len(ids) == 1 for ids in self._tokenizer.encode_untagged([word, word.lower()]))
 
-    def knows(self, character: str) -> bool:
-        if character not in self._known:
-            self._known[character] = character == " " or self._has_seen(character)
-        return self._known[character]
-
-    def _can_read(self, character: str) -> bool:
-        if character not in self._readable:
-            self._readable[character] = all(map(self.knows, self.familiar_form(character)))
-        return self._readable[character]
+    def _knows_a_variant(self, character: str) -> bool:
+        return all(map(self.knows, self.familiar_form(character)))
 
     def _has_seen(self, character: str) -> bool:
+        if character == " ":
+            return True
         if self._seen is None:
             return self._is_usual_in_vocabulary(character) or self._was_learnt_as_bytes(character)
         if character in self._seen:
@@ -99,25 +92,17 @@ class Alphabet:
 
 
 class Truecaser:
-    """Restores the usual case of words in capitals (truecasing).
-
-    The usual form of a word is the form that the vocabulary spells in the fewest pieces.
-    """
+    """Gives words in capitals their usual case: the form that the vocabulary spells in the fewest pieces."""
 
     def __init__(self, tokenizer: Tokenizer, language: str) -> None:
         self.language = base_language(language)
         self._tokenizer = tokenizer
-        self._truecased: dict[str, str] = {}
+        self._usual_form = cache(self._choose_form)
 
     def truecase(self, text: str) -> str:
-        return _WORD.sub(lambda word: self._truecase_word(word[0]), text)
+        return _WORD.sub(lambda word: self._usual_form(word[0]), text)
 
-    def _truecase_word(self, word: str) -> str:
-        if word not in self._truecased:
-            self._truecased[word] = self._choose(word)
-        return self._truecased[word]
-
-    def _choose(self, word: str) -> str:
+    def _choose_form(self, word: str) -> str:
         if any(character.isdigit() for character in word):
             return word
         lower_case = lower(word, self.language)

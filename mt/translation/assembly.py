@@ -15,14 +15,7 @@ from mt.text.sentences import Gap, Piece, Reused, Sentence
 from mt.text.spans import keeps_order, literal_spans, protected_spans
 from mt.text.syntax import icu
 from mt.text.wrapping import wrap
-from mt.translation.flags import (
-    COPIED_PLURAL,
-    Flag,
-    check_numbers,
-    check_sentence,
-    first_reason_per_flag,
-    spans_put_back,
-)
+from mt.translation.flags import COPIED_PLURAL, Flag, check_numbers, check_sentence, first_reason_per_flag, lost_spans
 from mt.translation.glossary import is_written_as
 from mt.translation.preparation import MARKUP_CHARACTERS, PreparedSentence, PreparedText
 from mt.translation.repair import Repaired, prose_of_output, repair
@@ -44,8 +37,6 @@ class Output(NamedTuple):
 
 
 class NBest(NamedTuple):
-    """A sentence, and the model's translations of it."""
-
     sentence: PreparedSentence
     outputs: list[Output]
     """At least one output, best first."""
@@ -90,12 +81,9 @@ def assemble(main_text: PreparedText, nbest_lists: _NBestLists, options: Decodin
             chosen = [(nbest.sentence, next(remaining)) for nbest in nbest_lists[text]]
             translation = _write_raw(text, chosen) if options.raw else _write(text, chosen, reasons)
             translations[text] = _restore_ui_syntax(translation, text, translations)
-            reasons += _reasons(text, chosen)
-        candidates.append(
-            Candidate(
-                translations[main_text], score / total_weight, first_reason_per_flag(reasons), terms, is_from_memory
-            )
-        )
+            reasons += _reasons_to_check(text, chosen)
+        flags = first_reason_per_flag(reasons)
+        candidates.append(Candidate(translations[main_text], score / total_weight, flags, terms, is_from_memory))
     return candidates
 
 
@@ -143,7 +131,7 @@ def _has_reused(text: PreparedText) -> bool:
 
 
 def _write_raw(text: PreparedText, chosen: _ChosenOutputs) -> Segment:
-    outputs = [_or_source(Segment(_or_input(output.text, sentence)), sentence) for sentence, output in chosen]
+    outputs = [_source_if_blank(Segment(_input_if_blank(output.text, each)), each) for each, output in chosen]
     return _join(text.pieces, outputs, text.direction.target)
 
 
@@ -158,7 +146,7 @@ def _write(text: PreparedText, chosen: _ChosenOutputs, reasons: list[str]) -> Se
         translation = _join(text.pieces, [each.segment for each in repairs], text.direction.target)
         if _is_intact(translation, text):
             put_back = [span for each in repairs for span in each.put_back]
-            reasons += [spans_put_back(put_back)] if put_back else []
+            reasons += [lost_spans(put_back)] if put_back else []
             return translation
     reasons.append(Flag.COPY.because("the text was left untranslated, as its markup would have been broken"))
     return text.source
@@ -166,7 +154,7 @@ def _write(text: PreparedText, chosen: _ChosenOutputs, reasons: list[str]) -> Se
 
 def _repaired(sentence: PreparedSentence, output: str, keeps_open_end: bool, strict: bool) -> Repaired:
     """Remove loops and an unwanted full stop from the output, and put the sentence's spans back."""
-    output = _or_input(output, sentence)
+    output = _input_if_blank(output, sentence)
     if adds_loop(output, sentence.source.text):
         output = without_loops(output)
     source_end = sentence.source.text[-1]
@@ -177,16 +165,14 @@ def _repaired(sentence: PreparedSentence, output: str, keeps_open_end: bool, str
         banned = options.banned_characters + MARKUP_CHARACTERS + _ADDRESS_CHARACTERS
         options = replace(options, strict=True, banned_characters=banned)
     repaired = repair(output, sentence.masked.spans, sentence.terms, options)
-    return repaired._replace(segment=_or_source(repaired.segment, sentence))
+    return repaired._replace(segment=_source_if_blank(repaired.segment, sentence))
 
 
-def _or_input(output: str, sentence: PreparedSentence) -> str:
-    """Return the output, or the model's input if the output is blank."""
+def _input_if_blank(output: str, sentence: PreparedSentence) -> str:
     return sentence.masked.text if is_blank(output) else output
 
 
-def _or_source(translation: Segment, sentence: PreparedSentence) -> Segment:
-    """Return the translation, or the source if the translation is blank."""
+def _source_if_blank(translation: Segment, sentence: PreparedSentence) -> Segment:
     return sentence.source.segment if is_blank(translation.text) else translation
 
 
@@ -257,15 +243,13 @@ def _restore_ui_syntax(translation: Segment, text: PreparedText, branches: Mappi
         translation = restore_menu_key(translation, _unbreakable_spans(translation, text), text.menu_key)
     if not text.choices:
         return translation
-    parts = []
-    position = 0
+    edits = []
     for span in protected_spans(translation, text.dialects):
         if span.text in text.choices:
             source, parsed, branch_texts = text.choices[span.text]
             choice = write_choice(source, parsed, [branches[branch] for branch in branch_texts], text.direction.target)
-            parts += [translation.slice(position, span.start), choice]
-            position = span.end
-    return join_segments([*parts, translation.slice(position, len(translation.text))])
+            edits.append((span.start, span.end, choice))
+    return translation.edited(edits)
 
 
 def _unbreakable_spans(translation: Segment, text: PreparedText) -> list[Span]:
@@ -280,10 +264,9 @@ def _unbreakable_spans(translation: Segment, text: PreparedText) -> list[Span]:
     return in_order(spans, literal_spans(translation.text, places, spans))
 
 
-def _reasons(text: PreparedText, chosen: _ChosenOutputs) -> Iterator[str]:
-    """Yield the reasons to check the translation of a text."""
+def _reasons_to_check(text: PreparedText, chosen: _ChosenOutputs) -> Iterator[str]:
     for sentence, output in chosen:
-        words = prose_of_output(_or_input(output.text, sentence), sentence.masked.spans, sentence.terms)
+        words = prose_of_output(_input_if_blank(output.text, sentence), sentence.masked.spans, sentence.terms)
         # Even a masked number can be changed by a word next to it, such as "billion".
         if sentence.repair_options.numbers_are_masked:
             repaired = _repaired(sentence, output.text, text.keeps_open_end, strict=False).segment

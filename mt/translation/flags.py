@@ -63,7 +63,7 @@ def is_untranslated(reasons: Iterable[str]) -> bool:
     return Flag.COPY in map(flag_of, reasons)
 
 
-def spans_put_back(spans: list[str]) -> str:
+def lost_spans(spans: list[str]) -> str:
     return Flag.SPAN.because(f"the model lost {listed(spans, _SHOWN)}, so check where it was put back")
 
 

@@ -67,7 +67,8 @@ class Glossary:
         for span in protected:
             taken.update(range(span.start, span.end))
         terms = []
-        for term in sorted(self._matches(text), key=_longest_first):
+        longest_first = sorted(self._matches(text), key=lambda term: (term.start - term.end, term.start))
+        for term in longest_first:
             positions = range(term.start, term.end)
             written = text[term.start : term.end]
             if taken.isdisjoint(positions) and "\n" not in written and "\t" not in written:
@@ -93,8 +94,9 @@ class Glossary:
     def _choose(self, entries: list[_Entry], words: tuple[str, ...], written: str) -> _Entry | None:
         """Choose the entry that matches exactly, or else one that differs in case, or else one that is inflected."""
         same = [entry for entry in entries if entry.words == words]
+        exact = [entry for entry in same if entry.source == written]
         inflected = [entry for entry in entries if all(map(self._is_inflected, words, entry.words))]
-        return next(iter([entry for entry in same if entry.source == written] or same or inflected), None)
+        return next(iter(exact + same + inflected), None)
 
     def _is_inflected(self, word: str, base: str) -> bool:
         return len(word) - len(base) <= LONGEST_ENDING and _is_form_of(word, base, self._language)
@@ -150,11 +152,6 @@ def _tidy(term: str, language: str) -> str:
         return term
     ends_a_sentence = len(sentencex.segment(base_language(language), f"We saw {term} The rest follows.")) > 1
     return term[:-1].rstrip() if ends_a_sentence else term
-
-
-def _longest_first(term: Span) -> tuple[int, int]:
-    length = term.end - term.start
-    return -length, term.start
 
 
 def _find_inflected(target: str, output: str, language: str) -> tuple[int, int] | None:

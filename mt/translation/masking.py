@@ -5,15 +5,10 @@ from dataclasses import dataclass
 import regex
 
 from mt.corpus.cleaning import normalise
-from mt.text.characters import (
-    WORD,
-    capitalise,
-    has_letters,
-    starts_with_letter,
-)
+from mt.text.characters import WORD, capitalise, has_letters, starts_with_letter
 from mt.text.direction import Direction
 from mt.text.numbers import unambiguous_forms, words_with_numbers
-from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments, spans_between, texts_between
+from mt.text.segment import Segment, Span, SpanKind, cover, in_order, spans_between, texts_between
 from mt.text.sentences import Sentence
 from mt.text.spans import keeps_order, literal_spans, partners
 from mt.text.syntax.symbols import character_of
@@ -62,10 +57,9 @@ class MaskedSentence:
 
 
 class Masker:
-    """Turns sentences into the text that the model sees."""
+    """Turns sentences into the text that the model sees. Without an alphabet, typography is not changed."""
 
     def __init__(self, truecaser: Truecaser, alphabet: Alphabet | None, placeholders: Placeholders) -> None:
-        """Make a masker for one model. Without an alphabet, typography is not changed."""
         self._alphabet = alphabet
         self._truecaser = truecaser
         self._placeholders = placeholders
@@ -75,22 +69,16 @@ class Masker:
         to_mask = [span for span in sentence.spans if mask_terms or span.kind is not SpanKind.TERM]
         spans = _merge_neighbours(sentence.text, to_mask) if to_mask else []
         between = [_normalise_keeping_edges(text) for text in texts_between(sentence.text, spans)]
-        shown = self._in_familiar_form(between)
+        shown = between
+        if self._alphabet:
+            # The texts are adapted together, because a quotation may continue after a span. None contains a line end.
+            shown = self._alphabet.familiar_form("\n".join(between)).split("\n")
         if all_caps:
             shown = self._truecased(shown, spans)
         if not spans:
             return MaskedSentence(shown[0].strip(), [])
         masked = _masked_spans(sentence, spans, self._choose_placeholders(sentence.text, spans), between)
         return MaskedSentence(_model_input(shown, masked), masked)
-
-    def _in_familiar_form(self, between: list[str]) -> list[str]:
-        """Adapt the typography of all texts together, because a quotation may continue after a span.
-
-        Normalised text contains no line end, so a line end can separate the texts.
-        """
-        if self._alphabet is None:
-            return between
-        return self._alphabet.familiar_form("\n".join(between)).split("\n")
 
     def _truecased(self, between: list[str], spans: list[Span]) -> list[str]:
         """Truecase the texts. The first word gets a capital, unless a span other than an opening tag precedes it."""
@@ -121,23 +109,15 @@ class Masker:
 
 
 def with_numbers_protected(sentence: Sentence, direction: Direction) -> Sentence:
-    """Return the sentence with a protected span for each number, so that the numbers are masked too."""
-    sentence = _with_unambiguous_numbers(sentence, direction)
-    places = words_with_numbers(cover(sentence.text, sentence.spans))
-    numbers = literal_spans(sentence.text, places, sentence.spans)
-    return sentence._replace(spans=in_order(sentence.spans, numbers))
+    """Return the sentence with a protected span for each number, so that the numbers are masked too.
 
-
-def _with_unambiguous_numbers(sentence: Sentence, direction: Direction) -> Sentence:
-    """Write "5 million" and "7 pm" in digits alone. A model cannot convert a number that it does not see."""
-    parts = []
-    position = 0
-    for start, end, form in unambiguous_forms(cover(sentence.text, sentence.spans), direction):
-        parts += [sentence.slice(position, start), Sentence(Segment(form), [])]
-        position = end
-    parts.append(sentence.slice(position, len(sentence.text)))
-    spans = join_segments(Segment(part.text, tuple(part.spans)) for part in parts).spans
-    return sentence._replace(segment=join_segments(part.segment for part in parts), spans=list(spans))
+    "5 million" and "7 pm" are first written in digits alone. A model cannot convert a number that it does not see.
+    """
+    forms = unambiguous_forms(cover(sentence.text, sentence.spans), direction)
+    edits = [(start, end, Segment(form)) for start, end, form in forms]
+    text, spans = Segment(sentence.text, tuple(sentence.spans)).edited(edits)
+    numbers = literal_spans(text, words_with_numbers(cover(text, spans)), spans)
+    return sentence._replace(segment=sentence.segment.edited(edits), spans=in_order(spans, numbers))
 
 
 def _normalise_keeping_edges(text: str) -> str:

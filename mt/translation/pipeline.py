@@ -6,9 +6,11 @@ import zlib
 from collections.abc import Callable, Sequence
 
 from mt import console
+from mt.corpus.cores import in_chunks
 from mt.decoding.hypothesis import Hypothesis, Rules
 from mt.decoding.mbr import consensus
 from mt.engines.engine import Engine
+from mt.formats.unit import Unit
 from mt.settings.decoding import DecodingOptions
 from mt.text.characters import is_blank
 from mt.text.direction import Direction, indices_by_direction
@@ -20,7 +22,7 @@ from mt.tokenizers.base import Tokenizer
 from mt.translation.assembly import Candidate, NBest, Output, assemble
 from mt.translation.glossary import Glossary, contains_terms
 from mt.translation.memory.memory import Memory
-from mt.translation.preparation import PreparedSentence, PreparedText, Preparer, Source, encode_sources
+from mt.translation.preparation import PreparedSentence, PreparedText, Preparer
 from mt.translation.repair import prose_of_output
 
 OnProgress = Callable[[float], object]  # is called with each finished share of the work. The shares add up to 1.
@@ -41,19 +43,7 @@ class Notices:
         self._given: set[str] = set()
         self._lock = threading.Lock()
 
-    def output_reached_limit(self, source: str, most_tokens: int) -> None:
-        self._warn_once(
-            "limit",
-            f"The translation of {source[:40]!r} reached the model's limit of {most_tokens} tokens, "
-            "and may be unfinished. The same may be true of other translations.",
-        )
-
-    def engine_has_no_mbr(self) -> None:
-        self._warn_once(
-            "mbr", "The model did best with MBR in validation, but only the torch engine has MBR. Using beam search."
-        )
-
-    def _warn_once(self, topic: str, message: str) -> None:
+    def warn_once(self, topic: str, message: str) -> None:
         with self._lock:
             if topic in self._given:
                 return
@@ -74,32 +64,29 @@ class Pipeline:
         notices: Notices,
     ) -> None:
         self._engine = engine
-        self._tokenizer = engine.model.tokenizer
         self._most_tokens = engine.model.most_tokens
         self._options = options
         self._notices = notices
         self._preparer = Preparer(engine.model, direction, glossary, memory, options)
         self.memory = memory
-        self.direction = direction
 
-    def run(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
+    def run(self, units: Sequence[Unit], progress: OnProgress) -> list[list[Candidate]]:
         """Return the best translations of each text, best first."""
-        reused = [self._from_memory(source) for source in sources]
-        others = [source for source, found in zip(sources, reused, strict=True) if found is None]
+        reused = [self._from_memory(unit) for unit in units]
+        others = [unit for unit, found in zip(units, reused, strict=True) if found is None]
         translated = iter(self._from_model(others, progress))
         return [
             next(translated) if found is None else [Candidate(found, 0.0, [], is_from_memory=True)] for found in reused
         ]
 
-    def _from_memory(self, source: Source) -> Segment | None:
-        if self.memory is None or is_blank(source.segment.text):
+    def _from_memory(self, unit: Unit) -> Segment | None:
+        if self.memory is None or is_blank(unit.source.text):
             return None
-        segment, conventions, id = source
-        dialects = dialects_of(segment.text, conventions)
-        return self.memory.translation_of(segment, dialects, id, may_add_lines=conventions.is_ui_string)
+        dialects = dialects_of(unit.source.text, unit.conventions)
+        return self.memory.translation_of(unit.source, dialects, unit.id, may_add_lines=unit.conventions.is_ui_string)
 
-    def _from_model(self, sources: Sequence[Source], progress: OnProgress) -> list[list[Candidate]]:
-        texts = self._preparer.prepare(sources)
+    def _from_model(self, units: Sequence[Unit], progress: OnProgress) -> list[list[Candidate]]:
+        texts = self._preparer.prepare(units)
         texts_and_branches = [each for text in texts for each in text.with_branches()]
         sentences = [sentence for text in texts_and_branches for sentence in text.sentences]
         nbest_lists = self._translate(sentences, self._options, progress)
@@ -115,27 +102,24 @@ class Pipeline:
         self, sentences: list[PreparedSentence], options: DecodingOptions, progress: OnProgress = lambda share: None
     ) -> list[NBest]:
         """Tokenize the masked sentences, and return the model's outputs for each."""
-        texts = [sentence.masked.text for sentence in sentences]
-        directions = [sentence.direction for sentence in sentences]
-        sources = map(tuple, encode_sources(self._tokenizer, texts, directions))
-        queries = list(zip(directions, sources, strict=True))
-        outputs_of = self._search_in_groups(queries, options, self._rules(sentences), progress)
+        encoded = self._preparer.encode(sentences)
+        queries = [(sentence.direction, tuple(ids)) for sentence, ids in zip(sentences, encoded, strict=True)]
+        # If all numbers are masked, digits are banned, so that the model writes any other number as a word.
+        numbers_are_masked = all(sentence.repair_options.numbers_are_masked for sentence in sentences)
+        no_digits = numbers_are_masked and not self._engine.model.tokenizer.placeholders.have_digits
+        rules = Rules(no_stutter=not options.raw, no_digits=no_digits)
+        outputs_of = self._search_in_groups(queries, options, rules, progress)
         nbest_lists = []
         for sentence, query in zip(sentences, queries, strict=True):
             outputs = outputs_of.get(query) or [_NO_OUTPUT]
             if outputs[0].tokens >= self._most_tokens:
-                self._notices.output_reached_limit(sentence.source.text, self._most_tokens)
+                self._notices.warn_once(
+                    "limit",
+                    f"The translation of {sentence.source.text[:40]!r} reached the model's limit of "
+                    f"{self._most_tokens} tokens, and may be unfinished. The same may be true of other translations.",
+                )
             nbest_lists.append(NBest(sentence, outputs))
         return nbest_lists
-
-    def _rules(self, sentences: list[PreparedSentence]) -> Rules:
-        """Return the constraints for the search.
-
-        If all numbers are masked, digits are banned, so that the model writes any other number as a word.
-        """
-        numbers_are_masked = all(sentence.repair_options.numbers_are_masked for sentence in sentences)
-        no_digits = numbers_are_masked and not self._tokenizer.placeholders.have_digits
-        return Rules(no_stutter=not self._options.raw, no_digits=no_digits)
 
     def _search_in_groups(
         self, queries: list[_Query], options: DecodingOptions, rules: Rules, progress: OnProgress
@@ -149,8 +133,7 @@ class Pipeline:
         outputs_of: dict[_Query, list[Output]] = {}
         for direction, indices in indices_by_direction(direction for direction, _ in distinct).items():
             sources = sorted((distinct[index][1] for index in indices), key=lambda ids: (-len(ids), ids))
-            for start in range(0, len(sources), group_size):
-                group = sources[start : start + group_size]
+            for group in in_chunks(sources, group_size):
                 found = _search(self._engine, group, direction, options, rules)
                 outputs_of.update(((direction, ids), outputs) for ids, outputs in zip(group, found, strict=True))
                 progress(sum(map(len, group)) / all_tokens)
@@ -159,7 +142,7 @@ class Pipeline:
     def _retry_masked(
         self,
         nbest_lists: list[NBest],
-        is_correct: Callable[[PreparedSentence, str], bool],
+        is_correct: Callable[[PreparedSentence, Output], bool],
         mask: Callable[[PreparedSentence], PreparedSentence],
     ) -> list[NBest]:
         """Drop the incorrect outputs. If the best output or any sample is incorrect, `mask` more and translate again.
@@ -170,7 +153,7 @@ class Pipeline:
         checked = []
         retries: dict[int, PreparedSentence] = {}
         for index, (sentence, outputs) in enumerate(nbest_lists):
-            correct = [output for output in outputs if is_correct(sentence, output.text)]
+            correct = [output for output in outputs if is_correct(sentence, output)]
             needed = outputs if self._options.sample else outputs[:1]
             if any(output not in correct for output in needed):
                 retries[index] = mask(sentence)
@@ -185,16 +168,12 @@ class Pipeline:
         options = self._options
         if options.sample or options.mbr or options.hypotheses == 1:
             return nbest_lists
-        wrong = [
-            index for index, each in enumerate(nbest_lists) if not _has_numbers(each.sentence, each.outputs[0].text)
-        ]
+        wrong = [index for index, each in enumerate(nbest_lists) if not _has_numbers(each.sentence, each.outputs[0])]
         whole_beam = options.model_copy(update={"nbest": options.hypotheses})
         beams = self._translate([nbest_lists[index].sentence for index in wrong], whole_beam)
         reranked = list(nbest_lists)
         for index, (sentence, outputs) in zip(wrong, beams, strict=True):
-            correct = [
-                each for each in outputs if _has_numbers(sentence, each.text) and _has_terms(sentence, each.text)
-            ]
+            correct = [each for each in outputs if _has_numbers(sentence, each) and _has_terms(sentence, each)]
             reranked[index] = NBest(sentence, correct or outputs)
         return reranked
 
@@ -209,15 +188,15 @@ class Pipeline:
         return [candidate._replace(match=match) for candidate in candidates]
 
 
-def _has_terms(sentence: PreparedSentence, output: str) -> bool:
-    return contains_terms(output, sentence.terms, sentence.direction.target)
+def _has_terms(sentence: PreparedSentence, output: Output) -> bool:
+    return contains_terms(output.text, sentence.terms, sentence.direction.target)
 
 
-def _has_numbers(sentence: PreparedSentence, output: str) -> bool:
+def _has_numbers(sentence: PreparedSentence, output: Output) -> bool:
     """Return whether the output has the source's numbers. If the source has no digits, "two" may become 2."""
     if not DIGIT.search(sentence.source.text):
         return True
-    prose = prose_of_output(output, sentence.masked.spans, sentence.terms)
+    prose = prose_of_output(output.text, sentence.masked.spans, sentence.terms)
     return not any(changed_numbers(sentence.prose, prose, sentence.direction))
 
 
@@ -238,8 +217,8 @@ def _search(
     sampling = options.for_mbr_samples(min(options.mbr_samples, SAMPLES_IN_A_ROW))
     found = engine.search(repeated, sampling, row_keys, rules, direction)
     ranked = []
-    for source, start in zip(sources, range(0, len(found), rows), strict=True):
-        samples = [sample for row in found[start : start + rows] for sample in row]
+    for source, its_rows in zip(sources, in_chunks(found, rows), strict=True):
+        samples = [sample for row in its_rows for sample in row]
         ranked.append(_rank_by_consensus(samples[: options.mbr_samples], source, tokenizer)[: options.nbest])
     return ranked
 
@@ -261,8 +240,7 @@ def _rank_by_consensus(samples: list[Hypothesis], source: _Ids, tokenizer: Token
         has_no_loop = not adds_loop(output.text, source_text)  # chrF favours recall, so it hardly penalises a loop
         return kept_placeholders, has_no_loop, agreements[index], output.score
 
-    order = sorted(range(len(samples)), key=rank, reverse=True)
     best_of_text: dict[str, Output] = {}
-    for index in order:
+    for index in sorted(range(len(samples)), key=rank, reverse=True):
         best_of_text.setdefault(outputs[index].text, outputs[index])
     return list(best_of_text.values())

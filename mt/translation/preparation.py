@@ -7,11 +7,12 @@ from typing import NamedTuple
 import regex
 
 from mt.errors import MtError
+from mt.formats.unit import Unit
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 from mt.text.characters import COLOUR, CONTROL, SURROGATE, WORD_PLACEHOLDERS, is_all_caps, is_blank
 from mt.text.direction import Direction, indices_by_direction
-from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
+from mt.text.segment import Segment, Span, SpanKind, cover, in_order
 from mt.text.sentences import LINE_END, Piece, Reused, Sentence, split_lines, split_long_sentence, split_sentences
 from mt.text.spans import dialects_of, find_literals, literal_spans, matches_of, protected_spans
 from mt.text.syntax import icu
@@ -31,18 +32,8 @@ _CONTROL = regex.compile(CONTROL)
 _COLOUR = regex.compile(COLOUR)
 
 
-class Source(NamedTuple):
-    """A text to translate, with what its file says about it."""
-
-    segment: Segment
-    conventions: Conventions = Conventions()
-    id: str = ""
-
-
 @dataclass(frozen=True)
 class PreparedSentence:
-    """One sentence, ready for the model."""
-
     source: Sentence
     direction: Direction
     repair_options: RepairOptions
@@ -110,42 +101,42 @@ class Preparer:
         options: DecodingOptions,
     ) -> None:
         self._model = model
-        self._tokenizer = model.tokenizer
         self._direction = direction
         self._glossary = glossary
         self._memory = memory
         self._raw = options.raw
         self._patterns = [regex.compile(pattern) for pattern in options.protect]
         self._alphabet = Alphabet(model, direction.source)
-        self._masker = Masker(
-            Truecaser(model.tokenizer, direction.source),
-            None if self._raw else self._alphabet,
-            model.tokenizer.placeholders,
-        )
+        truecaser = Truecaser(model.tokenizer, direction.source)
+        self._masker = Masker(truecaser, None if self._raw else self._alphabet, model.tokenizer.placeholders)
         self._part_tokens = _usual_source_tokens(model)
         self._unsplit_tokens = model.most_tokens if self._raw else self._part_tokens
 
-    def prepare(self, sources: Sequence[Source]) -> list[PreparedText]:
-        texts = [self._split(source) for source in sources]
+    def prepare(self, units: Sequence[Unit]) -> list[PreparedText]:
+        texts = [self._split(unit) for unit in units]
         all_texts = [each for text in texts for each in text.with_branches()]
         for text in all_texts:
             text.sentences = self._masked_sentences(text)
         self._split_long_sentences(all_texts)
         return texts
 
+    def encode(self, sentences: list[PreparedSentence]) -> list[list[int]]:
+        texts = [sentence.masked.text for sentence in sentences]
+        return encode_sources(self._model.tokenizer, texts, [sentence.direction for sentence in sentences])
+
     def with_terms_masked(self, sentence: PreparedSentence) -> PreparedSentence:
-        """Return the same sentence, with its glossary terms masked too."""
         masked = self._masker.mask(sentence.source, all_caps=sentence.repair_options.all_caps, mask_terms=True)
         return replace(sentence, masked=masked, terms=[])
 
     def with_numbers_masked(self, sentence: PreparedSentence) -> PreparedSentence:
-        """Return the same sentence, with its numbers masked. Terms are masked too, as a retry might lose them."""
+        """Mask the numbers, and also the terms, because a retry might lose them."""
         source = with_numbers_protected(sentence.source, sentence.direction)
         options = replace(sentence.repair_options, numbers_are_masked=True)
         return self.with_terms_masked(replace(sentence, source=source, repair_options=options))
 
-    def _split(self, source: Source) -> PreparedText:
-        segment, conventions, _ = source
+    def _split(self, unit: Unit) -> PreparedText:
+        segment = unit.source
+        conventions = unit.conventions
         if not conventions.is_ui_string:
             segment = segment.map_text(clean_text)
         segment, direction = take_tag(segment, self._direction, self._model)
@@ -172,7 +163,7 @@ class Preparer:
 
         literals = find_literals(plain.text, spans, self._patterns)
         protected = in_order(spans, literals)
-        if self._glossary:
+        if self._glossary is not None:
             protected = in_order(protected, self._glossary.find(plain.text, protected))
         prose = cover(plain.text, protected, " ").replace("|", " ")  # | separates fields, so the model never sees it
         unreadable = self._alphabet.unreadable_words(prose)
@@ -201,36 +192,30 @@ class Preparer:
 
     def _split_long_sentences(self, texts: list[PreparedText]) -> None:
         sentences = [sentence for text in texts for sentence in text.sentences]
-        fitting = iter(self._fit(sentences, self._unsplit_tokens))
+        too_long = {id(sentence.source): sentence for sentence in self._too_long(sentences, self._unsplit_tokens)}
         for text in texts:
-            fits = [next(fitting) for _ in text.sentences]
-            if all(fits):
-                continue
-            too_long = {
-                id(sentence.source): sentence for sentence, fit in zip(text.sentences, fits, strict=True) if not fit
-            }
-            pieces: list[Piece] = []
-            for piece in text.pieces:
-                pieces += self._split_long_sentence(too_long[id(piece)]) if id(piece) in too_long else [piece]
-            text.pieces = pieces
-            text.sentences = self._masked_sentences(text)
+            if any(id(sentence.source) in too_long for sentence in text.sentences):
+                pieces: list[Piece] = []
+                for piece in text.pieces:
+                    pieces += self._split_long_sentence(too_long[id(piece)]) if id(piece) in too_long else [piece]
+                text.pieces = pieces
+                text.sentences = self._masked_sentences(text)
 
     def _split_long_sentence(self, sentence: PreparedSentence) -> list[Piece]:
         def fits(part: Sentence) -> bool:
             masked = self._masker.mask(part, all_caps=sentence.repair_options.all_caps, mask_terms=False)
-            return self._fit([replace(sentence, source=part, masked=masked)], self._part_tokens)[0]
+            return not self._too_long([replace(sentence, source=part, masked=masked)], self._part_tokens)
 
         return split_long_sentence(sentence.source, fits, self._raw)
 
-    def _fit(self, sentences: list[PreparedSentence], most_tokens: int) -> list[bool]:
-        """Return whether each sentence has at most `most_tokens` tokens, and no more spans than placeholders."""
-        texts = [sentence.masked.text for sentence in sentences]
-        encoded = encode_sources(self._tokenizer, texts, [sentence.direction for sentence in sentences])
-        fits = []
-        for sentence, ids in zip(sentences, encoded, strict=True):
+    def _too_long(self, sentences: list[PreparedSentence], most_tokens: int) -> list[PreparedSentence]:
+        """Return the sentences with more than `most_tokens` tokens, or with more spans than there are placeholders."""
+        too_long = []
+        for sentence, ids in zip(sentences, self.encode(sentences), strict=True):
             spans = len(sentence.masked.spans) + len(sentence.terms)
-            fits.append(len(ids) <= most_tokens and spans <= len(WORD_PLACEHOLDERS))
-        return fits
+            if len(ids) > most_tokens or spans > len(WORD_PLACEHOLDERS):
+                too_long.append(sentence)
+        return too_long
 
     def _masked_sentences(self, text: PreparedText) -> list[PreparedSentence]:
         prose = cover(text.source.text, in_order(text.spans, text.literals), " ")
@@ -264,10 +249,7 @@ def clean_text(text: str) -> str:
 
 
 def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segment, Direction]:
-    """Remove a language tag such as >>deu<< from the start, and return the text and the direction that it asks for.
-
-    Without a tag, the text and the direction are returned unchanged.
-    """
+    """Remove any language tag such as >>deu<< from the start, and return the text and the direction to translate in."""
     label, rest = model.tokenizer.split_tag(source.text)
     if label is None or not rest.strip():
         if not is_blank(source.text):

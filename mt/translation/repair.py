@@ -49,8 +49,6 @@ _EXTRA_SPACE = regex.compile(r" +(?= |[.,](?:\s|$))")
 
 @dataclass(frozen=True)
 class RepairOptions:
-    """How to write one sentence's translation."""
-
     language: str
     all_caps: bool
     starts_with_capital: bool
@@ -96,10 +94,7 @@ def prose_of_output(output: str, spans: list[MaskedSpan], terms: list[str]) -> s
 
 
 def _find_placeholders(output: str, spans: list[MaskedSpan], terms: list[str]) -> list[Item]:
-    """Split the output into texts and spans. Each span takes the first free copy of its placeholder.
-
-    Extra copies are dropped.
-    """
+    """Split the output into texts and spans. Spans take their placeholders in order, and extra copies are dropped."""
     waiting = _spans_by_pattern(spans, terms)
     if not waiting:
         return [output]
@@ -189,7 +184,7 @@ def _is_word(item: Item) -> bool:
 
 def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], ordered: list[MaskedSpan]) -> None:
     """Insert a span that the model lost, at the place that best matches its place in the source."""
-    words = [index for index, item in enumerate(items) if _is_word(item)]
+    words = [index for index, item in enumerate(items) if _is_word(item)]  # their places among the items
     rank = spans.index(span)
     touching_before = _touching(span, spans[:rank], items)
     touching_after = _touching(span, spans[rank:], items)
@@ -222,10 +217,7 @@ def _touching(span: MaskedSpan, others: list[MaskedSpan], items: list[Item]) -> 
 
 
 def _place_by_position(span: MaskedSpan, words: list[int]) -> int:
-    """Return the place that is as far into the translation as the span was into the source.
-
-    `words` are the indices of the words among the items.
-    """
+    """Return the place that is as far into the translation as the span was into the source."""
     if not words:
         return 0
     words_before = round(span.position * len(words))

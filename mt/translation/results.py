@@ -85,24 +85,19 @@ def fill_document(
     translations = []
     for unit, candidates in zip(document.units, candidates_by_unit, strict=True):
         best = candidates[0]
-        flags = (
-            first_reason_per_flag([*best.flags, COPIED_PLURAL])
-            if _copies_a_plural_form(unit, best, memory)
-            else best.flags
-        )
+        flags = best.flags
+        if unit.is_added_plural_form and not _is_known_form(unit, best, memory):
+            flags = first_reason_per_flag([*flags, COPIED_PLURAL])
         plural_forms = memory.plural_forms(unit) if memory is not None and unit.is_plural else []
         results.append(replace(result_of(unit.source, candidates), flags=flags, id=unit.id, line=unit.line))
         translations.append(Translation(best.segment, flags, best.is_from_memory, best.match, plural_forms))
     return TranslatedDocument(document.write(translations), results)
 
 
-def _copies_a_plural_form(unit: Unit, best: Candidate, memory: Memory | None) -> bool:
-    """Tell whether a plural form that the source lacks gets a copy of another form's translation.
-
-    Only a memory that contains this same entry knows the correct text for such a form.
-    """
-    if not unit.is_added_plural_form or memory is None:
-        return unit.is_added_plural_form
+def _is_known_form(unit: Unit, best: Candidate, memory: Memory | None) -> bool:
+    """Return whether the memory has this same entry. Only then is the text known for a form that the source lacks."""
+    if memory is None:
+        return False
     if unit.is_plural:
-        return not memory.plural_forms(unit)
-    return not (best.is_from_memory and memory.has_unit(unit.source, unit.id))
+        return bool(memory.plural_forms(unit))
+    return best.is_from_memory and memory.has_unit(unit.source, unit.id)

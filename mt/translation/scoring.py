@@ -4,11 +4,12 @@
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count
 from typing import NamedTuple
 
 from mt import console
 from mt.corpus.cleaning import normalise
+from mt.corpus.cores import in_chunks
 from mt.corpus.reader import local_files, read_pairs
 from mt.corpus.survey import directions_in
 from mt.engines.engine import Engine
@@ -26,8 +27,6 @@ CHUNK = 2048  # pairs that are read at once: enough to sort into batches of simi
 
 
 class ScoredPair(NamedTuple):
-    """A pair of a corpus, with its score."""
-
     file: str
     line: int
     source: str
@@ -68,7 +67,7 @@ def score_corpus(engine: Engine, data: str, settings: DataSettings, *, align: bo
     pairs = read_pairs(data, settings.for_direction(direction))
     too_long = 0
     with console.Progress("Scoring", None, "pairs") as progress:
-        while chunk := list(islice(pairs, CHUNK)):
+        for chunk in in_chunks(pairs, CHUNK):
             for scored in _score_chunk(engine, chunk, direction, align):
                 too_long += scored.score is None
                 yield scored
@@ -138,6 +137,5 @@ def _score_encoded(engine: Engine, pairs: Sequence[_EncodedPair]) -> list[float 
 def _alignments(engine: Engine, texts: list[tuple[str, str]], direction: Direction) -> list[str]:
     from mt.engines.attention import align  # it imports torch, which CTranslate2 does not need
 
-    return [
-        " ".join(f"{source}-{target}" for source, target in links) for links in align(engine.model, texts, direction)
-    ]
+    aligned = align(engine.model, texts, direction)
+    return [" ".join(f"{source}-{target}" for source, target in links) for links in aligned]

@@ -20,6 +20,7 @@ from mt.errors import MtError
 from mt.formats.documents import Document, format_named, open_document
 from mt.formats.reading import ReadOptions
 from mt.formats.text import PlainTextDocument
+from mt.formats.unit import Unit
 from mt.settings.decoding import DecodingOptions
 from mt.settings.schema import DataSettings
 from mt.storage.model import Ability
@@ -29,7 +30,7 @@ from mt.translation.assembly import Candidate
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
 from mt.translation.pipeline import Notices, OnProgress, Pipeline
-from mt.translation.preparation import Source, require_text
+from mt.translation.preparation import require_text
 from mt.translation.results import Result, TranslatedDocument, WordLink, fill_document, result_of
 from mt.translation.scoring import score_pairs
 
@@ -106,9 +107,9 @@ class Translator:
         finished part of the work, and the shares add up to 1. Without it, long work shows its progress on stderr.
         """
         pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
-        sources = [Source(Segment(text)) for text in _checked_texts(texts)]
-        found = _run(pipeline, sources, progress)
-        return [result_of(source.segment, candidates) for source, candidates in zip(sources, found, strict=True)]
+        units = [Unit(id="", line=0, source=Segment(text)) for text in _checked_texts(texts)]
+        found = _run(pipeline, units, progress)
+        return [result_of(unit.source, candidates) for unit, candidates in zip(units, found, strict=True)]
 
     def translate_document(
         self,
@@ -160,8 +161,8 @@ class Translator:
         is_plain_text = all(isinstance(document, PlainTextDocument) for document in documents)
         self.check_options(options or {}, for_document=not is_plain_text)
         pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
-        sources = [Source(unit.source, unit.conventions, unit.id) for each in documents for unit in each.units]
-        found = iter(_run(pipeline, sources, progress))
+        units = [unit for each in documents for unit in each.units]
+        found = iter(_run(pipeline, units, progress))
         return [fill_document(each, list(islice(found, len(each.units))), pipeline.memory) for each in documents]
 
     # Examining a given translation
@@ -281,7 +282,10 @@ class Translator:
         given = DecodingOptions.checked(**(options or {}))
         decoding = given.with_defaults(self._engine.model.description.decoding)
         if decoding.mbr and not given.mbr and not self._engine.can_sample:
-            self._notices.engine_has_no_mbr()
+            self._notices.warn_once(
+                "mbr",
+                "The model did best with MBR in validation, but only the torch engine has MBR. Using beam search.",
+            )
             return decoding.model_copy(update={"mbr": False})
         return decoding
 
@@ -306,9 +310,9 @@ def _checked_texts(texts: object) -> list[str]:
     return [require_text(text, f"Text {number}") for number, text in enumerate(texts, 1)]
 
 
-def _run(pipeline: Pipeline, sources: Sequence[Source], progress: OnProgress | None) -> list[list[Candidate]]:
+def _run(pipeline: Pipeline, units: Sequence[Unit], progress: OnProgress | None) -> list[list[Candidate]]:
     """Run the pipeline. If the caller gave no `progress` function, show a progress bar."""
     if progress is not None:
-        return pipeline.run(sources, progress)
-    with console.Progress("Translating", len(sources), "texts") as bar:
-        return pipeline.run(sources, lambda share: bar.advance(share * len(sources)))
+        return pipeline.run(units, progress)
+    with console.Progress("Translating", len(units), "texts") as bar:
+        return pipeline.run(units, lambda share: bar.advance(share * len(units)))

@@ -47,8 +47,7 @@ def take_menu_key(
     if ("_" not in label.text and "&" not in label.text) or len(label.text.split()) > _LONGEST_LABEL:
         return label, None
     prose = cover(label.text, spans)
-    bracketed = _KEY_IN_BRACKETS.search(prose)
-    if bracketed:
+    if bracketed := _KEY_IN_BRACKETS.search(prose):
         return _without(label, *bracketed.span()), MenuKey(bracketed["marker"], bracketed["key"])
     marked = [word for word in _MARKED_WORD.finditer(prose) if _is_key(word, is_word, is_ui_string)]
     is_emphasis = regex.search(r"\w_(?!\w)", prose)
@@ -68,7 +67,7 @@ def restore_menu_key(translation: Segment, spans: Sequence[Span], menu_key: Menu
     else:  # in a script without case, such as Japanese, the key is added in brackets
         place = len(prose.rstrip(_LABEL_ENDING))
         added = f"({menu_key.marker}{menu_key.key.upper()})"
-    return join_segments([translation.slice(0, place), Segment(added), translation.slice(place, len(prose))])
+    return translation.edited([(place, place, Segment(added))])
 
 
 def write_choice(source: Segment, choice: Choice, translations: Sequence[Segment], language: str) -> Segment:
@@ -112,7 +111,7 @@ def _is_key(word: regex.Match, is_word: Callable[[str], bool], is_ui_string: boo
 
 
 def _without(label: Segment, start: int, end: int) -> Segment:
-    return join_segments([label.slice(0, start), label.slice(end, len(label.text))])
+    return label.edited([(start, end, Segment(""))])
 
 
 def _is_self_contained(translation: Segment) -> bool:

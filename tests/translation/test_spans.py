@@ -155,18 +155,8 @@ def test_more_spans_than_placeholder_tokens():
 
 # The property tests count with patterns of their own, which know nothing of how the product finds spans.
 FREE = [
-    "{name}",
-    "{{x}}",
-    "${y}",
-    "%1$s",
-    "%(n)d",
-    "&amp;",
-    "`a b`",
-    "😀",
-    "https://example.com/p",
-    "me@example.org",
-    S0,
-]
+    "{name}", "{{x}}", "${y}", "%1$s", "%(n)d", "&amp;", "`a b`", "😀", "https://example.com/p", "me@example.org", S0,
+]  # fmt: skip
 KNOWN = regex.compile("|".join([*map(regex.escape, FREE), "%[sd]", "</?[bi]>", f"[{PLACEHOLDERS}]"]))
 words = st.sampled_from(["The", "dog", "runs.", "a", "cat,", "50% off", "a < b", "RED", "你好。", "Yes!", "(so)", "X1"])
 phrases = st.recursive(
@@ -177,24 +167,9 @@ phrases = st.recursive(
     ),
     max_leaves=25,
 )
-nonsense = st.lists(
-    st.sampled_from(
-        [
-            *FREE,
-            *"%{}<>&`$@/.:s -[]\u200d\ufe0f",
-            " ",
-            "Hund",
-            "b>",
-            "X1",
-            "X2",
-            f" {S0}",
-            f" {S1}",
-            f" {OPENING}",
-            f" {CLOSING}",
-        ]
-    ),
-    max_size=14,
-).map("".join)
+TOKENS = [f" {token}" for token in (S0, S1, OPENING, CLOSING)]
+JUNK = [*FREE, *"%{}<>&`$@/.:s -[]\u200d\ufe0f", " ", "Hund", "b>", "X1", "X2", *TOKENS]
+nonsense = st.lists(st.sampled_from(JUNK), max_size=14).map("".join)
 
 
 def assert_intact(source, translation):

@@ -88,14 +88,14 @@ def test_a_pair_scores_as_the_raw_search_scored_it(engine):
         assert worse < scores[0] - 1
 
 
-def test_a_pair_that_the_model_cannot_hold_is_refused(untrained):
+def test_a_pair_that_is_too_long_for_the_model_is_refused(untrained):
     translator = Translator.load(untrained)
     assert translator.score([]) == []
     with pytest.raises(MtError, match="Pair 2"):
         translator.score([("A dog.", "Ein Hund."), ("A dog.", "Hund " * 99)])
 
 
-def test_the_direction_of_a_call_holds_for_that_call_alone():
+def test_the_direction_of_a_call_applies_to_that_call_alone():
     engine = ScriptedEngine(lambda text: text[2:4], ("en", ""))
     engine.add_tag("de")
     engine.add_tag("nl")
@@ -227,7 +227,7 @@ def test_a_misspelt_keyword_is_named(keywords):
         evaluate(hyp="a.txt", **keywords)
 
 
-def test_a_glossary_is_read_once_and_holds_only_where_it_is_given(tmp_path):
+def test_a_glossary_is_read_once_and_applies_only_where_it_is_given(tmp_path):
     translator = Translator(ScriptedEngine())
     (tmp_path / "terms.tsv").write_text("dog\tDackel\n")
     glossary = translator.load_glossary(tmp_path / "terms.tsv")

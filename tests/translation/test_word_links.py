@@ -7,24 +7,8 @@ from mt import Translator
 from mt.text.characters import WORD
 
 PARTS = [
-    "The dog",
-    ". ",
-    "。",
-    "我的狗",
-    "\n",
-    "\r\n",
-    "\r",
-    "\t",
-    " ",
-    "▁",
-    "é",
-    "e\u0301",
-    "😀",
-    "<b>",
-    "%s",
-    "\x1c",
-    "'",
-]
+    "The dog", ". ", "。", "我的狗", "\n", "\r\n", "\r", "\t", " ", "▁", "é", "e\u0301", "😀", "<b>", "%s", "\x1c", "'",
+]  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PARTS) | st.text(max_size=3), max_size=8).map("".join)
 
 

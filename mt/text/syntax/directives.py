@@ -135,7 +135,7 @@ _DOLLAR_VARIABLE = r"\$++(?:[A-Za-z_@][A-Za-z0-9_@]*+\$|[A-Za-z_][A-Za-z0-9_]++)
 def _read_braces(context: ScanContext, opening: regex.Match) -> Span | None:
     brace = opening.end() - 1
     choice = icu.parse_choice(context.text, brace)  # a quoted brace in it needs no matching brace
-    closing = choice.end - 1 if choice else context.matching_brackets.get(brace)
+    closing = choice.end - 1 if choice else context.closing_brackets.get(brace)
     if closing is None:
         return None
     is_unnumbered = bool(_UNNUMBERED.search(context.text, brace, closing + 1))

@@ -112,11 +112,10 @@ def _open_pair(context: ScanContext, opening: regex.Match, closing_start: int, c
 
 def _end_of_link(context: ScanContext, bracket: int) -> int | None:
     """Return where the link ends, or None if it has no target. `bracket` is the position of the ] after its words."""
-    label = _LABEL.match(context.text, bracket + 1)
-    if label:
-        return label.end()
     text = context.text
-    closing = context.matching_brackets.get(bracket + 1)
+    if label := _LABEL.match(text, bracket + 1):
+        return label.end()
+    closing = context.closing_brackets.get(bracket + 1)
     if closing is None or text[bracket + 1] != "(":
         return None
     space = context.find(_SPACE, bracket)
@@ -129,7 +128,7 @@ def _end_of_link(context: ScanContext, bracket: int) -> int | None:
 
 
 def _read_link(context: ScanContext, opening: regex.Match) -> Span | None:
-    bracket = context.matching_brackets.get(opening.end() - 1)
+    bracket = context.closing_brackets.get(opening.end() - 1)
     if bracket is None:
         return None
     end = _end_of_link(context, bracket)

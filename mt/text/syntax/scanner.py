@@ -37,18 +37,16 @@ class ScanContext:
         return found
 
     @cached_property
-    def matching_brackets(self) -> dict[int, int]:
-        """The position of the matching bracket, for the position of each bracket that has one."""
-        matching_brackets = {}
+    def closing_brackets(self) -> dict[int, int]:
+        """The position of the closing bracket, for the position of each opening bracket that has one."""
+        closing_of = {}
         unclosed: dict[str, list[int]] = {opening: [] for opening in _OPENING_OF.values()}
         for match in _BRACKET_OR_ESCAPE.finditer(self.text):
             if match[0] in unclosed:
                 unclosed[match[0]].append(match.start())
-            elif match[0] in _OPENING_OF and unclosed[_OPENING_OF[match[0]]]:
-                opening = unclosed[_OPENING_OF[match[0]]].pop()
-                matching_brackets[opening] = match.start()
-                matching_brackets[match.start()] = opening
-        return matching_brackets
+            elif match[0] in _OPENING_OF and (openings := unclosed[_OPENING_OF[match[0]]]):
+                closing_of[openings.pop()] = match.start()
+        return closing_of
 
     def span(self, start: int, end: int, kind: SpanKind, *, pair_name: str = "", ordered: bool = False) -> Span:
         is_tag = kind in (SpanKind.OPEN, SpanKind.CLOSE)
@@ -87,7 +85,7 @@ def bracketed_rule(opening: str, kind: SpanKind) -> Rule:
     """Make a rule for a construct whose opening ends with a bracket, and which ends at the matching bracket."""
 
     def read(context: ScanContext, match: regex.Match) -> Span | None:
-        closing = context.matching_brackets.get(match.end() - 1)
+        closing = context.closing_brackets.get(match.end() - 1)
         return None if closing is None else context.span(match.start(), closing + 1, kind)
 
     return Rule(regex.compile(opening), read)
@@ -99,8 +97,7 @@ def scan(text: str, rules: Sequence[Rule]) -> list[Span]:
     waiting: list[tuple[int, int, regex.Match]] = []  # each rule's next opening
 
     def seek(rank: int, start: int) -> None:
-        opening = rules[rank].opening.search(text, start)
-        if opening:
+        if opening := rules[rank].opening.search(text, start):
             heapq.heappush(waiting, (opening.start(), rank, opening))
 
     for rank in range(len(rules)):

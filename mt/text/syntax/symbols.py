@@ -1,8 +1,4 @@
-"""The grammars of special characters.
-
-These are backslash escapes, control characters, emoji, musical notes, direction marks, and the characters that are also
-used as placeholder tokens.
-"""
+"""The grammars of escapes, control characters, emoji, musical notes, direction marks and placeholder tokens."""
 
 import html
 

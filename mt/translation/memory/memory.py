@@ -74,17 +74,15 @@ class Memory:
 
     def has_unit(self, source: Segment, id: str) -> bool:
         """Return whether the memory has this text under this id."""
-        entries = self._matches(source, [key_of_id(id, tidy(source.text))], id)
-        return any(entry.id == id for entry in entries)
+        return bool(self._with_id(source, id))
 
     def plural_forms(self, unit: Unit) -> list[str]:
         """Return all forms of a plural entry, or [] unless the memory has exactly this entry and it is valid."""
         source = unit.source
         forms: list[str] = []
         for form in count():
-            form_id = plural_form_id(unit.id, form)
-            entries = self._matches(source, [key_of_id(form_id, tidy(source.text))], form_id)
-            entry = next((each for each in entries if each.id == form_id and each.source == source.text), None)
+            entries = self._with_id(source, plural_form_id(unit.id, form))
+            entry = next((each for each in entries if each.source == source.text), None)
             if entry is None:
                 break
             forms.append(entry.target)
@@ -106,6 +104,9 @@ class Memory:
                     best = Match(source, without_labels(entry.target), similarity)
                     least = similarity + 1
         return best
+
+    def _with_id(self, source: Segment, id: str) -> list[Entry]:
+        return [entry for entry in self._matches(source, [key_of_id(id, tidy(source.text))], id) if entry.id == id]
 
     def _matches(self, source: Segment, keys: list[int], id: str) -> Iterator[Entry]:
         """Yield the units with these keys and the source's template. For each key, exact matches come first."""

@@ -15,7 +15,7 @@ from mt.formats.plurals import category_of
 from mt.formats.unit import LABEL
 from mt.text.characters import LETTER, in_normal_form
 from mt.text.numbers import NUMBER, has_half_of_day
-from mt.text.segment import Segment, Span, SpanKind, join_segments
+from mt.text.segment import Segment, Span, SpanKind
 from mt.text.spans import partners
 
 # This runs on millions of units, so it is one pattern instead of the full grammars of markup. Markup that it misses
@@ -55,7 +55,6 @@ def template_of(tidied: str) -> str:
 
 
 def without_labels(text: str) -> str:
-    """Remove the labels of inline codes."""
     return _LABEL.sub("", text)
 
 
@@ -73,11 +72,10 @@ def adapted(old_source: str, old_target: str, source: Segment, language: str) ->
     for old, new in zip(olds, news, strict=True):
         if old.key in changed:
             waiting[old.key].append((old, new))
-    if any(_are_numbers_unsure(list(pairs), language) for pairs in waiting.values()):
+    if any(_are_numbers_unsure(pairs, language) for pairs in waiting.values()):
         return None
 
-    parts = []
-    position = 0
+    edits = []
     for slot in _slots(old_target):
         if slot.key not in changed and not _LABEL.fullmatch(slot.text):
             continue
@@ -89,9 +87,8 @@ def adapted(old_source: str, old_target: str, source: Segment, language: str) ->
         filled = _filled(slot, old, new, source)
         if filled is None:
             return None
-        parts += [Segment(old_target[position : slot.start]), filled]
-        position = slot.end
-    target = join_segments([*parts, Segment(old_target[position:])])
+        edits.append((slot.start, slot.end, filled))
+    target = Segment(old_target).edited(edits)
     return None if any(waiting.values()) or not _has_codes_of(source, target) else target
 
 
@@ -111,7 +108,7 @@ def _is_code(slot: _Slot, source: Segment) -> bool:
     return bool(source.slice(slot.start, slot.end).spans)
 
 
-def _are_numbers_unsure(pairs: list[tuple[_Slot, _Slot]], language: str) -> bool:
+def _are_numbers_unsure(pairs: deque[tuple[_Slot, _Slot]], language: str) -> bool:
     """Return whether replacing these numbers would need a guess.
 
     Two equal numbers cannot be told apart in the translation. And 5 may need another plural form than 2.
