@@ -1,6 +1,7 @@
 """Making a model faster from outside, so that `mt.model` stays as the paper has it.
 
-The changes are made to a twin: a copy of the modules that shares the weights of the original.
+The changes are made to a `twin`, which shares the weights of the original. `accelerate` swaps in the fastest parts for
+a device, and `compile_layers` then compiles the result. The modules that they swap in come last.
 """
 
 import copy
@@ -21,6 +22,12 @@ DRAW_RANGE = 2**16  # 16 random bits decide an element
 DRAWS_IN_A_WORD = 4  # so one 64-bit word decides four
 
 
+def twin(model: Transformer) -> Transformer:
+    """Return new modules around the same weights. They can be changed or hooked without changing `model`."""
+    shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
+    return copy.deepcopy(model, memo=shared)
+
+
 def accelerate(model: Transformer, generator: torch.Generator | None = None) -> Transformer:
     """Return a twin with the fastest parts for the model's device. On a CPU, dropout draws from `generator`."""
     fast = twin(model)
@@ -35,10 +42,30 @@ def accelerate(model: Transformer, generator: torch.Generator | None = None) -> 
     return fast.train(model.training)
 
 
-def twin(model: Transformer) -> Transformer:
-    """Return new modules around the same weights. They can be changed or hooked without changing `model`."""
-    shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
-    return copy.deepcopy(model, memo=shared)
+def compile_layers(model: Transformer, dtype: torch.dtype) -> Transformer:
+    """Compile each layer of the model in place. Give it a twin, and the `dtype` of its matrix products.
+
+    The layers of a stack share one compiled function, so a deeper model takes no longer to compile.
+    """
+    if dtype == torch.bfloat16 and model.config.norm == "post":  # pre-norm's long residual sum needs full precision
+        _cast_residual_stream(model, dtype)
+    for layer in (*model.encoder.layers, *model.decoder.layers):
+        layer.compile(dynamic=False)
+    return model
+
+
+def _cast_residual_stream(model: Transformer, dtype: torch.dtype) -> None:
+    """Keep the residual stream in `dtype`. Reading and writing it is a layer's main cost after the matrix products."""
+    for residual in [module for module in model.modules() if isinstance(module, Residual)]:
+        residual.set_submodule("norm", CastLayerNorm(residual.norm, dtype))
+    for stack in (model.encoder, model.decoder):
+        stack.register_forward_pre_hook(partial(_cast_input, dtype))
+
+
+def _cast_input(dtype: torch.dtype, _stack: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Cast a stack's input, so that the first layer can share the compiled function of the other layers."""
+    x, *others = inputs
+    return x.to(dtype), *others
 
 
 class CpuDropout(nn.Module):
@@ -60,18 +87,6 @@ class CpuDropout(nn.Module):
         return x * kept.to(x.dtype).mul_(1 / (1 - self.rate))
 
 
-def compile_layers(model: Transformer, dtype: torch.dtype) -> Transformer:
-    """Compile each layer of the model in place. Give it a twin, and the `dtype` of its matrix products.
-
-    The layers of a stack share one compiled function, so a deeper model takes no longer to compile.
-    """
-    if dtype == torch.bfloat16 and model.config.norm == "post":  # pre-norm's long residual sum needs full precision
-        _cast_residual_stream(model, dtype)
-    for layer in (*model.encoder.layers, *model.decoder.layers):
-        layer.compile(dynamic=False)
-    return model
-
-
 class CastLayerNorm(nn.Module):
     """A LayerNorm that computes in fp32, as autocast would, but returns `dtype`. Once compiled, the cast is free."""
 
@@ -82,17 +97,3 @@ class CastLayerNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.norm(x.float()).to(self.dtype)
-
-
-def _cast_residual_stream(model: Transformer, dtype: torch.dtype) -> None:
-    """Keep the residual stream in `dtype`. Reading and writing it is a layer's main cost after the matrix products."""
-    for residual in [module for module in model.modules() if isinstance(module, Residual)]:
-        residual.set_submodule("norm", CastLayerNorm(residual.norm, dtype))
-    for stack in (model.encoder, model.decoder):
-        stack.register_forward_pre_hook(partial(_cast_input, dtype))
-
-
-def _cast_input(dtype: torch.dtype, _stack: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Cast a stack's input, so that the first layer can share the compiled function of the other layers."""
-    x, *others = inputs
-    return x.to(dtype), *others

@@ -45,36 +45,25 @@ def chunked_loss(
         weight = weight.index_select(0, ids)
         bias = None if bias is None else bias[ids]
         labels = torch.searchsorted(ids, labels)
-    return _ChunkedLoss.apply(states[:, is_real], weight, bias, stands_for, labels, smoothing, rdrop)
-
-
-class _ChunkedLoss(torch.autograd.Function):
-    """The loss as an autograd function. The forward pass computes the gradients, and the backward pass scales them."""
-
-    @staticmethod
-    def forward(
-        ctx: Any,
-        states: Tensor,
-        weight: Tensor,
-        bias: Tensor | None,
-        stands_for: Tensor | None,
-        labels: Tensor,
-        smoothing: float,
-        rdrop: float,
-    ) -> tuple[Tensor, Tensor]:
-        passes = len(states)
+    states = states[:, is_real]
+    passes = len(states)
+    size = CHUNK_TOKENS // passes
+    with torch.no_grad():
         sums = _Sums(states, weight, bias, stands_for, smoothing, rdrop)
-        size = CHUNK_TOKENS // passes
         for start in range(0, len(labels), size):
             chunk = slice(start, start + size)
             sums.grad_states[:, chunk] += sums.add_chunk(states[:, chunk], labels[chunk])
+    return _Objective.apply(sums, states, weight, bias), sums.cross_entropy / passes
 
-        ctx.passes = passes
+
+class _Objective(torch.autograd.Function):
+    """The link to autograd. The gradients are known already, so the backward pass only scales them."""
+
+    @staticmethod
+    def forward(ctx: Any, sums: "_Sums", states: Tensor, _weight: Tensor, _bias: Tensor | None) -> Tensor:
+        ctx.passes = len(states)
         ctx.gradients = (sums.grad_states, sums.grad_weight, sums.grad_bias)
-        objective = (sums.cross_entropy + rdrop * sums.divergence) / passes
-        cross_entropy = sums.cross_entropy / passes
-        ctx.mark_non_differentiable(cross_entropy)
-        return objective, cross_entropy
+        return (sums.cross_entropy + sums.rdrop * sums.divergence) / ctx.passes
 
     @staticmethod
     def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor | None, ...]:
@@ -82,7 +71,7 @@ class _ChunkedLoss(torch.autograd.Function):
         grad_states, grad_weight, grad_bias = ctx.gradients
         if grad_bias is not None:
             grad_bias = grad_bias * scale
-        return grad_states * scale, grad_weight * scale, grad_bias, None, None, None, None
+        return None, grad_states * scale, grad_weight * scale, grad_bias
 
 
 class _Sums:

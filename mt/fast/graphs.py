@@ -1,8 +1,4 @@
-"""CUDA graphs: fixed work is recorded once, and then replayed with no Python between its kernels.
-
-`Graphs` records one piece of work. `Replayer` runs the work of training steps: it keeps a graph and an input tensor for
-each kind of work, and also works without graphs.
-"""
+"""CUDA graphs: fixed work is recorded once, and then replayed with no Python between its kernels."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -68,7 +64,7 @@ class Graphs:
 
 
 class Replayer:
-    """A runner for a few kinds of work. Each kind always reads the same memory, so one graph can replay it."""
+    """A runner of training work, with or without graphs. Each kind of work reads fixed memory, and has one graph."""
 
     def __init__(self, device: torch.device, graphs: Graphs | None) -> None:
         self._device = device

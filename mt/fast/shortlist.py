@@ -14,8 +14,6 @@ UNSEEN_COUNT = 0.5  # added to each piece's count: augmentation writes pieces th
 
 
 class Shortlist(NamedTuple):
-    """The pieces whose logits one step computes."""
-
     ids: Tensor  # [pieces], ascending
     stands_for: Tensor  # [pieces]: how many pieces of the vocabulary each one counts as
 
@@ -28,7 +26,6 @@ class ShortlistSampler:
         self._probabilities = np.minimum(size * spread / spread.sum(), 1)
 
     def draw(self, certain_ids: np.ndarray, random: np.random.Generator) -> Shortlist:
-        """Draw a shortlist that includes all of `certain_ids`."""
         probabilities = self._probabilities.copy()
         probabilities[certain_ids] = 1
         ids = np.flatnonzero(random.random(len(probabilities)) < probabilities)

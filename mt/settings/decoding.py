@@ -11,7 +11,7 @@ import regex
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from mt.errors import MtError
-from mt.settings.schema import BeamWidth, Count, DecodingSettings, Positive, Seed
+from mt.settings.schema import ONE_OR_SEVERAL, BeamWidth, Count, DecodingSettings, Positive, Seed
 
 SAMPLING_OPTIONS = ("top_k", "top_p", "temperature", "seed")
 BEAM_OPTIONS = ("beam", "length_penalty")
@@ -27,7 +27,7 @@ class DecodingOptions(DecodingSettings):
     """The number of sentences to translate at once. With None, the engine chooses it."""
     raw: bool = False
     """Give each line to the model as it is, with no text handling."""
-    protect: tuple[str, ...] = ()
+    protect: Annotated[tuple[str, ...], ONE_OR_SEVERAL] = ()
     """Regular expressions for text that is copied to the translation unchanged."""
     sample: bool = False
     """Sample `nbest` translations at random, instead of using beam search."""
@@ -74,11 +74,6 @@ class DecodingOptions(DecodingSettings):
         given = [name for name in SAMPLING_OPTIONS if name in self.model_fields_set]
         search = "sampling" if self.sample else super().summary
         return ", ".join([search, *(f"{name.replace('_', '-')} {getattr(self, name)}" for name in given)])
-
-    @field_validator("protect", mode="before")
-    @classmethod
-    def _one_or_several(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("protect")
     @classmethod

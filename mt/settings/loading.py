@@ -35,16 +35,22 @@ def load_settings(config: str | Path | None, overrides: Iterable[str], given: Ma
 
     `given` contains the command's options by `section.key`. None means that the user left the option out.
     """
-    from_config = _read_config(str(config)) if config else {}
+    from_config = _read_config(_config_text(str(config)), str(config)) if config else {}
     from_overrides = dict(_read_override(override) for override in overrides)
     from_options = {key: Given(value, "The options") for key, value in given.items() if value is not None}
     merged: GivenSettings = {}
     for source in (from_config, from_overrides, from_options):
-        if _sets_budget(source):  # a budget replaces an earlier one of any unit
+        sets_budget = any(source[key].value is not None for key in BUDGETS if key in source)
+        if sets_budget:  # it replaces an earlier budget of any unit
             for key in BUDGETS:
                 merged.pop(key, None)
         merged.update(source)
     return _validate(merged)
+
+
+def load_preset(name: str) -> Settings:
+    """Return a preset's settings, even if the current folder has a file of the same name."""
+    return _validate(_read_config(_preset_text(name), name))
 
 
 def dump_settings(settings: Settings) -> str:
@@ -53,10 +59,6 @@ def dump_settings(settings: Settings) -> str:
 
 def presets() -> list[str]:
     return sorted(Path(file.name).stem for file in files("mt.presets").iterdir() if file.name.endswith(".yaml"))
-
-
-def _sets_budget(source: GivenSettings) -> bool:
-    return any(key in source and source[key].value is not None for key in BUDGETS)
 
 
 def _validate(merged: GivenSettings) -> Settings:
@@ -74,7 +76,6 @@ def _validate(merged: GivenSettings) -> Settings:
 
 
 def _nearest_key(name: str) -> str:
-    """Return the real `section.key` that is most similar to `name`."""
     last_part = name.rpartition(".")[2]
 
     def similarity(key: str) -> float:
@@ -96,8 +97,8 @@ def _explain(error: ValidationError, merged: GivenSettings) -> str:
     return f"{given.place}: {key} cannot be {shown}. {cause}."
 
 
-def _read_config(config: str) -> GivenSettings:
-    root = _parse_yaml(_config_text(config), config)
+def _read_config(text: str, config: str) -> GivenSettings:
+    root = _parse_yaml(text, config)
     if root is None:
         return {}
     settings: GivenSettings = {}
@@ -111,7 +112,7 @@ def _read_config(config: str) -> GivenSettings:
 def _config_text(config: str) -> str:
     path = Path(config)
     if config in presets() and not path.is_file():
-        return files("mt.presets").joinpath(f"{config}.yaml").read_text(encoding="utf-8")
+        return _preset_text(config)
     refuse_link_loop(path)
     if path != DASH and not path.exists():
         nearest = difflib.get_close_matches(config, presets(), n=1)
@@ -121,6 +122,10 @@ def _config_text(config: str) -> str:
     if len(text) > MAX_CONFIG_CHARACTERS:
         raise MtError(f"{config} has over {MAX_CONFIG_CHARACTERS:,} characters, so it is not a settings file.")
     return text
+
+
+def _preset_text(name: str) -> str:
+    return files("mt.presets").joinpath(f"{name}.yaml").read_text(encoding="utf-8")
 
 
 def _read_override(override: str) -> tuple[str, Given]:
@@ -151,10 +156,7 @@ def _parse_yaml(text: str, name: str) -> yaml.Node | None:
 
 
 def _settings_in(root: yaml.Node, config: str) -> Iterator[tuple[str, yaml.Node, str]]:
-    """Yield each `section.key` with its value and its place in the file.
-
-    A file may nest a key under its section, or write `section.key` in full.
-    """
+    """Yield each `section.key`, its value and its place. A file may nest a key in its section, or write it in full."""
     for section, body, section_place in _items_of(root, config):
         if isinstance(body, yaml.MappingNode):
             for key, node, place in _items_of(body, config):

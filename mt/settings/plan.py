@@ -1,10 +1,8 @@
 """The complete training settings for one machine."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from mt.settings.schema import Count, Positive, Share, TrainingSettings, Weight
+from mt.settings.schema import Count, CountOrZero, Positive, Share, TrainingSettings, Weight
 
 
 class Plan(TrainingSettings):
@@ -21,15 +19,15 @@ class Plan(TrainingSettings):
     weight_decay: Weight
     dropout: Share
     rdrop: Weight
-    sampled_pieces: Annotated[int, Field(ge=0)]
+    sampled_pieces: CountOrZero
     copying: Share
     joining: Share
     subword_sampling: Share
-    both_directions: Annotated[int, Field(ge=0)]
+    both_directions: CountOrZero
     validate_every: Count
     valid_pairs: Count
-    tuning_pairs: Annotated[int, Field(ge=0)]
-    synthetic_pairs: Annotated[int, Field(ge=0)]
+    tuning_pairs: CountOrZero
+    synthetic_pairs: CountOrZero
     precision: Literal["fp32", "bf16", "fp16"]
     compile: bool
     compile_in_background: bool = False

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from mt.text.direction import Direction, directions_between
 
@@ -24,6 +24,8 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 BeamWidth = Annotated[int, Field(ge=1, le=256)]
 Norm = Literal["post", "pre"]
 Positions = Literal["sinusoidal", "learned"]
+ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Texts = Annotated[list[str], ONE_OR_SEVERAL]
 
 MOST_POSITIONS = 4096  # far more than any sentence needs
 MOST_WEIGHT = 1000  # an epoch lists each repeat of a pair in memory
@@ -35,7 +37,7 @@ class Section(BaseModel):
 
 
 class DataSettings(Section):
-    train: list[str] = []
+    train: Texts = []
     """The corpora to train on."""
     valid: str | list[str] | None = None
     """The validation data. If it is not given, some training pairs are held out."""
@@ -46,17 +48,12 @@ class DataSettings(Section):
     target_lang: str = ""
     two_way: bool = False
     """Whether to train the reverse of each direction too."""
-    mono: list[str] = []
+    mono: Texts = []
     """Files of monolingual text, each written as LANG=FILE."""
-    weights: list[str] = []
+    weights: Texts = []
     """Factors for how often a corpus or a direction is seen, each written as DATA=WEIGHT or es-en=WEIGHT."""
     encoding: str | None = None
     columns: str | None = None
-
-    @field_validator("train", "mono", "weights", mode="before")
-    @classmethod
-    def _one_or_several(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("source_lang", "target_lang", mode="before")
     @classmethod
@@ -92,7 +89,6 @@ class DataSettings(Section):
         return {name.strip(): float(weight) for name, _, weight in entries}
 
     def for_direction(self, direction: Direction) -> Self:
-        """Return the settings for reading one direction."""
         return self.model_copy(update={"source_lang": direction.source, "target_lang": direction.target})
 
     def names(self, split: str) -> list[str]:

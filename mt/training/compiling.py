@@ -8,15 +8,13 @@ import os
 import pickle
 import subprocess
 import sys
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import torch
 
-from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
-from mt.settings.plan import Plan
-from mt.training.batches.packing import Batch, BatchShape
+from mt.training.batches.packing import Batch
 from mt.training.step import TrainStep
 
 # Compiling is worth its time only if this many seconds of training are left.
@@ -24,13 +22,6 @@ SECONDS_NEEDED_WITH_CACHE = 15
 SECONDS_NEEDED_WITHOUT_CACHE = 120
 
 HELPER_MEMORY_SHARE = 0.15  # the share of the GPU's memory that the helper may use
-
-
-class Job(NamedTuple):
-    config: TransformerConfig
-    plan: Plan
-    shape: BatchShape
-    device: torch.device
 
 
 class BackgroundCompiler:
@@ -41,9 +32,8 @@ class BackgroundCompiler:
         self._helper: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
-        step = self._step
-        if step.plan.compile_in_background:
-            self._helper = _start_helper(Job(step.config, step.plan, step.usual_micro_batch, step.device))
+        if self._step.plan.compile_in_background:
+            self._helper = _start_helper(self._step)
         return self
 
     def switch_if_done(self, seconds_left: float) -> None:
@@ -64,7 +54,7 @@ class BackgroundCompiler:
             self._helper.wait()
 
 
-def _start_helper(job: Job) -> subprocess.Popen[bytes]:
+def _start_helper(step: TrainStep) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-c", f"import {__name__} as compiling; compiling.fill_cache()"]
     same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     helper = subprocess.Popen(
@@ -72,7 +62,7 @@ def _start_helper(job: Job) -> subprocess.Popen[bytes]:
     )
     assert helper.stdin is not None
     with helper.stdin:
-        pickle.dump(job, helper.stdin)
+        pickle.dump((step.config, step.plan, step.usual_micro_batch, step.device), helper.stdin)
     return helper
 
 

@@ -33,10 +33,8 @@ TOKENIZER_LINES_PER_PAIR = 2  # more monolingual text would leave few pieces for
 
 
 class Tokenized(NamedTuple):
-    pairs: TokenPairs
-    """The pairs that are short enough for the model."""
-    too_long: np.ndarray
-    """The indices of the other pairs."""
+    pairs: TokenPairs  # those that are short enough for the model
+    too_long: np.ndarray  # the indices of the other pairs
 
 
 def open_corpora(settings: Settings) -> Corpora:
@@ -91,10 +89,7 @@ def save_dropped(folder: Path, corpora: Corpora, tokenized: Mapping[Direction, T
 
 
 def _tokenizer_text(corpora: Corpora) -> list[str]:
-    """Return the text to learn the tokenizer from.
-
-    Each corpus and each monolingual text has the same limit, so that a small language gets its share of pieces.
-    """
+    """Sample each corpus and monolingual text up to the same limit, so a small language gets its share of pieces."""
     count = len(corpora.parallel) + len(corpora.monolingual)
     sentences = []
     for corpus in corpora.parallel:

@@ -45,7 +45,6 @@ def join(device_name: str) -> Iterator[torch.device]:
 
 
 def world_size() -> int:
-    """Return the number of ranks."""
     return dist.get_world_size() if _is_under_torchrun() and dist.is_initialized() else 1
 
 
@@ -81,7 +80,6 @@ def from_first(value: T) -> T:
 
 
 def copy_from_first(tensors: Iterable[Tensor]) -> None:
-    """Overwrite the tensors with those of the first rank."""
     if world_size() > 1:
         for tensor in tensors:
             dist.broadcast(tensor, 0)

@@ -74,10 +74,7 @@ def inherit(asked: Settings, parent: Model) -> Settings:
 
 
 def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
-    """Return whether the parent cannot read or write some language of these directions.
-
-    A parent that does not name its languages is assumed to know them all.
-    """
+    """Return whether the parent cannot read or write some language. If it names none, we assume that it knows all."""
     known = _directions_of(parent)
     for own in directions:
         reads = any(map(Direction(own.source, "").may_be, known))
@@ -103,7 +100,8 @@ def with_vocabulary(parent: Model, tokenizer: Tokenizer) -> Transformer:
         if name.startswith("embeddings.") or name == "output_bias":
             grown = old.new_empty(len(tokenizer), *old.shape[1:])
             grown[~is_new] = old
-            grown[is_new] = old.mean(dim=0) + old.std(dim=0) * _noise(grown[is_new].shape)
+            noise = NEW_MARKER_SPREAD * torch.randn(grown[is_new].shape, generator=torch.Generator().manual_seed(0))
+            grown[is_new] = old.mean(dim=0) + old.std(dim=0) * noise
             weights[name] = grown
     return build_transformer(config_with_vocabulary(parent, tokenizer), weights)
 
@@ -126,11 +124,8 @@ def student_of(teacher: Model, asked: Settings) -> Model | None:
     if asked.tokenizer.vocab_size not in (None, config.vocab_size):
         return None
 
-    weights = stored_weights(whole)
-    for name in list(weights):
-        stack, _, rest = name.partition(".")
-        if stack == "decoder" and int(rest.partition(".")[0]) >= layers:
-            del weights[name]
+    dropped = tuple(f"decoder.{number}." for number in range(layers, whole.config.decoder_layers))
+    weights = {name: weight for name, weight in stored_weights(whole).items() if not name.startswith(dropped)}
     description = teacher.description.model_copy(update={"architecture": config})
     return replace(teacher, description=description, networks=(build_transformer(config, weights),), kind=TRANSFORMER)
 
@@ -143,7 +138,6 @@ def as_student(settings: Settings, asked: Settings) -> Settings:
 
 
 def require_directions(teacher: Model, name: str, directions: list[Direction]) -> None:
-    """Refuse a teacher that cannot translate all of the directions."""
     known = _directions_of(teacher)
     for direction in directions:
         try:
@@ -184,7 +178,3 @@ def _directions_of(model: Model) -> list[Direction]:
 
 def _describe(directions: list[Direction]) -> str:
     return ", ".join(f"{each.source or 'several languages'} to {each.target or 'several'}" for each in directions)
-
-
-def _noise(shape: torch.Size) -> torch.Tensor:
-    return NEW_MARKER_SPREAD * torch.randn(shape, generator=torch.Generator().manual_seed(0))

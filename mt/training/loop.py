@@ -162,7 +162,7 @@ class Loop:
         if signal_number:
             self._save()
             say(f"Stopped and saved at step {self.state.step:,}. Run the same command to resume.")
-            raise _exit_for(int(signal_number))
+            raise KeyboardInterrupt if signal_number == signal.SIGINT else SystemExit(128 + int(signal_number))
 
     def _take_step(self, batch: Batch, position: DataPosition, progress: float) -> float:
         """Train on one batch, and return the learning rate. The schedule is read at the middle of the step."""
@@ -237,10 +237,7 @@ class Loop:
 
 
 class StopSignals:
-    """A context in which Ctrl-C and SIGTERM only set `caught`, so that training can stop between two steps.
-
-    A second Ctrl-C stops at once.
-    """
+    """A context in which SIGTERM and the first Ctrl-C only set `caught`, so that training stops between two steps."""
 
     def __init__(self) -> None:
         self.caught = 0
@@ -265,8 +262,3 @@ class StopSignals:
             self._interrupted_at = time.monotonic()
         elif time.monotonic() > self._interrupted_at + ECHO_SECONDS:
             raise KeyboardInterrupt
-
-
-def _exit_for(number: int) -> BaseException:
-    """Return the exception that ends the program with the exit status of this signal."""
-    return KeyboardInterrupt() if number == signal.SIGINT else SystemExit(128 + number)

@@ -40,10 +40,7 @@ def batch_loss(
 def plain_loss(
     embeddings: Embeddings, states: Tensor, labels: Tensor, is_real: Tensor, smoothing: float, rdrop: float
 ) -> tuple[Tensor, Tensor]:
-    """Return the loss and the cross-entropy with the full softmax.
-
-    `states` is [passes, tokens, d_model], and `labels` and `is_real` are [tokens].
-    """
+    """Return the loss and the cross-entropy. `states` is [passes, tokens, d_model]. The other tensors are [tokens]."""
     log_probs = embeddings.logits(states).log_softmax(dim=-1, dtype=torch.float32)  # [passes, tokens, vocabulary]
     cross_entropy = (smoothed_cross_entropy(log_probs, labels, smoothing).mean(dim=0) * is_real).sum()
     objective = cross_entropy
@@ -54,10 +51,7 @@ def plain_loss(
 
 
 def smoothed_cross_entropy(log_probs: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """Return the cross-entropy of each token: [passes, tokens].
-
-    The target distribution gives 1 - ε to the label, and spreads ε over the whole vocabulary.
-    """
+    """Return the loss of each token: [passes, tokens]. The label gets 1 - ε, and all pieces share ε equally."""
     label_ids = labels[None, :, None].expand(len(log_probs), -1, -1)
     of_label = log_probs.gather(2, label_ids)[:, :, 0]
     of_all = log_probs.mean(dim=-1)

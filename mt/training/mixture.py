@@ -53,10 +53,7 @@ class Mixture:
         return np.concatenate(samples)
 
     def parts(self, synthetic: Mapping[Direction, TokenPairs], *, backward: bool) -> list[Part]:
-        """Return the real and the back-translated parts of an epoch.
-
-        With `backward`, the directions that only back-translation needs are included.
-        """
+        """Return the parts of an epoch. `backward` adds the directions that only back-translation needs."""
         directions = list(self.tokenized) if backward else self._corpora.directions
         parts = [self._real(direction) for direction in directions]
         for direction, pairs in synthetic.items():
@@ -64,14 +61,11 @@ class Mixture:
             if fits.any():
                 parts.append(Part(pairs.select(fits), self._weight_of(str(direction))))
         parts = _balanced(parts)
-        return _scaled(parts, [self.epoch_tokens / count_epoch_tokens(parts)] * len(parts))
+        factor = self.epoch_tokens / count_epoch_tokens(parts)
+        return [Part(pairs, weights * factor) for pairs, weights in parts]
 
     def student_parts(self, translated: Mapping[Direction, TokenPairs]) -> list[Part]:
-        """Return the parts of a student's epoch.
-
-        Each direction of `translated` has one pair for each pair of its corpus, and then the pairs from monolingual
-        text.
-        """
+        """Return the parts of an epoch. In `translated`, the corpus's pairs come before those from monolingual text."""
         parts = []
         for direction, pairs in translated.items():
             weights = np.full(len(pairs), self._weight_of(str(direction)))
@@ -138,8 +132,4 @@ def check_weights(data: DataSettings) -> None:
 def _balanced(parts: list[Part]) -> list[Part]:
     """Weight the parts so that each is seen in proportion to the square root of its size, and the largest once."""
     largest = max(len(part.pairs) for part in parts)
-    return _scaled(parts, [sqrt(largest / len(part.pairs)) for part in parts])
-
-
-def _scaled(parts: list[Part], factors: list[float]) -> list[Part]:
-    return [Part(part.pairs, part.weights * factor) for part, factor in zip(parts, factors, strict=True)]
+    return [Part(pairs, weights * sqrt(largest / len(pairs))) for pairs, weights in parts]

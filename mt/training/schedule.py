@@ -66,11 +66,7 @@ class Clock:
         return seconds
 
     def progress_after_step(self, progress: float, deadline: float) -> float:
-        """Return the progress after the next step, for a budget in minutes.
-
-        The rest of the schedule is spread over the rest of the time, so it ends at the deadline even if the speed
-        changes.
-        """
+        """Return the next progress. It reaches 1 at the deadline, even if the speed changes."""
         steps_left = (deadline - self.elapsed) / max(self.step_seconds, 1e-9)
         if steps_left < 2:
             return 1.0

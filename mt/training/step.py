@@ -41,10 +41,7 @@ class TrainStep:
     def __init__(
         self, model: Transformer, plan: Plan, *, usual_shape: BatchShape, sampler: ShortlistSampler | None = None
     ) -> None:
-        """Prepare to train `model` on the device that it is on.
-
-        Only `usual_shape` is ever compiled. The other shapes are too rare to be worth the time.
-        """
+        """Prepare to train `model` on its device. Only `usual_shape` is ever compiled, as the other shapes are rare."""
         self.plan = plan
         self.device = model.device
         self.update = WeightUpdate(model, plan)
@@ -93,10 +90,7 @@ class TrainStep:
         return own_rows, ceil_divide(own_rows, self._micro_batches)
 
     def _try_gradients(self, batch: Batch, number: int) -> bool:
-        """Compute the gradients of this process's rows, and return whether that succeeded.
-
-        False means that an error was worked around, and that the batch must be run again.
-        """
+        """Compute the gradients of this process's rows. Return False if the batch must be run again after an error."""
         own_rows, size = self._split(batch.shape)
         first = distributed.rank() * own_rows
         end = first + own_rows
@@ -136,10 +130,7 @@ class TrainStep:
             torch.get_device_module(self.device).manual_seed(seed)
 
     def _run_micro_batch(self, rows: np.ndarray, shape: BatchShape, size: int, shortlist: Shortlist | None) -> None:
-        """Run one forward and backward pass.
-
-        A CPU is faster without the empty rows. CUDA graphs and compiled code need the same shapes every time.
-        """
+        # A CPU is faster without the empty rows. CUDA graphs and compiled code need the same shapes every time.
         if self.device.type == "cpu" and not self.plan.cuda_graphs and shape not in self._compiled:
             used_rows = torch.from_numpy(rows[rows.any(axis=1)])
             chunked = Network(self._plain.model, partial(chunked_loss, shortlist=shortlist))

@@ -6,7 +6,7 @@ reads or makes each chunk, and sends it to the other ranks.
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -31,7 +31,7 @@ from mt.training.plan.costs import TEACHER_TIME_SHARE
 from mt.training.run.checkpoint import TrainingState
 from mt.training.run.folder import SYNTHETIC_FOLDER
 from mt.training.schedule import Clock
-from mt.training.validation import GREEDY
+from mt.training.validation import GREEDY, translate
 from mt.translation.translator import Options, Translator
 
 Chunk = tuple[Direction, Pairs]
@@ -51,10 +51,7 @@ QUICK_CHUNK_SECONDS = 3
 
 
 class BackTranslator:
-    """The source of back-translated pairs. The model learns both directions, so it is its own back-translator.
-
-    `new_translator` returns a translator for the model's current weights.
-    """
+    """The source of back-translated pairs. The model learns both directions, so it is its own back-translator."""
 
     def __init__(
         self, corpora: Corpora, most_pairs: int, new_translator: Callable[[], Translator], folder: Path
@@ -63,7 +60,7 @@ class BackTranslator:
         share = min(1, most_pairs / max(sum(usable.values()), 1))
         self._line_counts = {direction: round(share * lines) for direction, lines in usable.items()}
         self._texts = {text.language: text for text in corpora.monolingual}
-        self._new_translator = new_translator
+        self._new_translator = new_translator  # for the current weights
         self._folder = folder / SYNTHETIC_FOLDER
 
     def round_is_due(self, state: TrainingState) -> bool:
@@ -241,18 +238,9 @@ def _is_clean(source: str, target: str) -> bool:
     return not drop_reason(source, target, length(source), length(target), CLEANING)
 
 
-def _translate_quietly(
-    translator: Translator, lines: Sequence[str], direction: Direction, options: Options
-) -> list[str]:
+def _translate_quietly(translator: Translator, lines: list[str], direction: Direction, options: Options) -> list[str]:
     with muted():
-        results = translator.translate_segments(
-            lines,
-            source_lang=direction.source,
-            target_lang=direction.target,
-            options=options,
-            progress=lambda share: None,
-        )
-    return [normalise(result.translation) for result in results]
+        return [normalise(text) for text in translate(translator, lines, direction, options)]
 
 
 def _write_chunk(path: Path, pairs: Pairs) -> None:

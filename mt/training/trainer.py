@@ -92,10 +92,13 @@ def _train_as_first_rank(
 
     write_unfinished_card(folder)
     distributed.from_first(run)
-
     loop = _build_loop(run, corpora, models, scorers, device, started)
     loop.train()
-    _finish(run, corpora, loop)
+
+    final = tune_and_test(run, loop.validator, loop.plan)
+    write_model_card(run, corpora, loop.validator, final)
+    run.finish(loop.clock.elapsed)
+    show_result(run, loop.validator, final)
 
 
 def _train_as_other_rank(asked: Settings, scorers: Scorers, device: torch.device, started: float) -> None:
@@ -152,10 +155,3 @@ def _new_model(config: TransformerConfig, plan: Plan) -> Transformer:
     with _SEEDING, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(plan.seed)
         return Transformer(config, plan.dropout)
-
-
-def _finish(run: Run, corpora: Corpora, loop: Loop) -> None:
-    final = tune_and_test(run, loop.validator, loop.plan)
-    write_model_card(run, corpora, loop.validator, final)
-    run.finish(loop.clock.elapsed)
-    show_result(run, loop.validator, final)

@@ -1,7 +1,6 @@
 """The end of a run: tuning the decoding settings on validation data, and scoring the test set with them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import sqrt
 from typing import NamedTuple
 
@@ -21,13 +20,11 @@ LEAST_GAIN_ON_ONE_PAIR = 10  # noise shrinks with the square root of the pairs, 
 STRONG_CHRF = 50  # above this score, MBR loses more BLEU than it gains chrF
 
 
-@dataclass(frozen=True)
-class FinalScores:
+class FinalScores(NamedTuple):
     """The scores of the best model with its default decoding settings."""
 
     tuning_pairs: PairSets
-    tuned: ScoreSets
-    """The scores on `tuning_pairs`. Both fields are empty if the settings were not tuned."""
+    tuned: ScoreSets  # on `tuning_pairs`. Both are empty if the settings were not tuned.
     test: ScoreSets
 
 
@@ -51,7 +48,7 @@ def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
 
 def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
     """Estimate the time that `tune_and_test` takes, as a multiple of the time of one validation."""
-    may_be_mbr = plan.tuning_pairs and (best is None or may_choose_mbr(best.chrf))
+    may_be_mbr = plan.tuning_pairs and (best is None or best.chrf < STRONG_CHRF)
     test = count_characters(validator.test) * (MBR_COST if may_be_mbr else BEAM_COST)
     tuning = count_characters(validator.sample(plan.tuning_pairs)) * (TUNING_COST + (MBR_COST if may_be_mbr else 0))
     return (test + tuning) / max(count_characters(validator.pairs), 1)
@@ -90,7 +87,7 @@ def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings)
         best = climb(first, [penalty for penalty in SHORTER_PENALTIES if penalty < usual.length_penalty])
     if gain(best, first) < least_gain:
         best = first
-    if may_choose_mbr(mean_scores(best.scores).chrf):
+    if mean_scores(best.scores).chrf < STRONG_CHRF:
         mbr = attempt(best.settings.model_copy(update={"mbr": True}))
         if gain(mbr, best) >= (0 if is_weak else least_gain):
             return mbr
@@ -100,7 +97,3 @@ def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings)
 def options_of(settings: DecodingSettings) -> dict[str, object]:
     """Return the options that make a Translator use these settings, whatever the model's defaults are."""
     return settings.model_dump(include={"mbr", "mbr_samples"} if settings.mbr else {"beam", "length_penalty"})
-
-
-def may_choose_mbr(chrf: float) -> bool:
-    return chrf < STRONG_CHRF

@@ -40,7 +40,6 @@ class Validator:
         self.tokens = sum(len(ids) + 1 for _, targets in self._ids.values() for ids in targets)
 
     def with_weights(self, network: Transformer) -> Self:
-        """Return a validator that scores these weights instead of the model's weights."""
         other = copy.copy(self)
         other.model = replace(self.model, networks=(network.to(self.model.network.device),))
         return other
@@ -89,7 +88,6 @@ class Validator:
         return f"BLEU {bleu:.1f}, chrF {chrf:.1f}"
 
     def translator(self) -> Translator:
-        """Return a translator for the current weights."""
         return Translator(TorchEngine.fastest(self.model, self.model.network.device))
 
     def _score(self, translations: list[str], pairs: Pairs, direction: Direction) -> Scores:

@@ -97,7 +97,7 @@ def test_graphs_are_recorded_again_when_compiled_code_takes_over(monkeypatch):
 def test_a_training_waits_for_the_compiler_only_if_enough_time_is_left(status, seconds_left, is_compiled, monkeypatch):
     helper = subprocess.Popen([sys.executable, "-c", f"raise SystemExit({status})"])
     helper.wait()
-    monkeypatch.setattr(compiling, "_start_helper", lambda job: helper)
+    monkeypatch.setattr(compiling, "_start_helper", lambda _: helper)
     train_step = new_step(compile=True, compile_in_background=True)
     with BackgroundCompiler(train_step) as compiler:
         compiler.switch_if_done(seconds_left)

@@ -181,20 +181,9 @@ def test_fine_tuning_specialises_it(model, data, tmp_path, refused):
 def test_fine_tuning_adds_a_language(model, data, tmp_path):
     write_split(tmp_path, "train", ["en", "sw"], 300)
     corpora = ["--train", data / "de", "--train", tmp_path / "train", "-s", "en", "-t", "de,sw"]
+    higher_rate = ["--set", "training.learning_rate=0.01"]
     run = tmp_path / "run"
-    mt(
-        "train",
-        *corpora,
-        "--init-from",
-        model,
-        "-o",
-        run,
-        "--steps",
-        250,
-        *QUICK,
-        "--set",
-        "training.learning_rate=0.01",
-    )
+    mt("train", *corpora, "--init-from", model, "-o", run, "--steps", 250, *QUICK, *higher_rate)
     assert metrics(run, "valid_loss")[0]["en-de/valid_chrf"] > 90  # the new tag does not harm the parent
     for language in ("de", "sw"):
         assert sum(is_in(language, text) for text in translate(run, "-t", language, *sentences("en", 10, 2))) >= 8

@@ -67,7 +67,7 @@ def loader(corpus, **options):
     return Loader([Part(corpus)], sample_tokenizer(), shapes, plan(**options), 256)
 
 
-def test_an_epoch_of_several_windows_holds_every_pair_and_can_be_rejoined(corpus, monkeypatch):
+def test_an_epoch_of_several_windows_has_every_pair_and_can_be_rejoined(corpus, monkeypatch):
     monkeypatch.setattr("mt.training.batches.loader.WINDOW_TOKENS", 2000)
     stream, taken = loader(corpus, stand_ins=0).batches(DataPosition()), []
     while not taken or taken[-1][1].epochs < 1:

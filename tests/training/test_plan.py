@@ -70,6 +70,14 @@ def test_the_size_needs_both_data_and_time():
     assert plan(4_000_000, "training.minutes=100000").model.width == 512
 
 
+def test_a_file_that_is_named_like_a_preset_does_not_change_the_plan(tmp_path, monkeypatch):
+    expected = plan(2000)
+    monkeypatch.chdir(tmp_path)
+    for name in ("tiny", "small", "base"):
+        (tmp_path / name).write_text("A dog.\tEin Hund.\n")
+    assert plan(2000) == expected
+
+
 @pytest.mark.parametrize("config", ["tiny", "small", "base", "big", "paper", "demo", "multi30k", "wmt14"])
 def test_the_plan_keeps_what_a_preset_gives(config):
     planned = plan(30_000, config=config).flat()

@@ -25,17 +25,9 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="module")
 def learnt(tmp_path_factory):
     run = tmp_path_factory.mktemp("runs") / "learnt"
-    more = [
-        "--valid",
-        SAMPLE / "valid",
-        "--test",
-        SAMPLE / "test",
-        "--steps",
-        300,
-        "--set",
-        "training.batch_tokens=512",
-    ]
-    return run, train(SAMPLE / "train", run, *more, "--set", "training.learning_rate=0.02")
+    data = ["--valid", SAMPLE / "valid", "--test", SAMPLE / "test"]
+    recipe = ["--set", "training.batch_tokens=512", "--set", "training.learning_rate=0.02"]
+    return run, train(SAMPLE / "train", run, *data, *recipe, "--steps", 300)
 
 
 def test_a_model_learns_and_its_folder_is_all_that_is_needed(learnt, tmp_path):

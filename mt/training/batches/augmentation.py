@@ -129,16 +129,12 @@ class Spans(NamedTuple):
         return self.select(np.flatnonzero(~touches.any(axis=1)))
 
     def in_some_pairs(self, chance: float, random: np.random.Generator) -> "Spans":
-        """Choose each pair with the probability `chance`, and return the spans of the chosen pairs."""
         is_chosen = random.random(self.pairs.max(initial=0) + 1) < chance
         return self.select(is_chosen[self.pairs])
 
 
 def splice(pairs: TokenPairs, spans: Spans, inserts: TokenPairs, max_length: int) -> TokenPairs:
-    """Return the pairs with each span replaced by its insert.
-
-    The inserts have no EOS. A pair that would become too long is left unchanged.
-    """
+    """Replace each span with its insert, which has no EOS. A pair that would become too long is left unchanged."""
     pairs = pairs.loaded()
     growth = np.zeros_like(pairs.lengths)
     np.add.at(growth, spans.pairs, inserts.lengths - spans.lengths)
@@ -174,12 +170,9 @@ def _halves(piece: str, ids: Mapping[str, int]) -> tuple[int, int]:
     def learnt_at(cut: tuple[str, str]) -> int:
         return max(ids[half] if len(half) > 1 else 0 for half in cut)
 
-    cuts = []
-    for place in range(1, len(piece)):
-        left = piece[:place]
-        right = piece[place:]
-        if left in ids and right in ids and left != SPACE:  # which also leaves the placeholders whole
-            cuts.append((left, right))
+    cuts = [(piece[:place], piece[place:]) for place in range(1, len(piece))]
+    # A space is never split off, which also leaves the placeholders whole.
+    cuts = [(left, right) for left, right in cuts if left in ids and right in ids and left != SPACE]
     if not cuts:
         return NO_HALF, NO_HALF
     left, right = min(cuts, key=learnt_at)

@@ -92,9 +92,9 @@ def words_to_copy(lexicon: Lexicon, tokenizer: Tokenizer, pairs: int, seed: int)
     copies_rare_words = bool(rare) and pairs < FEW_PAIRS
 
     def name() -> str:
-        return (
-            _fragments(rare, random) if rare and random.random() < FRAGMENTS_CHANCE else _syllables(random)
-        ).capitalize()
+        if rare and random.random() < FRAGMENTS_CHANCE:
+            return _fragments(rare, random).capitalize()
+        return _syllables(random).capitalize()
 
     weight_of_kind = {
         lambda: _number(random): NUMBER_WEIGHT,

@@ -40,7 +40,7 @@ class Words(NamedTuple):
 
     def unrepeated(self) -> "Words":
         """Return the words that occur only once in their sentence. A repeated word cannot be linked with certainty."""
-        _, firsts, counts = np.unique(key_in_pair(self.pairs, self.keys), return_index=True, return_counts=True)
+        _, firsts, counts = np.unique(_key_in_pair(self.pairs, self.keys), return_index=True, return_counts=True)
         return self.select(np.sort(firsts[counts == 1]))
 
 
@@ -66,9 +66,8 @@ class WordFinder:
         starts = breaks[is_word]
         lengths = np.diff(breaks, append=len(ids))[is_word]
 
-        odd_factors = (2 * ranges(np.zeros_like(starts), lengths) + 1).astype(
-            np.uint64
-        )  # so that the order of the pieces matters
+        places = ranges(np.zeros_like(starts), lengths)
+        odd_factors = (2 * places + 1).astype(np.uint64)  # so that the order of the pieces matters
         keys = np.add.reduceat(self._hashes[ids[ranges(starts, lengths)]] * odd_factors, np.cumsum(lengths) - lengths)
 
         sentence_ends = np.cumsum(pairs.lengths[:, side])
@@ -99,8 +98,8 @@ class Lexicon:
         targets = targets.unrepeated()
         is_known, entries = _look_up(sources.keys, self._words)
         sources = sources.select(is_known)
-        wanted = key_in_pair(sources.pairs, self._translations[entries])
-        is_found, indices = _look_up(wanted, key_in_pair(targets.pairs, targets.keys))
+        wanted = _key_in_pair(sources.pairs, self._translations[entries])
+        is_found, indices = _look_up(wanted, _key_in_pair(targets.pairs, targets.keys))
         sources = sources.select(is_found)
         targets = targets.select(indices)
         return Spans(
@@ -111,7 +110,7 @@ class Lexicon:
         )
 
 
-def key_in_pair(pairs: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _key_in_pair(pairs: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Return a hash of each word together with the number of its pair."""
     return keys + pairs.astype(np.uint64)
 

@@ -41,14 +41,11 @@ class Part(NamedTuple):
     weights: np.ndarray | float = 1.0
     """How often an epoch contains each pair, or one number for all pairs. A fraction is a probability."""
 
-    @property
-    def epoch_tokens(self) -> float:
-        """Return the number of target tokens in an epoch."""
-        return float(np.sum(self.pairs.lengths[:, TARGET] * self.weights))
-
 
 def count_epoch_tokens(parts: Iterable[Part]) -> int:
-    return max(round(sum(part.epoch_tokens for part in parts)), 1)
+    """Return the number of target tokens in an epoch."""
+    total = sum(float(np.sum(pairs.lengths[:, TARGET] * weights)) for pairs, weights in parts)
+    return max(round(total), 1)
 
 
 class Loader:
@@ -121,22 +118,24 @@ def _shuffled(part: Part, random: np.random.Generator) -> np.ndarray:
 
 def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_length: int) -> list[list[Augmentation]]:
     """Return each part's augmentations, in the order in which they apply."""
-    edits_words = can_edit_words(tokenizer) and (plan.copying or plan.stand_ins)
-    find_words = WordFinder(tokenizer) if edits_words else None
     shared: list[Augmentation] = []
     if plan.joining:
         shared.append(Joiner(tokenizer, plan.joining, max_length))
     if plan.subword_sampling:
         shared.append(SubwordSampler(tokenizer, plan.subword_sampling, max_length))
+    edits_words = can_edit_words(tokenizer) and (plan.copying or plan.stand_ins)
+    if not edits_words:
+        return [shared] * len(parts)
 
+    find_words = WordFinder(tokenizer)
     augmentations = []
     for part in parts:
         own: list[Augmentation] = []
-        lexicon = Lexicon(part.pairs, find_words) if find_words else None
-        if lexicon and plan.copying:
+        lexicon = Lexicon(part.pairs, find_words)
+        if plan.copying:
             words = words_to_copy(lexicon, tokenizer, len(part.pairs), plan.seed)
             own.append(CopyInserter(lexicon, words, tokenizer, plan.copying, max_length))
-        if lexicon and plan.stand_ins:
+        if plan.stand_ins:
             own.append(PlaceholderInserter(lexicon, tokenizer, plan.stand_ins, max_length))
         augmentations.append(own + shared)
     return augmentations

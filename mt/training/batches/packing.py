@@ -150,7 +150,6 @@ def best_fit(lengths: np.ndarray, batches: int, rows_in_batch: int, sides: tuple
     wastes 2.
 
     All batches take their turn at once, in one NumPy operation, which keeps Python's loop short.
-
     `lengths` is [pairs, 2], and `sides` is the number of source slots and target slots in an empty row.
     """
     shortest_useful = int(np.quantile(lengths, SHORT_QUANTILE))
@@ -160,7 +159,7 @@ def best_fit(lengths: np.ndarray, batches: int, rows_in_batch: int, sides: tuple
 
     source_room = np.full(batches * rows_in_batch, sides[0], np.int16)
     target_room = np.full(batches * rows_in_batch, sides[1], np.int16)
-    pairs_held = np.zeros(batches * rows_in_batch, np.int32)
+    pairs_in_row = np.zeros(batches * rows_in_batch, np.int32)
     first_rows = np.arange(batches) * rows_in_batch
 
     is_placed = np.empty((turns, batches), bool)
@@ -174,11 +173,11 @@ def best_fit(lengths: np.ndarray, batches: int, rows_in_batch: int, sides: tuple
         waste = _waste(source_left, target_left, shortest_useful)
         rows = first_rows + waste.argmin(axis=1)
         fits = waste.ravel()[rows] != NO_ROOM
-        pairs_held[rows] += fits
+        pairs_in_row[rows] += fits
 
         is_placed[turn] = fits
         chosen_rows[turn] = rows
-        numbers[turn] = pairs_held[rows]
+        numbers[turn] = pairs_in_row[rows]
         room_before[turn, :, 0] = source_room[rows]
         room_before[turn, :, 1] = target_room[rows]
         source_room[rows] -= source * fits

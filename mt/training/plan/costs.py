@@ -31,7 +31,6 @@ HALF_BUSY_PARAMETERS = 15e6  # a model of this size leaves half of a GPU idle
 
 
 def planned_seconds(budget: Budget, device: torch.device) -> float:
-    """Return the time that the plan may fill."""
     return 60 * budget.minutes if budget.minutes else USUAL_SECONDS[device.type]
 
 

@@ -75,17 +75,13 @@ FEWEST_SYNTHETIC_PAIRS = 100
 
 
 class CorpusStats(NamedTuple):
-    """The sizes of the data that the recipe depends on."""
-
-    pairs: int
-    """The mean number of training pairs for one language pair."""
+    pairs: int  # the mean number of training pairs for one language pair
     target_tokens: int
     valid_pairs: int
     valid_tokens: int
     directions: int = 1
     back_translated_lines: int = 0
-    is_new_language: bool = False
-    """Whether the data has a language that the parent model lacks."""
+    is_new_language: bool = False  # whether the data has a language that the parent model lacks
 
 
 def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, device: torch.device) -> Settings:
@@ -115,24 +111,20 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
         batch_tokens = batch_for_tokens(tokens, corpus.target_tokens, config.d_model, device)
     steps = max(tokens / batch_tokens, 1)
     valid_pairs = training.valid_pairs or choose_valid_pairs(tokens, corpus)
-    both_directions = regularisation.choose_both_directions(epochs, epochs_trained, fine_tuning=fine_tuning)
-    if settings.data.two_way or settings.data.mono:  # these runs learn the reverse direction anyway
-        both_directions = 0
-    if training.teacher:  # a teacher's translations are not good source text
-        both_directions = 0
+    knows_the_languages = fine_tuning and not corpus.is_new_language
     copying = regularisation.choose_copying(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning)
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
-        "embedding_rate": choose_embedding_rate(knows_the_languages=fine_tuning and not corpus.is_new_language),
-        "weight_decay": regularisation.choose_weight_decay(fine_tuning=fine_tuning),
+        "embedding_rate": FINE_TUNED_EMBEDDING_RATE if knows_the_languages else EMBEDDING_RATE,
+        "weight_decay": 0.0 if fine_tuning else regularisation.WEIGHT_DECAY,  # decay erases what a parent knows
         "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, copying, fine_tuning=fine_tuning),
         "rdrop": rdrop,
         "sampled_pieces": 0 if rdrop else sampled_pieces,
         "copying": copying,
         "joining": regularisation.choose_joining(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning),
         "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),
-        "both_directions": both_directions,
+        "both_directions": regularisation.choose_both_directions(settings, epochs, epochs_trained),
         "valid_pairs": valid_pairs,
         "validate_every": choose_validate_every(valid_pairs, corpus, speed, batch_tokens, steps),
         "tuning_pairs": choose_tuning_pairs(tokens, corpus),
@@ -148,19 +140,14 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
     return settings.filled({f"training.{key}": value for key, value in choices.items()})
 
 
-def choose_epochs(corpus_tokens: int, *, fine_tuning: bool) -> float:
+def choose_epochs(corpus_tokens: int) -> float:
     """Return the number of epochs that a corpus of this size can benefit from."""
-    if fine_tuning:
-        return FINE_TUNING_EPOCHS
     epochs = REFERENCE_EPOCHS * (REFERENCE_CORPUS_TOKENS / corpus_tokens) ** EPOCHS_DECLINE
     return min(max(epochs, FEWEST_EPOCHS), MOST_EPOCHS)
 
 
 def batch_for_tokens(total_tokens: float, corpus_tokens: int, d_model: int, device: torch.device) -> int:
-    """Return the batch size for a run that trains on `total_tokens`.
-
-    An update has about as many tokens as the run has updates, because a longer run can afford less noisy gradients.
-    """
+    """Give an update about as many tokens as the run has updates. A longer run can afford less noisy gradients."""
     if device.type == "cuda":
         smallest = SMALLEST_GPU_BATCH * distributed.world_size()
     else:
@@ -174,13 +161,8 @@ def batch_for_steps(steps: int, corpus_tokens: int) -> int:
 
 
 def choose_learning_rate(training: TrainingSettings, d_model: int, steps: float) -> float:
-    """Return the peak learning rate.
-
-    It is lower for a wider model, in which each output adds up more changes, and for a longer run, which has time for
-    smaller steps.
-    """
-    narrowness = REFERENCE_WIDTH / max(d_model, REFERENCE_WIDTH)
-    shortness = min(1, (REFERENCE_STEPS / steps) ** 0.25)
+    narrowness = REFERENCE_WIDTH / max(d_model, REFERENCE_WIDTH)  # each output of a wider model adds up more changes
+    shortness = min(1, (REFERENCE_STEPS / steps) ** 0.25)  # a longer run has time for smaller steps
     rate = REFERENCE_RATE * narrowness * shortness
     if training.optimizer == "adamw":
         rate *= ADAMW_RATE_SHARE
@@ -202,10 +184,6 @@ def choose_sampled_pieces(training: TrainingSettings, vocab_size: int, device: t
     return round(SAMPLED_SHARE * vocab_size)
 
 
-def choose_embedding_rate(*, knows_the_languages: bool) -> float:
-    return FINE_TUNED_EMBEDDING_RATE if knows_the_languages else EMBEDDING_RATE
-
-
 def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
     affordable = int(VALID_TOKEN_SHARE * tokens * corpus.valid_pairs / corpus.valid_tokens)
     fewest = max(FEWEST_VALID_PAIRS, FEWEST_IN_A_DIRECTION * corpus.directions)
@@ -213,10 +191,7 @@ def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
 
 
 def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, batch_tokens: int, steps: float) -> int:
-    """Return the steps between validations, so that validation takes only a small share of the time.
-
-    Validating on a token costs about as much as training on it.
-    """
+    """Keep validation to a small share of the time. A token is assumed to cost as much as in training."""
     tokens = valid_pairs * corpus.valid_tokens / corpus.valid_pairs
     seconds = tokens / speed + valid_pairs / SCORED_PAIRS_PER_SECOND + VALIDATION_START_SECONDS
     steps_between = seconds / VALIDATION_TIME_SHARE * speed / batch_tokens
@@ -249,7 +224,8 @@ def _tokens_to_train(training: TrainingSettings, corpus_tokens: int, affordable:
         return training.steps * (training.batch_tokens or batch_for_steps(training.steps, corpus_tokens))
     if training.epochs:
         return training.epochs * corpus_tokens
-    return min(affordable, corpus_tokens * choose_epochs(corpus_tokens, fine_tuning=bool(training.init_from)))
+    epochs = FINE_TUNING_EPOCHS if training.init_from else choose_epochs(corpus_tokens)
+    return min(affordable, corpus_tokens * epochs)
 
 
 def _limit_batch(tokens: float, corpus_tokens: int, largest: int) -> int:

@@ -1,6 +1,6 @@
 """The settings that keep a model from memorising its corpus. The more epochs a run has, the stronger they are."""
 
-from mt.settings.schema import TrainingSettings
+from mt.settings.schema import Settings, TrainingSettings
 from mt.training.batches.copying import FEW_PAIRS
 
 # Corpus sizes, in target tokens. The variety of a large corpus is itself a form of regularisation.
@@ -47,11 +47,6 @@ def choose_dropout(epochs: float, corpus_tokens: int, copying: float, *, fine_tu
     return HEAVY_DROPOUT
 
 
-def choose_weight_decay(*, fine_tuning: bool) -> float:
-    """Return the weight decay. Fine-tuning has none, because decay would erase what the parent model knows."""
-    return 0.0 if fine_tuning else WEIGHT_DECAY
-
-
 def choose_rdrop(training: TrainingSettings, epochs: float, corpus_tokens: int) -> float:
     """Return the weight of R-Drop, or 0 to turn it off.
 
@@ -66,19 +61,17 @@ def choose_rdrop(training: TrainingSettings, epochs: float, corpus_tokens: int) 
 
 
 def choose_subword_sampling(epochs: float, *, fine_tuning: bool) -> float:
-    """Return the probability of splitting a piece.
-
-    It delays overfitting, so only a run with many epochs gains from it. A parent model knows its words only in their
-    usual pieces.
-    """
-    if epochs < OVERFITTING_EPOCHS or fine_tuning:
-        return 0.0
-    return SUBWORD_SAMPLING
+    """Split pieces only in a run that may overfit. A parent model knows its words only in their usual pieces."""
+    return 0.0 if epochs < OVERFITTING_EPOCHS or fine_tuning else SUBWORD_SAMPLING
 
 
-def choose_both_directions(epochs: float, epochs_trained: float, *, fine_tuning: bool) -> int:
+def choose_both_directions(settings: Settings, epochs: float, epochs_trained: float) -> int:
     """Return the number of epochs that also train the reverse direction, which helps when there are few pairs."""
-    if epochs < BOTH_DIRECTIONS_EPOCHS or fine_tuning:
+    if epochs < BOTH_DIRECTIONS_EPOCHS or settings.training.init_from:
+        return 0
+    if settings.data.two_way or settings.data.mono:  # these runs learn the reverse direction anyway
+        return 0
+    if settings.training.teacher:  # a teacher's translations are not good source text
         return 0
     return int(epochs_trained / 3)
 

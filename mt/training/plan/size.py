@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
-from mt.settings.loading import load_settings
+from mt.settings.loading import load_preset
 from mt.settings.schema import Budget, ModelSettings, Settings, first_problem
 from mt.storage.weights import count_parameters
 from mt.tokenizers.base import Tokenizer
@@ -61,11 +61,11 @@ def plan_size(settings: Settings, tokenizer: Tokenizer, corpus_tokens: int, devi
 def choose_preset(tokenizer: Tokenizer, corpus_tokens: int, budget: Budget, device: torch.device) -> ModelSettings:
     """Return the largest preset for which there is both enough text and enough time."""
     for name, needs in PRESET_NEEDS.items():
-        preset = _preset(name)
+        preset = load_preset(name).model
         speed = tokens_per_second(count_parameters(transformer_config(preset, tokenizer)), device)
         if corpus_tokens >= needs.in_corpus and speed * planned_seconds(budget, device) >= needs.trained_on:
             return preset
-    return _preset("tiny")
+    return load_preset("tiny").model
 
 
 def choose_heads(d_model: int) -> int:
@@ -86,7 +86,3 @@ def transformer_config(sizes: ModelSettings, tokenizer: Tokenizer) -> Transforme
         return TransformerConfig(vocab_size=len(tokenizer), pad_id=tokenizer.pad_id, **sizes.model_dump())
     except ValidationError as error:
         raise MtError(f"{first_problem(error)}.") from None
-
-
-def _preset(name: str) -> ModelSettings:
-    return load_settings(name, overrides=[], given={}).model

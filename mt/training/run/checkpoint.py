@@ -56,25 +56,17 @@ class TrainingState(BaseModel):
     step: int = 0
     position: Annotated[DataPosition, Field(alias="place")] = DataPosition()
     target_tokens: int = 0
-    seconds: float = 0.0
-    """The time spent in training steps."""
-    elapsed: float = 0.0
-    """The total time, in seconds."""
+    seconds: float = 0.0  # spent in training steps
+    elapsed: float = 0.0  # seconds in total
     budget: Budget = Budget()
-    progress: float = 0.0
-    """The share of the budget that is spent, from 0 to 1."""
-    restarted_at: Annotated[float, Field(alias="restarted")] = 0.0
-    """The progress at which the budget last grew."""
+    progress: float = 0.0  # the share of the budget that is spent, from 0 to 1
+    restarted_at: Annotated[float, Field(alias="restarted")] = 0.0  # the progress at which the budget last grew
     best: ValidationResult | None = None
     validations_since_best: Annotated[int, Field(alias="stale")] = 0
-    validated_at: float = 0.0
-    """The progress at the last validation."""
-    rounds: int = 0
-    """The number of back-translation rounds that have begun."""
-    round_step: int = 0
-    """The step whose weights back-translate the latest round."""
-    taught_lines: int | None = None
-    """The number of lines that the teacher translated, or None until the teacher has finished."""
+    validated_at: float = 0.0  # the progress at the last validation
+    rounds: int = 0  # the back-translation rounds that have begun
+    round_step: int = 0  # the step whose weights back-translate the latest round
+    taught_lines: int | None = None  # the lines that the teacher translated, or None until it has finished
 
     @field_validator("best", mode="before")
     @classmethod

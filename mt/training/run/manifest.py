@@ -1,9 +1,9 @@
 """`run.json`: a run's settings and data. A later command is compared with it, to tell whether it is the same run."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mt.errors import MtError
 from mt.files.writing import write_atomic
@@ -31,8 +31,7 @@ class DataRecord(BaseModel):
     """A record of the files that a run's pairs were read from."""
 
     reader_version: int
-    files_digest: str | None
-    """The digest of the files, or None if one of them was a pipe."""
+    files_digest: str | None  # None if one of the files was a pipe
 
     def differs_only_in_reader(self, other: Self) -> bool:
         has_same_files = self.files_digest is not None and self.files_digest == other.files_digest
@@ -40,11 +39,9 @@ class DataRecord(BaseModel):
 
 
 class RunManifest(BaseModel):
-    format_version: int = FORMAT_VERSION
-    data_digest: str
-    """The digest of the cleaned pairs."""
-    data: DataRecord | None = None
-    """The record of the data files. Runs of the first releases have none."""
+    format_version: Annotated[int, Field(le=FORMAT_VERSION)] = FORMAT_VERSION
+    data_digest: str  # of the cleaned pairs
+    data: DataRecord | None = None  # Runs of the first releases have none.
     model_digests: dict[str, str] = {}
     """The digests of the parent's and the teacher's weights, by name. Runs of earlier releases have none."""
     asked: Settings
@@ -61,13 +58,12 @@ class RunManifest(BaseModel):
         path = folder / MANIFEST
         if not path.is_file():
             return None
-        unreadable = MtError(f"{path} is damaged, or was not written by this version of mt. Give -o a new folder.")
         try:
             manifest = cls.model_validate_json(path.read_bytes())
         except ValueError:
-            raise unreadable from None
-        if manifest.format_version > FORMAT_VERSION:
-            raise unreadable
+            raise MtError(
+                f"{path} is damaged, or was not written by this version of mt. Give -o a new folder."
+            ) from None
         if manifest.format_version == 1:
             settings = _from_format_1(manifest.settings)
             return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})

@@ -87,7 +87,6 @@ class Run:
         save_checkpoint(self.folder, update.state(), self.state)
 
     def save_decoding(self, decoding: DecodingSettings) -> None:
-        """Make these decoding settings the model's defaults."""
         self.description = self.description.model_copy(update={"decoding": decoding})
         save_described_tokenizer(self.folder / CONFIG, self.description, self.tokenizer)
 

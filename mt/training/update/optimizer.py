@@ -35,10 +35,7 @@ class Optimizer:
         self.variance = torch.zeros_like(parameters.weights[self.adam_start :])
 
     def step(self, learning_rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
-        """Update the weights from their gradients.
-
-        `updates` is the number of updates, including this one. `is_applied` is 1, or 0 to change nothing.
-        """
+        """Update the weights. `updates` counts this update too, and `is_applied` is 1, or 0 to change nothing."""
         rate = learning_rate * is_applied
         groups = self.parameters.groups
         matrices = slice(0, groups[-1].place.start)  # the vectors come last, and have no weight decay

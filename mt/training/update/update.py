@@ -107,10 +107,7 @@ class MovingAverage:
 
 
 class LossScale:
-    """The factor that scales the loss up in fp16, where small gradients would vanish.
-
-    It halves after an overflow, and otherwise grows slowly.
-    """
+    """The factor that scales the loss up in fp16, where small gradients would vanish."""
 
     def __init__(self, precision: str, device: torch.device) -> None:
         self.is_needed = precision == "fp16"
