@@ -30,4 +30,5 @@ def is_out_of_memory(error: BaseException) -> bool:
     """Tell whether memory ran out, on any device. On a CPU, torch says so only in the text of a RuntimeError."""
     message = f"{type(error).__name__}: {error}"
     phrases = ("OutOfMemoryError", "out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
-    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(map(message.count, phrases)))
+    says_so = any(phrase in message for phrase in phrases)
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and says_so)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 MOST_LINES = 4096  # enough to sort into batches of similar length
 MOST_CHARACTERS = 1 << 19
@@ -10,13 +11,14 @@ FILL_SECONDS = 0.02  # how long a batch from a pipe waits for more lines
 
 def full_batches(lines: Iterable[str]) -> Iterator[list[str]]:
     """Yield full batches. This is for a file, where there is no need to wait for the next line."""
-    waiting = _Waiting()
+    batch = _Batch()
     for line in lines:
-        waiting.add(line)
-        if waiting.is_full():
-            yield waiting.take()
-    if waiting.lines:
-        yield waiting.take()
+        batch.add(line)
+        if batch.is_full():
+            yield batch.lines
+            batch = _Batch()
+    if batch.lines:
+        yield batch.lines
 
 
 def arriving_batches(lines: Iterable[str]) -> Iterator[list[str]]:
@@ -28,25 +30,17 @@ def arriving_batches(lines: Iterable[str]) -> Iterator[list[str]]:
         raise reader.failure
 
 
-class _Waiting:
-    """Lines that were read and are not yet translated."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self._characters = 0
+@dataclass
+class _Batch:
+    lines: list[str] = field(default_factory=list)
+    characters: int = 0
 
     def add(self, line: str) -> None:
         self.lines.append(line)
-        self._characters += len(line)
+        self.characters += len(line)
 
     def is_full(self) -> bool:
-        return len(self.lines) >= MOST_LINES or self._characters >= MOST_CHARACTERS
-
-    def take(self) -> list[str]:
-        lines = self.lines
-        self.lines = []
-        self._characters = 0
-        return lines
+        return len(self.lines) >= MOST_LINES or self.characters >= MOST_CHARACTERS
 
 
 class _PipeReader:
@@ -54,7 +48,7 @@ class _PipeReader:
 
     def __init__(self) -> None:
         self.failure: Exception | None = None
-        self._waiting = _Waiting()
+        self._waiting = _Batch()
         self._has_ended = False
         self._changed = threading.Condition()
 
@@ -76,6 +70,7 @@ class _PipeReader:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting.lines or self._has_ended)
             self._changed.wait_for(lambda: self._waiting.is_full() or self._has_ended, FILL_SECONDS)
-            batch = self._waiting.take()
+            batch = self._waiting.lines
+            self._waiting = _Batch()
             self._changed.notify()
         return batch

@@ -156,7 +156,7 @@ class DecodingFlags:
 def with_decoding_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of `DecodingFlags`. It receives their values as a dict, in its parameter `options`.
 
-    Typer reads a command's options from its signature, so the flags take the place of `options` in that signature.
+    Typer reads a command's options from its signature, so the flags replace `options` in that signature.
     """
     flags = inspect.signature(DecodingFlags).parameters
     parameters: list[inspect.Parameter] = []

@@ -22,7 +22,7 @@ from mt.files.paths import DASH, is_pipe, is_stdout
 from mt.files.text import read_lines, stream_lines
 from mt.formats.documents import TEXT
 from mt.formats.notices import describe_counts
-from mt.translation.flags import Flag
+from mt.translation.flags import Flag, is_untranslated
 from mt.translation.results import Result
 
 Batches = Iterable[list[str]]
@@ -74,13 +74,12 @@ class Layout:
         if self.json:
             for result in results:
                 print(self.json_line(result, file))
-        counts = Summary()
-        counts.add(results)
-        if not counts.texts:
+        if not results:
             console.say("Nothing in the file needed translating.")
             return
-        left = f" Left untranslated, wholly or in part: {counts.untranslated:,}." if counts.untranslated else ""
-        console.say(f"Texts translated: {counts.texts - counts.untranslated:,}.{left}")
+        untranslated = sum(is_untranslated(result.flags) for result in results)
+        left = f" Left untranslated, wholly or in part: {untranslated:,}." if untranslated else ""
+        console.say(f"Texts translated: {len(results) - untranslated:,}.{left}")
 
 
 def run(job: Job, texts: list[str], source: Path, layout: Layout) -> None:

@@ -34,7 +34,6 @@ class Summary:
     """The number of texts for which the memory has a similar entry, but none that could be reused."""
     matched_terms: Counter[str] = field(default_factory=Counter)
     flagged: int = 0
-    """The number of texts that have at least one flag."""
     flags: Counter[Flag] = field(default_factory=Counter)
     flagged_results: list[Result] = field(default_factory=list)
 

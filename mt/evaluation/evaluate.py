@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from statistics import fmean
@@ -88,7 +89,8 @@ def evaluate(
 
     # Read and check all the input first, so that an error comes before the first sentence is translated.
     asked = Direction(source_lang or "", target_lang or "")
-    translators = _load_models(request, asked, device)
+    load = partial(Translator.load, device=device, engine=engine, source_lang=asked.source, target_lang=asked.target)
+    translators = [load(name) for name in request.models]
     reading = DataSettings(encoding=encoding, columns=columns)
     tasks = []
     for direction, test_set in _read_test_sets(request, translators, asked, reading):
@@ -97,8 +99,9 @@ def evaluate(
         scorer = Scorer(language, tokenize=tokenize, lowercase=lowercase, chrf_word_order=chrf_word_order)
         if ter:
             check_lengths_for_ter(from_files, test_set, scorer)
-        terms = None if glossary is None else load_glossary(glossary, reading.for_direction(test_set.direction))
-        approved = Memory(request.memories, reading.for_direction(test_set.direction)) if request.memories else None
+        settings = reading.for_direction(test_set.direction)
+        terms = None if glossary is None else load_glossary(glossary, settings)
+        approved = Memory(request.memories, settings) if request.memories else None
         request.check_outputs(test_set)
         if scorer.notice:
             say(scorer.notice)
@@ -112,6 +115,14 @@ def evaluate(
         write_output(request.report, render_report(scored_sets).encode(errors="replace"))
         say(f"Wrote {request.report}")
     return _combined([scored.result for scored in scored_sets])
+
+
+def _names(files: Files) -> list[str]:
+    if files is None:
+        return []
+    if isinstance(files, str | PathLike):
+        return [fspath(files)]
+    return [fspath(file) for file in files]
 
 
 def _read_test_sets(
@@ -137,6 +148,20 @@ def _read_test_sets(
     return read
 
 
+def _shared_directions(request: EvaluationRequest, translators: Sequence[Translator]) -> list[Direction]:
+    own = [[Direction(*languages) for languages in translator.directions] for translator in translators]
+    shared = own[0]
+    for directions in own[1:]:
+        # Some MarianMT folders do not name their languages.
+        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
+        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
+        shared = list(dict.fromkeys(filled))
+    if not shared:
+        each = (f"{name} is {' and '.join(map(str, its))}" for name, its in zip(request.models, own, strict=True))
+        raise MtError(f"The models have different languages: {', '.join(each)}. Compare models of one direction.")
+    return shared
+
+
 def _score(request: EvaluationRequest, translators: Sequence[Translator], task: _Task, *, ter: bool) -> ScoredSet:
     test_set = task.test_set
     translated = _translate(request, translators, task)
@@ -152,58 +177,6 @@ def _score(request: EvaluationRequest, translators: Sequence[Translator], task: 
     metrics = task.scorer.metrics(ter=ter)
     scored = score_systems(systems, test_set, metrics)
     return ScoredSet(_result(request, test_set, scored, signatures_of(metrics)), test_set, scored, task.scorer)
-
-
-def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
-    """Nest the results by test set and then by direction, wherever there are several."""
-    tests = list(dict.fromkeys(result["test"] for result in results))
-    if len(tests) > 1:
-        return {"tests": {test: _combined([each for each in results if each["test"] == test]) for test in tests}}
-    if len(results) > 1:
-        return {"directions": {result["direction"]: result for result in results}, "means": _means(results)}
-    return results[0]
-
-
-def _means(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Return the mean of each metric over the directions, for each system."""
-    means = []
-    for entries in zip(*(result["systems"] for result in results), strict=True):
-        scores = {key: fmean(entry[key] for entry in entries) for key in results[0]["signatures"]}
-        means.append({"name": entries[0]["name"], **scores})
-    return means
-
-
-def _names(files: Files) -> list[str]:
-    if files is None:
-        return []
-    if isinstance(files, str | PathLike):
-        return [fspath(files)]
-    return [fspath(file) for file in files]
-
-
-def _load_models(request: EvaluationRequest, asked: Direction, device: str) -> list[Translator]:
-    translators = []
-    for name in request.models:
-        translator = Translator.load(
-            name, device=device, engine=request.engine, source_lang=asked.source, target_lang=asked.target
-        )
-        translators.append(translator)
-    return translators
-
-
-def _shared_directions(request: EvaluationRequest, translators: Sequence[Translator]) -> list[Direction]:
-    """Return the directions that all the models translate."""
-    own = [[Direction(*languages) for languages in translator.directions] for translator in translators]
-    shared = own[0]
-    for directions in own[1:]:
-        # Some MarianMT folders do not name their languages.
-        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
-        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
-        shared = list(dict.fromkeys(filled))
-    if not shared:
-        each = (f"{name} is {' and '.join(map(str, its))}" for name, its in zip(request.models, own, strict=True))
-        raise MtError(f"The models have different languages: {', '.join(each)}. Compare models of one direction.")
-    return shared
 
 
 def _translate(request: EvaluationRequest, translators: Sequence[Translator], task: _Task) -> list[System]:
@@ -238,3 +211,22 @@ def _result(
         "engine": request.engine if request.models else None,
         "bootstrap": {"resamples": RESAMPLES, "seed": SEED},
     }
+
+
+def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
+    """Nest the results by test set and then by direction, wherever there are several."""
+    tests = list(dict.fromkeys(result["test"] for result in results))
+    if len(tests) > 1:
+        return {"tests": {test: _combined([each for each in results if each["test"] == test]) for test in tests}}
+    if len(results) > 1:
+        return {"directions": {result["direction"]: result for result in results}, "means": _means(results)}
+    return results[0]
+
+
+def _means(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the mean of each metric over the directions, for each system."""
+    means = []
+    for entries in zip(*(result["systems"] for result in results), strict=True):
+        scores = {key: fmean(entry[key] for entry in entries) for key in results[0]["signatures"]}
+        means.append({"name": entries[0]["name"], **scores})
+    return means

@@ -3,7 +3,7 @@
 A report shows each system's best and worst sentences, and its largest gains and losses against the first system.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -21,28 +21,22 @@ LONGEST_SHOWN = 2000  # characters of one sentence; comparing two takes quadrati
 # Elsewhere, one visible character.
 UNIT = regex.compile(rf"(?:(?={LETTER})\X)+|\X", regex.V1)
 
-Match = tuple[int, int]  # the indices of one unit in two sentences
+Matches = dict[int, int]  # from a unit's index in one sentence to its index in the other
 
 
 class Part(NamedTuple):
-    """A part of a sentence, and whether it differs from the other sentence."""
-
     text: str
-    differs: bool
+    differs: bool  # from the other sentence
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """One system's translation of a sentence, compared with a reference."""
-
+class Comparison(NamedTuple):
     translation: list[Part]
     reference: list[Part]
     is_exact: bool
     chrf: float
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     number: int  # counted from 1
     source: str | None
     own: Comparison
@@ -50,7 +44,7 @@ class Example:
 
 
 class ExamplePicker:
-    """A chooser of examples. It ranks sentences by chrF, because BLEU means little for a single sentence."""
+    """Chooses the examples. It ranks sentences by chrF, because BLEU means little for a single sentence."""
 
     def __init__(self, test_set: TestSet, chrf: CHRF) -> None:
         self._test_set = test_set
@@ -62,43 +56,24 @@ class ExamplePicker:
 
     def lists(self, system: ScoredSystem, baseline: ScoredSystem) -> dict[str, list[Example]]:
         """Return a system's lists of examples, by their headings."""
-        best, worst = self._best_and_worst(system)
-        lists = {
-            "Best": self._examples(best, system),
-            "Worst": self._examples(worst, system),
-        }
+        chrf = {sentence: system.sentence_chrf(sentence) for sentence in self._candidates}
+        # Among equal scores, a longer sentence is more informative.
+        ranked = sorted(chrf, key=lambda sentence: (chrf[sentence], len(system.translations[sentence])), reverse=True)
+        half = (len(ranked) + 1) // 2  # so that a small set has no sentence in both lists
+        lists = {"Best": self._examples(ranked[:half], system), "Worst": self._examples(ranked[half:][::-1], system)}
         if system is not baseline:
-            gains, losses = self._gains_and_losses(system, baseline)
+            change = {sentence: score - baseline.sentence_chrf(sentence) for sentence, score in chrf.items()}
+            ranked = sorted(change, key=lambda sentence: change[sentence])
+            gains = [sentence for sentence in reversed(ranked) if change[sentence] > 0]
+            losses = [sentence for sentence in ranked if change[sentence] < 0]
             lists["Largest gains over the first system"] = self._examples(gains, system, baseline)
             lists["Largest losses against the first system"] = self._examples(losses, system, baseline)
         return lists
 
-    def _best_and_worst(self, system: ScoredSystem) -> tuple[list[int], list[int]]:
-        def quality(sentence: int) -> tuple[float, int]:
-            # Among equal scores, a longer sentence is more informative.
-            return system.sentence_chrf(sentence), len(system.translations[sentence])
-
-        ranked = sorted(self._candidates, key=quality, reverse=True)
-        half = (len(ranked) + 1) // 2  # so that a small set has no sentence in both lists
-        best = ranked[:half][:SHOWN]
-        worst = ranked[half:][::-1][:SHOWN]
-        return best, worst
-
-    def _gains_and_losses(self, system: ScoredSystem, baseline: ScoredSystem) -> tuple[list[int], list[int]]:
-        change = {}
-        for sentence in self._candidates:
-            change[sentence] = system.sentence_chrf(sentence) - baseline.sentence_chrf(sentence)
-        ranked = sorted(change, key=lambda sentence: change[sentence])
-        gains = [sentence for sentence in reversed(ranked) if change[sentence] > 0]
-        losses = [sentence for sentence in ranked if change[sentence] < 0]
-        return gains[:SHOWN], losses[:SHOWN]
-
-    def _examples(
-        self, sentences: list[int], system: ScoredSystem, baseline: ScoredSystem | None = None
-    ) -> list[Example]:
+    def _examples(self, ranked: list[int], system: ScoredSystem, baseline: ScoredSystem | None = None) -> list[Example]:
         sources = self._test_set.sources
         examples = []
-        for sentence in sentences:
+        for sentence in ranked[:SHOWN]:
             reference = self._closest_reference(sentence, system.translations[sentence])
             example = Example(
                 number=sentence + 1,
@@ -114,16 +89,6 @@ class ExamplePicker:
         return max(references, key=lambda reference: self._chrf.sentence_score(translation, [reference]).score)
 
 
-def find_differences(translation: str, reference: str) -> tuple[list[Part], list[Part]]:
-    """Split both sentences into the parts that they share and the parts that differ, word by word."""
-    ours = UNIT.findall(translation)
-    theirs = UNIT.findall(reference)
-    matches = _align(ours, theirs)
-    our_shared = {index for index, _ in matches}
-    their_shared = {index for _, index in matches}
-    return _parts(ours, our_shared), _parts(theirs, their_shared)
-
-
 def _compare(system: ScoredSystem, sentence: int, reference: str) -> Comparison:
     translation = system.translations[sentence]
     our_parts, their_parts = find_differences(_shortened(translation), _shortened(reference))
@@ -136,30 +101,36 @@ def _shortened(text: str) -> str:
     return f"{text[:LONGEST_SHOWN]} […]"
 
 
-def _align(ours: list[str], theirs: list[str]) -> list[Match]:
+def find_differences(translation: str, reference: str) -> tuple[list[Part], list[Part]]:
+    """Split both sentences into the parts that they share and the parts that differ, word by word."""
+    ours = UNIT.findall(translation)
+    theirs = UNIT.findall(reference)
+    matches = _align(ours, theirs)
+    return _parts(ours, shared=set(matches)), _parts(theirs, shared=set(matches.values()))
+
+
+def _align(ours: list[str], theirs: list[str]) -> Matches:
     """Match the words first, and then the spaces between them. Otherwise a word could be lost to match more spaces."""
     our_words = [index for index, unit in enumerate(ours) if not unit.isspace()]
     their_words = [index for index, unit in enumerate(theirs) if not unit.isspace()]
-    words = _common_subsequence(ours, our_words, theirs, their_words)
-    spaces = []
-    bounds = [(-1, -1), *words, (len(ours), len(theirs))]
+    matches = _common_subsequence(ours, our_words, theirs, their_words)
+    bounds = [(-1, -1), *matches.items(), (len(ours), len(theirs))]
     for (our_start, their_start), (our_end, their_end) in pairwise(bounds):
-        our_gap = list(range(our_start + 1, our_end))
-        their_gap = list(range(their_start + 1, their_end))
-        spaces += _common_subsequence(ours, our_gap, theirs, their_gap)
-    return words + spaces
+        our_gap = range(our_start + 1, our_end)
+        their_gap = range(their_start + 1, their_end)
+        matches |= _common_subsequence(ours, our_gap, theirs, their_gap)
+    return matches
 
 
 def _common_subsequence(
-    ours: list[str], our_indices: list[int], theirs: list[str], their_indices: list[int]
-) -> list[Match]:
-    """Return the longest common subsequence of the units at these indices."""
+    ours: list[str], our_indices: Sequence[int], theirs: list[str], their_indices: Sequence[int]
+) -> Matches:
     our_units = [ours[index] for index in our_indices]
     their_units = [theirs[index] for index in their_indices]
-    matches = []
+    matches = {}
     for block in LCSseq.editops(our_units, their_units).as_matching_blocks():
         for offset in range(block.size):
-            matches.append((our_indices[block.a + offset], their_indices[block.b + offset]))
+            matches[our_indices[block.a + offset]] = their_indices[block.b + offset]
     return matches
 
 

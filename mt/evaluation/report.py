@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -32,8 +31,7 @@ class ScoredSet(NamedTuple):
     scorer: Scorer
 
 
-@dataclass(frozen=True)
-class LengthScores:
+class LengthScores(NamedTuple):
     """The scores on a group of sentences whose references have a similar length."""
 
     shortest: int
@@ -62,7 +60,16 @@ class TextLayout:
 def render_report(scored_sets: Sequence[ScoredSet]) -> str:
     """Make one self-contained HTML page."""
     score_rows, footnotes = score_table([scored.result for scored in scored_sets])
-    return _template().render(
+    template = jinja2.Template(
+        files("mt.evaluation").joinpath("report.html").read_text(encoding="utf-8"),
+        autoescape=True,
+        finalize=_printable,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return template.render(
         test_names=[scored.test_set.name for scored in scored_sets],
         notice=scored_sets[0].scorer.notice,
         score_rows=score_rows,
@@ -73,7 +80,6 @@ def render_report(scored_sets: Sequence[ScoredSet]) -> str:
 
 
 def _section(scored: ScoredSet) -> dict[str, Any]:
-    """Gather what the page shows of one test set."""
     result, test_set, systems, scorer = scored
     length_unit, lengths = _reference_lengths(test_set, scorer)
     by_length = _scores_by_length(lengths, systems, scorer.main_metric)
@@ -103,7 +109,7 @@ def length_groups(lengths: Sequence[int]) -> list[list[int]]:
 
 
 def _reference_lengths(test_set: TestSet, scorer: Scorer) -> tuple[str, list[int]]:
-    """Return the unit of length, and each reference's length. It is tokens where BLEU's tokenizer can find words."""
+    """Return the unit of length, and each reference's length. The unit is tokens if BLEU can find the words."""
     references = test_set.references[0]
     if scorer.main_metric == "bleu":
         return "Tokens", [len(scorer.bleu.tokenizer(line).split()) for line in references]
@@ -117,18 +123,6 @@ def _scores_by_length(lengths: Sequence[int], systems: Sequence[ScoredSystem], m
         scores = [system.measurements[metric].score_of(group) for system in systems]
         rows.append(LengthScores(min(group_lengths), max(group_lengths), len(group), scores))
     return rows
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        autoescape=True,
-        finalize=_printable,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return environment.from_string(files("mt.evaluation").joinpath("report.html").read_text(encoding="utf-8"))
 
 
 def _printable(value: object) -> object:

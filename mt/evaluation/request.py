@@ -47,8 +47,9 @@ class EvaluationRequest:
             )
         if not self.tests and not self.ref_files:
             raise MtError("There is nothing to score against. Give --ref FILE, or --test DATA.")
-        if not self.models:
-            self._refuse_model_options()
+        model_options = [*map(command_line_name, self.options), "--glossary", "--memory", "--engine", "-o"]
+        if not self.models and (option := self._first_given(*model_options)):
+            raise MtError(f"{option} applies to a MODEL, and --hyp files are already translated. Leave it out.")
         if self.output is not None and len(self.models) > 1:
             raise MtError("-o saves the translations of one model. Evaluate each alone, then compare them with --hyp.")
         if not 0 <= self.chrf_word_order <= MOST_WORD_ORDER:
@@ -56,73 +57,59 @@ class EvaluationRequest:
         Translator.check_options(self.options)
 
     def check_several_directions(self, directions: Sequence[Direction]) -> None:
-        """Refuse the options that only work with one direction."""
-        is_given = {
-            "--hyp": self.hyp_files,
-            "--ref": self.ref_files,
-            "--glossary": self.glossary,
-            "--memory": self.memories,
-            "-o": self.output,
-            "--report": self.report,
-        }
-        for option, given in is_given.items():
-            if given:
-                raise MtError(
-                    f"{option} is for one direction, and the test data has {', '.join(map(str, directions))}. "
-                    "Choose one with -s and -t."
-                )
+        if option := self._first_given("--hyp", "--ref", "--glossary", "--memory", "-o", "--report"):
+            raise MtError(
+                f"{option} is for one direction, and the test data has {', '.join(map(str, directions))}. "
+                "Choose one with -s and -t."
+            )
 
     def check_several_sets(self, test_sets: Sequence[TestSet]) -> None:
         """Refuse a file that has a line for each sentence, unless all the test sets have the same sentences."""
         first = test_sets[0]
         other = next((each for each in test_sets if each.sources != first.sources), None)
-        for option, given in {"--hyp": self.hyp_files, "--ref": self.ref_files, "-o": self.output}.items():
-            if given and other is not None:
-                raise MtError(
-                    f"{option} has a line for each sentence of one test set, and {first.name} and {other.name} have "
-                    "different sentences. Run mt evaluate once for each --test."
-                )
+        option = self._first_given("--hyp", "--ref", "-o")
+        if option and other is not None:
+            raise MtError(
+                f"{option} has a line for each sentence of one test set, and {first.name} and {other.name} have "
+                "different sentences. Run mt evaluate once for each --test."
+            )
 
     def check_outputs(self, test_set: TestSet) -> None:
         """Check that each output can be written, and replaces neither an input nor the other output."""
+        settings = DataSettings().for_direction(test_set.direction)
         inputs = [*test_set.files, *map(Path, self.hyp_files)]
         if isinstance(self.glossary, str | Path):
-            inputs += local_files(str(self.glossary), DataSettings().for_direction(test_set.direction))
+            inputs += local_files(str(self.glossary), settings)
         for memory in self.memories:
-            inputs += local_files(memory, DataSettings().for_direction(test_set.direction))
+            inputs += local_files(memory, settings)
         for model in self.models:
             inputs += model_files(model)
         check_outputs([self.output, self.report], inputs)
 
-    def _refuse_model_options(self) -> None:
-        is_given = {
-            **{command_line_name(name): _is_given(value) for name, value in self.options.items()},
-            "--glossary": self.glossary is not None,
-            "--memory": bool(self.memories),
+    def _first_given(self, *options: str) -> str | None:
+        """Return the first of these command-line options that the user gave."""
+        given = {
+            "--hyp": self.hyp_files,
+            "--ref": self.ref_files,
+            "--glossary": self.glossary,
+            "--memory": self.memories,
             "--engine": self.engine != "torch",
-            "-o": self.output is not None,
+            "-o": self.output,
+            "--report": self.report,
         }
-        for option, given in is_given.items():
-            if given:
-                raise MtError(f"{option} applies to a MODEL, and --hyp files are already translated. Leave it out.")
-
-
-def _is_given(value: object) -> bool:
-    return value is not None and value is not False  # 0 counts as given, although it equals False
+        for name, value in self.options.items():
+            given[command_line_name(name)] = value is not None and value is not False  # 0 counts as given.
+        return next((option for option in options if given[option]), None)
 
 
 def check_lengths_for_ter(systems: Sequence[System], test_set: TestSet, scorer: Scorer) -> None:
-    for system in systems:
-        _check_lines_for_ter(system.name, system.translations, scorer)
-    for references in test_set.references:
-        _check_lines_for_ter("the references", references, scorer)
-
-
-def _check_lines_for_ter(name: str, lines: Sequence[str], scorer: Scorer) -> None:
-    for number, line in enumerate(lines, 1):
-        words = len(scorer.ter.tokenizer(line).split())
-        if words > MOST_TER_WORDS:
-            raise MtError(
-                f"Sentence {number} of {name} has {words} words, and TER takes at most {MOST_TER_WORDS}. "
-                "Split it into sentences, or leave out --ter."
-            )
+    texts = [(system.name, system.translations) for system in systems]
+    texts += [("the references", lines) for lines in test_set.references]
+    for name, lines in texts:
+        for number, line in enumerate(lines, 1):
+            words = len(scorer.ter.tokenizer(line).split())
+            if words > MOST_TER_WORDS:
+                raise MtError(
+                    f"Sentence {number} of {name} has {words} words, and TER takes at most {MOST_TER_WORDS}. "
+                    "Split it into sentences, or leave out --ter."
+                )

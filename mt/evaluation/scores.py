@@ -53,7 +53,7 @@ class Scorer:
         # Without its Asian support, TER would treat a Chinese or Japanese sentence as one word.
         is_asian = script_of(target_lang) in CJK_SCRIPTS
         self.ter = TER(normalized=is_asian, asian_support=is_asian)
-        self.main_metric: Literal["bleu", "chrf"] = "bleu"  # the main metric
+        self.main_metric: Literal["bleu", "chrf"] = "bleu"
         self.notice: str | None = None
         # A user who asks for `none` says that the text is already split into words.
         if not uses_spaces(target_lang) and self.tokenize in (STANDARD_TOKENIZER, "intl"):
@@ -65,11 +65,9 @@ class Scorer:
 
     def metrics(self, *, ter: bool = False) -> dict[str, Metric]:
         """Return the metrics by key, with the main one first."""
-        metrics: dict[str, Metric]
-        if self.main_metric == "bleu":
-            metrics = {"bleu": self.bleu, "chrf": self.chrf}
-        else:
-            metrics = {"chrf": self.chrf, "bleu": self.bleu}
+        metrics: dict[str, Metric] = {"bleu": self.bleu, "chrf": self.chrf}
+        if self.main_metric == "chrf":
+            metrics = dict(reversed(metrics.items()))
         if ter:
             metrics["ter"] = self.ter
         return metrics

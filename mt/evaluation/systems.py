@@ -35,17 +35,12 @@ class ScoredSystem(System):
 
     def as_json(self, baseline: "ScoredSystem") -> dict[str, Any]:
         """Return this system's entry in the result's `systems`."""
-        scores = {}
-        margins = {}
-        p_values = {}
-        for key, measurement in self.measurements.items():
-            scores[key] = measurement.score
-            margins[key] = measurement.margin
-            p_values[key] = measurement.p_value(baseline.measurements[key])
+        measurements = self.measurements.items()
+        p_values = {key: measurement.p_value(baseline.measurements[key]) for key, measurement in measurements}
         return {
             "name": self.name,
-            **scores,
-            "margins": margins,
+            **{key: measurement.score for key, measurement in measurements},
+            "margins": {key: measurement.margin for key, measurement in measurements},
             "p_values": None if self is baseline else p_values,
             "length_ratio": self.length_ratio(),
             "beam": self.beam,

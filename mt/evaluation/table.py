@@ -23,17 +23,29 @@ def as_text(result: dict[str, Any]) -> str:
     return f"{scores}\n\n{notes}"
 
 
+def _aligned(rows: list[list[str]], gap: str) -> str:
+    # The cells are text already. Read as a number, a file called 1e3 would be printed as 1000.
+    return tabulate(rows, tablefmt=simple_separated_format(gap), disable_numparse=True)
+
+
 def score_table(test_results: Sequence[dict[str, Any]]) -> tuple[list[list[str]], list[tuple[str, str]]]:
     """Return the rows and footnotes for the results of some test sets. The first result sets the order of metrics."""
     results = [result for test_result in test_results for result in _direction_results(test_result)]
     metrics = list(results[0]["signatures"])
     varying = [key for key in COLUMN_OF_KEY if len({result[key] for result in results}) > 1]
-    rows = [[*(COLUMN_OF_KEY[key] for key in varying), *_score_rows(results[0], metrics)[0]]]
+    is_compared = len(results[0]["systems"]) > 1
+    heading = [*(COLUMN_OF_KEY[key] for key in varying), "System"]
+    for key, signature in results[0]["signatures"].items():
+        heading.append(label_of(key, signature))
+        if is_compared:
+            heading.append("p")
+    rows = [[*heading, "Length"]]
     for test_result in test_results:
-        for result in _direction_results(test_result):
-            rows += [[*(result[key] for key in varying), *row] for row in _score_rows(result, metrics)[1:]]
-        labels = {"test": _direction_results(test_result)[0]["test"], "direction": "Mean"}
-        rows += [[*(labels[key] for key in varying), *row] for row in _mean_rows(test_result.get("means", []), metrics)]
+        directions = _direction_results(test_result)
+        means = {"test": directions[0]["test"], "direction": "Mean", "systems": test_result.get("means", [])}
+        for result in [*directions, means]:
+            labels = [result[key] for key in varying]
+            rows += [labels + _cells(system, metrics, is_compared) for system in result["systems"]]
     return rows, _merged_footnotes(results, varying)
 
 
@@ -41,9 +53,25 @@ def _direction_results(test_result: dict[str, Any]) -> list[dict[str, Any]]:
     return list(test_result["directions"].values()) if "directions" in test_result else [test_result]
 
 
-def _mean_rows(means: list[dict[str, Any]], metrics: list[str]) -> list[list[str]]:
-    no_p_value = [""] if len(means) > 1 else []
-    return [[mean["name"], *(cell for key in metrics for cell in [f"{mean[key]:.2f}", *no_p_value])] for mean in means]
+def _cells(system: dict[str, Any], metrics: list[str], is_compared: bool) -> list[str]:
+    """Return a system's row. A mean over directions has only its name and its scores."""
+    cells = [system["name"]]
+    for key in metrics:
+        margin = f" ± {system['margins'][key]:.2f}" if "margins" in system else ""
+        cells.append(f"{system[key]:.2f}{margin}")
+        if is_compared:
+            cells.append(_p_value(system, key))
+    if "length_ratio" in system:
+        cells.append(f"{system['length_ratio']:.3f}")
+    return cells
+
+
+def _p_value(system: dict[str, Any], key: str) -> str:
+    if not system.get("p_values"):
+        return ""
+    value = system["p_values"][key]
+    star = "*" if value < SIGNIFICANT_BELOW else ""
+    return f"{value:.3f}{star}"
 
 
 def _merged_footnotes(results: list[dict[str, Any]], varying: list[str]) -> list[tuple[str, str]]:
@@ -64,28 +92,6 @@ def _merged_footnotes(results: list[dict[str, Any]], varying: list[str]) -> list
     return notes
 
 
-def _score_rows(result: dict[str, Any], metrics: list[str]) -> list[list[str]]:
-    """Return a heading row, and then a row for each system."""
-    compared = len(result["systems"]) > 1
-    heading = ["System"]
-    for key in metrics:
-        heading.append(label_of(key, result["signatures"][key]))
-        if compared:
-            heading.append("p")
-    heading.append("Length")
-
-    rows = [heading]
-    for system in result["systems"]:
-        row = [system["name"]]
-        for key in metrics:
-            row.append(f"{system[key]:.2f} ± {system['margins'][key]:.2f}")
-            if compared:
-                row.append(_p_value(system, key))
-        row.append(f"{system['length_ratio']:.3f}")
-        rows.append(row)
-    return rows
-
-
 def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
     """Return the label and the text of each note on how the scores were computed."""
     count = result["sentences"]
@@ -102,19 +108,6 @@ def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
         notes.append(("p", f"paired bootstrap against the first system; * marks p < {SIGNIFICANT_BELOW}"))
     notes.append(("Length", "length of the translations, divided by length of the references"))
     return notes
-
-
-def _aligned(rows: list[list[str]], gap: str) -> str:
-    # The cells are text already. Read as a number, a file called 1e3 would be printed as 1000.
-    return tabulate(rows, tablefmt=simple_separated_format(gap), disable_numparse=True)
-
-
-def _p_value(system: dict[str, Any], key: str) -> str:
-    if system["p_values"] is None:
-        return ""
-    value = system["p_values"][key]
-    star = "*" if value < SIGNIFICANT_BELOW else ""
-    return f"{value:.3f}{star}"
 
 
 def _describe_decoding(systems: list[dict[str, Any]]) -> str:

@@ -51,7 +51,6 @@ class TestSet:
         return [index + 1 for index in empty if any(lines[index].strip() for lines in texts)]
 
     def read_translations(self, path: Path, encoding: str | None) -> list[str]:
-        """Read one system's translations of this set."""
         first, *others = _read_versions(path, encoding, self.direction, TRANSLATION_ROLES)
         if others:
             raise MtError(f"{path} has the translations of {len(others) + 1} systems. Give --hyp a file with only one.")
@@ -102,7 +101,6 @@ def read_test_set(test: str, direction: Direction, reading: DataSettings) -> Tes
 
 
 def read_references(paths: Sequence[Path], direction: Direction, encoding: str | None) -> TestSet:
-    """Make a test set of references alone."""
     first, *others = paths
     test_set = _read_first_references(str(first), first, direction, encoding)
     _refuse_if_blank(test_set.references[0], test_set.name)
@@ -132,10 +130,7 @@ def _refuse_if_blank(references: Sequence[str], name: str) -> None:
 
 
 def _read_versions(path: Path, encoding: str | None, direction: Direction, roles: Sequence[str]) -> list[Version]:
-    """Read the translations in a file.
-
-    A plain file has one. A WMT file may have several, and any that lacks a sentence of the first is left out.
-    """
+    """Read a file's translations. Of several in a WMT file, any that lacks a sentence of the first is left out."""
     with ExitStack() as stack:
         file = open_input(path, stack)
         refuse_other_kinds(file.name, file.head(), [direction.source, direction.target])

@@ -83,9 +83,7 @@ def warn_if_too_few(test_set: TestSet, systems: int) -> None:
 def _language_by_script(text: str) -> str | None:
     """Return a language that uses the script of most of the letters, if that is one of SPECIAL_SCRIPTS."""
     letters = "".join(regex.findall(r"\p{Letter}+", text))
-    counts = {}
-    for script in SPECIAL_SCRIPTS:
-        counts[script] = len(regex.findall(f"[{script_pattern([script])}]", letters))
+    counts = {script: len(regex.findall(f"[{script_pattern([script])}]", letters)) for script in SPECIAL_SCRIPTS}
     if counts["Jpan"] < JAPANESE_MARGIN * counts["Hani"]:
         del counts["Jpan"]
     commonest = max(counts, key=lambda script: counts[script])

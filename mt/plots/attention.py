@@ -41,8 +41,7 @@ SEARCHED = {
 MOST_TOKENS = 100  # a larger map cannot be read
 BOS = "<s>"
 EOS = "</s>"
-LAYER_AXIS = 0
-HEAD_AXIS = 1
+AXES = {"layer": 0, "head": 1}  # of the weights
 
 # For the labels of tokens.
 INSIDE_WORD = f"(?<={LETTER})(?={LETTER})"
@@ -90,14 +89,13 @@ class TokenizedSentence:
 
     def _label(self, start: int, end: int) -> str:
         text = self._text[start:end].strip(" ")
-        label = HIDDEN.sub(_code_point, text) or SPACE
+        label = HIDDEN.sub(lambda hidden: f"U+{ord(hidden[0]):04X}", text) or SPACE
         if regex.match(INSIDE_WORD, self._text, regex.V1, pos=start):
             return JOINED + label
         return label
 
 
 class SentenceAttention(NamedTuple):
-    translation: str
     source: TokenizedSentence
     target: TokenizedSentence
     weights: dict[str, np.ndarray]  # by kind, [layers, heads, queries, keys]
@@ -125,7 +123,6 @@ def plot_attention(
     loaded = load_model(model)
     _, direction = take_tag(Segment(text), loaded.direction(target_lang=target_lang), loaded)
     attention = _attend(loaded, direction, text, choose_device(device))
-    say(f"Translation: {attention.translation}")
     kinds = list(TITLES) if kind == "all" else [kind]
     if word is None:
         draw_maps([_select(attention, shown, layer, head) for shown in kinds], output)
@@ -142,7 +139,7 @@ def plot_attention(
 
 
 def _attend(model: Model, direction: Direction, text: str, device: torch.device) -> SentenceAttention:
-    """Translate `text` with no text handling, and return the attention weights of that translation."""
+    """Translate `text` with no text handling, print the translation, and return its attention weights."""
     model.require(Ability.PLOT)
     tokenizer = model.tokenizer
     source = _encode(model, direction, text)
@@ -150,8 +147,8 @@ def _attend(model: Model, direction: Direction, text: str, device: torch.device)
     (hypotheses,) = TorchEngine.fastest(model, device).search([source], options, direction=direction)
     target = hypotheses[0].ids
     maps = attention_maps(model.network, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
+    say(f"Translation: {tokenizer.decode(target)}")
     return SentenceAttention(
-        translation=tokenizer.decode(target),
         source=TokenizedSentence(tokenizer, source),
         target=TokenizedSentence(tokenizer, target),
         weights={kind: weights.float().cpu().numpy() for kind, weights in maps.items()},
@@ -176,16 +173,16 @@ def _select(attention: SentenceAttention, kind: str, layer: str, head: str) -> A
 
     The decoder reads a token and writes the next. Its rows are labelled with the token that is being written.
     """
-    weights, layers = _choose(attention.weights[kind], LAYER_AXIS, layer, kind)
-    weights, heads = _choose(weights, HEAD_AXIS, head, kind)
+    weights, layers = _choose(attention.weights[kind], "layer", layer, kind)
+    weights, heads = _choose(weights, "head", head, kind)
     queries = [*attention.queries(kind).labels(), EOS]
     keys = [BOS, *attention.target.labels()] if kind == "decoder" else [*attention.source.labels(), EOS]
     return AttentionMaps(TITLES[kind], weights, layers, heads, queries, keys)
 
 
-def _choose(weights: np.ndarray, axis: int, choice: str, kind: str) -> tuple[np.ndarray, list[str]]:
+def _choose(weights: np.ndarray, noun: str, choice: str, kind: str) -> tuple[np.ndarray, list[str]]:
     """Apply --layer or --head. Return the weights that are left, and their names along that axis."""
-    noun = "layer" if axis == LAYER_AXIS else "head"
+    axis = AXES[noun]
     count = weights.shape[axis]
     numbers = [str(number) for number in range(1, count + 1)]
     if choice in numbers:
@@ -196,7 +193,3 @@ def _choose(weights: np.ndarray, axis: int, choice: str, kind: str) -> tuple[np.
         return weights, [f"{noun} {number}" for number in numbers]
     stack = "encoder" if kind == "encoder" else "decoder"
     raise MtError(f"--{noun} takes all, mean, or a number from 1 to {count} for this {stack}, not '{choice}'.")
-
-
-def _code_point(character: regex.Match[str]) -> str:
-    return f"U+{ord(character[0]):04X}"

@@ -152,7 +152,7 @@ def _draw_heat_map(axes: Axes, image: np.ndarray, colour_bar_offset: float = 0) 
     rows, columns = image.shape
     column_edges = np.arange(columns + 1) - 0.5
     row_edges = np.arange(rows + 1) - 0.5
-    # `imshow` would hold several floats for every pixel, which is gigabytes for a large grid.
+    # `imshow` would keep several floats for every pixel, which is gigabytes for a large grid.
     mesh = axes.pcolormesh(column_edges, row_edges, image, cmap="Blues", vmin=0, rasterized=True)
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)

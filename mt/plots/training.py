@@ -49,18 +49,19 @@ MOST_POINTS = 300  # in a curve; beyond that, neighbours are averaged
 RUNS_IN_A_LEGEND_ROW = 4
 
 
-def plot_training(runs: Sequence[Path], output: Path, *, by: str = "step") -> None:
+def plot_training(runs: Sequence[Path], output: Path, *, by: str) -> None:
     if by not in X_AXES:
         raise MtError(f"--by takes step, epoch or minute, not '{by}'.")
     check_picture(output, [*runs, *(file for run in runs for file in model_files(str(run)))])
-    logs = [read_log(run) for run in runs]
+    logs = [_read_log(run) for run in runs]
     with picture(output, size=(12, 3.8)) as figure:
         losses, scores, speed = figure.subplots(1, 3, sharex=True)
         _draw_panel(losses, "Loss", LOSSES, logs, X_AXES[by])
         _draw_panel(scores, "Validation score", SCORES, logs, X_AXES[by])
         _draw_panel(speed, "Target tokens per second", SPEED, logs, X_AXES[by])
-        _start_at_zero(scores)
-        _start_at_zero(speed)
+        for axes in (scores, speed):
+            _, top = axes.get_ylim()
+            axes.set_ylim(0, 1.05 * top if axes.lines else 100)
         speed.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         # The panels share their x axis, so these settings apply to all three.
         speed.set_xlim(left=0)
@@ -68,27 +69,17 @@ def plot_training(runs: Sequence[Path], output: Path, *, by: str = "step") -> No
         _name_runs(figure, runs)
 
 
-def read_log(run: Path) -> list[LogEntry]:
+def _read_log(run: Path) -> list[LogEntry]:
     """Read the entries of a run's metrics.jsonl, and add a `speed` to those of training steps."""
     path = run / "metrics.jsonl" if run.is_dir() else run
     if not path.is_file():
         raise MtError(f"{path} was not found. Give a folder that `mt train` wrote.")
-    entries = []
-    damaged = []
-    last_line = 0
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip():
-            continue
-        last_line = number
-        entry = _parse_entry(line)
-        if entry is None:
-            damaged.append(number)
-        else:
-            entries.append(entry)
+    parsed = {number: _parse_entry(line) for number, line in enumerate(read_lines(path), 1) if line.strip()}
+    entries = [entry for entry in parsed.values() if entry]
     if not entries:
         raise MtError(f"{path} has no training steps in it. If the run has only just started, try again shortly.")
-    if last_line in damaged:  # a run that is killed may leave its last line incomplete
-        damaged.remove(last_line)
+    parsed.popitem()  # A run that is killed may leave its last line incomplete, which needs no warning.
+    damaged = [number for number, entry in parsed.items() if entry is None]
     if damaged:
         warn(f"{path}, line {damaged[0]}: not a valid log entry. Lines skipped for this reason: {len(damaged)}.")
     _add_speeds(entries)
@@ -134,24 +125,16 @@ def _draw_panel(axes: Axes, title: str, curves: Sequence[Curve], logs: Sequence[
 
 
 def _draw_curve(axes: Axes, log: list[LogEntry], curve: Curve, x_axis: XAxis, colour: str) -> None:
-    logged = []
-    for entry in log:
-        if x_axis.field in entry and curve.field in entry:
-            logged.append((entry[x_axis.field] / x_axis.unit, entry[curve.field]))
+    logged = [entry for entry in log if x_axis.field in entry and curve.field in entry]
     if not logged:
         return
-    points = np.array(logged)  # [entries, 2]
+    points = np.array([(entry[x_axis.field] / x_axis.unit, entry[curve.field]) for entry in logged])  # [entries, 2]
     if len(points) > MOST_POINTS:
         points = np.array([part.mean(axis=0) for part in np.array_split(points, MOST_POINTS)])
     style = dict(curve.style)
     if len(points) == 1:  # a line of one point is invisible
         style.setdefault("marker", "o")
     axes.plot(points[:, 0], points[:, 1], color=colour, **style)
-
-
-def _start_at_zero(axes: Axes) -> None:
-    _, top = axes.get_ylim()
-    axes.set_ylim(0, 1.05 * top if axes.lines else 100)
 
 
 def _name_runs(figure: Figure, runs: Sequence[Path]) -> None:

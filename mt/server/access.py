@@ -46,13 +46,13 @@ class Access:
             raise MtError(f"--public serves without a key, but {key_file or KEY_VARIABLE} gives one. Leave one out.")
         is_local = _is_loopback(address.lower())
         sites = frozenset(map(_checked_origin, origins))
-        is_open = not is_local or hosts or ANY in sites
-        if is_open and not keys and not public:
-            option = "--allow-host" if hosts else "--allow-origin '*'" if is_local else f"--host {address}"
-            raise MtError(
-                f"{option} lets others use the server. Give it a key, in {KEY_VARIABLE} or with --api-key-file, "
-                "or give --public to let anyone in."
-            )
+        opening = {"--allow-host": hosts, f"--host {address}": not is_local, "--allow-origin '*'": ANY in sites}
+        for option, is_given in opening.items():
+            if is_given and not keys and not public:
+                raise MtError(
+                    f"{option} lets others use the server. Give it a key, in {KEY_VARIABLE} or with --api-key-file, "
+                    "or give --public to let anyone in."
+                )
         names = {_checked_host(host) for host in hosts}
         if not is_local:
             names |= {address.lower(), socket.gethostname().lower()}

@@ -70,7 +70,6 @@ def _static_route(path: str, content: bytes, media_type: str) -> routing.Route:
 
 
 def _openapi() -> Json:
-    """Build the OpenAPI description from the routes and their schemas."""
     components: Json = {}
     paths = {route.path: {route.method.lower(): _operation(route, components)} for route in ROUTES}
     return {

@@ -16,8 +16,6 @@ from mt.translation.translator import Translator
 
 
 class GlossaryAndMemory(NamedTuple):
-    """The files of --glossary and --memory, and how to read them."""
-
     glossary: str | None = None
     memories: Sequence[str] = ()
     encoding: str | None = None

@@ -52,8 +52,6 @@ def translate_upload(catalogue: Catalogue, service: Service | None, query: FileQ
 
 
 class _Upload:
-    """An uploaded file that has been unpacked, and whose format is known."""
-
     def __init__(self, query: FileQuery, languages: list[str]) -> None:
         """Read the file. Its suffix may be one of the served `languages`, which means that it is plain text."""
         given = PureWindowsPath(UNPRINTABLE.sub("", query.file.filename or "")).name  # Some clients send a whole path.

@@ -95,10 +95,7 @@ class BatchQueue:
             self._gather(expected, GATHERING_SHARE * (time.monotonic() - began))
 
     def _gather(self, expected: int, seconds: float) -> None:
-        """Wait briefly for more requests.
-
-        Clients that were just answered usually ask again, and the first of them alone would be an inefficient batch.
-        """
+        """Wait briefly for the clients that were just answered, as the first alone would be an inefficient batch."""
         with self._changed:
             self._changed.wait_for(lambda: len(self._waiting) >= expected, seconds)
 

@@ -27,8 +27,6 @@ WARM_UP_TEXT = "Hello."
 
 @dataclass
 class Site:
-    """The state of a running server."""
-
     catalogue: Catalogue
     access: Access
     corrections: Corrections | None
@@ -60,7 +58,6 @@ class Site:
 def open_site(
     translators: dict[str, Translator], files: GlossaryAndMemory, access: Access, corrections: Corrections | None
 ) -> Site:
-    """Build a site that is ready for its first request."""
     if corrections and not corrections.count:  # The file may also be given as a memory, and an empty memory is refused.
         files = files._replace(memories=[name for name in files.memories if not corrections.is_named(name)])
     catalogue = Catalogue(translators, files)

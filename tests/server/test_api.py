@@ -215,6 +215,13 @@ def test_an_upload_keeps_each_of_its_messages_once(name, content, starts, source
     assert [message[: len(start)] for message, start in zip(messages, starts, strict=True)] == starts
 
 
+def test_counting_a_large_upload_repeats_no_message(client, monkeypatch):
+    text = "The dog, José.\n"
+    monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", len(text))
+    (message,) = client.download("a.txt", text, encoding="cp1252").messages
+    assert "is valid UTF-8" in message
+
+
 def test_a_documents_language_is_detected_from_its_text(client):
     page = f"<html><script>// {ENGLISH * 9}</script><p>{GERMAN}</p>"
     assert "Der dog schläft" in client.document("a.html", page, source="auto", target="en").content.decode()
