@@ -20,7 +20,7 @@ MOST_ZERO_SHARE = 0.1  # Text may have a few stray zero bytes, but pictures and 
 SEVEN_BIT_ENCODINGS = ("iso2022", "utf-7", "hz")  # These spell other letters with the bytes of ASCII.
 # Bytes that are common in UTF-8, and that text in a code page almost never has. Windows-1252 shows them as Ã¤ or â€™.
 UTF8_TRACE = re.compile(
-    rb"""(?=[\xc3-\xef]) (?<![\x80-\xff]) (?:
+    rb"""(?=[\xc2-\xef]) (?<![\x80-\xff]) (?:
         (?<=[a-z]) (?<![\x80-\xff].) [\xc3-\xc5][\x80-\xbf] (?![\x80-\xff])  # an accented letter after a small letter
       | (?: [\xc3-\xc5][\x80-\xbf] )++ (?=[a-z])                             # or before one
       | \xc2[\xa1\xa3\xbf] (?=\w)                                            # an inverted ! or ?, or a pound sign
@@ -103,7 +103,7 @@ def _choose_encoding(start: bytes, name: str, given: str | None) -> str:
     else:
         sample = b"".join(line for line in start.splitlines(keepends=True) if not line.isascii())
         if sample[:1].isascii():
-            sample = b" " + sample  # Otherwise, chardet takes a text that starts with BMW for a BMP picture.
+            sample = b"\n" + sample  # Otherwise, chardet takes a text that starts with BMW for a BMP picture.
     guess = chardet.detect(sample, exclude_encodings=NEVER_GUESSED, no_match_encoding="ascii", compat_names=False)
     encoding = guess["encoding"] or "ascii"
     least_confidence = LEAST_CONFIDENCE_IN_CP1252 if encoding == "cp1252" else LEAST_CONFIDENCE
