@@ -1,1 +1,1 @@
-"""One module for each file format, shared by training and by documents."""
+"""The file formats, each in its own module or package. Training and documents both use them."""

@@ -15,8 +15,8 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     """Join names from a user's file into a short, printable list."""
     shown = []
     for name in names[:most]:
-        is_fit = name.isprintable() and len(name) <= MAX_SHOWN_NAME
-        shown.append(name if is_fit else repr(name[:SHORTENED_NAME]))
+        is_readable = name.isprintable() and len(name) <= MAX_SHOWN_NAME
+        shown.append(name if is_readable else repr(name[:SHORTENED_NAME]))
     if len(names) > most:
         shown.append("...")
     return ", ".join(shown)
@@ -120,10 +120,8 @@ WARNINGS: Wording = {
 
 @dataclass(frozen=True)
 class Notice:
-    kind: str
-    """A key of NOTICES or WARNINGS."""
-    facts: dict[str, Any]
-    """The values for the notice's wording. They must be valid in JSON."""
+    kind: str  # a key of NOTICES or WARNINGS
+    facts: dict[str, Any]  # the values for its wording, which must be valid in JSON
 
     @property
     def is_warning(self) -> bool:
@@ -132,10 +130,7 @@ class Notice:
     @property
     def text(self) -> str:
         wording = (NOTICES | WARNINGS)[self.kind]
-        if isinstance(wording, str):
-            return wording.format(**self.facts)
-        return wording(**self.facts)
+        return wording.format(**self.facts) if isinstance(wording, str) else wording(**self.facts)
 
     def __str__(self) -> str:
-        """Return the line that is printed."""
         return f"Warning: {self.text}" if self.is_warning else self.text

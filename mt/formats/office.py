@@ -26,27 +26,22 @@ class Package:
             )
         self._name = name
         self._content = content
-        self._parts: dict[str, bytes] = {}
         with ExitStack() as stack:
             members = open_zip(Input.of_bytes(name, content), stack)
             if sum(member.size for member in members.values()) > limits.PACKAGE:
                 raise MtError(f"{name} unpacks to more than the limit of {limits.PACKAGE:,} bytes. Split it.")
-            for part, member in members.items():
-                self._parts[part] = _content_of(member)
+            self._parts = {part: _content_of(member) for part, member in members.items()}
 
     def tree(self, part: str) -> xml.Tree:
-        """Parse one part."""
         if part not in self._parts:
             raise MtError(f"{self._name} is damaged, or of another kind: it lacks {part}. Open it and save it again.")
         name = f"{self._name}/{part}"
         content = self._parts[part]
-        return xml.read_tree(decode_document(content, name, xml.declared_encoding(content) or _utf_of(content)), name)
+        utf = "utf-16" if b"\0" in content[:4] else "utf-8"  # a part may have no other encoding
+        return xml.read_tree(decode_document(content, name, xml.declared_encoding(content) or utf), name)
 
     def related(self, part: str) -> dict[str, tuple[str, str]]:
-        """Return the parts that `part` refers to: for each relationship id, the last word of its type and the part.
-
-        An empty `part` means the package itself.
-        """
+        """Return the kind and target of each relationship of a part, by its id. An empty `part` means the package."""
         folder, file = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{file}.rels")
         if part and listing not in self._parts:
@@ -70,9 +65,8 @@ class Package:
             for info in old.infolist():
                 content = self._parts.get(info.filename, b"")
                 if info.filename in changed:
-                    content = etree.tostring(
-                        changed[info.filename], encoding="UTF-8", xml_declaration=True, standalone=True
-                    )
+                    tree = changed[info.filename]
+                    content = etree.tostring(tree, encoding="UTF-8", xml_declaration=True, standalone=True)
                 new.writestr(copy(info), content)
         return packed.getvalue()
 
@@ -85,8 +79,3 @@ def _content_of(member: Input) -> bytes:
         raise
     except Exception as error:  # each compression method raises a different exception
         raise MtError(f"{member.name} is damaged or cut off ({error}). Download or save it again.") from None
-
-
-def _utf_of(content: bytes) -> str:
-    """Choose between UTF-8 and UTF-16, the only encodings that a part may have."""
-    return "utf-16" if b"\0" in content[:4] else "utf-8"

@@ -12,10 +12,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from mt.formats.unit import PROSE, SegmentBuilder, Translation, Unit
+from mt.formats.unit import PROSE, SegmentBuilder, Translation, Unit, with_originals
 from mt.text.characters import has_letters
 from mt.text.segment import Conventions, Segment, SpanKind
 
@@ -49,8 +49,6 @@ class Mark(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """The replacement of a range of the file by `parts`."""
-
     start: int
     end: int
     parts: Sequence[Part]
@@ -97,12 +95,9 @@ class Passage:
 
     def parts(self, translation: Segment) -> list[Part]:
         """Spell the translation for the file, with each code turned back into its markup."""
-        first, *others = translation.texts_between_codes()
-        parts: list[Part] = [self.quote, self.escape(first)]
-        for span, following in zip(translation.spans, others, strict=True):
-            assert span.code is not None
-            parts += [self.marks[span.code].part, self.escape(following)]
-        return [*parts, self.quote]
+        pieces = with_originals(translation, self.marks)
+        parts = [self.escape(piece) if isinstance(piece, str) else piece.part for piece in pieces]
+        return [self.quote, *parts, self.quote]
 
 
 class TextDocument:
@@ -156,8 +151,7 @@ def line_starts(text: str) -> list[int]:
 
 def line_finder(text: str) -> Callable[[int], int]:
     """Return a function that gives the line number of a position in the text, counting from 1."""
-    starts = line_starts(text)
-    return lambda position: bisect_right(starts, position)
+    return partial(bisect_right, line_starts(text))
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:

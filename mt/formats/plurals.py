@@ -24,8 +24,7 @@ _PLACEHOLDER_STYLE = re.compile(r",.*|[{}\s]|(?<=%)1\$", re.DOTALL)
 class PluralRule(NamedTuple):
     """The rule in the Plural-Forms header of a gettext catalog."""
 
-    form_count: int
-    """The number of plural forms. It is 0 if the header does not give it."""
+    form_count: int  # 0 if the header does not give it
     expression: str
 
     @classmethod
@@ -79,10 +78,7 @@ def usual_plural_forms(language: str) -> str:
 
 @lru_cache(maxsize=CACHED_LABELS)
 def plural_categories(language: str, *, ordinal: bool = False) -> dict[str, set[int]]:
-    """Return the language's categories in their usual order, each with the small numbers that it is used for.
-
-    The result is empty if the language is not known.
-    """
+    """Return the language's categories in order, each with its small numbers. An unknown language has none."""
     rule = _cldr_rule(language, ordinal)
     if rule is None:
         return {}

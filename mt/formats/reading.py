@@ -1,4 +1,4 @@
-"""The options that a format's reader is given, the pairs that it yields, and the report that it fills in."""
+"""What the readers of all formats share: their options and report, and the check of a file's languages."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -15,26 +15,24 @@ from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.text.languages import language_tag, may_be_same_language
 
+_DEFAULT_SOURCE = "en"  # the source language of a template, if neither the file nor the model names one
+
 
 class Pair(NamedTuple):
     source: str
     target: str
     file: str
     line: int
-    id: str = ""
-    """The key or id that the file gives the pair, if it has one."""
+    id: str = ""  # the pair's key in the file, if it has one
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The user's choices that affect how a file is read."""
-
     direction: Direction
     split: str = "train"
     """The split (train, valid or test) to take from a data set, a zip or a folder that has several."""
     encoding: str | None = None
-    columns: str | None = None
-    """A table's two columns, as --columns names them."""
+    columns: str | None = None  # as given to --columns
     for_memory: bool = False
     """Whether the file is read as a translation memory, which needs the inline codes and all plural forms."""
     linked_anchors: Collection[str] = ()
@@ -47,7 +45,6 @@ class ReadOptions:
 
     @property
     def languages(self) -> tuple[str, str]:
-        """The source and the target language, for code that treats both sides alike."""
         return self.direction.source, self.direction.target
 
     @property
@@ -77,8 +74,7 @@ class ReadReport:
 
     @property
     def encodings(self) -> list[str]:
-        names = [familiar_name(encoding) for encoding in self.encoding_by_file.values()]
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys(map(familiar_name, self.encoding_by_file.values())))
 
     def notify(self, kind: str, **facts: Any) -> None:
         notice = Notice(kind, facts)
@@ -98,28 +94,22 @@ def text_of(file: Input, options: ReadOptions, report: ReadReport, declared: str
     """Yield a file's text in pieces. `declared` is the encoding that the file says it has."""
     note_encoding = partial(report.encoding_by_file.__setitem__, file.name)
     report.encoding_by_file.setdefault(file.name, UTF8)
-    return decode(
-        file.blocks(report.set_progress), file.name, options.encoding or declared, report.notify, note_encoding
-    )
+    blocks = file.blocks(report.set_progress)
+    return decode(blocks, file.name, options.encoding or declared, report.notify, note_encoding)
 
 
 def lines_of(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[str]:
     return split_lines(text_of(file, options, report), file.name)
 
 
-_DEFAULT_SOURCE = "en"  # the source language of a template, if neither the file nor the model names one
-
-
 def require_languages(stated: Direction, translated: Direction, where: str, *, is_template: bool = False) -> None:
-    """Refuse a file whose `stated` languages differ from the `translated` ones.
-
-    A template has no translations yet, so it may name its source language as the target.
-    """
+    """Refuse a file whose `stated` languages differ from the `translated` ones."""
     if _conflicts(stated.source, translated.source):
         raise MtError(
             f"{where} says that its source is '{stated.source}', but this translation is from '{translated.source}'. "
             "Choose a model or an -s for that language, or correct the file if it is wrong."
         )
+    # A template has no translations yet, so it may name its source language as the target.
     source = language_tag(translated.source) or language_tag(stated.source) or _DEFAULT_SOURCE
     target_repeats_source = is_template and may_be_same_language(source, stated.target)
     if _conflicts(stated.target, translated.target) and not target_repeats_source:

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-_NAME = re.compile(r"</?[^\s/>]*")
-_ATTRIBUTE = re.compile(r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s>]*+))?""")
+_TAG_NAME = r"\A</?[^\s/>]*+"
+_ATTRIBUTE = r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s>]*+))?"""
+_PART_OF_TAG = re.compile(f"{_TAG_NAME}|{_ATTRIBUTE}")
 
 
 class Attribute(NamedTuple):
@@ -18,31 +18,24 @@ class Attribute(NamedTuple):
     is_quoted: bool
 
 
-def attributes_of(text: str, start: int, end: int) -> dict[str, Attribute]:
-    """Return the attributes of the tag at `text[start:end]` that have a value, by their names in lower case.
+def attributes_of(tag: str, position: int) -> dict[str, Attribute]:
+    """Return the attributes that have a value, by their names in lower case. The tag is at `position` in its file.
 
     If a name is repeated, the first value counts.
     """
     attributes: dict[str, Attribute] = {}
-    for found in _find_attributes(text, start, end):
+    for found in _PART_OF_TAG.finditer(tag):
         if found["value"]:
             is_quoted = len(found["value"]) > 1 and found["value"][0] in "\"'"
-            value_start = found.start("value") + is_quoted
-            value_end = found.end("value") - is_quoted
-            value = html.unescape(text[value_start:value_end])
-            attributes.setdefault(found["name"].lower(), Attribute(value, value_start, value_end, is_quoted))
+            start, end = found.start("value") + is_quoted, found.end("value") - is_quoted
+            attribute = Attribute(html.unescape(tag[start:end]), position + start, position + end, is_quoted)
+            attributes.setdefault(found["name"].lower(), attribute)
     return attributes
 
 
-def attribute_names(text: str, start: int, end: int) -> set[str]:
-    """Return the names of all the tag's attributes in lower case, including those without a value."""
-    return {found["name"].lower() for found in _find_attributes(text, start, end)}
-
-
-def _find_attributes(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    name = _NAME.match(text, start)
-    assert name is not None
-    return _ATTRIBUTE.finditer(text, name.end(), end)
+def attribute_names(tag: str) -> set[str]:
+    """Return the names of all the attributes in lower case, including those without a value."""
+    return {found["name"].lower() for found in _PART_OF_TAG.finditer(tag) if found["name"]}
 
 
 def value_of(attributes: dict[str, Attribute], name: str) -> str:

@@ -1,6 +1,9 @@
-"""Units, which every format gives. Training reads them, and a document writes their translations back."""
+"""Units, which every format gives, and the inline codes that represent a file's markup in them.
 
-from collections.abc import Sequence
+Training reads the units, and a document writes their translations back.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
@@ -9,6 +12,9 @@ from mt.text.segment import Conventions, Segment, Span, SpanKind
 
 PROSE = Conventions(may_be_heading=True)
 MESSAGE = Conventions(is_ui_string=True)
+LABEL = r"</?c0-[^<>]*>"  # matches what `label_of` returns
+
+Original = TypeVar("Original")  # a format's own record of the markup behind a code
 
 
 class State(StrEnum):
@@ -22,16 +28,14 @@ class State(StrEnum):
 
 
 class Unit(NamedTuple):
-    """One text of a file, with its translation if the file has one."""
+    """One text of a file, with its translation. An id or a language label that the file does not give is empty."""
 
     id: str
-    """The unit's name in the file. It is empty if there is none."""
     line: int
     source: Segment
     target: Segment = Segment("")
     state: State = State.UNTRANSLATED
     source_lang: str = ""
-    """The language label that the file gives to the source. It is empty if there is none."""
     target_lang: str = ""
     conventions: Conventions = Conventions()
     is_plural: bool = False
@@ -50,8 +54,7 @@ class Match:
 
     source: str
     translation: str
-    similarity: int
-    """The similarity of the two sources, in percent."""
+    similarity: int  # in percent
 
     def __str__(self) -> str:
         source, translation = (" ".join(text.split()) for text in (self.source, self.translation))
@@ -59,8 +62,6 @@ class Match:
 
 
 class Translation(NamedTuple):
-    """The translation that a document is given for one of its units."""
-
     segment: Segment
     flags: list[str]
     """The reasons why a person should check it."""
@@ -69,11 +70,6 @@ class Translation(NamedTuple):
     """A similar unit of the memory, to show to the reviewer."""
     plural_forms: Sequence[str] = ()
     """All the forms of a plural unit, if a memory has them."""
-
-
-Original = TypeVar("Original")
-
-LABEL = r"</?c0-[^<>]*>"
 
 
 def label_of(kind: SpanKind, name: object) -> str:
@@ -90,8 +86,7 @@ class SegmentBuilder(Generic[Original]):
     """Collects text and inline codes in order, and remembers the markup behind each code."""
 
     def __init__(self) -> None:
-        self.originals: list[Original] = []
-        """The markup that each code represents, by the number of the code."""
+        self.originals: list[Original] = []  # by the number of the code
         self._spans: list[Span] = []
         self._parts: list[str] = []
         self._length = 0  # of the parts so far
@@ -116,3 +111,13 @@ class SegmentBuilder(Generic[Original]):
 
     def segment(self) -> Segment:
         return Segment("".join(self._parts), tuple(self._spans))
+
+
+def with_originals(segment: Segment, originals: Sequence[Original]) -> Iterator[str | Original]:
+    """Yield the texts of a segment, and between them the markup that each code represents."""
+    first, *others = segment.texts_between_codes()
+    yield first
+    for span, following in zip(segment.spans, others, strict=True):
+        assert span.code is not None
+        yield originals[span.code]
+        yield following

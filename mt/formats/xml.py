@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 from lxml import etree
@@ -63,7 +64,6 @@ def add_after(sibling: Element, name: str, attributes: dict[str, str] | None = N
 
 
 def without_forbidden(text: str) -> str:
-    """Remove the characters that XML does not allow."""
     return _FORBIDDEN.sub("", text)
 
 
@@ -85,14 +85,10 @@ def namespaced_attribute(element: Element, name: str) -> str:
 
 
 def declared_encoding(head: bytes) -> str | None:
-    """Return the encoding that the XML declaration at the start of a file names."""
     found = _DECLARED_ENCODING.match(head)
-    if not found:
+    if not found or found[1].lower().startswith((b"utf-16", b"unicode")):  # UTF-16 would not be readable as ASCII
         return None
-    encoding = found[1].decode()
-    if encoding.lower().startswith(("utf-16", "unicode")):  # wrong, as the declaration was readable as ASCII
-        return None
-    return encoding
+    return found[1].decode()
 
 
 def read_tree(text: str, name: str) -> Tree:
@@ -145,10 +141,7 @@ def without_controls(pieces: Iterable[str], on_found: Callable[[], object]) -> I
 
 
 def stream_elements(pieces: Iterable[str], name: str, tags: Sequence[str]) -> Iterator[Element]:
-    """Yield each complete element that has one of the `tags`, in any namespace.
-
-    An element is freed when the caller asks for the next one.
-    """
+    """Yield each whole element with one of the `tags`, in any namespace, and free it when the next is asked for."""
     any_namespace = ["{*}" + tag for tag in tags]
     parser = etree.XMLPullParser(tag=any_namespace, remove_comments=True, remove_pis=True, **_SAFE_PARSING)
     pending_tags = 0
@@ -187,9 +180,7 @@ def _utf8_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Encode the text for the parser. Blank lines above the declaration are a common mistake, so they move below it."""
     pieces = iter(pieces)
     first = _LATE_DECLARATION.sub(r"\2\1", next(pieces, ""))
-    yield first.encode(errors="replace")
-    for piece in pieces:
-        yield piece.encode(errors="replace")
+    return (piece.encode(errors="replace") for piece in chain([first], pieces))
 
 
 def _malformed(name: str, error: etree.XMLSyntaxError) -> MtError:

@@ -77,7 +77,7 @@ def read_android(content: bytes, name: str, options: ReadOptions) -> Messages:
     for element in root.elements():
         if _is_translatable(root) and _is_translatable(element):
             _add_resource(element, messages)
-        else:
+        else:  # a copy in the translated file would hide later changes to the original
             messages.edits.append(_removal(element, text))
     return messages
 
@@ -87,10 +87,7 @@ def _is_translatable(element: _Element) -> bool:
 
 
 def _removal(element: _Element, text: str) -> Edit:
-    """Return the edit that removes a resource, and its line if nothing else is on it.
-
-    A copy in the translated file would hide later changes to the original.
-    """
+    """Return the edit that removes a resource, and its line if nothing else is on it."""
     start, end = element.tag.start(), element.end_tag.end()
     indent, line_end = _INDENT.match(text, 0, start), _END_OF_LINE.match(text, end)
     return Edit(indent.start(), line_end.end(), []) if indent and line_end else Edit(start, end, [])
@@ -104,7 +101,7 @@ def _parse(text: str) -> _Element:
             element = unclosed.pop()
             element.end_tag = token
         elif token["name"]:
-            element = _Element(token["name"], token, attributes_of(text, *token.span()), token)
+            element = _Element(token["name"], token, attributes_of(token[0], token.start()), token)
             if unclosed:
                 unclosed[-1].children.append(element)
             if not token[0].endswith("/>"):
@@ -130,10 +127,8 @@ def _add_resource(element: _Element, messages: Messages) -> None:
         for category, item in items_by_category.items():
             passage = _passage(item, key_of(category), messages.text)
             if passage and category in CATEGORIES:
-                quantity = item.attributes["quantity"]
-                forms[category] = Form(
-                    item.tag.start(), item.end_tag.end(), slice(quantity.start, quantity.end), passage
-                )
+                quantity = slice(item.attributes["quantity"].start, item.attributes["quantity"].end)
+                forms[category] = Form(item.tag.start(), item.end_tag.end(), quantity, passage)
         if "other" in forms and len(forms) == len(items_by_category):
             messages.plurals.append(Plural(forms, key_of))
         else:

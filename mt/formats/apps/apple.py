@@ -13,8 +13,8 @@ from mt.formats.reading import ReadOptions
 
 _GAP = r"(?:\s|//[^\r\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+"
 _STRING = r'"(?:[^"\\]|\\.)*+"|[\w$.:/-]++'
-_ENTRY = re.compile(rf"(?P<key>{_STRING}){_GAP}(?:={_GAP}(?P<value>{_STRING}){_GAP})?;", re.DOTALL)
-_BETWEEN_ENTRIES = re.compile(rf"{_GAP}(?:;{_GAP})*+")
+_ENTRY = rf"(?P<key>{_STRING}){_GAP}(?:={_GAP}(?P<value>{_STRING}){_GAP})?;"
+_NEXT_ENTRY = re.compile(rf"{_GAP}(?:;{_GAP})*+(?:{_ENTRY}|(?P<invalid>.)|\Z)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:[Uu](?P<hex>[0-9A-Fa-f]{4})|(?P<octal>[0-7]{1,3})|(?P<other>.))", re.DOTALL)
 _CHARACTER_OF_ESCAPE = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _ESCAPE_OF_CHARACTER = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", '"': r"\""}
@@ -26,12 +26,10 @@ def read_apple_strings(content: bytes, name: str, options: ReadOptions) -> Messa
         raise MtError(f"{name} is compiled. Give the .strings file from the app's source.")
     text = decode_document(content, name, options.encoding)
     messages = Messages(text)
-    position = _after_gap(text, 0)
-    while position < len(text):
-        entry = _ENTRY.match(text, position)
-        if entry is None:
+    for entry in _NEXT_ENTRY.finditer(text):
+        if entry["invalid"]:
             raise MtError(
-                f"{name}, line {line_finder(text)(position)}: not a valid entry. Each is written as "
+                f"{name}, line {line_finder(text)(entry.start('invalid'))}: not a valid entry. Each is written as "
                 '"key" = "text"; with a backslash before any quote in the text.'
             )
         if entry["value"]:
@@ -39,14 +37,7 @@ def read_apple_strings(content: bytes, name: str, options: ReadOptions) -> Messa
             start, end = entry.start("value") + is_quoted, entry.end("value") - is_quoted
             key = _unescape(entry["key"].removeprefix('"').removesuffix('"'))
             messages.singles.append(Passage(text, start, end, (), key, _unescape, _escape, "" if is_quoted else '"'))
-        position = _after_gap(text, entry.end())
     return messages
-
-
-def _after_gap(text: str, position: int) -> int:
-    gap = _BETWEEN_ENTRIES.match(text, position)
-    assert gap is not None
-    return gap.end()
 
 
 def _unescape(written: str) -> str:

@@ -41,8 +41,7 @@ class _String(NamedTuple):
     """A string value, with its path from the root."""
 
     path: Path
-    key: slice
-    """The range of its key in the file. Like `value`, it includes the quotes."""
+    key: slice  # like `value`, a range of the file that includes the quotes
     value: slice
 
 
@@ -127,10 +126,7 @@ def _has_message_objects(root: object) -> bool:
 
 
 def _add_strings(messages: Messages, strings: list[tuple[_String, Passage]], language: str) -> None:
-    """Add each string as a single text or as a plural form.
-
-    In i18next, the forms of a plural are keys that end in a category, such as `files_one` and `files_other`.
-    """
+    """Add each string as a single text, or as a form of an i18next plural, such as `files_one` and `files_other`."""
     groups: dict[Path, dict[str, Form]] = {}
     for (path, key, value), passage in strings:
         plural = _PLURAL_KEY.fullmatch(path[-1]) if path and isinstance(path[-1], str) else None
@@ -138,9 +134,8 @@ def _add_strings(messages: Messages, strings: list[tuple[_String, Passage]], lan
             messages.singles.append(passage)
             continue
         name = slice(key.stop - 1 - len(plural["category"]), key.stop - 1)
-        groups.setdefault((*path[:-1], plural["stem"]), {})[plural["category"]] = Form(
-            key.start, value.stop, name, passage
-        )
+        forms = groups.setdefault((*path[:-1], plural["stem"]), {})
+        forms[plural["category"]] = Form(key.start, value.stop, name, passage)
     for stem, forms in groups.items():
         is_ordinal = _id(stem).endswith("_ordinal_")
         if _is_plural({category: form.passage.source.text for category, form in forms.items()}, language, is_ordinal):

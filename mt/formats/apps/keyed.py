@@ -22,18 +22,14 @@ class Form(NamedTuple):
 
     start: int
     end: int
-    name: slice
-    """The range in which the entry names its category."""
+    name: slice  # where the entry names its category
     passage: Passage
 
 
 class Plural(NamedTuple):
-    forms: dict[str, Form]
-    """The entries by category. There is always an entry for `other`."""
-    key_of: Callable[[str], str]
-    """Return the id of a category's text."""
-    separator: str = ""
-    """The punctuation between two entries."""
+    forms: dict[str, Form]  # by category, always including `other`
+    key_of: Callable[[str], str]  # gives the id of a category's text
+    separator: str = ""  # the punctuation between two entries
     is_ordinal: bool = False
     keeps_every_form: bool = False
     """Whether a form stays even if the target language has no such category, as a program may ask for its key."""
@@ -41,8 +37,6 @@ class Plural(NamedTuple):
 
 @dataclass
 class Messages:
-    """The texts of one file."""
-
     text: str
     singles: list[Passage] = field(default_factory=list)
     plurals: list[Plural] = field(default_factory=list)
@@ -78,11 +72,10 @@ def keyed_document(read: ReadMessages, content: bytes, name: str, options: ReadO
     passages = [passage for passage in messages.singles if passage.has_words]
     edits = list(messages.edits)
     for plural in messages.plurals:
-        for change in _adapt_plural(options.direction.target, plural, messages.text):
-            if isinstance(change, Edit):
-                edits.append(change)
-            else:
-                passages.append(change)
+        adapted = list(_adapt_plural(options.direction.target, plural, messages.text))
+        passages += adapted
+        unused = [form for form in plural.forms.values() if form.passage not in adapted]
+        edits += [_removal(form, plural.forms["other"], messages.text) for form in unused]
     document = TextDocument(content, messages.text, passages, edits, MESSAGE, messages.declared_encoding)
     added_ids = {each.id for each in passages if isinstance(each, _AddedForm) and each.is_in_common_use}
     document.units = [unit._replace(is_added_plural_form=unit.id in added_ids) for unit in document.units]
@@ -94,8 +87,8 @@ def join_surrogates(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _adapt_plural(language: str, plural: Plural, text: str) -> Iterator[Passage | Edit]:
-    """Yield a passage for each category of the language, and an edit that removes each entry that is not used."""
+def _adapt_plural(language: str, plural: Plural, text: str) -> Iterator[Passage]:
+    """Yield a passage for each category of the language."""
     forms = plural.forms
     # The file's own spelling shows the placeholders inside markup, as in <xliff:g>%d</xliff:g>.
     texts = {category: text[form.passage.start : form.passage.end] for category, form in forms.items()}
@@ -106,13 +99,10 @@ def _adapt_plural(language: str, plural: Plural, text: str) -> Iterator[Passage 
     for category in CATEGORIES:
         if category in kept:
             yield forms[category].passage
-            continue
-        if category in sources:
+        elif category in sources:
             following = next(each for each in kept if CATEGORIES.index(each) > CATEGORIES.index(category))
             numbers = plural_categories(language, ordinal=plural.is_ordinal)[category]
             yield _added_form(category, plural, forms[following].start, text, bool(numbers))
-        if category in forms:
-            yield _removal(forms[category], forms["other"], text)
 
 
 def _added_form(category: str, plural: Plural, position: int, text: str, is_in_common_use: bool) -> Passage:

@@ -3,16 +3,16 @@
 python-docx is not used, because it reaches neither footnotes nor text boxes, and because it rewrites every part.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from mt.errors import MtError
 from mt.formats.docx.language import LanguageSetter
 from mt.formats.docx.paragraph import Paragraph
-from mt.formats.docx.properties import CodeStyles, qualified, text_in, value_at
+from mt.formats.docx.properties import code_style_test, qualified, text_in, value_at
 from mt.formats.office import Package
 from mt.formats.reading import ReadOptions
 from mt.formats.unit import PROSE, Translation, Unit
-from mt.formats.xml import Element, Tree, local_name
+from mt.formats.xml import Element, local_name
 from mt.text.characters import has_letters
 from mt.text.languages import language_tag
 
@@ -33,33 +33,32 @@ class DocxDocument:
             raise MtError(f"{name} is not a Word document, although it was given as docx.")
         self._style_trees = {part: self._package.tree(part) for kind, part in related if kind == "styles"}
         self._styles = next((tree.getroot() for tree in self._style_trees.values()), None)
+        self._controls = [control for tree in self._trees.values() for control in tree.iter("{*}sdt")]
         self.units: list[Unit] = []
-        self._paragraphs: list[tuple[Element, Paragraph]] = []
+        self._paragraphs: list[Paragraph] = []
         self._add_paragraphs()
 
     def _add_paragraphs(self) -> None:
-        code_styles = CodeStyles(self._styles)
-        prompts = {value_at(control, "sdtPr/placeholder/docPart") for control in _controls(self._trees.values())}
+        is_code_style = code_style_test(self._styles)
+        prompts = {value_at(control, "sdtPr/placeholder/docPart") for control in self._controls}
         for part, tree in self._trees.items():
             for number, element in enumerate(tree.iter(qualified(tree.getroot(), "p")), 1):
-                if value_at(element, "pPr/pStyle") in code_styles or not _is_shown(element, prompts):
+                if is_code_style(value_at(element, "pPr/pStyle")) or not _is_shown(element, prompts):
                     continue
-                paragraph = Paragraph(element, code_styles)
+                paragraph = Paragraph(element, is_code_style)
                 if has_letters(paragraph.source.plain_text()):
                     self.units.append(Unit(part, number, paragraph.source, conventions=PROSE))
-                    self._paragraphs.append((element, paragraph))
+                    self._paragraphs.append(paragraph)
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        bound = [
-            (control, text_in(control)) for control in _controls(self._trees.values()) if _is_refilled_by_word(control)
-        ]
+        bound = [(control, text_in(control)) for control in self._controls if _is_refilled_by_word(control)]
         language = LanguageSetter(self._language, self._styles)
         changed = {}
-        for unit, (element, paragraph), translation in zip(self.units, self._paragraphs, translations, strict=True):
+        for unit, paragraph, translation in zip(self.units, self._paragraphs, translations, strict=True):
             if translation.segment.text != unit.source.text:
                 runs = paragraph.write(translation.segment)
                 if self._language:
-                    language.set_paragraph(element, runs)
+                    language.set_paragraph(paragraph.element, runs)
                 changed[unit.id] = self._trees[unit.id]
         for control, source_text in bound:
             if text_in(control) != source_text:
@@ -70,10 +69,7 @@ class DocxDocument:
 
 
 def _is_shown(paragraph: Element, prompts: set[str]) -> bool:
-    """Tell whether Word shows a paragraph.
-
-    It does not if a tracked change removed the paragraph's text box or row, or if it is in an unused building block.
-    """
+    """Tell whether a paragraph is neither in a deleted text box or row, nor in an unused building block."""
     if next(paragraph.iterancestors("{*}del", "{*}moveFrom"), None) is not None:
         return False
     if any(row.find("{*}trPr/{*}del") is not None for row in paragraph.iterancestors("{*}tr")):
@@ -81,16 +77,8 @@ def _is_shown(paragraph: Element, prompts: set[str]) -> bool:
     return all(value_at(block, "docPartPr/name") in prompts for block in paragraph.iterancestors("{*}docPart"))
 
 
-def _controls(trees: Iterable[Tree]) -> Iterator[Element]:
-    for tree in trees:
-        yield from tree.iter("{*}sdt")
-
-
 def _is_refilled_by_word(control: Element) -> bool:
-    """Tell whether Word replaces a content control's text when it opens the file.
-
-    The new text comes from custom XML, or from a property of the document such as its title.
-    """
+    """Tell whether Word refills a content control on opening, from custom XML or a property such as the title."""
     is_empty = control.find("{*}sdtPr/{*}showingPlcHdr") is not None
     return control.find(_BINDING) is not None and not is_empty
 

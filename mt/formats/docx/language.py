@@ -72,7 +72,7 @@ class LanguageSetter:
         """Give left-to-right words their own runs, as the standard does not allow them in a run marked `rtl`."""
         for index, text in enumerate(_LTR_WORDS.split(text_in(run))):
             if text:
-                piece = _with_text(run, text)
+                piece = _copy_with_text(run, text)
                 self._switch(piece, "rtl", index % 2 == 0)
                 run.addprevious(piece)
         run.getparent().remove(run)
@@ -88,8 +88,7 @@ class LanguageSetter:
             set_property(properties_of(owner), name, str(int(is_wanted)))
 
 
-def _with_text(run: Element, text: str) -> Element:
-    """Return a copy of a run with another text."""
+def _copy_with_text(run: Element, text: str) -> Element:
     piece = run.makeelement(run.tag, nsmap=run.nsmap)
     piece.append(deepcopy(properties_of(run)))
     original = run.find("{*}t")

@@ -9,7 +9,7 @@ with any other formatting gets a pair of codes:
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from enum import Enum, auto
 from itertools import accumulate, groupby
@@ -17,17 +17,9 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from mt.formats.docx.properties import CodeStyles, value_at
-from mt.formats.unit import SegmentBuilder
-from mt.formats.xml import (
-    XML_SPACE,
-    Element,
-    first_child,
-    local_name,
-    namespaced_attribute,
-    new_child,
-    without_forbidden,
-)
+from mt.formats.docx.properties import qualified, value_at
+from mt.formats.unit import SegmentBuilder, with_originals
+from mt.formats.xml import XML_SPACE, Element, first_child, local_name, new_child, without_forbidden
 from mt.text.characters import WORD, starts_with_letter
 from mt.text.segment import Segment, SpanKind
 
@@ -58,15 +50,18 @@ class _Item(NamedTuple):
 
     role: _Role
     element: Element | None = None
-    properties: Element | None = None
-    """The properties of its run."""
+    properties: Element | None = None  # of its run
     text: str = ""
+
+    @property
+    def name(self) -> str:
+        return "" if self.element is None else local_name(self.element)
 
 
 class Paragraph:
-    def __init__(self, element: Element, code_styles: CodeStyles) -> None:
-        self._element = element
-        self._code_styles = code_styles
+    def __init__(self, element: Element, is_code_style: Callable[[str], bool]) -> None:
+        self.element = element
+        self._is_code_style = is_code_style
         self._containers: list[Element] = []
         items = _with_whole_words(list(self._items(element)))
         self._builder = SegmentBuilder[list[_Item]]()
@@ -81,26 +76,26 @@ class Paragraph:
 
     def write(self, translation: Segment) -> list[Element]:
         """Replace the paragraph's content by the translation. Return the runs that contain the translation's words."""
-        for parent in [self._element, *map(_content_of, self._containers)]:
+        for parent in [self.element, *map(_content_of, self._containers)]:
             parent[:] = [child for child in parent if local_name(child).endswith("Pr")]
-        parents = [self._element]
+        parents = [self.element]
         formats = [self._usual]
-        first, *others = translation.texts_between_codes()
-        runs = _add_text(self._element, self._usual, first)
-        for span, following in zip(translation.spans, others, strict=True):
-            assert span.code is not None
-            for item in self._builder.originals[span.code]:
-                _write_item(item, parents, formats)
-            runs += _add_text(parents[-1], formats[-1], following)
+        runs = []
+        for piece in with_originals(translation, self._builder.originals):
+            if isinstance(piece, str):
+                runs += _add_text(parents[-1], formats[-1], piece)
+            else:
+                for item in piece:
+                    _write_item(item, parents, formats)
         return runs
 
     def _is_code(self, properties: Element | None) -> bool:
-        return value_at(properties, "rStyle") in self._code_styles
+        return self._is_code_style(value_at(properties, "rStyle"))
 
     def _items(self, parent: Element) -> Iterator[_Item]:
         for child in parent:
             name = local_name(child)
-            if name == "r" and etree.QName(child).namespace == etree.QName(self._element).namespace:
+            if name == "r" and child.tag == qualified(self.element, "r"):  # a formula has runs in another namespace
                 yield from _items_of_run(child)
             elif name in _CONTAINERS:
                 self._containers.append(child)
@@ -111,7 +106,6 @@ class Paragraph:
                 yield _Item(_Role.BESIDE_RUNS, child)
 
     def _add(self, items: list[_Item]) -> None:
-        """Add the items to the segment, as text and codes."""
         index = 0
         while index < len(items):
             end, kind = _extent(items, index)
@@ -152,18 +146,14 @@ def _items_of_run(run: Element) -> Iterator[_Item]:
 
 def _with_whole_words(items: list[_Item]) -> list[_Item]:
     """Accept each tracked insertion that begins or ends inside a word, as its codes would cut that word in two."""
-    shown = [item.text or (" " if _is_object(item) else "") for item in items]
+    shown = [item.text or (" " if item.name in _KIND_OF_OBJECT else "") for item in items]
     text = "".join(shown)
     accepted = set()
     for item, place in zip(items, accumulate(map(len, shown)), strict=True):
-        is_edge = item.role in (_Role.OPENS, _Role.CLOSES) and local_name(item.element) in _INSERTIONS
+        is_edge = item.role in (_Role.OPENS, _Role.CLOSES) and item.name in _INSERTIONS
         if is_edge and starts_with_letter(text[place - 1 : place]) and starts_with_letter(text[place : place + 1]):
             accepted.add(item.element)
     return [item for item in items if item.element not in accepted]
-
-
-def _is_object(item: _Item) -> bool:
-    return item.element is not None and local_name(item.element) in _KIND_OF_OBJECT
 
 
 def _format_key(properties: Element | None) -> bytes:
@@ -209,7 +199,7 @@ def _extent(items: list[_Item], start: int) -> tuple[int, SpanKind | None]:
         return _extent_of_field(items, start)
     if _field_delimiter(item) == "end":
         return start + 1, SpanKind.CLOSE
-    return start + 1, _KIND_OF_OBJECT.get(local_name(item.element), SpanKind.MARK)
+    return start + 1, _KIND_OF_OBJECT.get(item.name, SpanKind.MARK)
 
 
 def _extent_of_field(items: list[_Item], start: int) -> tuple[int, SpanKind]:
@@ -238,9 +228,9 @@ def _extent_of_field(items: list[_Item], start: int) -> tuple[int, SpanKind]:
 
 def _field_delimiter(item: _Item) -> str:
     """Return `begin`, `separate` or `end` for the items that delimit a field, and "" for any other item."""
-    if item.element is None or local_name(item.element) != "fldChar":
+    if item.element is None or item.name != "fldChar":
         return ""
-    return namespaced_attribute(item.element, "fldCharType")
+    return item.element.get(qualified(item.element, "fldCharType"), "")
 
 
 def _write_item(item: _Item, parents: list[Element], formats: list[Element | None]) -> None:

@@ -1,6 +1,8 @@
 """The properties of Word's runs and paragraphs, and the styles that mark them as program code."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 from lxml import etree
 
@@ -50,8 +52,8 @@ def text_in(element: Element) -> str:
     return "".join(text.text or "" for text in element.iter("{*}t"))
 
 
-def is_on(switch: Element | None) -> bool:
-    return switch is not None and switch.get(qualified(switch, "val")) not in _OFF
+def is_on(switch: Element) -> bool:
+    return switch.get(qualified(switch, "val")) not in _OFF
 
 
 def properties_of(owner: Element) -> Element:
@@ -80,26 +82,19 @@ def set_property(properties: Element, name: str, value: str, attribute: str = "v
     ensure_property(properties, name).set(qualified(properties, attribute), value)
 
 
-class CodeStyles:
-    """The ids of the styles for code, and of the styles that are based on one and set no font for prose.
+def code_style_test(styles: Element | None) -> Callable[[str], bool]:
+    """Return a function that tells whether a style id is for code, or is based on one and sets no font for prose.
 
     A style is recognised by its name, since Word translates the ids: `HTML Preformatted` has the id `HTMLVorformatiert`
     in German.
     """
+    defined = () if styles is None else styles.iterchildren("{*}style")
+    by_id = {style.get(qualified(style, "styleId")): style for style in defined}
 
-    def __init__(self, styles: Element | None) -> None:
-        defined = () if styles is None else styles.iterchildren("{*}style")
-        self._styles = {style.get(qualified(style, "styleId")): style for style in defined}
-        self._cache: dict[str, bool] = {}
-
-    def __contains__(self, style_id: str) -> bool:
-        if style_id not in self._cache:
-            self._cache[style_id] = self._is_for_code(style_id)
-        return self._cache[style_id]
-
-    def _is_for_code(self, style_id: str) -> bool:
+    @cache
+    def is_code_style(style_id: str) -> bool:
         for _ in range(_LONGEST_CHAIN):
-            style = self._styles.get(style_id)
+            style = by_id.get(style_id)
             name = value_at(style, "name") or style_id
             font = value_at(style, "rPr/rFonts", "ascii") or value_at(style, "rPr/rFonts", "asciiTheme")
             is_monospace = bool(_MONOSPACE_FONT.search(font))
@@ -109,6 +104,8 @@ class CodeStyles:
             if not style_id or (font and not is_monospace):
                 break
         return False
+
+    return is_code_style
 
 
 def _is_code_name(name: str) -> bool:

@@ -90,9 +90,8 @@ def _declared_encoding(head: bytes) -> str | None:
 
 def _declares_encoding(tag: Tag) -> bool:
     """Tell whether a tag declares an encoding, even one whose name a template fills in."""
-    return tag.name == "meta" and (
-        "charset" in tag.names or value_of(tag.attributes, "http-equiv").lower() == "content-type"
-    )
+    is_content_type = value_of(tag.attributes, "http-equiv").lower() == "content-type"
+    return tag.name == "meta" and ("charset" in tag.names or is_content_type)
 
 
 def _declaration_edit(text: str, start: int, tags: list[Tag]) -> Edit | None:

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _CONTAINERS = ("article", "aside", "blockquote", "details", "div", "figure", "se
 _END_OF_OPTION = re.compile(r"(?i)</?(?:option|optgroup|select|datalist)\b")
 _VALUE = re.compile(r"(?:.*:|\[(?:ng|attr\.)?)?value\]?")  # also in the spellings of Vue, Thymeleaf and Angular
 _BLOCK = "block"  # the pair name of a mark that ends a passage
+_escape = partial(html.escape, quote=False)
 
 
 class Tag(NamedTuple):
@@ -38,10 +40,8 @@ class Tag(NamedTuple):
     start: int
     end: int
     attributes: dict[str, Attribute]
-    names: set[str]
-    """The names of all its attributes, with or without a value."""
-    code: list[Mark]
-    """The template code inside the tag."""
+    names: set[str]  # of all its attributes, with or without a value
+    code: list[Mark]  # the template code inside the tag
 
     @property
     def is_prose(self) -> bool:
@@ -106,10 +106,8 @@ class HtmlMarkup:
         self._languages = [source_lang] if source_lang else []  # the language labels that mean "translate this"
         self._open = [_Element("", is_translated=True, is_code=False), *(previous._left_open() if previous else ())]
         self.marks = [] if self._open[-1].is_prose else [Mark(start, start, SpanKind.BREAK, _BLOCK)]
-        self.tags: list[Tag] = []
-        """The start tags of the elements that are translated."""
-        self.unfinished_at: int | None = None
-        """The position of a tag, a comment or a script that never ends."""
+        self.tags: list[Tag] = []  # of the elements that are translated
+        self.unfinished_at: int | None = None  # the position of a tag, a comment or a script that never ends
         self._options: list[_Option] = []
         self._starts_with_words: set[int] = set()  # the start positions of the elements with words to translate
         view = text[start:end] if view is None else view
@@ -172,9 +170,8 @@ class HtmlMarkup:
             tokenizer.feed(view)
         except AssertionError:  # the parser raises this for a section such as <![x]>
             line = line_finder(self._text)(self._start) + tokenizer.getpos()[0] - 1
-            raise MtError(
-                f"{self._name}, line {line}: the section that begins with <![ is not valid. Remove it."
-            ) from None
+            message = f"{self._name}, line {line}: the section that begins with <![ is not valid. Remove it."
+            raise MtError(message) from None
         starts = [0, *(found.end() for found in re.finditer("\n", view))]
         places = [*(place for place, _, _ in tokenizer.tokens), tokenizer.getpos()]
         positions = [min(self._start + starts[line - 1] + column, self._end) for line, column in places]
@@ -200,12 +197,9 @@ class HtmlMarkup:
             self._read_prose(start, end)
 
     def _tag(self, name: str, start: int, end: int) -> Tag:
-        in_view = (self._view, start - self._start, end - self._start)
-        attributes = {
-            key: each._replace(start=each.start + self._start, end=each.end + self._start)
-            for key, each in attributes_of(*in_view).items()
-        }
-        return Tag(name, start, end, attributes, attribute_names(*in_view), _marks_between(self._code, start, end))
+        written = self._view[start - self._start : end - self._start]
+        code = _marks_between(self._code, start, end)
+        return Tag(name, start, end, attributes_of(written, start), attribute_names(written), code)
 
     def _read_prose(self, start: int, end: int) -> None:
         code = _marks_between(self._code, start, end)
@@ -303,7 +297,3 @@ def _marks_between(marks: list[Mark], start: int, end: int) -> list[Mark]:
 def _words_of(text: str, start: int, end: int, code: list[Mark]) -> str:
     """Return the text of a range without its template code, addresses and other protected spans."""
     return without_spans(Passage(text, start, end, code, read=read_text).source.plain_text())
-
-
-def _escape(text: str) -> str:
-    return html.escape(text, quote=False)

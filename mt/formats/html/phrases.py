@@ -26,8 +26,7 @@ class _Run(NamedTuple):
     """The text between two marks."""
 
     written: str
-    items: tuple[str, ...]
-    """The names of the links and spans that contain it."""
+    items: tuple[str, ...]  # the names of the links and spans that contain it
 
 
 def read_text(written: str) -> str:

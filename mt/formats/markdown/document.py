@@ -50,8 +50,7 @@ class _Reader:
         self._name = name
         self._options = options
         self._last_block: HtmlMarkup | None = None
-        self.edits: list[Edit] = []
-        """The edits of `lang` and `dir` in the page's HTML. `passages` collects them as it runs."""
+        self.edits: list[Edit] = []  # of `lang` and `dir` in the page's HTML. `passages` collects them as it runs.
         self._starts = [*line_starts(text), len(text)]
         plain = LINE_END.sub("\n", text).replace("\0", " ") + "\n"
         self._lines = plain.split("\n")

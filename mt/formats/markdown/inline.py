@@ -26,14 +26,13 @@ _TITLE = re.compile(r"""\s(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)')\s*+\)\Z"
 
 
 class _Found(NamedTuple):
-    """One match of an inline rule."""
+    """One match of an inline rule, with its range in the file."""
 
     rule: str
     start: int
     end: int
     tokens: list[Token]
-    words_end: int
-    """The position of the bracket after the text of a link or a picture."""
+    words_end: int  # the position of the bracket after the text of a link or a picture
 
 
 @cache
@@ -55,10 +54,10 @@ def _watched(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[
         first = len(state.tokens)
         if not rule(state, silent):
             return False
-        watched_text, found = state.env.get(_WATCHED, (None, None))
+        watched_text, offset, found = state.env.get(_WATCHED, (None, 0, None))
         if not silent and state.src is watched_text:  # a picture's description is parsed as a separate text
             words_end = parseLinkLabel(state, start + (name == "image")) if name in ("link", "image") else start
-            found.append(_Found(name, start, state.pos, state.tokens[first:], words_end))
+            found.append(_Found(name, offset + start, offset + state.pos, state.tokens[first:], offset + words_end))
         return True
 
     return run
@@ -70,17 +69,13 @@ class InlineMarkup:
     def __init__(self, text: str, start: int, end: int, environment: Environment) -> None:
         self._text = text
         self.marks: list[Mark] = []
-        self.tags: list[Mark] = []
-        """The HTML tags, which are not among the `marks`."""
-        self.captions: list[tuple[int, int]] = []
-        """The ranges of the pictures' descriptions and of the links' titles."""
+        self.tags: list[Mark] = []  # the HTML tags, which are not among the `marks`
+        self.captions: list[tuple[int, int]] = []  # the ranges of the pictures' descriptions and the links' titles
         content = text[start:end]
         all_found: list[_Found] = []
-        parser().parseInline(content, {**environment, _WATCHED: (content, all_found)})
+        parser().parseInline(content, {**environment, _WATCHED: (content, start, all_found)})
         for found in all_found:
-            self._add(
-                found._replace(start=found.start + start, end=found.end + start, words_end=found.words_end + start)
-            )
+            self._add(found)
 
     def _add(self, found: _Found) -> None:
         last_type = found.tokens[-1].type if found.tokens else ""
@@ -105,8 +100,7 @@ class InlineMarkup:
         """
         words_start = found.start + len("![" if found.rule == "image" else "[")
         words_are_label = self._text[found.words_end : found.end] in ("]", "][]")
-        title = _TITLE.search(self._text, found.words_end, found.end)
-        if title:
+        if title := _TITLE.search(self._text, found.words_end, found.end):
             self.captions.append(title.span(title.lastindex or 0))
         if found.rule == "image":
             self.marks.append(Mark(found.start, found.end, SpanKind.SYMBOL))
@@ -114,10 +108,9 @@ class InlineMarkup:
                 self.captions.append((words_start, found.words_end))
             return
         label = " ".join(self._text[words_start : found.words_end].split())
+        replacement = f"][{label}]" if words_are_label else None
         self.marks.append(Mark(found.start, words_start, SpanKind.OPEN, "link"))
-        self.marks.append(
-            Mark(found.words_end, found.end, SpanKind.CLOSE, "link", f"][{label}]" if words_are_label else None)
-        )
+        self.marks.append(Mark(found.words_end, found.end, SpanKind.CLOSE, "link", replacement))
 
 
 def _emphasis_marks(found: _Found) -> Iterator[Mark]:

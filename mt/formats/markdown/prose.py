@@ -12,7 +12,8 @@ from itertools import pairwise
 
 from mt import console
 from mt.formats.markdown.inline import EMPHASES, Environment, is_one_paragraph, structure_of
-from mt.formats.passages import Part, Passage
+from mt.formats.passages import Mark, Part, Passage
+from mt.formats.unit import with_originals
 from mt.text.segment import Segment, SpanKind, cover
 from mt.text.spans import protected_spans
 from mt.text.wrapping import join_lines, split_proportionally
@@ -67,47 +68,42 @@ class Prose(Passage):
         if translation.text.count("~") <= self.source.text.count("~"):
             yield self._spell(wrapped, is_escaped=False, uses_tags=False)
         yield self._spell(wrapped, is_escaped=True, uses_tags=False)
-        yield self._spell([translation], is_escaped=True, uses_tags=False)
-        yield self._spell([translation], is_escaped=True, uses_tags=True)
+        one_line = list(with_originals(translation, self.marks))
+        yield self._spell(one_line, is_escaped=True, uses_tags=False)
+        yield self._spell(one_line, is_escaped=True, uses_tags=True)
 
-    def _wrapped(self, translation: Segment) -> Iterator[Segment | slice]:
-        """Yield the lines, with the source's line breaks between them. Text between hard breaks is wrapped alone."""
+    def _wrapped(self, translation: Segment) -> Iterator[str | Mark]:
+        """Yield the texts and marks, with the source's line breaks. Text between hard breaks is wrapped alone."""
         hard = [span for span in translation.spans if span.kind in _HARD_BREAKS]
         cuts = [0, *(span.end for span in hard), len(translation.text)]
         for (start, end), (sizes, breaks) in zip(pairwise(cuts), self._source_lines(), strict=True):
             section = translation.slice(start, end)
             first, *others = split_proportionally(section, protected_spans(section), sizes)
-            yield first
+            yield from with_originals(first, self.marks)
             for line_break, line in zip(breaks, others, strict=False):
-                yield from (line_break, line)
+                yield line_break
+                yield from with_originals(line, self.marks)
 
-    def _source_lines(self) -> Iterator[tuple[list[int], list[slice]]]:
-        """Yield, for each section between hard breaks, the lengths of its lines and the ranges of its line breaks."""
+    def _source_lines(self) -> Iterator[tuple[list[int], list[Mark]]]:
+        """Yield, for each section between hard breaks, the lengths of its lines and its line breaks."""
         inside = [mark._replace(start=mark.start - self.start, end=mark.end - self.start) for mark in self.marks]
         prose = cover(self.file_text[self.start : self.end], inside)  # type: ignore[arg-type]
         cuts = [0, *(mark.end for mark in inside if mark.kind in _HARD_BREAKS), len(prose)]
         for start, end in pairwise(cuts):
-            breaks = list(_SOFT_BREAK.finditer(prose, start, end))
-            starts = [start, *(each.end() for each in breaks)]
-            ends = [*(each.start() for each in breaks), end]
-            sizes = [max(last - first, 1) for first, last in zip(starts, ends, strict=True)]
-            yield sizes, [slice(each.start() + self.start, each.end() + self.start) for each in breaks]
+            sizes = [max(len(line), 1) for line in _SOFT_BREAK.split(prose[start:end])]
+            breaks = _SOFT_BREAK.finditer(prose, start, end)
+            yield sizes, [Mark(self.start + each.start(), self.start + each.end(), SpanKind.MARK) for each in breaks]
 
-    def _spell(self, lines: Sequence[Segment | slice], *, is_escaped: bool, uses_tags: bool) -> list[Part]:
-        """Write the lines with their marks. With `uses_tags`, emphasis is written as HTML tags."""
+    def _spell(self, pieces: Sequence[str | Mark], *, is_escaped: bool, uses_tags: bool) -> list[Part]:
+        """Write the texts and marks. With `uses_tags`, emphasis is written as HTML tags."""
         parts: list[Part] = []
-        for line in lines:
-            if isinstance(line, slice):
-                parts.append(line)
-                continue
-            first, *others = [self._text(text, is_escaped) for text in line.texts_between_codes()]
-            parts.append(first)
-            for span, following in zip(line.spans, others, strict=True):
-                assert span.code is not None
-                mark = self.marks[span.code]
-                is_tag = uses_tags and mark.pair_name in EMPHASES and self.file_text[mark.start] != "<"
-                slash = "/" if mark.kind is SpanKind.CLOSE else ""
-                parts += [f"<{slash}{mark.pair_name}>" if is_tag else mark.part, following]
+        for piece in pieces:
+            if isinstance(piece, str):
+                parts.append(self._text(piece, is_escaped))
+            elif uses_tags and piece.pair_name in EMPHASES and self.file_text[piece.start] != "<":
+                parts.append(f"</{piece.pair_name}>" if piece.kind is SpanKind.CLOSE else f"<{piece.pair_name}>")
+            else:
+                parts.append(piece.part)
         return parts
 
     def _text(self, text: str, is_escaped: bool) -> str:

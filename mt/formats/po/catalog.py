@@ -45,8 +45,7 @@ def read_units(text: str, name: str, *, every_form: bool = False) -> Iterator[Un
     A translated plural entry gives two units. With `every_form`, it also gives a unit for each form, with its own id.
     """
     catalog = parse(text, name)
-    source_lang = source_language_of(catalog)
-    target_lang = target_language_of(catalog)
+    source_lang, target_lang = languages_of(catalog)
     singular, plural = plural_rule_of(catalog).singular_and_plural()
     for entry in catalog:
         state = _state(entry)
@@ -56,12 +55,11 @@ def read_units(text: str, name: str, *, every_form: bool = False) -> Iterator[Un
         if plural != singular and state is State.TRANSLATED and translation:
             pairs.append((key, entry.msgid_plural, entry.msgstr_plural.get(plural, "")))
         if every_form and state is State.TRANSLATED:
-            pairs += [
-                (plural_form_id(key, form), entry.msgid_plural, each) for form, each in entry.msgstr_plural.items()
-            ]
-        for key, source, target in pairs:
+            for form, each in entry.msgstr_plural.items():
+                pairs.append((plural_form_id(key, form), entry.msgid_plural, each))
+        for id, source, target in pairs:
             if source:  # joined files repeat the header, whose msgid is empty
-                yield Unit(key, line_of(entry), Segment(source), Segment(target), state, source_lang, target_lang)
+                yield Unit(id, line_of(entry), Segment(source), Segment(target), state, source_lang, target_lang)
 
 
 def parse(text: str, name: str) -> polib.POFile:
@@ -80,12 +78,9 @@ def parse(text: str, name: str) -> polib.POFile:
     return catalog
 
 
-def source_language_of(catalog: polib.POFile) -> str:
-    return catalog.metadata.get("X-Source-Language", "")
-
-
-def target_language_of(catalog: polib.POFile) -> str:
-    return catalog.metadata.get("Language", "").partition("@")[0]  # without a modifier, as in sr@latin
+def languages_of(catalog: polib.POFile) -> tuple[str, str]:
+    target = catalog.metadata.get("Language", "").partition("@")[0]  # without a modifier, as in sr@latin
+    return catalog.metadata.get("X-Source-Language", ""), target
 
 
 def plural_rule_of(catalog: polib.POFile) -> PluralRule:

@@ -8,16 +8,7 @@ import polib
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of, whole_lines
 from mt.formats.plurals import PluralRule, hides_number, usual_plural_forms
-from mt.formats.po.catalog import (
-    declared_encoding,
-    has_translation,
-    id_of,
-    line_of,
-    parse,
-    plural_rule_of,
-    source_language_of,
-    target_language_of,
-)
+from mt.formats.po import catalog as po
 from mt.formats.reading import ReadOptions, require_languages
 from mt.formats.unit import Translation, Unit
 from mt.text.characters import is_blank
@@ -41,24 +32,22 @@ class PoDocument:
     """A catalog to fill. Its own lines are edited, because saving it through polib would rewrap every comment."""
 
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
-        self._name = name
-        self._target_lang = options.direction.target
-        text = decode_document(content, name, options.encoding, declared_encoding(content))
+        text = decode_document(content, name, options.encoding, po.declared_encoding(content))
         self._line_end = line_end_of(text)
         self._text = whole_lines([text], name)
-        self._catalog = parse(self._text, name)
+        self._catalog = po.parse(self._text, name)
         if is_blank(self._text):
             raise MtError(f"{name} is empty.")
         self._entries = [entry for entry in self._catalog if _needs_translation(entry)]
-        self._is_template = not any(map(has_translation, self._catalog))
+        self._is_template = not any(map(po.has_translation, self._catalog))
         if self._entries:
-            stated = Direction(source_language_of(self._catalog), target_language_of(self._catalog))
+            stated = Direction(*po.languages_of(self._catalog))
             require_languages(stated, options.direction, name, is_template=self._is_template)
-        self._header = self._completed_header(self._target_lang)
-        self._numbers = self._numbers_by_form(self._header)
+        self._header = self._completed_header(options.direction.target)
+        self._numbers = _numbers_by_form(self._header["Plural-Forms"], name) if self._has_plurals() else []
         self.units: list[Unit] = []
         for entry in self._entries:
-            unit = Unit(id_of(entry), line_of(entry), Segment(entry.msgid), conventions=_conventions_of(entry))
+            unit = Unit(po.id_of(entry), po.line_of(entry), Segment(entry.msgid), conventions=_conventions_of(entry))
             self.units.append(unit)
             if entry.msgid_plural:
                 plural = unit._replace(source=Segment(entry.msgid_plural), is_plural=True)
@@ -71,11 +60,11 @@ class PoDocument:
         position = 0
         for entry in self._entries:
             used, is_approved = _fill(entry, remaining, self._numbers)
-            start = line_of(entry) - 1
+            start = po.line_of(entry) - 1
             end = _msgstr_lines(lines, start).stop
             written += lines[position:start] + _filled_lines(lines[start:end], entry, used, is_approved)
             position = end
-        text = self._with_header(written + lines[position:], self._header)
+        text = self._with_header(written + lines[position:])
         return text.replace("\n", self._line_end).encode()
 
     def _has_plurals(self) -> bool:
@@ -87,38 +76,35 @@ class PoDocument:
     def _completed_header(self, target_lang: str) -> dict[str, str]:
         """Return the header's fields with the language, encoding and plural rule that the filled catalog needs."""
         header = dict(self._catalog.metadata)
-        named = target_language_of(self._catalog)
+        _, named = po.languages_of(self._catalog)
         is_relabelled = self._is_template and names_other_language(named, target_lang)
         if is_relabelled or (target_lang and not named):
             header["Language"] = target_lang.replace("-", "_")
         header["Content-Type"] = _UTF8_CONTENT_TYPE
-        has_rule = plural_rule_of(self._catalog).form_count > 0
+        has_rule = po.plural_rule_of(self._catalog).form_count > 0
         if (has_rule and is_relabelled) or (not has_rule and self._has_plurals()):
             header["Plural-Forms"] = usual_plural_forms(header.get("Language", ""))
         return header
 
-    def _numbers_by_form(self, header: dict[str, str]) -> list[set[int]]:
-        if not self._has_plurals():
-            return []
-        rule = PluralRule.parse(header["Plural-Forms"])
-        try:
-            return rule.numbers_by_form()
-        except ValueError:
-            raise MtError(
-                f"{self._name}: the Plural-Forms rule '{rule.expression}' is not valid. Correct the header."
-            ) from None
-
-    def _with_header(self, lines: list[str], header: dict[str, str]) -> str:
+    def _with_header(self, lines: list[str]) -> str:
         """Join the lines, and rewrite the header if any of its fields has changed."""
         text = "\n".join(lines)
-        if header == self._catalog.metadata:
+        if self._header == self._catalog.metadata:
             return text
-        entry = polib.POEntry(msgstr="".join(f"{field}: {value}\n" for field, value in header.items()))
+        entry = polib.POEntry(msgstr="".join(f"{field}: {value}\n" for field, value in self._header.items()))
         old_entry = _HEADER_ENTRY.search(text)
         if not old_entry:
             return f"{entry}\n{text}"
         lines[_msgstr_lines(lines, text.count("\n", 0, old_entry.start()))] = _as_msgstr(entry)
         return "\n".join(lines)
+
+
+def _numbers_by_form(plural_forms: str, name: str) -> list[set[int]]:
+    rule = PluralRule.parse(plural_forms)
+    try:
+        return rule.numbers_by_form()
+    except ValueError:
+        raise MtError(f"{name}: the Plural-Forms rule '{rule.expression}' is not valid. Correct the header.") from None
 
 
 def _needs_translation(entry: polib.POEntry) -> bool:

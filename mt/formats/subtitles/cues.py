@@ -1,7 +1,7 @@
 """The text of subtitles in any format: speakers' turns, sound cues, and sentences that run over several cues."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import regex
 
@@ -32,23 +32,25 @@ _MARKS_AT_START = regex.compile(f"[{DIRECTION_MARKS}]*+")
 _MARKS_AT_END = regex.compile(f"(?r)[{DIRECTION_MARKS}]*+")
 
 
-@dataclass(eq=False)
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
 class Turn:
-    """The lines that one speaker says in a cue. `start` and `end` are the cue's times, in seconds."""
+    """The lines that one speaker says in a cue. It has the cue's number or id, and the cue's times in seconds."""
 
-    cue: str
-    """The cue's number or id in the file."""
-    line: int
-    start: float
-    end: float
-    lines: list[str]
-    translation: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
+    def __init__(self, cue: str, start: float, end: float, lines: list[Line]) -> None:
+        self.cue = cue
+        self.start = start
+        self.end = end
+        self.lines = lines
+        self.translation: list[str] = []
+        texts = [line.text.strip() for line in lines]
         # Right-to-left subtitles have the same marks around each line.
-        self._first_marks = _common_marks([_MARKS_AT_START.match(line)[0] for line in self.lines])
-        self._last_marks = _common_marks([_MARKS_AT_END.match(line)[0] for line in self.lines])
-        bare = [line.removeprefix(self._first_marks).removesuffix(self._last_marks) for line in self.lines]
+        self._first_marks = _common_marks([_MARKS_AT_START.match(text)[0] for text in texts])
+        self._last_marks = _common_marks([_MARKS_AT_END.match(text)[0] for text in texts])
+        bare = [text.removeprefix(self._first_marks).removesuffix(self._last_marks) for text in texts]
         self.text = join_lines(bare)
         self.head = _HEAD.match(self.text)[0]
         self.tail = _TAIL.match(self.text, len(self.head))[0]
@@ -71,19 +73,28 @@ class Utterance:
     def __init__(self, turns: list[Turn]) -> None:
         self.turns = turns
         text = turns[0].text if len(turns) == 1 else join_lines([turn.words for turn in turns])
-        self.unit = Unit(turns[0].cue, turns[0].line, Segment(text, _markers_in(text)))
+        self.unit = Unit(turns[0].cue, turns[0].lines[0].number, Segment(text, _markers_in(text)))
 
     def fill(self, translation: Segment) -> None:
         """Divide the translation among the turns, in proportion to the lengths of their sources."""
         if len(self.turns) == 1:
             self.turns[0].fill(translation.text)
             return
-        parts = split_proportionally(
-            translation, find_spans(translation.text), [len(turn.words) for turn in self.turns]
-        )
+        sizes = [len(turn.words) for turn in self.turns]
+        parts = split_proportionally(translation, find_spans(translation.text), sizes)
         for index, turn in enumerate(self.turns):
             part = parts[min(index, len(parts) - 1)]  # if words run out, the last ones stay on the screen
             turn.fill(turn.head + part.text + turn.tail)
+
+
+def turns_in(cue: str, start: float, end: float, lines: list[Line]) -> list[Turn]:
+    """Split a cue at each line that begins with a voice tag, a dash, a song, a sound in brackets or a name."""
+    groups: list[list[Line]] = []
+    for line in lines:
+        if not groups or _VOICE.match(line.text) or _NEW_TURN.match(line.text):
+            groups.append([])
+        groups[-1].append(line)
+    return [Turn(cue, start, end, group) for group in groups]
 
 
 def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
@@ -99,11 +110,6 @@ def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
         yield Utterance(group)
 
 
-def starts_turn(line: str) -> bool:
-    """Tell whether a line begins a new turn: with a voice tag, a dash, a song, a sound in brackets or a name."""
-    return bool(_VOICE.match(line) or _NEW_TURN.match(line))
-
-
 def to_seconds(parts: Sequence[str]) -> float:
     """Add up the parts of a time: its hours if it has any, its minutes and its seconds."""
     return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
@@ -116,8 +122,7 @@ def _common_marks(marks: list[str]) -> str:
 def _markers_in(text: str) -> tuple[Span, ...]:
     prose = cover(text, find_spans(text))
     places = [marker.span() for marker in _MARKERS.finditer(prose)]
-    sound = _LEADING_SOUND.match(prose)
-    if sound:
+    if sound := _LEADING_SOUND.match(prose):
         places += [sound.span(1), sound.span(2)]
     spans = []
     for code, (start, end) in enumerate(sorted(places)):

@@ -5,15 +5,15 @@ because it rewrites the numbers and timings.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of, whole_lines
 from mt.formats.reading import ReadOptions
-from mt.formats.subtitles.cues import Turn, starts_turn, to_seconds, utterances
+from mt.formats.subtitles.cues import Line, Turn, to_seconds, turns_in, utterances
 from mt.formats.unit import Translation
 from mt.text.characters import is_blank
 
@@ -23,20 +23,13 @@ _TIMING = regex.compile(rf"\s*+{_TIME.format('start')}{_ARROW}{_TIME.format('end
 _DAMAGED_TIMING = regex.compile(r"\s*+\d++ ?:[^>]*-->|\s*+\d\d?:\d\d:\d\d[,.]\d{3}|.*-->\s*+\d++:\d")
 
 
-@dataclass
-class _Cue:
+class _Cue(NamedTuple):
     number: str  # the line above the timing, or "" if the cue has no number
     timing: regex.Match
-    texts: list[tuple[int, list[str]]] = field(default_factory=list)  # each speaker's first line number, and lines
-
-    def add_text(self, text: str, line: int) -> None:
-        if not self.texts or starts_turn(text):
-            self.texts.append((line, []))
-        self.texts[-1][1].append(text.strip())
+    lines: list[Line]
 
     def turns(self) -> list[Turn]:
-        times = (self._seconds("start"), self._seconds("end"))
-        return [Turn(self.number.strip(), line, *times, lines) for line, lines in self.texts]
+        return turns_in(self.number.strip(), self._seconds("start"), self._seconds("end"), self.lines)
 
     def _seconds(self, which: str) -> float:
         return to_seconds(self.timing.captures(which)) + float(f"0.{self.timing[f'{which}_fraction'] or 0}")
@@ -75,10 +68,10 @@ def _parse(text: str, name: str) -> list[_Cue]:
         if line.strip().isdigit() and _TIMING.fullmatch(next_line):
             cue_number = line
         elif timing:
-            cues.append(_Cue(cue_number, timing))
+            cues.append(_Cue(cue_number, timing, []))
             cue_number = ""
         elif cues and not _DAMAGED_TIMING.match(line):
-            cues[-1].add_text(line, line_number)
+            cues[-1].lines.append(Line(line_number, line))
         else:
             raise MtError(
                 f"{name}, line {line_number}: {line[:60]!r} is not part of a subtitle. Each subtitle needs a number, "

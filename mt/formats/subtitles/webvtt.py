@@ -5,14 +5,12 @@ No library is used, because the existing ones rewrite the rest of the file, and 
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
 
 from mt.errors import MtError
 from mt.files.text import decode_document, line_end_of
 from mt.formats.passages import LINE_END, Edit, TextDocument, line_starts
 from mt.formats.reading import ReadOptions
-from mt.formats.subtitles.cues import Turn, starts_turn, to_seconds, utterances
+from mt.formats.subtitles.cues import Line, Turn, to_seconds, turns_in, utterances
 from mt.formats.unit import Translation
 from mt.text.characters import is_blank
 from mt.text.languages import language_tag
@@ -27,22 +25,16 @@ _LANGUAGE = re.compile(r"Language: *(?P<label>\S+)")
 _ESCAPES = {"&": "&amp;", "<": "&lt;"}
 
 
-class _Line(NamedTuple):
-    number: int
-    start: int
-    text: str
-
-
 class WebVttDocument(TextDocument):
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
         text = decode_document(content, name, options.encoding)
         if not text.lstrip().startswith("WEBVTT"):
             raise MtError(f"{name}, line 1: a WebVTT file begins with WEBVTT. For SubRip, give --format srt.")
-        blocks = list(_blocks(text))
-        super().__init__(content, text, [], _language_edits(blocks[0], language_tag(options.direction.target)))
+        blocks = _blocks(text)
+        self._starts = line_starts(text)
+        super().__init__(content, text, [], self._language_edits(blocks[0], language_tag(options.direction.target)))
         self._line_end = line_end_of(text)
-        self._lines_of = {turn: lines for block in blocks for turn, lines in _turns(block, name)}
-        self._utterances = list(utterances(list(self._lines_of)))
+        self._utterances = list(utterances([turn for block in blocks for turn in _turns(block, name)]))
         self.units = [utterance.unit for utterance in self._utterances]
 
     def write(self, translations: Sequence[Translation]) -> bytes:
@@ -52,37 +44,37 @@ class WebVttDocument(TextDocument):
                 continue
             utterance.fill(translation.segment)
             for turn in utterance.turns:
-                first, last = self._lines_of[turn][0], self._lines_of[turn][-1]
+                first, last = turn.lines[0], turn.lines[-1]
+                end = self._starts[last.number - 1] + len(last.text)
                 written = self._line_end.join(map(_escape, turn.translation))
-                edits.append(Edit(first.start, last.start + len(last.text), [written]))
+                edits.append(Edit(self._starts[first.number - 1], end, [written]))
         return self.with_edits(edits)
 
+    def _language_edits(self, header: list[Line], language: str) -> Iterator[Edit]:
+        for line in header:
+            if language and (found := _LANGUAGE.match(line.text)):
+                start = self._starts[line.number - 1]
+                yield Edit(start + found.start("label"), start + found.end("label"), [language])
 
-def _blocks(text: str) -> Iterator[list[_Line]]:
+
+def _blocks(text: str) -> list[list[Line]]:
     """Split the text into blocks. An empty line ends a block, and so does a second timing, as in a video player."""
-    lines = [
-        _Line(number, *line) for number, line in enumerate(zip(line_starts(text), LINE_END.split(text), strict=True), 1)
-    ]
-    for is_empty, group in groupby(lines, lambda line: not line.text):
-        block: list[_Line] = []
-        for line in () if is_empty else group:
-            if _TIMING.fullmatch(line.text) and block and (len(block) > 1 or _ends_a_block(block[0])):
-                yield block
-                block = []
-            if block or not is_blank(line.text):
-                block.append(line)
-        if block:
-            yield block
+    blocks: list[list[Line]] = [[]]
+    for number, line in enumerate(LINE_END.split(text), 1):
+        if not line or (_TIMING.fullmatch(line) and not _is_only_an_id(blocks[-1])):
+            blocks.append([])
+        if blocks[-1] or not is_blank(line):
+            blocks[-1].append(Line(number, line))
+    return [block for block in blocks if block]
 
 
-def _ends_a_block(line: _Line) -> bool:
-    return bool(_TIMING.fullmatch(line.text) or _NO_CUE.match(line.text))
+def _is_only_an_id(block: list[Line]) -> bool:
+    return len(block) == 1 and not _TIMING.fullmatch(block[0].text) and not _NO_CUE.match(block[0].text)
 
 
-def _turns(block: list[_Line], name: str) -> Iterator[tuple[Turn, list[_Line]]]:
-    """Yield the turns of a block, each with its lines. A block that is not a cue has none."""
+def _turns(block: list[Line], name: str) -> list[Turn]:
     if _NO_CUE.match(block[0].text.lstrip()):
-        return
+        return []
     has_id = _ARROW not in block[0].text and len(block) > 1
     timing = _TIMING.fullmatch(block[has_id].text)
     payload = [line for line in block[has_id + 1 :] if not is_blank(line.text)]
@@ -92,26 +84,12 @@ def _turns(block: list[_Line], name: str) -> Iterator[tuple[Turn, list[_Line]]]:
             f"{name}, line {invalid[0].number}: {invalid[0].text[:60]!r} is not part of a cue. Each cue needs a "
             "timing such as 00:00:01.000 --> 00:00:02.500, and then its text, with no empty line in it."
         )
-    turns: list[list[_Line]] = []
-    for line in payload:
-        if not turns or starts_turn(line.text):
-            turns.append([])
-        turns[-1].append(line)
     cue = block[0].text.strip() if has_id else ""
-    for lines in turns:
-        times = (_seconds(timing["start"]), _seconds(timing["end"]))
-        yield Turn(cue, lines[0].number, *times, [line.text.strip() for line in lines]), lines
+    return turns_in(cue, _seconds(timing["start"]), _seconds(timing["end"]), payload)
 
 
 def _seconds(time: str) -> float:
     return to_seconds(time.replace(",", ".").split(":"))
-
-
-def _language_edits(header: list[_Line], language: str) -> Iterator[Edit]:
-    for line in header:
-        found = _LANGUAGE.match(line.text)
-        if found and language:
-            yield Edit(line.start + found.start("label"), line.start + found.end("label"), [language])
 
 
 def _escape(line: str) -> str:

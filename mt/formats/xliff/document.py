@@ -18,18 +18,7 @@ from mt.formats.inline_codes import WRAPPERS, InlineCodes, deletions_in, read_wo
 from mt.formats.reading import ReadOptions, require_languages
 from mt.formats.unit import MESSAGE, Translation, Unit
 from mt.formats.xliff.units import marked_sentences, state_name, trados_records, unit_id
-from mt.formats.xml import (
-    XML_LANG,
-    XML_SPACE,
-    Element,
-    add_after,
-    first_child,
-    inherited,
-    local_name,
-    namespaced_attribute,
-    new_child,
-    without_forbidden,
-)
+from mt.formats.xml import XML_LANG, XML_SPACE, Element, add_after, first_child, inherited, local_name, new_child
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.languages import names_other_language
@@ -42,22 +31,24 @@ _INDENTED_LINE = regex.compile(r"(?<!\s)\s*\n[ \t]+")
 
 _AUTHOR = "mt"  # the author of the notes that contain flags
 _ORIGIN = "mt-memory"  # the origin of each <alt-trans> that shows a similar unit
+# These two tables are indexed by whether the translation is from a memory.
 _TARGET_STATES = {
     False: {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
     True: {"state": "translated", "state-qualifier": "leveraged-tm"},
-}  # by whether the translation is from a memory
+}
+_TRADOS_STATES = {
+    False: {"conf": "Draft", "origin": "mt"},
+    True: {"conf": "Translated", "origin": "tm", "percent": "100"},
+}
 
 
 class _Gap(NamedTuple):
     """The place where a translation goes."""
 
-    holder: Element
-    """The `<trans-unit>` or `<segment>`."""
-    source: Element
-    """The holder's `<source>` or `<seg-source>`, or the marker of one sentence in it."""
+    holder: Element  # the <trans-unit> or <segment>
+    source: Element  # the holder's <source> or <seg-source>, or the marker of one sentence in it
     codes: InlineCodes
-    deletions: list[Element]
-    """The tracked deletions in the target. They stay, so that a reviewer can still reject them."""
+    deletions: list[Element]  # the target's tracked deletions stay, so that a reviewer can still reject them
 
 
 class XliffDocument:
@@ -98,16 +89,19 @@ class XliffDocument:
         target = first_child(holder, "target")
         state = state_name(holder, target)
         records = trados_records(holder)
-        is_locked = namespaced_attribute(holder, "locked") in _LOCKED or local_name(holder) == "ignorable"
+        is_locked = xml.namespaced_attribute(holder, "locked") in _LOCKED or local_name(holder) == "ignorable"
         for source, existing in _sentences_and_targets(whole, target):
             codes = InlineCodes(source, kept_ranges)
             segment = _without_indentation(codes, source)
             record = records.get(source.get("mid"), {})
             if is_locked or record.get("locked") in _LOCKED or inherited(source, "translate") == "no":
                 continue
-            if existing is not None and not _is_unfilled(existing, segment, state):
-                self._is_template &= _without_indentation(InlineCodes(existing), existing).text == segment.text
-            elif not is_blank(segment.text):
+            if existing is not None and (state in _FINISHED or not _is_empty(existing)):
+                is_copy = _without_indentation(InlineCodes(existing), existing).text == segment.text
+                self._is_template &= is_copy
+                if not (is_copy and state in _NOT_STARTED):  # some tools start a target as a copy of its source
+                    continue
+            if not is_blank(segment.text):
                 self.units.append(Unit(unit_id(holder), holder.sourceline, segment, conventions=MESSAGE))
                 deletions = [] if existing is None else list(deletions_in(existing))
                 self._gaps.append(_Gap(holder, source, codes, deletions))
@@ -142,7 +136,7 @@ class XliffDocument:
                 deletion.tail = None
                 place.append(deletion)
             if marker_id in records:
-                _mark_for_trados(records[marker_id], translation)
+                records[marker_id].attrib.update(_TRADOS_STATES[translation.is_from_memory])
         translations = [translation for _, translation in filled]
         if self._is_version_2:
             _mark_version_2(holder, translations)
@@ -172,15 +166,6 @@ def _without_indentation(codes: InlineCodes, side: Element) -> Segment:
     return codes.segment.map_text(lambda text: _INDENTED_LINE.sub(" ", text))
 
 
-def _is_unfilled(target: Element, source: Segment, state: str) -> bool:
-    if state in _FINISHED:
-        return False
-    if _is_empty(target):
-        return True
-    # Some tools start a target as a copy of its source.
-    return state in _NOT_STARTED and _without_indentation(InlineCodes(target), target).text == source.text
-
-
 def _is_empty(target: Element) -> bool:
     """Tell whether a target contains nothing except deleted text and empty markers."""
     if not is_blank(read_words(target).text):
@@ -206,13 +191,6 @@ def _completed_markers(source: Element, target: Element) -> dict[str | None, Ele
     return marked_sentences(target)
 
 
-def _mark_for_trados(record: Element, translation: Translation) -> None:
-    if translation.is_from_memory:
-        record.attrib.update({"conf": "Translated", "origin": "tm", "percent": "100"})
-    else:
-        record.attrib.update({"conf": "Draft", "origin": "mt"})
-
-
 def _mark_version_1(target: Element, translations: Sequence[Translation]) -> None:
     """Set the state of a filled `<target>`, and replace the notes and alternatives of an earlier run."""
     target.attrib.update(_TARGET_STATES[all(each.is_from_memory for each in translations)])
@@ -222,10 +200,9 @@ def _mark_version_1(target: Element, translations: Sequence[Translation]) -> Non
     holder[:] = [child for child in holder if not _is_from_an_earlier_run(child)]
     for match in reversed([each.match for each in translations if each.match]):
         alternative = add_after(target, "alt-trans", {"match-quality": f"{match.similarity}%", "origin": _ORIGIN})
-        new_child(alternative, "source").text = without_forbidden(match.source)
-        new_child(alternative, "target").text = without_forbidden(match.translation)
-    flags = _flags(translations)
-    if flags:
+        new_child(alternative, "source").text = xml.without_forbidden(match.source)
+        new_child(alternative, "target").text = xml.without_forbidden(match.translation)
+    if flags := _flags(translations):
         add_after(target, "note", {"from": _AUTHOR}).text = flags
 
 
@@ -236,7 +213,7 @@ def _mark_version_2(segment: Element, translations: Sequence[Translation]) -> No
     unit = segment.getparent()
     for text in filter(None, [_flags(translations), *(str(each.match) for each in translations if each.match)]):
         note = new_child(_notes_of(unit), "note", {"category": _AUTHOR, "appliesTo": "target"})
-        note.text = without_forbidden(text)
+        note.text = xml.without_forbidden(text)
 
 
 def _is_from_an_earlier_run(child: Element) -> bool:

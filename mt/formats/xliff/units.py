@@ -6,15 +6,10 @@ from mt.formats.xml import XML_LANG, Element, first_child, inherited, namespaced
 
 VERSIONS = {"trans-unit": "1.2", "segment": "2.0"}  # by the element that contains a source and its target
 
+_TO_REVIEW = ("needs-review-adaptation", "needs-review-l10n", "needs-review-translation")
 _STATES = {
-    "new": State.UNTRANSLATED,
-    "needs-translation": State.UNTRANSLATED,
-    "initial": State.FUZZY,
-    "needs-adaptation": State.FUZZY,
-    "needs-l10n": State.FUZZY,
-    "needs-review-adaptation": State.FUZZY,
-    "needs-review-l10n": State.FUZZY,
-    "needs-review-translation": State.FUZZY,
+    **dict.fromkeys(("new", "needs-translation"), State.UNTRANSLATED),
+    **dict.fromkeys(("initial", "needs-adaptation", "needs-l10n", *_TO_REVIEW), State.FUZZY),
 }
 _REVIEWED = ("final", "signed-off", "reviewed")
 _MACHINE_QUALIFIERS = ("mt-suggestion", "leveraged-mt")
@@ -25,10 +20,7 @@ _EXACT_MATCH = 100  # percent
 
 
 def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
-    """Return the units of a `holder`, which is a `<trans-unit>` or a `<segment>`, without codes or with their labels.
-
-    There is one unit, or one for each sentence if both sides mark their sentences.
-    """
+    """Return the unit of a `<trans-unit>` or `<segment>`, or one for each sentence if both sides mark them."""
     source = first_child(holder, "source")
     if source is None:
         return []
@@ -44,7 +36,7 @@ def read_units(holder: Element, *, with_labels: bool) -> list[Unit]:
         translation = read_words(target_part, with_labels=with_labels)
         state = declared_state if translation.text else State.UNTRANSLATED
         if state is State.TRANSLATED:
-            state = _state_in_tool(holder, records.get(source_part.get("mid")))
+            state = _state_in_tool(holder, records.get(source_part.get("mid"), {}))
         units.append(Unit(unit_id(holder), holder.sourceline, original, translation, state, source_lang, target_lang))
     return units
 
@@ -100,15 +92,13 @@ def _is_unreviewed_machine_output(holder: Element, target: Element | None) -> bo
     return sub_state.startswith("mt:") or "needs-review" in sub_state or is_memoq_draft
 
 
-def _state_in_tool(holder: Element, trados_record: Element | None) -> State:
+def _state_in_tool(holder: Element, trados_record: Element | dict[str, str]) -> State:
     """Return the state that memoQ or Trados recorded. A rejected target or an unconfirmed inexact match is fuzzy."""
     memoq_status = namespaced_attribute(holder, "status").lower()
     if memoq_status == "rejected":
         return State.FUZZY
     if memoq_status == "pretranslated" and _is_inexact(namespaced_attribute(holder, "percent")):
         return State.FUZZY
-    if trados_record is None:
-        return State.TRANSLATED
     if trados_record.get("conf") in _TRADOS_REJECTED:
         return State.FUZZY
     if trados_record.get("conf") in _TRADOS_UNCONFIRMED:
