@@ -58,10 +58,7 @@ class CleanedChunk(NamedTuple):
 
 
 def normalise(text: str) -> str:
-    """Return the text as one line in NFC, with single spaces.
-
-    No-break spaces, joiners and full-width punctuation are kept.
-    """
+    """Return the text as one NFC line with single spaces. No-break spaces, joiners and full-width punctuation stay."""
     if not text.isprintable() or "  " in text:  # Most lines do not need the slow patterns.
         text = SPACES.sub(" ", REMOVED.sub("", text))
     return in_normal_form("NFC", text.strip())
@@ -81,14 +78,9 @@ def drop_reason(
     source: str, target: str, source_length: int, target_length: int, rules: CleaningSettings
 ) -> DropReason | None:
     """Return the first rule that a normalised pair breaks, or None."""
-    if source_length <= target_length:
-        shorter_text = source
-        shorter = source_length
-        longer = target_length
-    else:
-        shorter_text = target
-        shorter = target_length
-        longer = source_length
+    shorter, longer = source_length, target_length
+    if shorter > longer:
+        shorter, longer = longer, shorter
     if not shorter and rules.empty:
         return DropReason.EMPTY
     if shorter and source == target and rules.copies:
@@ -96,6 +88,7 @@ def drop_reason(
     if longer > MAX_LENGTH and rules.too_long:
         return DropReason.TOO_LONG
     if shorter and longer > MAX_RATIO * shorter + RATIO_SLACK and rules.ratio:
+        shorter_text = source if source_length == shorter else target
         if DENSE.search(shorter_text) and longer <= MAX_DENSE_RATIO * shorter + RATIO_SLACK:
             return None
         return DropReason.RATIO
@@ -107,7 +100,6 @@ def hash_of(text: bytes) -> bytes:
 
 
 def clean_chunk(sides: tuple[Sequence[str], Sequence[str]], rules: CleaningSettings) -> CleanedChunk:
-    """Normalise the sources and targets of a chunk, and apply the rules that judge one pair by itself."""
     sources, targets = (list(map(normalise, side)) for side in sides)
     source_lengths = array("I", map(length, sources))
     target_lengths = array("I", map(length, targets))

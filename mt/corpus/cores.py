@@ -31,9 +31,8 @@ def map_on_all_cores(work: Callable[[Item], Result], chunks: Iterator[Item]) -> 
     """
     workers = min(loky.cpu_count(), MOST_WORKERS)
     first_chunks = list(islice(chunks, FEWEST_CHUNKS))
-    needs_workers = workers > 1 and len(first_chunks) == FEWEST_CHUNKS
     chunks = chain(first_chunks, chunks)
-    if not needs_workers:
+    if workers == 1 or len(first_chunks) < FEWEST_CHUNKS:
         yield from map(work, chunks)
         return
     ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)

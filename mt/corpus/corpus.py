@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from mt.corpus.cleaning import normalise
 from mt.corpus.filtering import load_origins, split_row
@@ -42,11 +43,6 @@ class SourceSummary:
     def of(cls, data: str, split: str, pair_count: int, report: ReadReport) -> "SourceSummary":
         return cls(data, split, pair_count, report.format, report.encodings, dict(report.skipped), report.notices)
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "SourceSummary":
-        notices = [Notice(**notice) for notice in fields["notices"]]
-        return replace(cls(**fields), notices=notices)
-
     def lines(self) -> list[str]:
         """Return the notices, and a line that sums up what was read."""
         kind = ", ".join([self.format, *self.encodings])
@@ -79,15 +75,9 @@ class Corpus:
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
         facts = json.loads((folder / FACTS_FILE).read_bytes())
-        facts["direction"] = Direction(**facts["direction"])
-        facts["valid"] = [tuple(pair) for pair in facts["valid"]]
-        if facts["test"] is not None:
-            facts["test"] = [tuple(pair) for pair in facts["test"]]
-        facts["sources"] = [SourceSummary.from_json(source) for source in facts["sources"]]
-        return cls(folder, **facts)
+        return TypeAdapter(cls).validate_python({"folder": folder, **facts})
 
     def save(self) -> None:
-        """Write the file that `open` reads."""
         facts = asdict(self)
         del facts["folder"]
         write_atomic(self.folder / FACTS_FILE, json.dumps(facts))
@@ -112,8 +102,7 @@ class Corpus:
         if left_out > 0:
             lines.append(f"Validation leaves out {count_pairs(left_out)} with an empty side.")
         lines += self._source_lines("train")
-        dropped = sum(self.dropped.values())
-        if dropped:
+        if dropped := sum(self.dropped.values()):
             reasons = describe_counts(self.dropped)
             lines.append(f"Dropped {dropped:,} of {self._count_read('train'):,} pairs ({reasons}). See {DROPPED_FILE}.")
         origin = " that were held out" if self.held_out else ""
@@ -131,7 +120,6 @@ class Corpus:
         return sum(source.pair_count for source in self.sources if source.split == split)
 
     def rows(self) -> Iterator[bytes]:
-        """Yield the stored line of each training pair."""
         with (self.folder / PAIRS_FILE).open("rb") as rows:
             yield from rows
 
@@ -179,7 +167,6 @@ class Corpora:
 
     @property
     def size(self) -> int:
-        """The number of training pairs."""
         return sum(corpus.size for corpus in self.parallel)
 
     @property
@@ -213,24 +200,21 @@ class Corpora:
         return next(corpus for corpus in self.parallel if corpus.direction in (direction, direction.reverse))
 
     def pairs(self, direction: Direction) -> Iterator[tuple[str, str]]:
-        pairs = self.of(direction).pairs()
-        return pairs if self._is_stored(direction) else ((target, source) for source, target in pairs)
+        return self._in_direction(self.of(direction).pairs(), direction)
 
     def valid(self, direction: Direction) -> Pairs:
-        return self._in_direction(self.of(direction).valid, direction)
+        return list(self._in_direction(self.of(direction).valid, direction))
 
     def test(self, direction: Direction) -> Pairs:
-        return self._in_direction(self.of(direction).test or [], direction)
+        return list(self._in_direction(self.of(direction).test or [], direction))
 
-    def _in_direction(self, pairs: Pairs, direction: Direction) -> Pairs:
-        return pairs if self._is_stored(direction) else [(target, source) for source, target in pairs]
-
-    def _is_stored(self, direction: Direction) -> bool:
-        return self.of(direction).direction == direction
+    def _in_direction(self, pairs: Iterable[tuple[str, str]], direction: Direction) -> Iterator[tuple[str, str]]:
+        if self.of(direction).direction == direction:
+            return iter(pairs)
+        return ((target, source) for source, target in pairs)
 
 
 def dropped_line(reason: str, pair: Pair) -> bytes:
-    """Return the JSON line that records a dropped pair."""
     record = {
         "reason": reason,
         "file": pair.file,

@@ -27,7 +27,6 @@ MOST_STRAY_SHARE = 0.01  # Escapes in a larger share of the lines get a warning.
 
 
 def has_many_escapes(lines: Sequence[str]) -> bool:
-    """Tell whether more than a few stray lines have escapes."""
     return _count_lines_with(MOSES_ONLY_ESCAPE, lines) > MOST_STRAY_SHARE * len(lines)
 
 
@@ -53,9 +52,8 @@ def unescaped_pairs(pairs: Iterator[Pair], report: ReadReport) -> Iterator[Pair]
     return (pair._replace(source=read_source(pair.source), target=read_target(pair.target)) for pair in pairs)
 
 
-def _is_escaped(lines: Sequence[str]) -> bool:
+def _is_escaped(opening: Sequence[str]) -> bool:
     """Tell whether the text has escapes instead of quotes and brackets."""
-    opening = lines[:JUDGED_LINES]
     escaped = _count_lines_with(MOSES_ONLY_ESCAPE, opening)
     if escaped <= LEAST_ESCAPED_SHARE * len(opening):
         return False

@@ -13,16 +13,7 @@ from numpy.typing import NDArray
 
 from mt.console import Progress
 from mt.corpus.checks import check_escapes, check_garbling, check_swapped_sides
-from mt.corpus.cleaning import (
-    HELD_OUT,
-    KEPT,
-    STATUS_OF_REASON,
-    CleanedChunk,
-    DropReason,
-    clean_chunk,
-    hash_of,
-    normalise,
-)
+from mt.corpus.cleaning import HELD_OUT, KEPT, STATUS_OF_REASON, DropReason, clean_chunk, hash_of, normalise
 from mt.corpus.cores import in_chunks, map_on_all_cores
 from mt.corpus.reader import pairs_of
 from mt.corpus.shifted_lines import MIN_PAIRS, find_drift
@@ -44,7 +35,7 @@ ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # This combines two hashes so that t
 
 
 def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
-    """Return the hashes of some texts, which can be compared with `PairFilter.hashes`."""
+    """Return hashes that can be compared with `PairFilter.hashes`."""
     return np.frombuffer(b"".join(hash_of(normalise(text).encode()) for text in texts), HASH_TYPE)
 
 
@@ -70,8 +61,7 @@ class PairFilter:
     """
 
     def __init__(self, spool: IO[bytes], rules: CleaningSettings) -> None:
-        """Start with no pairs. `spool` is an empty file in which the text is stored."""
-        self._spool = spool
+        self._spool = spool  # An empty file, in which the text is stored.
         self._rules = rules
         self._statuses = bytearray()
         self._lines = array("I")
@@ -99,7 +89,6 @@ class PairFilter:
         return np.frombuffer(self._target_lengths, np.uint32)
 
     def hashes(self, side: int) -> NDArray[np.uint64]:
-        """Return the hash of the source or the target of each pair."""
         return np.frombuffer(self._source_hashes if side == SOURCE else self._target_hashes, HASH_TYPE)
 
     def add(self, data: str, options: ReadOptions, report: ReadReport) -> int:
@@ -122,7 +111,12 @@ class PairFilter:
         chunks = self._chunks(pairs_of(data, options, report), sample)
         with Progress(f"Reading {data}", 1, "%") as progress:
             for cleaned in map_on_all_cores(partial(clean_chunk, rules=self._rules), chunks):
-                self._store(cleaned)
+                self._spool.write(cleaned.rows)
+                self._statuses += cleaned.statuses
+                self._source_lengths += cleaned.source_lengths
+                self._target_lengths += cleaned.target_lengths
+                self._source_hashes += cleaned.source_hashes
+                self._target_hashes += cleaned.target_hashes
                 progress.advance(max(report.share_read - progress.done, 0), f"{len(self) - first:,} pairs")
         return [Pair(normalise(source), normalise(target), file, line) for source, target, file, line, _ in sample]
 
@@ -146,14 +140,6 @@ class PairFilter:
             done += len(chunk)
             yield sources, targets
 
-    def _store(self, cleaned: CleanedChunk) -> None:
-        self._spool.write(cleaned.rows)
-        self._statuses += cleaned.statuses
-        self._source_lengths += cleaned.source_lengths
-        self._target_lengths += cleaned.target_lengths
-        self._source_hashes += cleaned.source_hashes
-        self._target_hashes += cleaned.target_hashes
-
     def _check_shifted_lines(self, first: int) -> Notice | None:
         """Warn if lines are shifted, among the pairs from number `first` on."""
         drift = find_drift(self.source_lengths[first:], self.target_lengths[first:])
@@ -166,7 +152,6 @@ class PairFilter:
         return Notice("drift", {"file": file, "line": line, "last_line": last_line, "shift": drift.shift})
 
     def origin(self, number: int) -> tuple[str, int]:
-        """Return the file and line of a pair."""
         file_number = bisect_right(self._file_starts, number) - 1
         return self._file_names[file_number], self._lines[number]
 
@@ -217,7 +202,6 @@ class PairFilter:
         return np.flatnonzero(self.statuses == KEPT)
 
     def dropped_counts(self) -> dict[str, int]:
-        """Return the number of dropped pairs for each reason."""
         return {reason.value: self._statuses.count(status) for reason, status in STATUS_OF_REASON.items()}
 
     def refuse_if_empty(self, name: str) -> None:

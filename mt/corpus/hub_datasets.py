@@ -7,7 +7,7 @@ import glob
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -36,6 +36,7 @@ class Config(NamedTuple):
     """The data files of a local folder. They may be outside that folder."""
 
 
+@lru_cache(maxsize=4)  # Training, validation and test share one request.
 def open_hub_config(name: str, revision: str | None, config: str | None, direction: Direction) -> Config:
     """Open a config on the Hub, or else its cached copy. If `config` is None, choose it by the direction."""
     with _explain_failures(name, IF_UNREACHABLE):
@@ -104,8 +105,6 @@ def _choose_config(dataset: str, names: Sequence[str], direction: Direction) -> 
 
 def _ends_with_languages(config: str, direction: Direction) -> bool:
     parts = _last_two_parts(config)
-    if len(parts) < 2:
-        return False
     return bool(matching_labels(direction.source, parts[:1]) and matching_labels(direction.target, parts[1:]))
 
 

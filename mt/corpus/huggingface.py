@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,10 +105,7 @@ def _find_rows(data: str, direction: Direction, usual_split: str, stack: ExitSta
 
 
 def _columns_to_rename(config: str, columns: Sequence[str]) -> dict[str, str]:
-    """Map columns such as `source` and `target` to the languages in the config's name.
-
-    The config's direction may be the reverse of the direction that is trained.
-    """
+    """Map columns such as `source` and `target` to the config's languages, whose order may differ from training's."""
     languages = config_languages(config)
     if languages is None:
         return {}
@@ -146,22 +142,13 @@ def _parse_split(text: str) -> tuple[str, slice]:
 
 def _find_split(asked: str, splits: Collection[str]) -> str | None:
     """Return the split with that name, or else with a synonym of it, such as `dev` for `valid`."""
-    wanted = [asked]
-    for synonyms in SPLIT_NAMES.values():
-        if asked in synonyms:
-            wanted += synonyms
-    for name in wanted:
-        if name in splits:
-            return name
-    return None
+    synonyms = next((names for names in SPLIT_NAMES.values() if asked in names), ())
+    return next((name for name in (asked, *synonyms) if name in splits), None)
 
 
 def _config(spec: Spec, direction: Direction, stack: ExitStack) -> Config:
     if not spec.is_local:
-        return _open_hub_config_once(spec.name, spec.revision, spec.config, direction)
+        return open_hub_config(spec.name, spec.revision, spec.config, direction)
     if spec.revision:
         raise MtError(f"{spec.name} is a local folder, which has no revisions. Leave out @{spec.revision}.")
     return open_local_config(spec.name, spec.config, direction, stack)
-
-
-_open_hub_config_once = lru_cache(maxsize=4)(open_hub_config)  # Training, validation and test share one request.

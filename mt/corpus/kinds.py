@@ -12,8 +12,8 @@ from string import digits
 
 from mt.corpus.memories import memory_pairs, po_pairs
 from mt.errors import MtError
-from mt.files.inputs import Input
-from mt.files.paths import plain_name
+from mt.files.inputs import Input, ascii_opening
+from mt.files.paths import plain_name, plain_suffix
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.tables.delimited import delimited_pairs
 from mt.formats.tables.json import json_pairs
@@ -23,7 +23,6 @@ from mt.formats.text import is_text_name
 from mt.text.languages import language_named
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")  # The second is the start of an empty zip.
-OPENING_BYTES = 8192
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ _TABLE_SUFFIXES = ("tab", "psv", "bitext", "pairs", "parallel", "dic", "dict")
 
 
 def is_named_like_a_corpus(name: str) -> bool:
-    suffix = PurePath(plain_name(name)).suffix.lower()
+    suffix = plain_suffix(name)
     if suffix in COMPANION_SUFFIXES:
         return False
     return any(suffix in candidate.suffixes + candidate.loose_suffixes for candidate in FORMATS)
@@ -128,7 +127,7 @@ def recognise_format(file: Input, head: bytes, languages: Collection[str]) -> Fi
     """Find the format from the name and from `head`, the start of the file. Other text is read as a table."""
     if found := _format_by_magic(head) or _format_by_suffix(file):
         return found
-    opening = _opening_of(head)
+    opening = ascii_opening(head)
     for candidate in FORMATS:
         if candidate.opening and re.match(candidate.opening, opening):
             return candidate
@@ -156,14 +155,9 @@ def refuse_other_kinds(name: str, head: bytes, languages: Collection[str]) -> No
     """Refuse a file that is known to be a document or a binary file. `head` is the start of the file."""
     kind = _kind_by_content(head)
     if kind is None and not is_text_name(name, languages):  # `train.ts` may be text in Tsonga.
-        kind = _KIND_OF_SUFFIX.get(PurePath(plain_name(name)).suffix.lower())
+        kind = _KIND_OF_SUFFIX.get(plain_suffix(name))
     if kind:
         raise MtError(f"{name} is {kind}.")
-
-
-def _opening_of(head: bytes) -> str:
-    """Return the ASCII characters at the start of a file, whatever its encoding."""
-    return head[:OPENING_BYTES].replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def _format_by_magic(head: bytes) -> FileFormat | None:
@@ -178,7 +172,7 @@ def _kind_by_content(head: bytes) -> str | None:
     for magic, kind in _KIND_OF_MAGIC.items():
         if re.match(magic, head, re.DOTALL):
             return kind
-    opening = _opening_of(head).lstrip()
+    opening = ascii_opening(head).lstrip()
     for pattern, kind in _KIND_OF_OPENING.items():
         if re.match(pattern, opening):
             return kind
@@ -186,7 +180,6 @@ def _kind_by_content(head: bytes) -> str | None:
 
 
 def _require_text_name(file: Input, languages: Collection[str]) -> None:
-    """Refuse to read a file as lines unless its name says that it is plain text."""
     if not _is_corpus_text_name(file.name, languages):
         raise MtError(
             f"{file.name}: mt does not know {file.suffix} files. If it is plain text, add .txt to the end of its name."

@@ -33,8 +33,7 @@ def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
     prefix = path.name.rstrip("._")
     neighbours = _file_names(path.parent)
     with_prefix = [name for name in neighbours if _stem_and_label(name)[0] == prefix]
-    corpora = _parallel_corpora(with_prefix, options.direction, data)
-    if corpora:
+    if corpora := _parallel_corpora(with_prefix, options.direction, data):
         return [path.parent / name for name in corpora[0]]
     if path.is_dir():
         return [path / name for name in _choose_in_folder(path, options, data, report)]

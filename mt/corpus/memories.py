@@ -24,7 +24,6 @@ _PROGRAM_LANGUAGE = "C"  # Qt's and gettext's name for the language that a progr
 
 
 def memory_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """Stream the pairs of a TMX, TBX or XLIFF file."""
     return _pairs(_xml_entries(file, options, report), file.name, options, report)
 
 

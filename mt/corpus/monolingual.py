@@ -41,8 +41,7 @@ class MonolingualText:
 
     folder: Path
     language: str
-    size: int
-    """The number of lines."""
+    size: int  # in lines
     digest: str
     message: str
     """The message that tells the user what was read and what was dropped."""

@@ -108,10 +108,7 @@ def _hold_out(drafts: list["_Draft"]) -> None:
 
 
 class _Draft:
-    """A corpus that has been read, and whose training pairs may still be dropped or held out.
-
-    It keeps a summary of each DATA argument, and records each pair that is skipped or dropped.
-    """
+    """A corpus that has been read, and whose training pairs may still be dropped or held out."""
 
     def __init__(self, data: DataSettings, cleaning: CleaningSettings, folder: Path, stack: ExitStack) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -210,11 +207,6 @@ def _validation_names(data: DataSettings) -> list[str]:
     """Return --valid, or else the validation splits of the Hugging Face data sets in --train."""
     if data.valid:
         return data.names("valid")
-    names = []
-    for name in data.train:
-        if not name.startswith(huggingface.PREFIX):
-            continue
-        own = huggingface.own_validation(name, _direction_of(data))
-        if own and own not in names:
-            names.append(own)
-    return names
+    data_sets = [name for name in data.train if name.startswith(huggingface.PREFIX)]
+    own_splits = [huggingface.own_validation(name, _direction_of(data)) for name in data_sets]
+    return list(dict.fromkeys(filter(None, own_splits)))

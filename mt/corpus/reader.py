@@ -10,12 +10,12 @@ from mt import console
 from mt.corpus import huggingface
 from mt.corpus.escapes import unescaped_pairs
 from mt.corpus.keyed import has_keys, keyed_pairs
-from mt.corpus.kinds import OPENING_BYTES, ZIP_MAGIC, recognise_format, refuse_other_kinds, require_lines
+from mt.corpus.kinds import ZIP_MAGIC, recognise_format, refuse_other_kinds, require_lines
 from mt.corpus.locate import choose_files, locate
 from mt.errors import MtError
 from mt.files import limits
 from mt.files.decoding import BOM
-from mt.files.inputs import Input, open_input, open_zip
+from mt.files.inputs import OPENING_BYTES, Input, open_input, open_zip
 from mt.formats import wmt
 from mt.formats.notices import describe_counts
 from mt.formats.reading import Pair, ReadOptions, ReadReport, lines_of
@@ -102,8 +102,7 @@ def _open_files(data: str, options: ReadOptions, report: ReadReport, stack: Exit
     members = _archived_files(files, stack)
     if members is None:
         return files
-    names = choose_files(list(members), options, files[0].name, report)
-    chosen = [members[name] for name in names]
+    chosen = [members[name] for name in choose_files(list(members), options, files[0].name, report)]
     _refuse_documents(chosen, options)
     if _archived_files(chosen, stack) is not None:
         raise MtError(f"{chosen[0].name} is a zip in a zip. Unpack it first.")
@@ -128,7 +127,6 @@ def _archived_files(files: list[Input], stack: ExitStack) -> dict[str, Input] | 
 
 
 def _parallel_pairs(sources: Input, targets: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """Pair each line of one text file with the same line of the other."""
     report.format = "parallel text"
     direction = options.direction
     name = f"{sources.name}::{targets.name}"

@@ -3,13 +3,14 @@
 import json
 import tempfile
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
 
 from mt import console
-from mt.corpus.cleaning import KEPT, REASON_OF_STATUS
+from mt.corpus.cleaning import KEPT, REASON_OF_STATUS, DropReason
 from mt.corpus.filtering import PairFilter, split_row
 from mt.corpus.reader import local_files
 from mt.errors import MtError
@@ -21,6 +22,7 @@ from mt.text.direction import Direction
 
 KEPT_SAMPLES = 5
 LENGTH_BINS = (0, 10, 20, 40, 80, 160, 320, 640)  # The length at which each bin starts.
+BIN_LABELS = [f"{start}-{stop - 1}" for start, stop in pairwise(LENGTH_BINS)] + [f"{LENGTH_BINS[-1]}+"]
 LABEL_WIDTH = 10
 BAR_WIDTH = 24
 SIDE_WIDTH = BAR_WIDTH + 12  # This leaves room for the count.
@@ -31,8 +33,7 @@ class Sample(TypedDict):
     line: int
     source: str
     target: str
-    dropped: str | None
-    """The drop reason, or None if the pair is kept."""
+    dropped: DropReason | None
 
 
 @dataclass
@@ -87,19 +88,12 @@ class CorpusReport:
         for number in range(used[0], used[-1] + 1):
             source_bar = _bar(sources[number], tallest)
             target_bar = _bar(targets[number], tallest)
-            lines.append(_histogram_line(_bin_label(number), source_bar, target_bar))
+            lines.append(_histogram_line(BIN_LABELS[number], source_bar, target_bar))
         return lines
 
 
 def _histogram_line(label: str, source: str, target: str) -> str:
     return label.ljust(LABEL_WIDTH) + source.ljust(SIDE_WIDTH) + target
-
-
-def _bin_label(number: int) -> str:
-    start = LENGTH_BINS[number]
-    if start == LENGTH_BINS[-1]:
-        return f"{start}+"
-    return f"{start}-{LENGTH_BINS[number + 1] - 1}"
 
 
 def _bar(count: int, tallest: int) -> str:
@@ -120,7 +114,7 @@ def _sample_lines(sample: Sample, direction: Direction) -> list[str]:
 
 
 def _shown(text: str) -> str:
-    """Shorten the text, and remove the control characters that a terminal would obey."""
+    """Shorten the text, and turn the control characters that a terminal would obey into spaces."""
     if len(text) > SHOWN_CHARACTERS:
         text = text[: SHOWN_CHARACTERS - len("...")] + "..."
     return "".join(" " if character < " " else character for character in text)

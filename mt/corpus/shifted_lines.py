@@ -52,23 +52,18 @@ def find_drift(source_lengths: NDArray[np.uint32], target_lengths: NDArray[np.ui
     judged = np.flatnonzero(is_judged)
     if len(judged) < MIN_PAIRS:
         return None
-    drift = _find_drift(source_lengths[judged], target_lengths[judged])
+    source = np.log(source_lengths[judged].astype(np.float32) + LENGTH_OFFSET)
+    target = np.log(target_lengths[judged].astype(np.float32) + LENGTH_OFFSET)
+    target -= np.median(target - source)  # One language is longer throughout.
+    drift = _first_shifted_run(source, target) or _first_unrelated_run(source, target)
     if drift is None:
         return None
     return Drift(int(judged[drift.start]), int(judged[drift.stop - 1]) + 1, drift.shift)
 
 
 def _running_mean(lengths: NDArray[np.uint32]) -> NDArray[np.float64]:
-    """Return the mean length of each line and its neighbours."""
     padded = np.pad(lengths, MIN_PAIRS // 2, mode="reflect")
     return sliding_window_view(padded, MIN_PAIRS + 1).mean(axis=1)
-
-
-def _find_drift(source_lengths: NDArray[np.uint32], target_lengths: NDArray[np.uint32]) -> Drift | None:
-    source = np.log(source_lengths.astype(np.float32) + LENGTH_OFFSET)
-    target = np.log(target_lengths.astype(np.float32) + LENGTH_OFFSET)
-    target -= np.median(target - source)  # One language is longer throughout.
-    return _first_shifted_run(source, target) or _first_unrelated_run(source, target)
 
 
 def _first_shifted_run(source: LogLengths, target: LogLengths) -> Drift | None:
@@ -79,8 +74,7 @@ def _first_shifted_run(source: LogLengths, target: LogLengths) -> Drift | None:
     runs = []
     for shift in SHIFTS:
         gain = own_mismatch - _mismatch(source, target, shift)
-        run = _first_run_of_gains(gain, threshold)
-        if run:
+        if run := _first_run_of_gains(gain, threshold):
             runs.append(Drift(*run, shift))
     return min(runs, default=None)
 

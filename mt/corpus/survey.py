@@ -54,7 +54,7 @@ def directions_in(name: str, data: DataSettings, split: str, candidates: Sequenc
         raise MtError(f"{errors[0]} It has none of the directions {listed(list(map(str, candidates)))}.")
     if not _is_ambiguous(samples):
         return list(samples)
-    named = _named_in_paths(samples)
+    named = {direction: pairs for direction, pairs in samples.items() if is_named_after(pairs[0].file, direction)}
     if named and not _is_ambiguous(named):
         return list(named)
     raise MtError(
@@ -80,10 +80,6 @@ def _is_ambiguous(samples: dict[Direction, list[Pair]]) -> bool:
             if any(text) and sources != targets and language_of.setdefault(text, language) != language:
                 return True
     return False
-
-
-def _named_in_paths(samples: dict[Direction, list[Pair]]) -> dict[Direction, list[Pair]]:
-    return {direction: pairs for direction, pairs in samples.items() if is_named_after(pairs[0].file, direction)}
 
 
 def _require_every_language(data: DataSettings, found: list[Direction]) -> None:

@@ -25,19 +25,18 @@ BLOCK = 1 << 20  # bytes
 
 def cached_folder(kind: str, key: object, build: Callable[[Path], object]) -> Path:
     """Return the folder for `key`. If it is missing or damaged, call `build` to fill it first."""
-    root = _writable_root(_home())
-    folder = root / _folder_name(kind, key)
+    folder = _folder_for(kind, key)
     with _locked(folder):
         if not _is_intact(folder):
-            _delete_unused(root)
-            with named_in_errors(f"the cache in {root} (see MT_CACHE_DIR)"):
+            _delete_unused(folder.parent)
+            with named_in_errors(f"the cache in {folder.parent} (see MT_CACHE_DIR)"):
                 _rebuild(folder, build)
         os.utime(folder)  # marks it as used
     return folder
 
 
 def is_cached(kind: str, key: object) -> bool:
-    return _is_intact(_writable_root(_home()) / _folder_name(kind, key))
+    return _is_intact(_folder_for(kind, key))
 
 
 @contextmanager
@@ -55,14 +54,11 @@ def _locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
             lock_file.unlink()
 
 
-def _folder_name(kind: str, key: object) -> str:
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()
-    return f"{kind}-{digest[:24]}"
-
-
-def _home() -> Path:
+def _folder_for(kind: str, key: object) -> Path:
     caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return Path(os.environ.get("MT_CACHE_DIR") or Path(caches, "mt-trainer")).expanduser()
+    home = Path(os.environ.get("MT_CACHE_DIR") or Path(caches, "mt-trainer")).expanduser()
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()
+    return _writable_root(home) / f"{kind}-{digest[:24]}"
 
 
 @cache
@@ -92,7 +88,6 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _contents(folder: Path) -> bytes:
-    """List the files of a folder with their checksums, as CONTENTS stores them."""
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CONTENTS)
     return repr([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files]).encode()
 

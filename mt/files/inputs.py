@@ -9,17 +9,18 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, Any
 
 from xopen import xopen
 
 from mt.errors import MtError
 from mt.files import limits
-from mt.files.paths import DASH, plain_name, refuse_link_loop
+from mt.files.paths import DASH, plain_name, plain_suffix, refuse_link_loop
 
 BLOCK = 1 << 18  # bytes that are read at a time
 LONGEST_CHARACTER = 4  # bytes, in any encoding
+OPENING_BYTES = 8192  # the start of a file from which its kind is recognised
 PACKED_BLOCK = 1 << 15  # small, so that the count of packed bytes keeps step with what has been unpacked
 
 
@@ -68,7 +69,7 @@ class Input:
 
     @property
     def suffix(self) -> str:
-        return PurePath(plain_name(self.name)).suffix.lower()
+        return plain_suffix(self.name)
 
     def blocks(self, on_progress: Callable[[float], None] | None = None) -> Iterator[bytes]:
         """Yield the unpacked content. `on_progress` is told which share of the file has been read."""
@@ -119,6 +120,11 @@ class Input:
             yield copy
 
 
+def ascii_opening(head: bytes) -> str:
+    """Return the ASCII characters at the start of a file, whatever its encoding."""
+    return head[:OPENING_BYTES].replace(b"\0", b"").decode("ascii", "ignore")
+
+
 def open_input(path: Path, stack: ExitStack) -> Input:
     """Open a file or a pipe. A pipe can be read only once, so it is copied to a file that lasts as long as `stack`."""
     original = Input.of(path)
@@ -132,8 +138,7 @@ def open_input(path: Path, stack: ExitStack) -> Input:
         stream = stack.enter_context(path.open("rb"))
     else:
         raise MtError(f"{path} is not a file or a pipe.")
-    folder = stack.enter_context(tempfile.TemporaryDirectory())
-    copy = Path(folder, "pipe")
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "pipe")
     with copy.open("wb") as file:
         shutil.copyfileobj(stream, file)
     return Input(original.name, lambda: copy.open("rb"), copy.stat().st_size)

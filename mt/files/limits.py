@@ -13,7 +13,6 @@ UNPACKED_RATIO = 250  # further bytes for each byte of the file. Real text is 3 
 
 
 def check_unpacked(name: str, packed: int, unpacked: int) -> None:
-    """Refuse a compressed file that unpacks to too many bytes for its size."""
     if unpacked > UNPACKED_FREE + UNPACKED_RATIO * packed:
         raise MtError(
             f"{name} unpacks to more than the limit of {UNPACKED_RATIO} times its size, which is too much for "

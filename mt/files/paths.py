@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from mt.errors import MtError
@@ -14,18 +14,16 @@ COMPRESSIONS = ("gz", "bz2", "xz", "zst")  # each is both a suffix and xopen's n
 
 
 def compression_of(name: str) -> str | None:
-    """Return the compression format that a file's name ends in, or None."""
-    for compression in COMPRESSIONS:
-        if name.lower().endswith(f".{compression}"):
-            return compression
-    return None
+    return next((suffix for suffix in COMPRESSIONS if name.lower().endswith(f".{suffix}")), None)
 
 
 def plain_name(name: str) -> str:
     """Return the name without its compression suffix: `train.de` for `train.de.gz`."""
-    if compression_of(name):
-        return name.rpartition(".")[0]
-    return name
+    return name.rpartition(".")[0] if compression_of(name) else name
+
+
+def plain_suffix(name: str) -> str:
+    return PurePath(plain_name(name)).suffix.lower()
 
 
 def is_pipe(path: Path) -> bool:

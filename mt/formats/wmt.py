@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mt.errors import MissingLanguageError, MtError
-from mt.files.inputs import Input
+from mt.files.inputs import Input, ascii_opening
 from mt.files.text import join_text
 from mt.formats import xml
 from mt.formats.notices import listed
@@ -14,21 +14,19 @@ from mt.text.languages import matching_labels
 
 Key = tuple[str, str]  # The ids of a document and of a segment in it.
 
-_OPENING_CHARACTERS = 2048
 _PROLOG = r"\s*(?:<[?!][^>]*>\s*)*"
 _SGML = re.compile(rf"(?i){_PROLOG}(?:<mteval>\s*)?<(?:src|ref|tst)set\b")
 _XML = re.compile(rf"{_PROLOG}<dataset\b[^>]*>\s*<(?:collection|doc)\b")
 _SGML_TAG = re.compile(r"(?i)<(?P<name>srcset|refset|tstset|doc|seg|/seg)\b(?P<attributes>[^<>]*)>")
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']?([^"'\s>]*)""")
+_ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*["']?([^"'\s>]*)""")
 _ROLE_OF_SET = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 
 
 @dataclass
 class Side:
-    """The source, one translator's references, or one system's output."""
+    """The source, one translator's references, or one system's output. Their roles are src, ref and hyp."""
 
     role: str
-    """The kind of side: src, ref or hyp."""
     language: str
     author: str
     texts: dict[Key, str] = field(default_factory=dict)
@@ -49,12 +47,11 @@ class Side:
 
 
 def is_wmt(head: bytes) -> bool:
-    start = head[: 4 * _OPENING_CHARACTERS].replace(b"\0", b"").decode("ascii", "ignore")  # This works in any encoding.
+    start = ascii_opening(head)
     return bool(_SGML.match(start) or _XML.match(start))
 
 
 def read_sides(text: str, name: str) -> list[Side]:
-    """Return all sides of a file. Raise an error if there is none."""
     sides = _sgml_sides(text, name) if _SGML.match(text) else _xml_sides(text, name)
     if not sides:
         raise MtError(f"{name} is empty: it has no segments.")
@@ -118,8 +115,7 @@ def sides_in(sides: Sequence[Side], language: str, roles: Sequence[str], name: s
     """Return the sides in the language, for the first of `roles` that has any. Raise an error if none has."""
     fitting = [side for side in sides if not (language and side.language) or matching_labels(language, [side.language])]
     for role in roles:
-        found = [side for side in fitting if side.role == role]
-        if found:
+        if found := [side for side in fitting if side.role == role]:
             return found
     present = listed([f"{side.role} {side.language}".strip() for side in sides])
     raise MissingLanguageError(f"{name} has no {roles[0]} text in {language or 'any language'}. It has: {present}.")

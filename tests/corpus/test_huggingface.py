@@ -27,7 +27,7 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "cache" / "downloads")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
-    huggingface._open_hub_config_once.cache_clear()
+    huggingface.open_hub_config.cache_clear()
 
 
 @pytest.fixture
@@ -205,7 +205,7 @@ def hub(dataset, monkeypatch):
 @pytest.fixture(params=["offline", "error 500"])
 def lose_hub(request, hub, monkeypatch):
     def lose():
-        huggingface._open_hub_config_once.cache_clear()  # As a new process would start.
+        huggingface.open_hub_config.cache_clear()  # As a new process would start.
         huggingface_hub.HfFileSystem.clear_instance_cache()
         if request.param == "offline":
             monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
@@ -245,7 +245,7 @@ def test_without_the_hub_no_other_config_or_revision_is_read(lose_hub, write, su
     assert "has no config for en and es" in refusal("hf:someone/set", t="es")
     assert refusal("hf:someone/set@v2:de-en").startswith("hf:someone/set")
     shutil.rmtree("hub-cache")  # Without the README, only the library can say which config it has.
-    huggingface._open_hub_config_once.cache_clear()
+    huggingface.open_hub_config.cache_clear()
     assert survey("hf:someone/set")["pairs"] == [("Yes", "Ja")]
     assert "It has: de-en." in refusal("hf:someone/set", t="fr")
 

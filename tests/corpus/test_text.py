@@ -129,7 +129,7 @@ def test_a_legacy_encoding_is_found_after_a_long_plain_start(write):
     [
         "Fähre\nzwölf\n".encode() + b"gro\xdfe\n",  # UTF-8 with one line from elsewhere
         b"Tag\nBuch\n" + b"gro\xdfe T\xfcr \xe4\xf6\xfc\n" + "Fähre\n".encode(),  # and mostly from elsewhere
-        b"Tag\nBuch\nF\xc3\xa4hre um zw\xc3\xfflf\n",  # the only sound letter is on the broken line
+        b"Tag\nBuch\nF\xc3\xa4hre um zw\xc3\xfflf\n",  # the only valid non-ASCII letter is on the broken line
         b"Tag\nBuch\nF\xc3hre\n",  # half a character
         b"Tag\nBuch\n\x8f\xf0\xa2\xd7\xfe\xb1\xe6\x9c\n",  # nothing recognisable
         b"Tag\rBuch\r\xff\r",

@@ -35,7 +35,7 @@ def count_filled(cells: Sequence[str]) -> int:
 
 def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tuple[int, int]:
     """Return the index of the source column and of the target column. `where` names the header in messages."""
-    limits.check_columns(where, count_filled(names))
+    limits.check_columns(where, count_filled(names))  # A spreadsheet may save any number of blank cells.
     given = options.given_columns
     if given:
         candidates = [_columns_for_option(names, wanted) for wanted in given]
@@ -54,8 +54,7 @@ def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tup
                 f"{where} has several columns for {wanted}: {listed([names[column] for column in found])}. "
                 "Choose with the exact code in -s or -t, or with --columns SRC,TGT."
             )
-    source = candidates[SOURCE][0]
-    target = candidates[TARGET][0]
+    [source], [target] = candidates
     if source == target:
         raise MtError(
             f"{where}: the source and the target would be the same column. Its columns are: {present}. "
@@ -65,10 +64,7 @@ def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tup
 
 
 def id_column(names: Sequence[str], taken: Sequence[int]) -> int | None:
-    """Return the index of the column that identifies each row, or None."""
-    plain = {
-        name.strip().casefold().replace("_", " "): column for column, name in enumerate(names) if column not in taken
-    }
+    plain = {_without_case(name).replace("_", " "): column for column, name in enumerate(names) if column not in taken}
     return next((plain[name] for name in ID_NAMES if name in plain), None)
 
 
@@ -134,13 +130,9 @@ def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:
         return False
     if wanted and all(_is_label(cell) for cell in cells):
         return True
-    languages = set()
-    for _, cell in _filled(cells):
-        if cell.strip().casefold() == "id":  # This rarely means Indonesian.
-            continue
-        label = _language_label(cell)
-        if is_common_language(label):
-            languages.add(language_named(label))
+    # "id" rarely means Indonesian.
+    labels = [_language_label(cell) for _, cell in _filled(cells) if _without_case(cell) != "id"]
+    languages = {language_named(label) for label in labels if is_common_language(label)}
     return len(languages) >= 2
 
 
@@ -169,10 +161,7 @@ def _columns_in_language(names: Sequence[str], code: str) -> list[int]:
 
 
 def _filled(names: Sequence[str]) -> list[tuple[int, str]]:
-    """Return the cells that are not blank, each with its index.
-
-    Only these count towards the limit on columns, because a spreadsheet may save any number of empty cells.
-    """
+    """Return the cells that are not blank, each with its index."""
     return [(column, name) for column, name in enumerate(names) if name and not name.isspace()]
 
 
@@ -198,8 +187,7 @@ def _columns_for_option(names: Sequence[str], wanted: str) -> list[int]:
             return [int(wanted) - 1]
         return []
     for spelling in (str.strip, _without_case, _last_part):
-        found = [column for column, name in enumerate(names) if spelling(name) == spelling(wanted)]
-        if found:
+        if found := [column for column, name in enumerate(names) if spelling(name) == spelling(wanted)]:
             return found
     return _columns_in_language(names, wanted)
 
@@ -223,8 +211,7 @@ def _significant_words(name: str) -> list[str]:
         return []
     for part in reversed(name.split(".")):
         words = WORD.findall(CAMEL_CASE_BOUNDARY.sub(" ", part).casefold())
-        significant = [word for word in words if word not in FILLER_WORDS]
-        if significant:
+        if significant := [word for word in words if word not in FILLER_WORDS]:
             return significant
     return []
 

@@ -41,8 +41,6 @@ MIN_CELLS_QUOTED_FOR_COMMAS = 4  # Fewer quoted cells may be quotations in the t
 
 
 class Dialect(NamedTuple):
-    """How a file separates and quotes its cells."""
-
     separator: str
     has_quoting: bool
     has_hint: bool
@@ -115,10 +113,8 @@ def _find_separator(sample: Sequence[str], file: Input, options: ReadOptions) ->
     text = "\n".join(sample)
     is_named_csv = file.suffix == ".csv"
     trials = {separator: _trial_rows(sample, separator, file.name) for separator in SEPARATORS if separator in text}
-    header_lines = {}
-    for separator, rows in trials.items():
-        if header := find_header(rows, options):
-            header_lines[separator] = header[0]
+    headers = {separator: find_header(rows, options) for separator, rows in trials.items()}
+    header_lines = {separator: header[0] for separator, header in headers.items() if header}
     if header_lines:
         return min(header_lines, key=lambda separator: header_lines[separator])
     regularities = {separator: _regularity(rows, separator, text, is_named_csv) for separator, rows in trials.items()}
@@ -197,12 +193,10 @@ def _parse_tsv_cells(text: str) -> tuple[list[str], list[str], str]:
     quoted: list[str] = []
     unquoted: list[str] = []
     position = 0
-    while True:
-        cell = TSV_CELL.match(text, position)
-        if cell is None:
-            return quoted, unquoted, text[position:]
+    while cell := TSV_CELL.match(text, position):
         if cell["quoted"] is not None:
             quoted.append(cell["quoted"])
         elif cell["unquoted"] and not cell["unquoted"].isdecimal():  # A number is never quoted.
             unquoted.append(cell["unquoted"])
         position = cell.end()
+    return quoted, unquoted, text[position:]

@@ -12,8 +12,7 @@ from mt.formats.passages import LINE_END, Edit, TextDocument, line_starts
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.formats.tables.delimited import find_dialect
 from mt.formats.tables.gaps import INNER_FORMULA, Gap, find_gaps, no_header, without_formula
-from mt.formats.unit import MESSAGE, Translation, Unit
-from mt.text.segment import Segment
+from mt.formats.unit import Translation
 
 
 class DelimitedDocument(TextDocument):
@@ -30,16 +29,15 @@ class DelimitedDocument(TextDocument):
         gaps = find_gaps(rows, name, options, is_delimited=True)
         if gaps is None:
             raise no_header(name, options)
-        self._gaps = list(gaps)
+        self._gaps = gaps
         self._starts = line_starts(text)
         bare = rf"(?:(?!{re.escape(self._dialect.separator)})[^\r\n])*+"
         self._cell = re.compile(rf' *"(?:[^"]|"")*+"|{bare}' if self._dialect.has_quoting else bare)
-        self.units = [Unit(gap.id, gap.line, Segment(gap.source), conventions=MESSAGE) for gap in self._gaps]
+        self.units = [gap.unit for gap in gaps]
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        return self.with_edits(
-            self._edit(gap, each.segment.text) for gap, each in zip(self._gaps, translations, strict=True)
-        )
+        filled = zip(self._gaps, translations, strict=True)
+        return self.with_edits(self._edit(gap, translation.segment.text) for gap, translation in filled)
 
     def _edit(self, gap: Gap, translation: str) -> Edit:
         """Return the edit that fills one cell. A row that ends early gets the missing separators."""

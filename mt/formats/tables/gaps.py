@@ -1,15 +1,17 @@
 """Finding the empty cells in a table's target column, which translating will fill."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mt.errors import MtError, UnfillableError
 from mt.formats.reading import ReadOptions, require_languages
 from mt.formats.tables import columns
 from mt.formats.tables.pairs import Row, find_header
+from mt.formats.unit import MESSAGE, Unit
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
+from mt.text.segment import Segment
 
 # A spreadsheet takes a cell that starts like this for a formula, unless the whole cell is a number.
 FORMULA_START = r"\s*+[=+@＝＋－＠-]|[\t\r]"
@@ -19,27 +21,22 @@ INNER_FORMULA = re.compile(r'(?<=[,;\t\r\n])(?="?(?:[=＝]|[+@＋－＠-]{1,3}[\
 
 
 class Gap(NamedTuple):
-    """An empty target cell, with the source text and the id of its row."""
+    """An empty target cell, with the unit whose translation will fill it."""
 
     line: int
     column: int
-    source: str
-    id: str
+    unit: Unit
 
 
-def find_gaps(rows: Sequence[Row], name: str, options: ReadOptions, *, is_delimited: bool) -> Iterator[Gap] | None:
-    """Return the empty target cells, or None if no header names both columns."""
+def find_gaps(rows: Sequence[Row], name: str, options: ReadOptions, *, is_delimited: bool) -> list[Gap] | None:
+    """Return the empty target cells, or None if no header names both columns. Joined tables have several headers."""
     header = find_header(rows, options)
     if header is None:
         return None
-    return _gaps([row for row in rows if row[0] >= header[0]], name, options, is_delimited)
-
-
-def _gaps(rows: Sequence[Row], name: str, options: ReadOptions, is_delimited: bool) -> Iterator[Gap]:
-    """Yield the empty target cells. The first row is a header, and joined tables may have further headers."""
     labels = columns.usual_labels(options)
-    for index, (line, cells) in enumerate(rows):
-        if index == 0 or (not labels.isdisjoint(cells) and columns.names_both_languages(cells, options)):
+    gaps = []
+    for line, cells in rows[rows.index(header) :]:
+        if line == header[0] or (not labels.isdisjoint(cells) and columns.names_both_languages(cells, options)):
             where = f"{name}, line {line},"
             source, target = columns.named_columns(cells, where, options)
             stated = Direction(columns.language_of(cells[source]), columns.language_of(cells[target]))
@@ -56,11 +53,12 @@ def _gaps(rows: Sequence[Row], name: str, options: ReadOptions, is_delimited: bo
                 "must be removed, or its cell put in quotes. A further column needs a name."
             )
         if is_empty and not is_blank(padded[source]):
-            yield Gap(line, target, padded[source], "" if key is None else padded[key])
+            row_id = "" if key is None else padded[key]
+            gaps.append(Gap(line, target, Unit(row_id, line, Segment(padded[source]), conventions=MESSAGE)))
+    return gaps
 
 
 def no_header(name: str, options: ReadOptions) -> UnfillableError:
-    """Return the error for a table that has no column to fill."""
     source, target = options.given_columns or options.languages
     return UnfillableError(
         f"{name} has no header with a column for {source or 'the source'} and one for {target or 'the target'}. Add "

@@ -18,7 +18,7 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport, text_of
 from mt.formats.tables.records import Record, record_pairs
 
 ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[{\]])")
-BETWEEN_VALUES = re.compile(r"[\s,]*")
+VALUE_START = re.compile(r"[^\s,]")
 # Only a string can be longer. An error this near the end of the text may only mean that more must be read.
 LONGEST_TOKEN = 16
 
@@ -76,14 +76,12 @@ class _ValueStream:
 
     def _find_value(self) -> bool:
         """Move past spaces and commas. Return False at the end of the file."""
-        while True:
-            gap = BETWEEN_VALUES.match(self._text, self._position)
-            if gap:
-                self._move_to(gap.end())
-            if self._position < len(self._text):
-                return True
+        while not (start := VALUE_START.search(self._text, self._position)):
+            self._move_to(len(self._text))
             if not self._read_more():
                 return False
+        self._move_to(start.start())
+        return True
 
     def _parse_value(self) -> tuple[Any, int]:
         """Return the value that starts here, and the position where it ends."""
@@ -102,10 +100,7 @@ class _ValueStream:
                 raise MtError(f"{self._name}, line {self._line}: the JSON is nested too deeply.") from None
 
     def _read_more(self) -> bool:
-        """At least double the text in memory, so that a large value is parsed only a few times.
-
-        Return False at the end of the file.
-        """
+        """At least double the text, so that a large value is parsed only a few times. Return False at the end."""
         unparsed = self._text[self._position :]
         if len(unparsed) > limits.DOCUMENT:
             raise limits.document_too_large(f"{self._name}, line {self._line}: one JSON value")

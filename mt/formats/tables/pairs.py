@@ -1,10 +1,10 @@
 """Reading pairs from the rows of any table. It may have title rows, a header, and more than two columns."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import PurePath
+from statistics import mode
 from typing import NamedTuple
 
 from mt.errors import MtError
@@ -22,7 +22,7 @@ SAMPLE_ROWS = 200  # The layout is found from this many rows.
 MAX_TITLE_ROWS = 20  # A header may be this far down.
 USUAL_TITLE_ROWS = 5  # A header that names no languages may be only this far down.
 OPTIONAL_COLUMN_ROWS = 10  # A column counts if more than one row in this many fills it.
-NUMBER_OR_BLANK = re.compile(r"\s*\d*\s*")
+NUMBER_OR_BLANK = re.compile(r"\s*+\d*+\s*+")
 
 
 class TableLayout(NamedTuple):
@@ -72,11 +72,7 @@ def table_pairs(
 
 
 def _skip_title(pair: Pair, header_line: int, report: ReadReport) -> None:
-    """Skip a row above the header.
-
-    A title fills one cell. A row that fills both columns gets a warning, because sorting may have moved the header
-    below real pairs.
-    """
+    """Skip a row above the header. Warn if it fills both columns, as sorting may have moved pairs above the header."""
     if pair.source.strip() and pair.target.strip():
         if not report.skipped["above_header"]:
             report.notify("above_header", file=pair.file, line=pair.line, header_line=header_line)
@@ -103,7 +99,6 @@ def _is_later_header(
 
 
 def _layout_below(header: Row, above: TableLayout, name: str, options: ReadOptions, report: ReadReport) -> TableLayout:
-    """Return the layout of the rows below a further header."""
     line, names = header
     source, target = columns.named_columns(names, f"{name}, line {line},", options)
     if above.header is None and (source, target) != (above.source, above.target):
@@ -144,7 +139,7 @@ def _find_layout(
         header = first  # It lacks a column, and `named_columns` will report that.
     first_line = (header or first)[0]
     body = [cells for line, cells in rows if line >= first_line]
-    width = len(header[1]) if header else _commonest_width(body)
+    width = len(header[1]) if header else mode(len(cells) for cells in body if len(cells) > 1)
     if separator is None:
         width = max(map(len, body))
     elif separator == "\t":  # In a CSV file, a wider row is much more likely to lack quotes.
@@ -185,11 +180,6 @@ def _used_width(cells: Sequence[str]) -> int:
     return width
 
 
-def _commonest_width(body: Sequence[Sequence[str]]) -> int:
-    widths = Counter(len(cells) for cells in body if len(cells) > 1)
-    return widths.most_common(1)[0][0]
-
-
 def _width_with_unnamed_columns(
     body: Sequence[Sequence[str]], width: int, has_header: bool, name: str, report: ReadReport
 ) -> int:
@@ -209,25 +199,19 @@ def _width_with_unnamed_columns(
     return max(width, widest)
 
 
-def _first_text_columns(body: Sequence[Sequence[str]], width: int) -> tuple[int, int]:
+def _first_text_columns(body: Sequence[Sequence[str]], width: int) -> list[int]:
     """Return the first two columns of text. Columns that contain only numbers are ids, and are skipped."""
-    found = []
-    filled = {column for cells in body for column, cell in enumerate(cells[:width]) if cell}
-    for column in sorted(filled):
-        texts = (cells[column] for cells in body if column < len(cells))
-        if not all(NUMBER_OR_BLANK.fullmatch(text) for text in texts):
-            found.append(column)
-        if len(found) == 2:
-            return found[0], found[1]
-    return 0, 1
+    found: set[int] = set()
+    for cells in body:
+        found |= {column for column, cell in enumerate(cells[:width]) if cell and not NUMBER_OR_BLANK.fullmatch(cell)}
+    return sorted(found)[:2] if len(found) >= 2 else [0, 1]
 
 
 def _is_tatoeba_into_english(name: str, direction: Direction) -> bool:
     """Tell whether the file is named like a Tatoeba export (`deu.txt`), and English is the target."""
     stem = PurePath(name).name.partition(".")[0]
-    if len(stem) != len("deu") or base_language(direction.target) != "en":
-        return False
-    return bool(matching_labels(direction.source, [stem]))
+    is_into_english = base_language(direction.target) == "en"
+    return is_into_english and len(stem) == len("deu") and bool(matching_labels(direction.source, [stem]))
 
 
 def _skip_bad_row(reason: str, pair: Pair, options: ReadOptions, report: ReadReport, **facts: int) -> None:

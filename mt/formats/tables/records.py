@@ -67,7 +67,6 @@ def record_pairs(records: Iterable[Record], name: str, options: ReadOptions, rep
 
 
 def _batches_within_limit(table: Any, file: Input) -> Iterator[Any]:
-    """Yield the batches of a Parquet file, and refuse a file that unpacks to more than the limit."""
     groups = [table.metadata.row_group(number) for number in range(table.num_row_groups)]
     limits.check_unpacked(file.name, file.size, sum(group.total_byte_size for group in groups))
     unpacked_size = 0  # A repeated value is stored once, so the sizes in the index can be too small.

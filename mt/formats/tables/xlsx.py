@@ -55,8 +55,7 @@ def _sheet_pairs(sheets: list[Any], file: Input, options: ReadOptions, report: R
         if find_header(sample, options):
             with_header.append(sheet)
     chosen = with_header or tables[:1] or sheets[:1]
-    left_out = [sheet.title for sheet in tables if sheet not in chosen]
-    if left_out:
+    if left_out := [sheet.title for sheet in tables if sheet not in chosen]:
         report.notify("sheets_left_out", file=file.name, sheets=left_out)
     for sheet in chosen:
         name = f"{file.name} [{sheet.title}]" if len(tables) > 1 else file.name

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from lxml import etree
 
@@ -13,38 +12,33 @@ from mt.formats.office import Package
 from mt.formats.reading import ReadOptions
 from mt.formats.tables.gaps import Gap, find_gaps, no_header
 from mt.formats.tables.xlsx import open_sheets, sheet_rows
-from mt.formats.unit import MESSAGE, Translation, Unit
-from mt.text.segment import Segment
+from mt.formats.unit import Translation
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
-
-class _Place(NamedTuple):
-    """A cell to fill, with its row and the part of the package that contains its sheet."""
-
-    part: str
-    row: xml.Element
-    gap: Gap
+_Place = tuple[xml.Element, Gap]  # A gap, with the element of its row.
 
 
 class XlsxDocument:
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
         self._package = Package(content, name)
-        self._trees: dict[str, xml.Tree] = {}
+        self._sheets_to_fill: dict[str, xml.Tree] = {}  # by their part of the package
         self._places: list[_Place] = []
         file = Input.of_bytes(name, content)
         parts = self._parts_by_title()
+        has_header = False
         with open_sheets(file) as sheets:
             for sheet in sheets:
                 tree = self._package.tree(parts[sheet.title])  # This comes first, because it checks the limits.
                 sheet.reset_dimensions()
                 gaps = find_gaps(list(sheet_rows(sheet, file)), f"{name} [{sheet.title}]", options, is_delimited=False)
-                if gaps is not None:
-                    self._trees[parts[sheet.title]] = tree
-                    self._add_places(parts[sheet.title], list(gaps))
-        if not self._trees:
+                has_header |= gaps is not None
+                if gaps and (places := _fillable_places(gaps, tree)):
+                    self._sheets_to_fill[parts[sheet.title]] = tree
+                    self._places += places
+        if not has_header:
             raise no_header(name, options)
-        self.units = [Unit(gap.id, gap.line, Segment(gap.source), conventions=MESSAGE) for _, _, gap in self._places]
+        self.units = [gap.unit for _, gap in self._places]
 
     def _parts_by_title(self) -> dict[str, str]:
         workbook = self._package.main_part()
@@ -55,29 +49,31 @@ class XlsxDocument:
             parts[sheet.get("name")] = related.get(relation, ("", "a sheet"))[1]
         return parts
 
-    def _add_places(self, part: str, gaps: list[Gap]) -> None:
-        """Record the gaps to fill. A cell with a formula is not empty, and a cell merged into another is not shown."""
-        tree = self._trees[part]
-        rows = {}
-        line = 0
-        for row in tree.iter("{*}row"):
-            line = int(float(row.get("r", line + 1)))
-            rows[line] = row
-        merged = _merged_into_others(gaps, tree)
-        for gap in gaps:
-            cell = _cells_of(rows[gap.line]).get(gap.column)
-            has_formula = cell is not None and xml.first_child(cell, "f") is not None
-            if not has_formula and (gap.line, gap.column) not in merged:
-                self._places.append(_Place(part, rows[gap.line], gap))
-
     def write(self, translations: Sequence[Translation]) -> bytes:
-        for (_, row, gap), translation in zip(self._places, translations, strict=True):
+        for (row, gap), translation in zip(self._places, translations, strict=True):
             cell = _cell_for(row, gap)
             del cell[:]
             cell.set("t", "inlineStr")  # This keeps it text, even if it starts like a formula.
             text = xml.new_child(xml.new_child(cell, "is"), "t", {xml.XML_SPACE: "preserve"})
             text.text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", translation.segment.text)
-        return self._package.write({place.part: self._trees[place.part] for place in self._places})
+        return self._package.write(self._sheets_to_fill)
+
+
+def _fillable_places(gaps: list[Gap], sheet: xml.Tree) -> list[_Place]:
+    """Leave out a cell with a formula, which is not empty, and a cell merged into another, which is not shown."""
+    rows = {}
+    line = 0
+    for row in sheet.iter("{*}row"):
+        line = int(float(row.get("r", line + 1)))
+        rows[line] = row
+    merged = _merged_into_others(gaps, sheet)
+    places = []
+    for gap in gaps:
+        cell = _cells_of(rows[gap.line]).get(gap.column)
+        has_formula = cell is not None and xml.first_child(cell, "f") is not None
+        if not has_formula and (gap.line, gap.column) not in merged:
+            places.append((rows[gap.line], gap))
+    return places
 
 
 def _merged_into_others(gaps: list[Gap], sheet: xml.Tree) -> set[tuple[int, int]]:
@@ -117,9 +113,8 @@ def _cell_for(row: xml.Element, gap: Gap) -> xml.Element:
     cells = _cells_of(row)
     if gap.column in cells:
         return cells[gap.column]
-    cell = etree.Element(
-        etree.QName(etree.QName(row).namespace, "c"), r=f"{get_column_letter(gap.column + 1)}{gap.line}"
-    )
+    coordinate = f"{get_column_letter(gap.column + 1)}{gap.line}"
+    cell = etree.Element(etree.QName(etree.QName(row).namespace, "c"), r=coordinate)
     row.insert(sum(column < gap.column for column in cells), cell)
     row.attrib.pop("spans", None)  # This optional list of the columns is now out of date.
     return cell
