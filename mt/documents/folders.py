@@ -8,9 +8,9 @@ from mt import console
 from mt.errors import MtError, UnfillableError
 from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_output_folder
-from mt.files.paths import is_stdout
+from mt.files.paths import is_stdout, plain_suffix
 from mt.files.text import decode_document
-from mt.formats.documents import Document, Format, choose_format, format_of_suffix, open_document, suffix_of
+from mt.formats.documents import Document, Format, choose_format, format_of_suffix, open_document
 from mt.formats.markdown.anchors import linked_anchors
 from mt.formats.notices import listed
 from mt.formats.reading import ReadOptions
@@ -33,8 +33,6 @@ class PlannedFile(NamedTuple):
 
 @dataclass
 class Folder:
-    """A folder to translate, and the folder for its translations."""
-
     source: Path
     output: Path
 
@@ -78,7 +76,7 @@ class Folder:
     def _plan_file(self, path: Path, only_format: Format | None, reading: ReadOptions) -> PlannedFile | None:
         """Plan one file, or return None for a file of another kind."""
         languages = [reading.direction.source]
-        suffix = suffix_of(path.name)
+        suffix = plain_suffix(path.name)
         if not suffix:  # Files such as LICENSE and Makefile must not be translated.
             return None
         if not format_of_suffix(suffix) and not is_text_name(path.name, languages):

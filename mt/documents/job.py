@@ -19,9 +19,9 @@ from mt.errors import MtError
 from mt.files.cache import cached_folder, is_cached
 from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_outputs, has_content, write_output
-from mt.files.paths import DASH
+from mt.files.paths import DASH, plain_suffix
 from mt.files.writing import remove_partial_files
-from mt.formats.documents import TEXT, Format, check_output_name, choose_format, format_named, open_document, suffix_of
+from mt.formats.documents import TEXT, Format, check_output_name, choose_format, format_named, open_document
 from mt.formats.reading import ReadOptions
 from mt.settings.schema import DataSettings
 from mt.storage.locating import model_files
@@ -66,7 +66,7 @@ class Job:
         format = self._format_of(source)
         Translator.check_options(self.options, for_document=format is not TEXT)
         if self._named_format is not TEXT:  # With --format text, the user has said that the names mean nothing.
-            suffixes = [suffix_of(path.name) for path in inputs]
+            suffixes = [plain_suffix(path.name) for path in inputs]
             suffixes += text_suffixes if format is TEXT else []
             suffixes += [f".{code}" for code in (self.source_lang, self.target_lang) if code]
             check_output_name(self.output, format, suffixes)
@@ -165,7 +165,6 @@ class Job:
 
     @property
     def _named_format(self) -> Format | None:
-        """The format that --format names, or None if that option was not given."""
         return format_named(self.format_name) if self.format_name else None
 
     @property

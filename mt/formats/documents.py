@@ -6,14 +6,14 @@ To add a format, write its Document and give it a row in FORMATS.
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from mt import console
 from mt.errors import MtError, UnfillableError
 from mt.files import limits
 from mt.files.inputs import Input
-from mt.files.paths import plain_name
+from mt.files.paths import plain_suffix
 from mt.formats.apps.android import read_android
 from mt.formats.apps.apple import read_apple_strings
 from mt.formats.apps.json import read_json_messages
@@ -115,8 +115,7 @@ def choose_format(file: Input, languages: Collection[str | None]) -> Format:
 
     A suffix that is one of the `languages` means plain text, even if a format has the same suffix.
     """
-    suffix = suffix_of(file.name)
-    by_suffix = format_of_suffix(suffix)
+    suffix = file.suffix
     if suffix == ".arb":  # This is both Flutter's suffix and the code of Arabic.
         return format_named("json") if _JSON_START.match(_start_of(file)) else TEXT
     if suffix == ".tsv" and _is_table_without_header(_start_of(file)):
@@ -127,7 +126,7 @@ def choose_format(file: Input, languages: Collection[str | None]) -> Format:
     root = _XML_ROOT.search(_start_of(file)) if suffix == ".xml" else None
     if root and root[1] != b"resources":
         return format_named(root[1].decode())
-    if by_suffix:
+    if by_suffix := format_of_suffix(suffix):
         return by_suffix
     if is_text_name(file.name, languages):
         return TEXT
@@ -138,7 +137,7 @@ def choose_format(file: Input, languages: Collection[str | None]) -> Format:
 
 def check_output_name(output: Path, format: Format, allowed_suffixes: Collection[str]) -> None:
     """Refuse an output whose suffix promises another format than the one that will be written."""
-    suffix = suffix_of(output.name)
+    suffix = plain_suffix(output.name)
     is_arabic_text = format is TEXT and suffix == ".arb"
     if suffix in format.suffixes or suffix in allowed_suffixes or is_arabic_text:
         return
@@ -151,11 +150,6 @@ def check_output_name(output: Path, format: Format, allowed_suffixes: Collection
 
 def format_of_suffix(suffix: str) -> Format | None:
     return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
-
-
-def suffix_of(file_name: str) -> str:
-    """Return a file's suffix in lower case, ignoring compression: `.po` for `de.PO.gz`."""
-    return PurePath(plain_name(file_name)).suffix.lower()
 
 
 def _start_of(file: Input) -> bytes:

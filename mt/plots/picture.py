@@ -14,7 +14,7 @@ from matplotlib.font_manager import fontManager
 from mt.console import say, warn
 from mt.errors import MtError
 from mt.files.outputs import check_outputs, write_output
-from mt.files.paths import is_stdout, plain_name
+from mt.files.paths import is_stdout, plain_suffix
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 DPI = 130
@@ -74,7 +74,7 @@ def picture(output: Path, size: tuple[float, float] | None = None) -> Iterator[F
 
 
 def _format_of(output: Path) -> str:
-    suffix = Path(plain_name(output.name)).suffix.removeprefix(".").lower()
+    suffix = plain_suffix(output.name).removeprefix(".")
     return "png" if not suffix and is_stdout(output) else suffix
 
 
