@@ -20,7 +20,7 @@ from mt.evaluation.systems import ScoredSystem, System, score_systems
 from mt.evaluation.test_sets import TestSet, directions_tested, read_references, read_test_set
 from mt.files.outputs import write_output
 from mt.settings.schema import DataSettings
-from mt.text.direction import Direction
+from mt.text.direction import Direction, shared_directions
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memory
 from mt.translation.translator import Terms, Translator
@@ -131,7 +131,7 @@ def _read_test_sets(
     """Read each set in each direction that it is scored in."""
     if not request.tests:
         return [(asked, read_references(request.ref_files, asked, reading.encoding))]
-    shared = _shared_directions(request, translators) if translators else [asked]
+    shared = _require_shared_directions(request, translators) if translators else [asked]
     wanted = [
         (test, direction)
         for test in request.tests
@@ -148,14 +148,9 @@ def _read_test_sets(
     return read
 
 
-def _shared_directions(request: EvaluationRequest, translators: Sequence[Translator]) -> list[Direction]:
+def _require_shared_directions(request: EvaluationRequest, translators: Sequence[Translator]) -> list[Direction]:
     own = [[Direction(*languages) for languages in translator.directions] for translator in translators]
-    shared = own[0]
-    for directions in own[1:]:
-        # Some MarianMT folders do not name their languages.
-        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
-        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
-        shared = list(dict.fromkeys(filled))
+    shared = shared_directions(own)
     if not shared:
         each = (f"{name} is {' and '.join(map(str, its))}" for name, its in zip(request.models, own, strict=True))
         raise MtError(f"The models have different languages: {', '.join(each)}. Compare models of one direction.")

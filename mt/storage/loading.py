@@ -10,7 +10,7 @@ from mt.storage.description import EXPORT_DESCRIPTION, ModelDescription, load_de
 from mt.storage.locating import locate
 from mt.storage.model import CTRANSLATE2_EXPORT, ENSEMBLE, Ability, Model
 from mt.storage.reading import CONFIG, CTRANSLATE2_WEIGHTS, read_json, require_known_family, whole_file
-from mt.text.direction import Direction
+from mt.text.direction import Direction, shared_directions
 
 
 def load_model(name: str | Path) -> Model:
@@ -74,7 +74,7 @@ def ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
     shortest = min(model.max_length for model in models)
     architecture = first.description.architecture.model_copy(update={"max_length": shortest})
     description = first.description.model_copy(update={"architecture": architecture})
-    shared = _shared_directions(names, descriptions)
+    shared = _require_shared_directions(names, descriptions)
     description = description.with_directions(shared)
     if not any(each.directions for each in descriptions):  # Then any tag may be chosen, as in each model.
         description = description.model_copy(update={"directions": []})
@@ -85,14 +85,10 @@ def _vocabulary(model: Model) -> tuple[object, ...]:
     return model.tokenizer.pieces, model.tokenizer.decoder_start_id
 
 
-def _shared_directions(names: Sequence[str], descriptions: Sequence[ModelDescription]) -> list[Direction]:
+def _require_shared_directions(names: Sequence[str], descriptions: Sequence[ModelDescription]) -> list[Direction]:
     """Return the directions that all models have. Fine-tuned models can share a vocabulary and differ in these."""
     own = [description.directions or [description.direction] for description in descriptions]
-    shared = own[0]
-    for directions in own[1:]:
-        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
-        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
-        shared = list(dict.fromkeys(filled))
+    shared = shared_directions(own)
     if not shared:
         listed = "; ".join(f"{name} has {', '.join(map(str, each))}" for name, each in zip(names, own, strict=True))
         raise MtError(f"The models share no direction ({listed}), so they cannot be an ensemble.")

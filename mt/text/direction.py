@@ -1,6 +1,6 @@
 """Translation directions: a source language and a target language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from mt.text.languages import base_language
@@ -44,6 +44,16 @@ def directions_between(sources: list[str], targets: list[str], *, two_way: bool)
     if two_way:
         directions += [direction.reverse for direction in directions]
     return list(dict.fromkeys(directions))
+
+
+def shared_directions(of_models: Sequence[list[Direction]]) -> list[Direction]:
+    """Return the directions that all models have. A language that one model does not name is taken from another."""
+    shared = of_models[0]
+    for directions in of_models[1:]:
+        both = [(ours, theirs) for ours in shared for theirs in directions if ours.may_be(theirs)]
+        filled = (Direction(ours.source or theirs.source, ours.target or theirs.target) for ours, theirs in both)
+        shared = list(dict.fromkeys(filled))
+    return shared
 
 
 def only_language(codes: Iterable[str]) -> str:
