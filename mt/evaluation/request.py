@@ -91,7 +91,7 @@ class EvaluationRequest:
         given = {
             "--hyp": self.hyp_files,
             "--ref": self.ref_files,
-            "--glossary": self.glossary,
+            "--glossary": self.glossary is not None,
             "--memory": self.memories,
             "--engine": self.engine != "torch",
             "-o": self.output,

@@ -59,7 +59,8 @@ def decode(
     for block in blocks:
         if not _is_plain_ascii(block) or (given or "").startswith(SEVEN_BIT_ENCODINGS):
             break
-        lines.add(text := block.decode("ascii"))
+        text = block.decode("ascii")
+        lines.add(text)
         yield text
     else:
         return

@@ -58,6 +58,11 @@ class ModelDescription(Section):
     def direction(self) -> Direction:
         return Direction(self.source_lang, self.target_lang)
 
+    @property
+    def known_directions(self) -> list[Direction]:
+        """The listed directions, or else the only direction, whose languages may be unknown."""
+        return self.directions or [self.direction]
+
     def with_directions(self, directions: list[Direction]) -> Self:
         languages = {
             "source_lang": only_language(direction.source for direction in directions),

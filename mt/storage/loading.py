@@ -87,7 +87,7 @@ def _vocabulary(model: Model) -> tuple[object, ...]:
 
 def _require_shared_directions(names: Sequence[str], descriptions: Sequence[ModelDescription]) -> list[Direction]:
     """Return the directions that all models have. Fine-tuned models can share a vocabulary and differ in these."""
-    own = [description.directions or [description.direction] for description in descriptions]
+    own = [description.known_directions for description in descriptions]
     shared = shared_directions(own)
     if not shared:
         listed = "; ".join(f"{name} has {', '.join(map(str, each))}" for name, each in zip(names, own, strict=True))

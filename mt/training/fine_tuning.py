@@ -75,7 +75,7 @@ def inherit(asked: Settings, parent: Model) -> Settings:
 
 def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
     """Return whether the parent cannot read or write some language. If it names none, we assume that it knows all."""
-    known = _directions_of(parent)
+    known = parent.description.known_directions
     for own in directions:
         reads = any(map(Direction(own.source, "").may_be, known))
         writes = any(map(Direction("", own.target).may_be, known))
@@ -138,7 +138,7 @@ def as_student(settings: Settings, asked: Settings) -> Settings:
 
 
 def require_directions(teacher: Model, name: str, directions: list[Direction]) -> None:
-    known = _directions_of(teacher)
+    known = teacher.description.known_directions
     for direction in directions:
         try:
             teacher.direction(direction.source, direction.target)
@@ -163,17 +163,13 @@ def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int
 
 def _warn_of_other_languages(asked: Settings, parent: Model) -> None:
     """Warn if the run shares no direction with its parent."""
-    known = _directions_of(parent)
+    known = parent.description.known_directions
     directions = asked.data.directions
     for own in directions:
         to_check = Direction(own.source, "") if parent.tokenizer.tag_for(own) else own  # a tag proves the target
         if any(map(to_check.may_be, known)):
             return
     warn(f"{asked.training.init_from} translates {_describe(known)}, but this run trains {_describe(directions)}.")
-
-
-def _directions_of(model: Model) -> list[Direction]:
-    return model.description.directions or [model.description.direction]
 
 
 def _describe(directions: list[Direction]) -> str:

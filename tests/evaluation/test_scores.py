@@ -232,3 +232,8 @@ def test_validation_scores_as_evaluation_does(write, scores):
     assert (validation.bleu, validation.signatures) == (result["systems"][0]["bleu"], result["signatures"])
     with pytest.raises(mt.MtError, match="1 translations but 2 references"):
         Scorer("zh").score(hypotheses[:1], [references])
+
+
+def test_even_an_empty_glossary_is_refused_without_a_model():
+    with pytest.raises(mt.MtError, match="--glossary applies to a MODEL"):
+        mt.evaluate(hyp="hyp.de", ref="ref.de", target_lang="de", glossary={})
