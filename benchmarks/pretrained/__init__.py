@@ -1,0 +1,1 @@
+"""Measurements of fine-tuning and translating with pretrained models, against `transformers`."""
