@@ -61,13 +61,13 @@ def device_name(device: torch.device) -> str:
     return device.type
 
 
-def fastest_precision(device: torch.device) -> Precision:
+def fastest_precision(device: torch.device, *, allows_fp16: bool = True) -> Precision:
     """Return half precision where the hardware is fast in it, and otherwise fp32."""
     if device.type == "cuda":
         generation, _ = torch.cuda.get_device_capability(device)
         if generation >= AMPERE:
             return "bf16"
-        if generation >= VOLTA:
+        if generation >= VOLTA and allows_fp16:
             return "fp16"
     if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return "bf16"

@@ -5,6 +5,7 @@ source's keys and values, and one cache, to which every step adds a slot for eac
 hypothesis only the slots of its own ancestors. When the beam is reordered, the mask changes and the cache stays put.
 """
 
+from abc import ABC, abstractmethod
 from functools import partial
 
 import torch
@@ -16,24 +17,14 @@ from mt.model.attention import KeysValues
 from mt.model.masks import window_mask
 from mt.model.tokens import Tokens
 from mt.model.transformer import Transformer
+from mt.storage.weights import Network
 
 
-class CachedDecoder:
-    def __init__(
-        self,
-        model: Transformer,
-        source_shape: torch.Size,
-        beam: int,
-        steps: int,
-        *,
-        static: bool,
-        cpu_decoder: CpuDecoder | None = None,
-    ) -> None:
-        """With `static`, every step has the same shapes and reads nothing from Python, as a CUDA graph needs.
+class SharedCache(ABC):
+    """The cache and its masks, for any architecture. A subclass runs the model."""
 
-        Without it, a `cpu_decoder` may replace the model's own decoder.
-        """
-        self.model = model
+    def __init__(self, model: Network, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> None:
+        """With `static`, every step has the same shapes and reads nothing from Python, as a CUDA graph needs."""
         self.beam = beam
         self.static = static
         config = model.config
@@ -54,15 +45,18 @@ class CachedDecoder:
         self.position = torch.empty(1, 1, dtype=torch.long, device=device)
         self._visible_slots = 0  # how many attention looks at
         self._hypotheses = torch.arange(beam, device=device)
-        self._slot_positions = torch.arange(slots, device=device)[None] // beam
-        self._cpu_decoder = cpu_decoder
-        self._log_softmax = LogSoftmaxBuffer(model.embeddings, 0 if cpu_decoder else sentences * beam)
+        self._last_id = config.vocab_size - 1
+
+    @abstractmethod
+    def _encode(self, source: Tokens) -> None:
+        """Run the encoder."""
+
+    @abstractmethod
+    def _step(self, tokens: Tensor, mask: Tensor, new_slots: Tensor) -> Tensor:
+        """Run the decoder. Return log-probabilities: [sentences * hypotheses, vocabulary padded to whole blocks]."""
 
     def start(self, source: Tokens) -> None:
-        memory = self.model.decoder.memory(self.model.encode(source))
-        for layer, (key, value) in enumerate(memory):
-            self.memory[layer, 0] = key
-            self.memory[layer, 1] = value
+        self._encode(source)
         self.memory_mask.copy_(source.is_real[:, None])
         self.ancestors.zero_()
         self.position.zero_()
@@ -75,15 +69,10 @@ class CachedDecoder:
             if self._visible_slots == 0:
                 tokens = tokens[:, :1]  # at the start, all hypotheses are the same
             self._visible_slots += self.beam
-        tokens = tokens.clamp(max=self.model.config.vocab_size - 1)  # an empty place may have chosen past the end
+        tokens = tokens.clamp(max=self._last_id)  # an empty place may have chosen past the end
 
-        x = self.model.decoder_input(tokens, self.position)
-        mask = self._mask(tokens.size(1))
-        if self._cpu_decoder:
-            log_probs = self._step_on_a_cpu(self._cpu_decoder, x, mask)
-        else:
-            log_probs = self._step(x, mask, new_slots)
-        log_probs = log_probs.unflatten(0, tokens.shape)
+        mask = self.ancestors[:, : tokens.size(1), : self._visible_slots]  # [sentences, hypotheses, visible slots]
+        log_probs = self._step(tokens, mask, new_slots).unflatten(0, tokens.shape)
         return log_probs.expand(-1, self.beam, -1).contiguous()
 
     def advance(self, parents: Tensor) -> None:
@@ -104,7 +93,50 @@ class CachedDecoder:
         self.memory_mask = self.memory_mask[rows]
         self.ancestors = self.ancestors[rows]
 
-    def _step(self, x: Tensor, mask: Tensor, new_slots: Tensor) -> Tensor:
+    def _extend_cache(self, layer: Tensor, new_slots: Tensor, key: Tensor, value: Tensor) -> KeysValues:
+        keys, values = layer[..., : self._visible_slots, :]
+        if self.static:
+            keys.index_copy_(2, new_slots, key)
+            values.index_copy_(2, new_slots, value)
+        else:
+            keys[:, :, -self.beam :] = key
+            values[:, :, -self.beam :] = value
+        return keys, values
+
+
+class CachedDecoder(SharedCache):
+    """Runs our own Transformer."""
+
+    def __init__(
+        self,
+        model: Transformer,
+        source_shape: torch.Size,
+        beam: int,
+        steps: int,
+        *,
+        static: bool,
+        cpu_decoder: CpuDecoder | None = None,
+    ) -> None:
+        """Without `static`, a `cpu_decoder` may replace the model's own decoder."""
+        super().__init__(model, source_shape, beam, steps, static=static)
+        self.model = model
+        self._slot_positions = torch.arange(steps * beam, device=model.device)[None] // beam
+        self._cpu_decoder = cpu_decoder
+        self._log_softmax = LogSoftmaxBuffer(model.embeddings, 0 if cpu_decoder else source_shape[0] * beam)
+
+    def _encode(self, source: Tokens) -> None:
+        memory = self.model.decoder.memory(self.model.encode(source))
+        for layer, (key, value) in enumerate(memory):
+            self.memory[layer, 0] = key
+            self.memory[layer, 1] = value
+
+    def _step(self, tokens: Tensor, mask: Tensor, new_slots: Tensor) -> Tensor:
+        x = self.model.decoder_input(tokens, self.position)
+        window = self.model.config.window
+        if window:
+            mask = mask & window_mask(self.position, self._slot_positions[:, : self._visible_slots], window)
+        if self._cpu_decoder:
+            return self._step_on_a_cpu(self._cpu_decoder, x, mask)
         memory = [(key, value) for key, value in self.memory]
         caches = [partial(self._extend_cache, layer, new_slots) for layer in self.cache]
         states = self.model.decoder(x, mask, memory, self.memory_mask, caches)
@@ -118,21 +150,3 @@ class CachedDecoder:
         log_probs = decoder.log_probs(x, mask[:, :, :1], self.memory, self.memory_mask, first_slot)
         cache[..., 1:, :] = first_slot
         return log_probs
-
-    def _mask(self, hypotheses: int) -> Tensor:
-        """Return the slots that each hypothesis may attend to: [sentences, hypotheses, visible slots]."""
-        mask = self.ancestors[:, :hypotheses, : self._visible_slots]
-        window = self.model.config.window
-        if window:
-            mask = mask & window_mask(self.position, self._slot_positions[:, : self._visible_slots], window)
-        return mask
-
-    def _extend_cache(self, layer: Tensor, new_slots: Tensor, key: Tensor, value: Tensor) -> KeysValues:
-        keys, values = layer[..., : self._visible_slots, :]
-        if self.static:
-            keys.index_copy_(2, new_slots, key)
-            values.index_copy_(2, new_slots, value)
-        else:
-            keys[:, :, -self.beam :] = key
-            values[:, :, -self.beam :] = value
-        return keys, values

@@ -92,7 +92,7 @@ def token_weights(
         numbers = [usable[index] for index in batch]
         read = [[*lead, *sources[number], *source_end] for number in numbers]
         written = [[*target_start, *targets[number]] for number in numbers]
-        weights = torch.stack([_batch_weights(network, read, written) for network in model.networks]).sum(dim=0)
+        weights = torch.stack([_batch_weights(network, read, written) for network in model.transformers]).sum(dim=0)
         for number, own in zip(numbers, weights.cpu().numpy(), strict=True):
             yield number, own[forced : forced + len(targets[number]), len(lead) : len(lead) + len(sources[number])]
 

@@ -19,13 +19,14 @@ from mt.decoding.strategies import Beam, Sampling, Strategy
 from mt.devices import DTYPES, fastest_precision
 from mt.engines.engine import ANY_DIRECTION, Sentences, longest_first
 from mt.engines.replay import RecordedSearches
-from mt.engines.runner import Runner
+from mt.engines.runner import runner_of
 from mt.errors import MtError, is_out_of_memory
 from mt.fast.attention import attention_kernels
 from mt.fast.graphs import Graphs
 from mt.fast.sizes import ceil_power_of_two, floor_power_of_two, round_up
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
+from mt.storage.description import works_in_fp16
 from mt.storage.model import Ability, Model
 from mt.text.direction import Direction
 from mt.tokenizers.base import Frame
@@ -37,10 +38,15 @@ class BatchLimits(NamedTuple):
     hypotheses: int
     cache_bytes: int
     scored_tokens: int  # scoring keeps a whole vocabulary of logits for each
+    logits: int
+
+    def for_vocabulary(self, size: int) -> "BatchLimits":
+        rows = self.logits // size
+        return self._replace(hypotheses=min(self.hypotheses, rows), scored_tokens=min(self.scored_tokens, rows))
 
 
-CPU_LIMITS = BatchLimits(hypotheses=640, cache_bytes=2**29, scored_tokens=1024)  # the fastest measured
-GPU_LIMITS = BatchLimits(hypotheses=2560, cache_bytes=2**31, scored_tokens=2048)
+CPU_LIMITS = BatchLimits(hypotheses=640, cache_bytes=2**29, scored_tokens=1024, logits=2**25)  # the fastest measured
+GPU_LIMITS = BatchLimits(hypotheses=2560, cache_bytes=2**31, scored_tokens=2048, logits=2**28)
 SHORTEST_RECORDED = 16  # tokens in a source. Shorter shapes would only be more graphs to record.
 KERNEL_ALIGNMENT = 8  # fused attention is fastest on a multiple of this many keys
 
@@ -51,10 +57,11 @@ class TorchEngine:
     def __init__(self, model: Model, graphs: Graphs | None = None) -> None:
         """The engine runs on the device that the weights are on, and in their precision."""
         self.model = model
-        self._runners = [Runner(network) for network in model.networks]
+        self._runners = [runner_of(network) for network in model.networks]
         self._device = self._runners[0].device
-        self._limits = CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS
-        self._recorded = RecordedSearches(graphs) if graphs else None
+        self._limits = (CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS).for_vocabulary(len(model.tokenizer))
+        can_be_recorded = all(runner.can_be_recorded for runner in self._runners)
+        self._recorded = RecordedSearches(graphs) if graphs and can_be_recorded else None
         self._tokenizer = model.tokenizer
         self._may_stutter = torch.zeros(len(model.tokenizer), dtype=torch.bool, device=self._device)
         self._may_stutter[list(model.stutter_ids)] = True
@@ -64,7 +71,14 @@ class TorchEngine:
         """Start an engine on the device. On CUDA, it uses graphs and a half-precision copy of the weights."""
         model.require(Ability.RUN_IN_TORCH)
         if device.type == "cuda":
-            return cls(_copied_to(model, device, DTYPES[fastest_precision(device)]), Graphs())
+            return cls(
+                _copied_to(
+                    model,
+                    device,
+                    DTYPES[fastest_precision(device, allows_fp16=works_in_fp16(model.description.architecture))],
+                ),
+                Graphs(),
+            )
         if device.type != model.networks[0].device.type:
             model = _copied_to(model, device, torch.float32)
         return cls(model)

@@ -7,22 +7,25 @@ a device, and `compile_layers` then compiles the result. The modules that they s
 import copy
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mt.fast.attention import CpuAttention, FusedAttention, make_masks_additive
+from mt.fast.onednn import onednn_linear, suits_onednn
 from mt.model.attention import ScaledDotProductAttention
 from mt.model.layers import Residual
 from mt.model.transformer import Transformer
+
+Module = TypeVar("Module", bound=nn.Module)
 
 DRAW_RANGE = 2**16  # 16 random bits decide an element
 DRAWS_IN_A_WORD = 4  # so one 64-bit word decides four
 
 
-def twin(model: Transformer) -> Transformer:
+def twin(model: Module) -> Module:
     """Return new modules around the same weights. They can be changed or hooked without changing `model`."""
     shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
     return copy.deepcopy(model, memo=shared)
@@ -35,11 +38,26 @@ def accelerate(model: Transformer, generator: torch.Generator | None = None) -> 
     for name, module in model.named_modules():
         if isinstance(module, ScaledDotProductAttention):
             fast.set_submodule(name, CpuAttention() if on_cpu else FusedAttention())
-        elif isinstance(module, nn.Dropout) and on_cpu:
-            fast.set_submodule(name, CpuDropout(module.p, generator))
+    if on_cpu:
+        use_cpu_dropout(fast, generator)
     fast.encoder.register_forward_pre_hook(make_masks_additive)
     fast.decoder.register_forward_pre_hook(make_masks_additive)
     return fast.train(model.training)
+
+
+def with_fast_products(model: Module) -> Module:
+    """Return a twin for translating, whose matrix products on a CPU go through oneDNN. It copies no weight."""
+    fast = twin(model)
+    for module in fast.modules():
+        if type(module) is nn.Linear and suits_onednn(module.weight):
+            module.forward = partial(onednn_linear, weight=module.weight, bias=module.bias)  # type: ignore[method-assign]
+    return fast
+
+
+def use_cpu_dropout(model: nn.Module, generator: torch.Generator | None = None) -> None:
+    for name, module in list(model.named_modules()):
+        if isinstance(module, nn.Dropout):
+            model.set_submodule(name, CpuDropout(module.p, generator))
 
 
 def compile_layers(model: Transformer, dtype: torch.dtype) -> Transformer:

@@ -12,16 +12,12 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from mt.fast.attention import additive_mask
+from mt.fast.onednn import LinearFunction, fixed_linear
 from mt.fast.sizes import round_up
 from mt.fast.vocabulary import BLOCK
 from mt.model.embeddings import Embeddings
 from mt.model.layers import DecoderLayer
 from mt.model.transformer import Transformer
-
-LinearFunction = Callable[[Tensor], Tensor]  # [rows, inputs] -> [rows, outputs]
-
-FEWEST_PACKED_WEIGHTS = 2**18  # with a smaller matrix, a call of oneDNN costs more time than it saves
-USUAL_ROWS = 160  # oneDNN's layout is chosen for this many rows, but works with any number
 
 
 class CpuDecoder:
@@ -106,27 +102,12 @@ def _padded_logits(embeddings: Embeddings) -> LinearFunction:
     weight = embeddings.output
     bias = weight.new_zeros(len(weight)) if embeddings.output_bias is None else embeddings.output_bias
     padding = round_up(len(weight), BLOCK) - len(weight)
-    return _fixed_linear(pad(weight, (0, 0, 0, padding)), pad(bias, (0, padding), value=-torch.inf))
+    return fixed_linear(pad(weight, (0, 0, 0, padding)), pad(bias, (0, padding), value=-torch.inf))
 
 
 def _linear(linear: nn.Linear) -> LinearFunction:
-    return _fixed_linear(linear.weight, linear.bias)
+    return fixed_linear(linear.weight, linear.bias)
 
 
 def _norm(norm: nn.LayerNorm) -> Callable[[Tensor], Tensor]:
     return partial(torch.layer_norm, normalized_shape=norm.normalized_shape, weight=norm.weight, bias=norm.bias)
-
-
-def _fixed_linear(weight: Tensor, bias: Tensor) -> LinearFunction:
-    """Return the function x Wᵀ + b. A large W is copied into oneDNN's layout once, instead of in every call."""
-    weight = weight.detach()
-    bias = bias.detach()
-    if weight.numel() < FEWEST_PACKED_WEIGHTS or not _can_pack(weight):
-        return partial(torch.addmm, bias, mat2=weight.T)
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
-
-
-def _can_pack(weight: Tensor) -> bool:
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return is_x86 and torch.backends.mkldnn.is_available() and weight.dtype == torch.float32

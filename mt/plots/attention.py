@@ -146,7 +146,7 @@ def _attend(model: Model, direction: Direction, text: str, device: torch.device)
     options = DecodingOptions().with_defaults(model.description.decoding)
     (hypotheses,) = TorchEngine.fastest(model, device).search([source], options, direction=direction)
     target = hypotheses[0].ids
-    maps = attention_maps(model.network, [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
+    maps = attention_maps(model.transformers[0], [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
     say(f"Translation: {tokenizer.decode(target)}")
     return SentenceAttention(
         source=TokenizedSentence(tokenizer, source),

@@ -21,9 +21,10 @@ def plot_positions(model: str, output: Path) -> None:
     check_picture(output, model_files(model))
     loaded = load_model(model)
     loaded.require(Ability.PLOT)
-    is_sinusoidal = loaded.network.config.positions == "sinusoidal"
-    source = loaded.network.source_positions.table
-    target = loaded.network.target_positions.table
+    (network,) = loaded.transformers
+    is_sinusoidal = network.config.positions == "sinusoidal"
+    source = network.source_positions.table
+    target = network.target_positions.table
     if is_sinusoidal:
         tables = {"Sinusoidal position encodings": source}
     else:

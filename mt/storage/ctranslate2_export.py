@@ -1,5 +1,6 @@
 """Writing a model in CTranslate2's format, by filling in its "specs"."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from mt.model.config import TransformerConfig
 from mt.model.layers import Decoder, DecoderLayer, Encoder
 from mt.model.positions import PositionalEncoding
 from mt.model.transformer import Transformer
+from mt.pretrained.network import PretrainedNetwork
 from mt.storage.model import Model
-from mt.tokenizers.base import EOS, PAD, UNK, Tokenizer
+from mt.tokenizers.base import Tokenizer
 
 # Without VNNI, an x86 processor adds pairs of 8-bit products in 16 bits, which can overflow once a weight passes
 # 32767 / (2 * 255). CTranslate2's own quantiser goes up to 127, and on such a processor that costs BLEU.
@@ -24,12 +26,10 @@ THEIR_LARGEST_INT8 = 127
 
 def write_ctranslate2(model: Model, folder: Path, quantize: str) -> None:
     """Write everything except the tokenizer's files."""
-    if model.description.architecture.window is not None:
-        raise MtError(
-            "The model has an attention window, which CTranslate2 cannot express. Train with --set model.window=null."
-        )
-    spec = _transformer_spec(model.network)
+    network = model.network
+    spec = _transformer_spec(network) if isinstance(network, Transformer) else _pretrained_spec(network)
     _set_vocabulary(spec, model.tokenizer)
+    spec.config.add_source_eos = isinstance(network, Transformer)  # A tokenizer of `transformers` adds EOS itself.
     spec.validate()
     if quantize == "int8":
         _quantize_int8(spec)
@@ -40,6 +40,10 @@ def write_ctranslate2(model: Model, folder: Path, quantize: str) -> None:
 
 def _transformer_spec(transformer: Transformer) -> Any:
     config = transformer.config
+    if config.window is not None:
+        raise MtError(
+            "The model has an attention window, which CTranslate2 cannot express. Train with --set model.window=null."
+        )
     spec = specs.TransformerSpec.from_config(
         (config.encoder_layers, config.decoder_layers),
         config.heads,
@@ -57,14 +61,32 @@ def _transformer_spec(transformer: Transformer) -> Any:
     return spec
 
 
+def _pretrained_spec(network: PretrainedNetwork) -> Any:
+    """Let CTranslate2's own converter read the layers. It gets a copy, because converting changes weights in place."""
+    from ctranslate2.converters import transformers as converters
+
+    library = copy.deepcopy(network.library)
+    config = library.config
+    is_even = getattr(config, "encoder_attention_heads", network.config.heads) == network.config.heads
+    config.normalize_before = config.normalize_embedding = config.model_type == "mbart"
+    try:
+        if is_even:
+            return getattr(converters, network.config.family.converter)().get_model_spec(library)
+        obstacle = "different numbers of attention heads in its encoder and its decoder"
+    except KeyError as error:
+        obstacle = f"the activation {error.args[0]}"
+    raise MtError(f"The model has {obstacle}, which CTranslate2 cannot express. Use the torch engine.")
+
+
 def _set_vocabulary(spec: Any, tokenizer: Tokenizer) -> None:
     spec.register_source_vocabulary(list(tokenizer.pieces))
     spec.register_target_vocabulary(list(tokenizer.pieces))
-    spec.config.eos_token = EOS
-    spec.config.unk_token = UNK
-    spec.config.bos_token = PAD
-    spec.config.decoder_start_token = tokenizer.pieces[tokenizer.decoder_start_id]
-    spec.config.add_source_eos = True
+    spec.config.eos_token = tokenizer.pieces[tokenizer.eos_id]
+    spec.config.unk_token = tokenizer.pieces[tokenizer.unk_id]
+    spec.config.bos_token = tokenizer.pieces[tokenizer.pad_id]
+    spec.config.decoder_start_token = (
+        tokenizer.pieces[tokenizer.decoder_start_id] if tokenizer.has_fixed_start else None
+    )
 
 
 def _quantize_int8(spec: Any) -> None:

@@ -1,20 +1,45 @@
 """A model's description, which is its config.json: everything except the weights and the tokenizer's files."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Discriminator, Field, Tag, ValidationError
 
 from mt.errors import MtError
 from mt.files.writing import write_atomic
 from mt.model.config import TransformerConfig
+from mt.pretrained.config import PretrainedConfig
 from mt.settings.schema import Count, DecodingSettings, Section, first_problem
 from mt.storage.reading import damaged, read_json, read_tokenizer, whole_file
 from mt.text.direction import Direction, only_language
 from mt.tokenizers.base import Tokenizer, TokenizerKind
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 EXPORT_DESCRIPTION = "mt.json"  # In an export, the other library uses the name config.json.
+
+
+def _architecture_kind(value: object) -> str:
+    is_pretrained = isinstance(value, PretrainedConfig) or (isinstance(value, dict) and "model_type" in value)
+    return "pretrained" if is_pretrained else "own"
+
+
+Architecture = Annotated[
+    Annotated[TransformerConfig, Tag("own")] | Annotated[PretrainedConfig, Tag("pretrained")],
+    Discriminator(_architecture_kind),
+]
+
+
+def works_in_fp16(architecture: Architecture) -> bool:
+    return not (isinstance(architecture, PretrainedConfig) and architecture.family.is_t5)
+
+
+class Origin(Section):
+    """The published model that the weights descend from, in the fields of a card on the Hugging Face Hub."""
+
+    base_model: str | None = None
+    license: str | list[str] | None = None
+    license_name: str | None = None
+    license_link: str | None = None
 
 
 class TokenizerDescription(Section):
@@ -44,7 +69,7 @@ class ModelDescription(Section):
     target_lang: str
     directions: list[Direction] = Field(default_factory=list)
     """The directions that the model was trained in. Format 1 and MarianMT do not list them."""
-    architecture: TransformerConfig
+    architecture: Architecture
     tokenizer: TokenizerDescription
     decoding: DecodingSettings = DecodingSettings()
     source_length: Count | None = None
@@ -53,6 +78,7 @@ class ModelDescription(Section):
     """The characters of the training sources, without rare variants of punctuation, if they are known."""
     doubled_pieces: list[str] | None = None
     """The pieces that the training targets had twice in a row, if they are known. Doubling one is no stutter."""
+    origin: Origin = Origin()
 
     @property
     def direction(self) -> Direction:
@@ -102,6 +128,6 @@ def load_description(path: Path) -> ModelDescription:
     if version > FORMAT_VERSION:
         raise MtError(f"{path.parent} has format version {version}, from a newer mt. Upgrade mt to open it.")
     try:
-        return ModelDescription.model_validate(fields | {"format_version": FORMAT_VERSION})  # 2 only adds fields.
+        return ModelDescription.model_validate(fields | {"format_version": FORMAT_VERSION})  # 2 and 3 only add fields.
     except ValidationError as error:
         raise damaged(path, first_problem(error)) from None

@@ -12,13 +12,16 @@ from mt import console
 from mt.errors import MtError, import_extra
 from mt.files.outputs import check_output_folder
 from mt.files.writing import PARTIAL_SUFFIX, flush_to_disk
-from mt.storage.description import EXPORT_DESCRIPTION, TokenizerDescription, save_described_tokenizer
+from mt.model.transformer import Transformer
+from mt.storage.description import EXPORT_DESCRIPTION, TokenizerDescription, save_described_tokenizer, works_in_fp16
 from mt.storage.loading import load_model
 from mt.storage.locating import locate
 from mt.storage.marian.export import write_marian
 from mt.storage.model import Ability, Model
+from mt.storage.pretrained.export import write_pretrained
 from mt.storage.reading import CONFIG, MODEL_CARD
 from mt.tokenizers.marian import MarianTokenizer
+from mt.tokenizers.pretrained import PretrainedTokenizer
 
 QUANTIZATIONS = {"ctranslate2": ("int8", "float16", "none"), "transformers": ("float16", "none")}
 # A card that starts like this is not copied. Its run is unfinished, or is of format 1, whose cards show local paths.
@@ -47,11 +50,9 @@ def _copy_card(card: Path, folder: Path) -> None:
 
 def _explain_use(model: Model) -> None:
     directions = model.description.directions or [model.direction()]
-    tags = list(dict.fromkeys(filter(None, map(model.tokenizer.tag_for, directions))))
-    if len(tags) == 1:
-        console.say(f"Outside mt, start each source with the token {tags[0]}.")
-    elif tags:
-        console.say(f"Outside mt, start each source with the token of its target language: {' '.join(tags)}")
+    for direction in directions:
+        if how := model.tokenizer.how_to_ask(direction):
+            console.say(f"Outside mt, for {direction}, {how}.")
     if model.description.decoding.mbr:
         console.say("The model validated best with MBR, which only mt's torch engine has. Others use beam search.")
 
@@ -62,11 +63,18 @@ def _writer(to: str, quantize: str) -> Callable[[Model, Path, str], None]:
     if quantize not in QUANTIZATIONS[to]:
         raise MtError(f"--to {to} has no --quantize {quantize}. Choose from {', '.join(QUANTIZATIONS[to])}.")
     if to == "transformers":
-        return write_marian
+        return _write_transformers
     import_extra("ctranslate2", "ctranslate2", "--to ctranslate2")
     from mt.storage.ctranslate2_export import write_ctranslate2
 
     return write_ctranslate2
+
+
+def _write_transformers(model: Model, folder: Path, quantize: str) -> None:
+    if isinstance(model.network, Transformer):
+        write_marian(model, model.network, folder, quantize)
+    else:
+        write_pretrained(model, model.network, folder, quantize)
 
 
 def _require_free(output: Path) -> None:
@@ -84,10 +92,16 @@ def _require_finite_weights(model: Model, quantize: str) -> None:
         raise MtError("Some of the model's weights are not numbers, so it is damaged. Copy or train it again.")
     if quantize == "float16" and largest > torch.finfo(torch.float16).max:
         raise MtError("Some of the model's weights are too large for float16. Use --quantize none.")
+    if quantize == "float16" and not works_in_fp16(model.description.architecture):
+        raise MtError("The activations of a T5 model are too large for float16. Choose another --quantize.")
 
 
 def _write_tokenizer_and_description(model: Model, folder: Path) -> None:
-    tokenizer = MarianTokenizer.like(model.tokenizer)
+    tokenizer = (
+        model.tokenizer.for_export(model.description.direction)
+        if isinstance(model.tokenizer, PretrainedTokenizer)
+        else MarianTokenizer.like(model.tokenizer)
+    )
     description = model.description.model_copy(update={"tokenizer": TokenizerDescription.of(tokenizer)})
     save_described_tokenizer(folder / EXPORT_DESCRIPTION, description, tokenizer)
 

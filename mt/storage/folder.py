@@ -7,20 +7,17 @@ import safetensors
 import safetensors.torch
 
 from mt.errors import MtError
-from mt.files.writing import write_atomic
-from mt.model.transformer import Transformer
-from mt.storage.description import load_described_tokenizer
-from mt.storage.model import Model
+from mt.pretrained.config import PretrainedConfig
+from mt.storage.description import Architecture, load_described_tokenizer
+from mt.storage.model import PRETRAINED, TRANSFORMER, Kind, Model
 from mt.storage.reading import CONFIG, CTRANSLATE2_WEIGHTS, damaged, whole_file
-from mt.storage.weights import MisfitError, build_transformer, stored_weights
+from mt.storage.weights import MisfitError, Network, build_network, stored_weights, write_tensors
 
 WEIGHTS = "model.safetensors"
 
 
-def save_weights(folder: Path, model: Transformer) -> None:
-    # The tensors are copied, because safetensors refuses tensors that share memory.
-    weights = {name: tensor.to("cpu", copy=True) for name, tensor in stored_weights(model).items()}
-    write_atomic(folder / WEIGHTS, safetensors.torch.save(weights))
+def save_weights(folder: Path, model: Network) -> None:
+    write_tensors(folder / WEIGHTS, stored_weights(model))
 
 
 def load_folder(folder: Path) -> Model:
@@ -28,14 +25,21 @@ def load_folder(folder: Path) -> Model:
     path = folder / WEIGHTS
     if not path.is_file():
         raise MtError(f"{path} is missing. If the model is still training, wait for its first validation.")
+    network = load_network(path, description.architecture)
+    return Model(description, tokenizer, (network,), kind_of(description.architecture))
+
+
+def kind_of(architecture: Architecture) -> Kind:
+    return PRETRAINED if isinstance(architecture, PretrainedConfig) else TRANSFORMER
+
+
+def load_network(path: Path, architecture: Architecture) -> Network:
     try:
-        weights = safetensors.torch.load(whole_file(path).read_bytes())
-        transformer = build_transformer(description.architecture, weights)
+        return build_network(architecture, safetensors.torch.load_file(whole_file(path)))
     except safetensors.SafetensorError as error:
         raise damaged(path, str(error)) from None
     except MisfitError:
         raise damaged(path, f"it does not fit the architecture in {CONFIG}") from None
-    return Model(description, tokenizer, (transformer,))
 
 
 def digest_of_weights(model: Model) -> str:

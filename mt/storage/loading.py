@@ -14,7 +14,7 @@ from mt.text.direction import Direction, shared_directions
 
 
 def load_model(name: str | Path) -> Model:
-    """Open a model folder, an export, or a MarianMT folder or Hub name. The model is on the CPU, ready to translate.
+    """Open a model folder, an export, or a published model. The model is on the CPU, ready to translate.
 
     Several names with + between them are an ensemble, unless a folder has exactly that name.
     """
@@ -30,14 +30,20 @@ def _load_one(name: str | Path) -> Model:
     config = read_json(folder / CONFIG)
     if "model_type" in config:  # `transformers` writes this field.
         require_known_family(folder, str(name))
-        from mt.storage.marian.load import load_marian
-
-        return load_marian(folder, str(name))
+        return _load_published(folder, str(name), config["model_type"])
     if _is_ctranslate2(folder, config):
         return _load_ctranslate2(folder)
     from mt.storage.folder import load_folder
 
     return load_folder(folder)
+
+
+def _load_published(folder: Path, name: str, model_type: str) -> Model:
+    """Open a folder of `transformers`. Most MarianMT models fit our own Transformer, which is faster."""
+    from mt.storage.marian.load import load_marian
+    from mt.storage.pretrained.load import load_pretrained
+
+    return (model_type == "marian" and load_marian(folder, name)) or load_pretrained(folder, name)
 
 
 def _is_ctranslate2(folder: Path, config: dict[str, Any]) -> bool:
@@ -78,7 +84,8 @@ def ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
     description = description.with_directions(shared)
     if not any(each.directions for each in descriptions):  # Then any tag may be chosen, as in each model.
         description = description.model_copy(update={"directions": []})
-    return Model(description, first.tokenizer, tuple(model.network for model in models), ENSEMBLE)
+    kind = ENSEMBLE._replace(abilities=ENSEMBLE.abilities.intersection(*(model.kind.abilities for model in models)))
+    return Model(description, first.tokenizer, tuple(model.network for model in models), kind)
 
 
 def _vocabulary(model: Model) -> tuple[object, ...]:

@@ -11,11 +11,11 @@ from mt.files.paths import refuse_link_loop
 from mt.storage.reading import CONFIG
 
 HUB_NAME = regex.compile(r"[A-Za-z0-9][\w.-]*/\w[\w.-]*", flags=regex.ASCII)
-PUBLISHER = "Helsinki-NLP/"
+PUBLISHERS = ("Helsinki-NLP/", "facebook/", "google/", "google-t5/")
 # The files of any kind of model folder. A user may keep translations and reports beside these.
 MODEL_FILES = (
     *("*.safetensors", "*.bin", "*.index.json", "checkpoints/*"),
-    *("*.model", "*.spm", "*vocab*.json", "markers.txt", "special_tokens_map.json"),
+    *("*.model", "*.spm", "*vocab*.json", "markers.txt", "*token*.json"),
     *("*config.json", "mt.json", "run.json", "run.yaml", "metrics.jsonl", "dropped.jsonl", "README.md"),
     "synthetic/*/*.tsv",
 )
@@ -24,7 +24,7 @@ MODEL_FILES = (
 def locate(name: str | Path) -> Path:
     """Return the model's folder, and download it first if the name is one of the Hub."""
     if not str(name):
-        raise MtError("The model's name is empty. Give a model folder, or a MarianMT folder or Hub name.")
+        raise MtError("The model's name is empty. Give a model's folder, or its name on the Hugging Face Hub.")
     path = Path(name)
     if str(name).startswith(("~/", "~\\")):
         path = path.expanduser()
@@ -34,9 +34,9 @@ def locate(name: str | Path) -> Path:
     if path.exists():
         raise MtError(f"{path} is a file. Give the model's folder, such as {path.parent}.")
     if isinstance(name, str) and is_hub_name(name):
-        from mt.storage.marian.download import download_marian  # the Hub's library is slow to import
+        from mt.storage.download import download  # the Hub's library is slow to import
 
-        return download_marian(name)
+        return download(name)
     raise _no_such_folder(path)
 
 
@@ -50,7 +50,7 @@ def is_hub_name(name: str) -> bool:
     """Return whether to ask the Hub for a name. If a folder `runs` exists, runs/dee is only a typing mistake."""
     if not HUB_NAME.fullmatch(name):
         return False
-    return name.startswith(PUBLISHER) or not Path(name).parent.is_dir()
+    return name.startswith(PUBLISHERS) or not Path(name).parent.is_dir()
 
 
 def _no_such_folder(path: Path) -> MtError:
@@ -58,4 +58,4 @@ def _no_such_folder(path: Path) -> MtError:
     similar = difflib.get_close_matches(path.name, neighbours, n=1)
     if similar:
         return MtError(f"There is no folder {path}. Did you mean {path.with_name(similar[0])}?")
-    return MtError(f"There is no folder {path}. Give a model folder, or a Hub name such as {PUBLISHER}opus-mt-en-de.")
+    return MtError(f"There is no folder {path}. Give a model folder, or a Hub name such as google-t5/t5-small.")

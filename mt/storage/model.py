@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from mt.errors import MtError
 from mt.storage.description import ModelDescription
@@ -19,7 +19,9 @@ from mt.tokenizers.base import SPACE, Tokenizer
 
 if TYPE_CHECKING:
     from mt.model.transformer import Transformer
+    from mt.storage.weights import Network
 
+OPTIONS = ("-s", "-t")  # for each side
 ANOTHER_MODEL = "Check -s and -t, or give another model."
 
 
@@ -45,6 +47,11 @@ class Kind(NamedTuple):
 
 
 TRANSFORMER = Kind("a Transformer", frozenset(Ability))
+PRETRAINED = Kind(
+    "a pretrained model that transformers runs",
+    frozenset(Ability) - {Ability.ALIGN_WORDS, Ability.PLOT, Ability.LEND_LAYERS},
+    "Only a model with mt's own architecture can. To get one, train a student with --teacher.",
+)
 ENSEMBLE = Kind(
     "an ensemble",
     frozenset({Ability.RUN_IN_TORCH, Ability.ALIGN_WORDS, Ability.LEND_LAYERS}),
@@ -64,7 +71,7 @@ class Model:
 
     description: ModelDescription
     tokenizer: Tokenizer
-    networks: "tuple[Transformer, ...]"
+    networks: "tuple[Network, ...]"
     """The torch modules: one, several in an ensemble, or none in an export that only another library can read."""
     kind: Kind = TRANSFORMER
     folder: Path | None = None
@@ -80,10 +87,15 @@ class Model:
             raise MtError(f"{name} is {self.kind.name}, which cannot {ability.value}. {self.kind.advice}")
 
     @property
-    def network(self) -> "Transformer":
+    def network(self) -> "Network":
         """The only network. Require an ability first, if the user chose the model."""
         (network,) = self.networks
         return network
+
+    @property
+    def transformers(self) -> "tuple[Transformer, ...]":
+        """The networks, for code that looks inside our own architecture. Require such an ability first."""
+        return cast("tuple[Transformer, ...]", self.networks)
 
     @property
     def max_length(self) -> int:
@@ -120,6 +132,7 @@ class Model:
             )
         own = self.description.direction
         direction = Direction(source_lang or own.source, target_lang or own.target)
+        self.tokenizer.require_known(direction)
         if not may_be_same_language(own.source, direction.source):
             raise MtError(f"The model does not translate from {source_lang}, only from {own.source}. {ANOTHER_MODEL}")
         if target_lang and not self.tokenizer.tag_for(direction):
@@ -135,8 +148,13 @@ class Model:
         if not may_be_same_language(own, code):
             raise MtError(f"The model does not translate into {code}, only into {own}. {ANOTHER_MODEL}")
 
-    def require_target(self, direction: Direction) -> None:
-        """Refuse an unnamed target if the model writes several languages. It would guess, and might mix them."""
+    def require_languages(self, direction: Direction) -> None:
+        """Refuse a direction that lacks a language which the model must be told. It would guess, and might mix them."""
+        missing = [OPTIONS[side] for side in self.tokenizer.named_sides if not direction.language(side)]
+        if missing:
+            listed = ", ".join(map(str, self.description.directions))
+            choices = f" Its directions are: {listed}." if listed else ""
+            raise MtError(f"The model has several languages. Choose with {' and '.join(missing)}.{choices}")
         if direction.target:
             return
         if self.description.directions:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from mt.errors import MtError
+from mt.pretrained.config import FAMILIES
 from mt.tokenizers.base import Tokenizer, TokenizerKind
 from mt.tokenizers.joint import JointTokenizer
 from mt.tokenizers.marian import MarianTokenizer
+from mt.tokenizers.pretrained import PretrainedTokenizer
 
 CONFIG = "config.json"  # Every kind of model folder has this file, and is recognised by it.
 CTRANSLATE2_WEIGHTS = "model.bin"
@@ -17,6 +19,7 @@ LFS_POINTER = b"version https://git-lfs"
 TOKENIZERS: dict[TokenizerKind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {
     "joint": JointTokenizer,
     "marian": MarianTokenizer,
+    "pretrained": PretrainedTokenizer,
 }
 
 
@@ -49,10 +52,16 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def require_known_family(folder: Path, name: str) -> None:
     """Refuse a model of `transformers` that mt cannot run. Only its config.json is needed."""
-    model_type = read_json(folder / CONFIG).get("model_type")
-    if model_type != "marian":
+    config = read_json(folder / CONFIG)
+    model_type = config.get("model_type")
+    if not isinstance(model_type, str) or model_type not in FAMILIES:
         what = f"a '{model_type}' model" if model_type else "a model of an unknown kind"
-        raise MtError(f"{name} is {what}. Give a model that mt trained, or a MarianMT (OPUS-MT) model.")
+        raise MtError(
+            f"{name} is {what}. Give a model that mt trained, or one of these families: "
+            "NLLB, M2M-100, mBART, T5 (also mT5, umT5, ByT5 and MADLAD-400) or MarianMT (OPUS-MT)."
+        )
+    if config.get("quantization_config"):
+        raise MtError(f"{name} has quantised weights, which mt cannot read. Give the model that it was made from.")
 
 
 def read_tokenizer(

@@ -1,16 +1,26 @@
-"""A Transformer's weights, under the names that model folders and checkpoints give them."""
+"""A network's weights, under the names that model folders and checkpoints give them."""
 
+import errno
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from mt.errors import is_out_of_memory
+from mt.files.writing import atomic_path
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
+from mt.pretrained.adapters import merged_weights
+from mt.pretrained.config import PretrainedConfig
+from mt.pretrained.network import PretrainedNetwork, architecture_of, build_library_model
+from mt.storage.description import Architecture
 
 Weights = dict[str, Tensor]
+Network = Transformer | PretrainedNetwork
 
 # The names on disk are fixed by the format, whatever the modules are called.
 STORED_PREFIXES = {
@@ -34,9 +44,62 @@ def stored_name(parameter_name: str) -> str:
     return parameter_name
 
 
-def stored_weights(model: Transformer) -> Weights:
-    """Return the model's tensors by their stored names, without copying them."""
+def stored_weights(model: Network) -> Weights:
+    """Return the model's tensors by their stored names. Only those that have an adapter to merge are copied."""
+    if isinstance(model, PretrainedNetwork):
+        return merged_weights(model.library)
     return {stored_name(name): parameter.detach() for name, parameter in model.named_parameters()}
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    """Write a safetensors file atomically, and without a second copy of the tensors in memory."""
+    with atomic_path(path) as partial:
+        partial.touch()
+        usual_mode = partial.stat().st_mode
+        try:
+            safetensors.torch.save_file(
+                {name: each.cpu().contiguous() for name, each in tensors.items()}, partial, metadata
+            )
+        except safetensors.SafetensorError as error:  # The library has its own exception, also for a full disk.
+            raise OSError(errno.EIO, str(error)) from None
+        partial.chmod(usual_mode)  # The library makes a file that only its owner can read.
+
+
+def build_network(config: Architecture, weights: Mapping[str, Tensor]) -> Network:
+    """Build a model of either kind, in full precision on the CPU and ready to translate."""
+    return (
+        build_pretrained(config, weights)
+        if isinstance(config, PretrainedConfig)
+        else build_transformer(config, weights)
+    )
+
+
+def build_pretrained(
+    config: PretrainedConfig, weights: Mapping[str, Tensor], dropout: float = 0.0
+) -> PretrainedNetwork:
+    """Build a frozen model that shares the memory of the weights."""
+    library = checked_library_model(config.model_type, config.fields, weights, dropout)
+    if architecture_of(library, config.fields, config.max_length) != config:
+        raise MisfitError
+    return PretrainedNetwork(config, library)
+
+
+def checked_library_model(
+    model_type: str, fields: Mapping[str, Any], weights: Mapping[str, Tensor], dropout: float = 0.0
+) -> Any:
+    """Return the model of `transformers`. The library itself would fill a missing weight with random numbers."""
+    layers = [value for key, value in fields.items() if key.endswith("_layers") and isinstance(value, int)]
+    if max(layers, default=0) > len(weights):  # A wrong config.json must not make us build an enormous model.
+        raise MisfitError
+    try:
+        library, misplaced = build_library_model(model_type, fields, weights, dropout)
+    except Exception as error:  # A wrong config.json can raise nearly anything.
+        if is_out_of_memory(error):
+            raise
+        raise MisfitError from error
+    if misplaced:
+        raise MisfitError(misplaced[0])
+    return library
 
 
 def build_transformer(config: TransformerConfig, weights: Mapping[str, Tensor]) -> Transformer:
@@ -53,7 +116,9 @@ def build_transformer(config: TransformerConfig, weights: Mapping[str, Tensor]) 
     return model.eval()
 
 
-def count_parameters(config: TransformerConfig) -> int:
+def count_parameters(config: Architecture) -> int:
+    if isinstance(config, PretrainedConfig):
+        return config.parameters
     return sum(parameter.numel() for parameter in _skeleton(config).parameters())
 
 

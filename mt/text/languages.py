@@ -12,6 +12,7 @@ from typing import Any
 
 import langcodes
 import regex
+from langcodes.data_dicts import MACROLANGUAGES
 
 # The scripts that have no spaces between words: each ISO 15924 code, with the Unicode scripts that it uses.
 CJK_SCRIPTS = {
@@ -168,6 +169,34 @@ def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
     matching = [label for label in labels if _match(code, label) != Match.NONE]
     best = max((_match(code, label) for label in matching), default=None)
     return [label for label in matching if _match(code, label) == best]
+
+
+def closest_label(code: str, labels: Iterable[str]) -> str | None:
+    """Return the one label that matches best. Of equal matches, take the same language, script and region."""
+    wanted = _parse(code) or _parse(language_named(code) or "")
+
+    def closeness(label: str) -> tuple[bool, ...]:
+        found = _parse(label)
+        if wanted is None or found is None:
+            return ()
+        same_script = script_of(label) == script_of(wanted.to_tag())
+        return found.language == wanted.language, same_script, found.territory == wanted.territory
+
+    return max(matching_labels(code, labels), key=closeness, default=None)
+
+
+def macrolanguage_of(code: str) -> str | None:
+    """Return the code of the group that ISO 639 puts the language in: `qu` for `quy` and for `quz`."""
+    language = _parse(code)
+    return language and MACROLANGUAGES.get(language.language or "")
+
+
+def three_letter_code(code: str) -> str:
+    """Return the ISO 639-3 code, or `code` itself if it has none."""
+    language = _parse(code)
+    with suppress(LookupError):
+        return language.to_alpha3() if language else code
+    return code
 
 
 def names_other_language(label: str, code: str) -> bool:

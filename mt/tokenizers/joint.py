@@ -31,6 +31,7 @@ class JointTokenizer(Tokenizer):
 
     kind = "joint"
     is_word_by_word = True
+    has_every_byte = True
 
     def __init__(self, files: Mapping[str, bytes], decoder_start_id: int | None = None) -> None:
         self._processor = read_sentencepiece(files, FILE)
@@ -39,7 +40,8 @@ class JointTokenizer(Tokenizer):
         own_files = {name: files[name] for name in (FILE, MARKERS_FILE) if name in files}
         super().__init__(own_files, [*pieces, *markers, PAD], decoder_start_id)
 
-    def _with_pieces(self, pieces: Sequence[str], decoder_start_id: int) -> Self:
+    def _with_markers(self, new: Sequence[str]) -> Self:
+        pieces, decoder_start_id = self._pieces_with(new)
         markers = "".join(f"{piece}\n" for piece in pieces[len(self._processor) : -1])
         return type(self)({**self.files, MARKERS_FILE: markers.encode()}, decoder_start_id)
 

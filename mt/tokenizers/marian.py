@@ -10,6 +10,7 @@ from sentencepiece import SentencePieceProcessor
 from mt.text.typography import PLAIN_FORMS
 from mt.tokenizers import joint
 from mt.tokenizers.base import SPECIAL_PIECES, Tokenizer
+from mt.tokenizers.growing import Words, grown_sentencepiece
 from mt.tokenizers.joint import JointTokenizer, encode_all, read_sentencepiece
 
 SOURCE = "source.spm"
@@ -36,8 +37,21 @@ class MarianTokenizer(Tokenizer):
             files = {SOURCE: files[joint.FILE], TARGET: files[joint.FILE], VOCABULARY: _vocabulary(tokenizer.pieces)}
         return cls(files, tokenizer.decoder_start_id)
 
-    def _with_pieces(self, pieces: Sequence[str], decoder_start_id: int) -> Self:
-        return type(self)({**self.files, VOCABULARY: _vocabulary(pieces)}, decoder_start_id)
+    def _with_markers(self, new: Sequence[str]) -> Self:
+        return self._grown(self.files, new)
+
+    def _with_words(self, sources: Words, targets: Words) -> Self:
+        files = dict(self.files)
+        needed: list[str] = []
+        for name, words, plain_forms in zip((SOURCE, TARGET), (sources, targets), self._plain_forms, strict=True):
+            plain = {word.translate(plain_forms): count for word, count in words.items()}
+            files[name], pieces = grown_sentencepiece(files[name], plain)
+            needed += pieces
+        return self._grown(files, [piece for piece in dict.fromkeys(needed) if piece not in self.ids])
+
+    def _grown(self, files: Mapping[str, bytes], new: Sequence[str]) -> Self:
+        pieces, decoder_start_id = self._pieces_with(new)
+        return type(self)({**files, VOCABULARY: _vocabulary(pieces)}, decoder_start_id)
 
     def encode_untagged(self, texts: Sequence[str]) -> list[list[int]]:
         return self._encode(self._source, texts)

@@ -253,7 +253,7 @@ def take_tag(source: Segment, direction: Direction, model: Model) -> tuple[Segme
     label, rest = model.tokenizer.split_tag(source.text)
     if label is None or not rest.strip():
         if not is_blank(source.text):
-            model.require_target(direction)
+            model.require_languages(direction)
         return source, direction
     start = len(source.text) - len(rest.lstrip(" "))
     return source.slice(start, len(source.text)), model.direction(direction.source, label)

@@ -1,4 +1,4 @@
-"""Reading what a MarianMT folder states: its architecture, its decoding settings and its languages."""
+"""Reading what a MarianMT folder states: its architecture and its languages."""
 
 from functools import cache
 from pathlib import Path
@@ -9,11 +9,12 @@ from pydantic import BaseModel, ValidationError
 
 from mt.errors import MtError
 from mt.model.config import Activation, TransformerConfig
-from mt.settings.schema import MOST_POSITIONS, Count, DecodingSettings, first_problem
-from mt.storage.marian import layout
+from mt.settings.schema import MOST_POSITIONS, Count, first_problem
+from mt.storage.published import GENERATION_CONFIG
 from mt.storage.reading import CONFIG, damaged, read_json
 from mt.text.direction import Direction
 from mt.text.languages import base_language
+from mt.tokenizers import library
 from mt.tokenizers.base import Tokenizer
 from mt.tokenizers.marian import MarianTokenizer
 
@@ -52,11 +53,13 @@ def unsupported(name: str, reason: str) -> MtError:
     return MtError(f"{name} is a kind of MarianMT model that mt cannot load: {reason}. Choose another model.")
 
 
-def read_marian_config(folder: Path, name: str) -> MarianConfig:
-    if read_json(folder / layout.TOKENIZER_CONFIG).get("separate_vocabs"):
-        raise unsupported(name, "its two languages have a vocabulary each (separate_vocabs)")
+def has_separate_vocabularies(folder: Path) -> bool:
+    return bool(read_json(folder / library.CONFIG).get("separate_vocabs"))
+
+
+def read_marian_config(folder: Path) -> MarianConfig:
     fields = read_json(folder / CONFIG)
-    start_id = read_json(folder / layout.GENERATION_CONFIG).get("decoder_start_token_id")
+    start_id = read_json(folder / GENERATION_CONFIG).get("decoder_start_token_id")
     if start_id is not None:  # `generate` prefers this to config.json.
         fields["decoder_start_token_id"] = start_id
     try:
@@ -65,11 +68,11 @@ def read_marian_config(folder: Path, name: str) -> MarianConfig:
         raise damaged(folder / CONFIG, first_problem(error)) from None
 
 
-def transformer_config(marian: MarianConfig, tokenizer: Tokenizer, name: str) -> TransformerConfig:
-    """Return the architecture as far as config.json tells it. The weights tell the rest."""
-    obstacle = _obstacle(marian, tokenizer)
-    if obstacle:
-        raise unsupported(name, obstacle)
+def transformer_config(marian: MarianConfig, tokenizer: Tokenizer, name: str) -> TransformerConfig | None:
+    """Return the architecture as far as config.json tells it, or None if it is not ours. The weights tell the rest."""
+    _require_source_ids(marian, tokenizer, name)
+    if not _fits_our_transformer(marian, tokenizer):
+        return None
     try:
         return TransformerConfig(
             vocab_size=marian.vocab_size,
@@ -87,42 +90,32 @@ def transformer_config(marian: MarianConfig, tokenizer: Tokenizer, name: str) ->
         raise unsupported(name, first_problem(error)) from None
 
 
-def _obstacle(marian: MarianConfig, tokenizer: Tokenizer) -> str | None:
-    """Return why mt cannot run the model, or None if it can."""
-    if marian.vocab_size != len(tokenizer):
-        return f"it has {marian.vocab_size} embeddings, but vocab.json has {len(tokenizer)} pieces (added tokens?)"
+def _require_source_ids(marian: MarianConfig, tokenizer: Tokenizer, name: str) -> None:
+    """Refuse a model whose source vocabulary was not published. No library can run it."""
     if not marian.share_encoder_decoder_embeddings and marian.decoder_vocab_size not in (None, marian.vocab_size):
-        return "its two languages have a vocabulary each (decoder_vocab_size)"
+        raise unsupported(name, "its two languages have a vocabulary each, but it has no target_vocab.json")
     if isinstance(tokenizer, MarianTokenizer) and tokenizer.share_without_id() > MOST_WITHOUT_ID:
-        return (
+        raise unsupported(
+            name,
             f"vocab.json lacks {tokenizer.share_without_id():.0%} of the source's pieces, so its two languages seem to "
-            "have a vocabulary each, of which only one was published"
+            "have a vocabulary each, of which only one was published",
         )
-    if marian.decoder_start_token_id != tokenizer.decoder_start_id:
-        return "its decoder does not start from <pad> (decoder_start_token_id)"
-    if marian.eos_token_id not in (tokenizer.eos_id, [tokenizer.eos_id]):
-        return "its sentences do not end with </s> (eos_token_id)"
-    same_heads = marian.encoder_attention_heads == marian.decoder_attention_heads
-    if not same_heads or marian.encoder_ffn_dim != marian.decoder_ffn_dim:
-        return "its encoder and decoder differ in their attention heads or feed-forward size"
-    if marian.activation_function not in ACTIVATIONS:
-        return f"its activation is '{marian.activation_function}', and not relu, swish or gelu"
-    return None
 
 
-def read_decoding(folder: Path) -> DecodingSettings:
-    # Older models keep their decoding defaults in config.json.
-    fields = read_json(folder / layout.GENERATION_CONFIG) or read_json(folder / CONFIG)
-    stated = {"beam": fields.get("num_beams"), "length_penalty": fields.get("length_penalty")}
-    try:
-        return DecodingSettings.model_validate({key: value for key, value in stated.items() if value is not None})
-    except ValidationError:  # such as a negative penalty, which our search does not have
-        return DecodingSettings()
+def _fits_our_transformer(marian: MarianConfig, tokenizer: Tokenizer) -> bool:
+    return (
+        marian.vocab_size == len(tokenizer)
+        and marian.decoder_start_token_id == tokenizer.decoder_start_id
+        and marian.eos_token_id in (tokenizer.eos_id, [tokenizer.eos_id])
+        and marian.encoder_attention_heads == marian.decoder_attention_heads
+        and marian.encoder_ffn_dim == marian.decoder_ffn_dim
+        and marian.activation_function in ACTIVATIONS
+    )
 
 
 def read_direction(folder: Path, name: str) -> Direction:
     """Return the languages that the folder states, or else those in the model's name."""
-    stated = read_json(folder / layout.TOKENIZER_CONFIG)
+    stated = read_json(folder / library.CONFIG)
     match = NAMED_PAIR.search(name) or NAMED_PAIR.search(folder.resolve().name)
     named = match.groupdict() if match else {}
     return Direction(

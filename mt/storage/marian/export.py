@@ -1,36 +1,29 @@
 """Writing a model as `transformers` stores a MarianMT model."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 
-from mt import console
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.storage.marian import layout
 from mt.storage.marian.config import MarianConfig
 from mt.storage.model import Model
-from mt.storage.reading import CONFIG
+from mt.storage.publishing import special_ids, write_folder
 from mt.storage.weights import Weights, stored_weights
-from mt.tokenizers.base import EOS, PAD, UNK, Tokenizer
+from mt.tokenizers import library
+from mt.tokenizers.base import EOS, PAD, UNK
 
 
-def write_marian(model: Model, folder: Path, quantize: str) -> None:
+def write_marian(model: Model, network: Transformer, folder: Path, quantize: str) -> None:
     """Write everything except the tokenizer's files."""
-    _require_expressible(model.description.architecture)
+    _require_expressible(network.config)
     precision = "float16" if quantize == "float16" else "float32"
-    weights = _marian_weights(model.network, getattr(torch, precision))
-    # Not `save_file`, which makes the file readable by its owner alone.
-    (folder / layout.SAFETENSORS).write_bytes(safetensors.torch.save(weights, metadata={"format": "pt"}))
-    _write_json(folder / CONFIG, _config(model, precision))
-    _write_json(folder / layout.GENERATION_CONFIG, _generation_config(model))
-    _write_json(folder / layout.TOKENIZER_CONFIG, _tokenizer_config(model))
-    if model.description.decoding.length_norm == "gnmt":
-        console.warn("transformers has no decoding.length_norm=gnmt. Its beam search divides by length^penalty.")
+    weights = _marian_weights(network, getattr(torch, precision))
+    write_folder(model, folder, weights, _config(model, network.config, precision))
+    (folder / library.CONFIG).write_bytes(library.as_json(_tokenizer_config(model)))
 
 
 def _require_expressible(config: TransformerConfig) -> None:
@@ -62,17 +55,7 @@ def _marian_weights(transformer: Transformer, dtype: torch.dtype) -> Weights:
     return {name: tensor.to("cpu", dtype, copy=True) for name, tensor in theirs.items()}
 
 
-def _special_ids(tokenizer: Tokenizer) -> dict[str, int]:
-    return {
-        "pad_token_id": tokenizer.pad_id,
-        "decoder_start_token_id": tokenizer.decoder_start_id,
-        "eos_token_id": tokenizer.eos_id,
-        "forced_eos_token_id": tokenizer.eos_id,
-    }
-
-
-def _config(model: Model, precision: str) -> dict[str, Any]:
-    config = model.description.architecture
+def _config(model: Model, config: TransformerConfig, precision: str) -> dict[str, Any]:
     kind = {"model_type": "marian", "architectures": ["MarianMTModel"], "is_encoder_decoder": True, "dtype": precision}
     sizes = MarianConfig(
         vocab_size=config.vocab_size,
@@ -90,22 +73,7 @@ def _config(model: Model, precision: str) -> dict[str, Any]:
         share_encoder_decoder_embeddings=config.tied,
         tie_word_embeddings=config.tied,
     )
-    return kind | sizes.model_dump() | _special_ids(model.tokenizer)
-
-
-def _generation_config(model: Model) -> dict[str, Any]:
-    tokenizer = model.tokenizer
-    decoding = model.description.decoding
-    fields: dict[str, Any] = {
-        **_special_ids(tokenizer),
-        "num_beams": decoding.beam,
-        "max_length": model.max_length,
-        "suppress_tokens": sorted({*tokenizer.banned_ids, *tokenizer.placeholders.ids}),
-        "begin_suppress_tokens": [tokenizer.eos_id],  # a translation has at least one token
-    }
-    if decoding.beam > 1:  # greedy search warns of a penalty
-        fields["length_penalty"] = decoding.length_penalty
-    return fields
+    return kind | sizes.model_dump() | special_ids(model.tokenizer)
 
 
 def _tokenizer_config(model: Model) -> dict[str, Any]:
@@ -121,7 +89,3 @@ def _tokenizer_config(model: Model) -> dict[str, Any]:
         "separate_vocabs": False,
         "clean_up_tokenization_spaces": False,  # it would take the space out of French "oui !"
     }
-
-
-def _write_json(path: Path, fields: dict[str, Any]) -> None:
-    path.write_bytes(json.dumps(fields, indent=2).encode() + b"\n")

@@ -1,18 +1,9 @@
-"""The layout of a MarianMT folder: the names of its files and of its weights."""
+"""The names of a MarianMT model's weights."""
 
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
 from mt.model.config import TransformerConfig
-from mt.storage.reading import damaged, read_json
-
-GENERATION_CONFIG = "generation_config.json"
-TOKENIZER_CONFIG = "tokenizer_config.json"
-SAFETENSORS = "model.safetensors"
-PICKLE = "pytorch_model.bin"
-INDEX_SUFFIX = ".index.json"  # Such a file lists the shards of a large model.
-WEIGHT_FILES = (SAFETENSORS, SAFETENSORS + INDEX_SUFFIX, PICKLE, PICKLE + INDEX_SUFFIX)  # The first is preferred.
 
 SHARED_EMBEDDING = "model.shared.weight"
 SOURCE_EMBEDDING = "model.encoder.embed_tokens.weight"
@@ -39,22 +30,6 @@ DECODER_LAYER = ENCODER_LAYER | {
     "cross_attention.output": ["encoder_attn.out_proj"],
     "cross_residual.norm": ["encoder_attn_layer_norm"],
 }
-
-
-def weight_files(folder: Path) -> list[str]:
-    """List the files that contain the weights. The list is empty if the folder has none."""
-    for name in WEIGHT_FILES:
-        path = folder / name
-        if path.is_file():
-            return _shards(path) if name.endswith(INDEX_SUFFIX) else [name]
-    return []
-
-
-def _shards(index: Path) -> list[str]:
-    shards = read_json(index).get("weight_map")
-    if not isinstance(shards, dict) or any(Path(str(name)).name != name for name in shards.values()):
-        raise damaged(index, "weight_map must name files in the folder itself")
-    return sorted(set(shards.values()))
 
 
 def layer_names(config: TransformerConfig) -> Iterator[tuple[str, list[str]]]:

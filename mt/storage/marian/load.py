@@ -1,39 +1,41 @@
 """Loading a MarianMT folder into our own Transformer."""
 
-import warnings
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
-from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.model.positions import sinusoids
-from mt.storage.description import EXPORT_DESCRIPTION, ModelDescription, TokenizerDescription, load_description
 from mt.storage.marian import layout
 from mt.storage.marian.config import (
     MarianConfig,
-    read_decoding,
+    has_separate_vocabularies,
     read_direction,
     read_marian_config,
     transformer_config,
     unsupported,
 )
 from mt.storage.model import Model
-from mt.storage.reading import CONFIG, damaged, read_tokenizer, whole_file
+from mt.storage.published import describe, read_weights
+from mt.storage.reading import CONFIG, damaged, read_tokenizer
 from mt.storage.weights import MisfitError, Weights, build_transformer
-from mt.tokenizers.base import Tokenizer
 from mt.tokenizers.marian import FILES
+from mt.tokenizers.pretrained import LAYOUT_FILE
 
 SINUSOID_TOLERANCE = 0.01  # Half precision changes a sinusoid by less than this.
 
 
-def load_marian(folder: Path, name: str) -> Model:
-    marian = read_marian_config(folder, name)
+def load_marian(folder: Path, name: str) -> Model | None:
+    """Return the model, or None if it has a layout that our Transformer lacks."""
+    if has_separate_vocabularies(folder) or (folder / LAYOUT_FILE).is_file():
+        return None
+    marian = read_marian_config(folder)
     tokenizer = read_tokenizer(folder, "marian", FILES)
     config = transformer_config(marian, tokenizer, name)
-    theirs = _read_weights(folder)
+    if config is None:
+        return None
+    theirs = read_weights(folder)
     misfit = f"its weights do not fit {CONFIG}"
     try:
         ours = _take_weights(theirs, marian, config)
@@ -45,43 +47,7 @@ def load_marian(folder: Path, name: str) -> Model:
         raise damaged(folder, f"{misfit}, as {error.args[0]} is missing") from None
     except (MisfitError, RuntimeError, IndexError):
         raise damaged(folder, misfit) from None
-    return Model(_describe(folder, name, config, tokenizer), tokenizer, (transformer,))
-
-
-def _describe(folder: Path, name: str, config: TransformerConfig, tokenizer: Tokenizer) -> ModelDescription:
-    described_tokenizer = TokenizerDescription.of(tokenizer)
-    if (folder / EXPORT_DESCRIPTION).is_file():
-        exported = load_description(folder / EXPORT_DESCRIPTION)
-        return exported.model_copy(update={"architecture": config, "tokenizer": described_tokenizer})
-    direction = read_direction(folder, name)
-    return ModelDescription(
-        source_lang=direction.source,
-        target_lang=direction.target,
-        architecture=config,
-        tokenizer=described_tokenizer,
-        decoding=read_decoding(folder),
-    )
-
-
-def _read_weights(folder: Path) -> Weights:
-    files = layout.weight_files(folder)
-    if not files:
-        raise MtError(f"{folder} has neither {layout.SAFETENSORS} nor {layout.PICKLE}. Download one of them into it.")
-    weights: Weights = {}
-    for name in files:
-        weights |= _read_shard(whole_file(folder / name))
-    return weights
-
-
-def _read_shard(path: Path) -> Weights:
-    try:
-        if path.suffix == ".safetensors":
-            return safetensors.torch.load_file(path)
-        with warnings.catch_warnings(action="ignore"):
-            shard = torch.load(path, map_location="cpu", weights_only=True)
-        return {str(name): tensor.detach() for name, tensor in shard.items()}
-    except Exception:  # a broken pickle can raise nearly anything
-        raise damaged(path, "it is cut short, or holds something other than weights") from None
+    return Model(describe(folder, name, config, tokenizer, read_direction(folder, name)), tokenizer, (transformer,))
 
 
 def _take_weights(theirs: Weights, marian: MarianConfig, config: TransformerConfig) -> Weights:

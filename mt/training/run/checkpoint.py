@@ -10,9 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from torch import Tensor
 
 from mt.console import warn
-from mt.files.writing import write_atomic
 from mt.settings.schema import Budget
-from mt.storage.weights import shapes
+from mt.storage.weights import shapes, write_tensors
 from mt.training.batches.loader import DataPosition
 
 FOLDER = "checkpoints"
@@ -118,11 +117,11 @@ def checkpoints(folder: Path) -> list[Path]:
 
 
 def save_checkpoint(folder: Path, tensors: dict[str, Tensor], state: TrainingState) -> None:
-    copies = {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
+    on_cpu = {name: tensor.cpu() for name, tensor in tensors.items()}
     state_json = state.model_dump_json()
-    metadata = {STATE_KEY: state_json, CHECKSUM_KEY: _checksum(copies, state_json)}
+    metadata = {STATE_KEY: state_json, CHECKSUM_KEY: _checksum(on_cpu, state_json)}
     path = folder / FOLDER / f"step-{state.step:09}.safetensors"
-    write_atomic(path, safetensors.torch.save(copies, metadata))
+    write_tensors(path, on_cpu, metadata)
 
     found = checkpoints(folder)
     newest = found.index(path)  # a checkpoint with a later step was found to be damaged

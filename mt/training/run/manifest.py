@@ -20,6 +20,8 @@ DATA_SETTINGS = ("data.train", "data.valid", "data.test", "data.mono", "data.enc
 FREE_SETTINGS = (
     *DATA_SETTINGS,
     "training.accumulate",
+    "training.checkpointing",
+    "training.memory",
     "training.save_every",
     "training.cuda_graphs",
     "training.compile",
@@ -44,6 +46,8 @@ class RunManifest(BaseModel):
     data: DataRecord | None = None  # Runs of the first releases have none.
     model_digests: dict[str, str] = {}
     """The digests of the parent's and the teacher's weights, by name. Runs of earlier releases have none."""
+    has_new_language: bool = False
+    """Whether the run has a parent, and teaches it a language that it lacks."""
     asked: Settings
     """The settings that the first command gave."""
     settings: Settings
@@ -64,10 +68,8 @@ class RunManifest(BaseModel):
             raise MtError(
                 f"{path} is damaged, or was not written by this version of mt. Give -o a new folder."
             ) from None
-        if manifest.format_version == 1:
-            settings = _from_format_1(manifest.settings)
-            return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
-        return manifest
+        settings = _from_format_1(manifest.settings) if manifest.format_version == 1 else manifest.settings
+        return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
 
     def save(self, folder: Path) -> None:
         write_atomic(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")

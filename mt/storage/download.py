@@ -1,4 +1,4 @@
-"""Downloading a MarianMT model from the Hugging Face Hub. If the Hub fails, the library uses its cache."""
+"""Downloading a model from the Hugging Face Hub. If the Hub fails, the library uses its cache."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,16 +10,17 @@ from huggingface_hub import constants, errors, hf_hub_download, snapshot_downloa
 from tqdm import tqdm
 
 from mt.errors import MtError
+from mt.storage import published
 from mt.storage.description import EXPORT_DESCRIPTION
-from mt.storage.marian import layout
-from mt.storage.reading import CONFIG, require_known_family
-from mt.tokenizers import marian
+from mt.storage.reading import CONFIG, MODEL_CARD, require_known_family
+from mt.tokenizers import library
+from mt.tokenizers.pretrained import LAYOUT_FILE
 
-SMALL_FILES = [layout.GENERATION_CONFIG, layout.TOKENIZER_CONFIG, EXPORT_DESCRIPTION, *marian.FILES]
+SMALL_FILES = [published.GENERATION_CONFIG, MODEL_CARD, EXPORT_DESCRIPTION, LAYOUT_FILE, *library.FILES]
 WEIGHT_PATTERNS = ("model*.safetensors*", "pytorch_model*.bin*")  # Each also matches the shards and their index.
 
 
-def download_marian(name: str) -> Path:
+def download(name: str) -> Path:
     """Return the model's folder in the library's cache.
 
     A repository may contain any kind of model, with weights in up to four formats. Only the needed files are fetched.
@@ -36,7 +37,7 @@ def download_marian(name: str) -> Path:
 
 
 def _has_weights(folder: Path) -> bool:
-    names = layout.weight_files(folder)
+    names = published.weight_files(folder)
     return bool(names) and all((folder / name).is_file() for name in names)
 
 

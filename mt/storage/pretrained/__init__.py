@@ -1,0 +1,1 @@
+"""Loading and exporting the pretrained models that `transformers` runs for us."""
