@@ -16,7 +16,7 @@ from typer.core import TyperCommand
 from mt.errors import MtError
 from mt.files.paths import is_stdout
 
-MODEL_HELP = "A model folder from mt train, a MarianMT folder, or a MarianMT model's name on the Hugging Face Hub."
+MODEL_HELP = "A model folder from mt train, or a pretrained model's folder or name on the Hugging Face Hub."
 ENSEMBLE_HELP = f"{MODEL_HELP} Models joined with +, as in a+b, translate together as one ensemble."
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)]

@@ -88,8 +88,8 @@ def train(
         str | None,
         typer.Option(
             metavar="MODEL",
-            help="Fine-tune this model instead of training a new one. It is a model folder, a MarianMT folder, "
-            "or a MarianMT model's name on the Hugging Face Hub.",
+            help="Fine-tune this model instead of training a new one. It is a folder or a name on the Hugging Face Hub: "
+            "a model of mt, NLLB, M2M-100, mBART, T5 or MarianMT.",
         ),
     ] = None,
     teacher: Annotated[
@@ -115,7 +115,7 @@ def train(
     Examples:
       mt train --train corpus/train -s en -t de -o runs/de --minutes 10
       mt train --train memory.tmx --train more.tsv -s en -t zh -o runs/zh -c small --epochs 30
-      mt train --train mine.csv -s en -t de -o runs/mine --init-from Helsinki-NLP/opus-mt-en-de
+      mt train --train mine.csv -s es -t quy -o runs/quy --init-from facebook/nllb-200-distilled-600M
       mt train --train corpora -s es -t quy,aym --two-way --mono quy=news.txt -o runs/andes
       mt train --train corpus/train -s en -t de -o runs/fast --teacher runs/de --minutes 10
     """

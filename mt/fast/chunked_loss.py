@@ -16,15 +16,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from mt.fast.output_layer import OutputLayer
 from mt.fast.shortlist import Shortlist
-from mt.model.embeddings import Embeddings
 
 CHUNK_TOKENS = 256  # few enough that their logits stay in the processor's cache
 LEAST_PROBABILITY = torch.finfo(torch.float32).tiny  # 0 has no logarithm
 
 
 def chunked_loss(
-    embeddings: Embeddings,
+    embeddings: OutputLayer,
     states: Tensor,
     labels: Tensor,
     is_real: Tensor,
@@ -36,13 +36,12 @@ def chunked_loss(
 
     A shortlist must contain every label, and each label must stand for itself alone.
     """
-    weight = embeddings.output
-    bias: Tensor | None = embeddings.output_bias
+    weight = embeddings.output_rows(shortlist.ids if shortlist else None)
+    bias = embeddings.output_bias
     labels = labels[is_real]
     stands_for = None
     if shortlist:
         ids, stands_for = shortlist
-        weight = weight.index_select(0, ids)
         bias = None if bias is None else bias[ids]
         labels = torch.searchsorted(ids, labels)
     states = states[:, is_real]
@@ -71,7 +70,9 @@ class _Objective(torch.autograd.Function):
         grad_states, grad_weight, grad_bias = ctx.gradients
         if grad_bias is not None:
             grad_bias = grad_bias * scale
-        return None, grad_states * scale, grad_weight * scale, grad_bias
+        if grad_weight is not None:
+            grad_weight = grad_weight * scale
+        return None, grad_states * scale, grad_weight, grad_bias
 
 
 class _Sums:
@@ -98,7 +99,7 @@ class _Sums:
         self.cross_entropy = -(summed_states * summed_weight).sum()
         self.divergence = torch.zeros(())
         self.grad_states = (-summed_weight).expand_as(states).contiguous()
-        self.grad_weight = -smoothed[:, None] * summed_states
+        self.grad_weight = -smoothed[:, None] * summed_states if weight.requires_grad else None
         self.grad_bias = None
         self.offsets = None if stands_for is None else stands_for.log()  # added to the logits
         if bias is not None:
@@ -125,9 +126,9 @@ class _Sums:
         if self.grad_bias is not None:
             self.grad_bias += grad_logits.sum(dim=0)
         grad_logits = grad_logits.to(self.dtype)
-        if self.dtype == self.grad_weight.dtype:
+        if self.grad_weight is not None and self.dtype == self.grad_weight.dtype:
             self.grad_weight.addmm_(grad_logits.T, inputs)
-        else:
+        elif self.grad_weight is not None:
             self.grad_weight += grad_logits.T @ inputs
         return (grad_logits @ self.weight).view(states.shape)
 

@@ -35,6 +35,10 @@ class Embeddings(nn.Module):
     def output(self) -> Tensor:
         return self.matrices[-1]
 
+    def output_rows(self, ids: Tensor | None) -> Tensor:
+        """Return the output weights of these pieces, or of all pieces."""
+        return self.output if ids is None else self.output.index_select(0, ids)
+
     def embed_source(self, ids: Tensor) -> Tensor:
         """[rows, length] -> [rows, length, d_model]."""
         return embedding(ids, self.source) * self.scale

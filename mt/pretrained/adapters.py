@@ -103,27 +103,28 @@ def _layer_matrices(library: Any) -> dict[str, Tensor]:
     return {name: module.weight for name, module in linears if "lm_head" not in name and "lora_" not in name}
 
 
-def usual_size(library: Any) -> float:
+def usual_size(model: nn.Module) -> float:
     """Return the root mean square of a typical matrix in the model's layers."""
-    return median(map(_size, _layer_matrices(library).values()))
+    return median(map(_size, _layer_matrices(model).values()))
 
 
-def rate_factors(library: Any, embedding_rate: float) -> dict[Tensor, float]:
+def rate_factors(model: nn.Module, embedding_rate: float) -> dict[str, float]:
     """Return the factor on the learning rate for each trained parameter: its size, relative to the usual size.
 
     Within T5, some matrices are twenty times as large as others, and the embeddings are twenty times as large again.
     With one rate, the small weights would be ruined before the large weights had moved.
     """
-    sizes = {parameter: _size(parameter) for parameter in library.parameters() if parameter.requires_grad}
-    for module in _adapted_modules(library):
+    names = {parameter: name for name, parameter in model.named_parameters() if parameter.requires_grad}
+    sizes = {parameter: _size(parameter) for parameter in names}
+    for module in _adapted_modules(model):
         size = _size(module.base_layer.weight)
         if isinstance(module, AdaptedEmbedding | AdaptedOutput):
             sizes[module.adapter.changes] = embedding_rate * size
         else:
             sizes[module.lora_A[ADAPTER].weight] *= LORA_GAIN
             sizes[module.lora_B[ADAPTER].weight] = LORA_GAIN * size
-    usual = usual_size(library)
-    return {parameter: size / usual for parameter, size in sizes.items()}
+    usual = usual_size(model)
+    return {names[parameter]: size / usual for parameter, size in sizes.items()}
 
 
 def _size(weights: Tensor) -> float:

@@ -76,9 +76,9 @@ class PretrainedNetwork(nn.Module):
         return self.embeddings.logits(states)
 
     @property
-    def embeddings(self) -> "OutputLayer":
+    def embeddings(self) -> "Projection":
         bias = getattr(self.library, "final_logits_bias", None)
-        return OutputLayer(self.library.lm_head, None if bias is None else bias[0])
+        return Projection(self.library.lm_head, None if bias is None else bias[0])
 
     @property
     def encoder(self) -> Any:
@@ -97,7 +97,7 @@ class PretrainedNetwork(nn.Module):
         return next(self.parameters()).dtype
 
 
-class OutputLayer:
+class Projection:
     """The projection onto the vocabulary, as the loss functions use it."""
 
     def __init__(self, projection: Any, bias: Tensor | None) -> None:
@@ -105,7 +105,6 @@ class OutputLayer:
         self.output_bias = bias
 
     def output_rows(self, ids: Tensor | None) -> Tensor:
-        """Return the weights of these pieces, or of all pieces."""
         if isinstance(self._projection, AdaptedOutput):
             return self._projection.rows(ids)
         weight = self._projection.weight
@@ -140,7 +139,7 @@ def architecture_of(library: Any, fields: Mapping[str, Any], max_length: int) ->
         max_length=max_length,
         embedding_matrices=len(matrices),
         layer_parameters=sum(each.numel() for stack in stacks for each in stack.parameters() if each not in matrices),
-        fields=safe_fields(config.model_type, fields),
+        fields=safe_fields(config.model_type, {**fields, "vocab_size": config.vocab_size}),
     )
 
 

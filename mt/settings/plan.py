@@ -12,6 +12,8 @@ class Plan(TrainingSettings):
     the budget, validation by steps only, or checkpoints by time.
     """
 
+    lora: CountOrZero = 0
+    checkpointing: bool = False
     batch_tokens: Count
     accumulate: Count
     learning_rate: Positive

@@ -171,6 +171,14 @@ class TrainingSettings(Section):
     """The parent model to fine-tune. None trains from scratch."""
     teacher: str | None = None
     """The model whose translations replace the corpus's targets. None trains on the corpus as it is."""
+    related: Texts = []
+    """For languages that the parent lacks, the language of the parent to start from, each written as NEW=KNOWN."""
+    lora: Annotated[int, Field(ge=0, le=1024)] | None = None
+    """The rank of the LoRA adapters that are trained in a pretrained model's layers. 0 trains the layers whole."""
+    checkpointing: bool | None = None
+    """Whether a pretrained model computes its activations again in the backward pass, instead of keeping them."""
+    memory: Positive | None = None
+    """The gigabytes of memory that fine-tuning a pretrained model may use. None takes what is free."""
     batch_tokens: Annotated[int, Field(ge=16, le=10**7)] | None = None
     """The number of target tokens in one update, over all devices."""
     accumulate: Count | None = None
@@ -178,7 +186,7 @@ class TrainingSettings(Section):
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive | None = None
     embedding_rate: Positive | None = None
-    """The factor by which the learning rate is multiplied for the embeddings. Only Muon uses it."""
+    """The factor by which the learning rate is multiplied for the embeddings. AdamW uses it only for a pretrained model."""
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: CountOrZero | None = None
     """The number of steps in which the learning rate rises to its peak. None uses a fixed share of the budget."""
@@ -220,6 +228,18 @@ class TrainingSettings(Section):
     cuda_graphs: bool = True
     compile: bool | None = None
     tensorboard: bool = False
+
+    @field_validator("related")
+    @classmethod
+    def _require_two_languages(cls, entries: list[str]) -> list[str]:
+        if not all(all(entry.partition("=")) for entry in entries):
+            raise ValueError("Write the new language, = and a language of the parent, as in quz=quy")
+        return entries
+
+    @property
+    def related_by_code(self) -> dict[str, str]:
+        entries = [entry.partition("=") for entry in self.related]
+        return {new.strip(): known.strip() for new, _, known in entries}
 
     @property
     def budget(self) -> Budget:

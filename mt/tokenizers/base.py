@@ -114,6 +114,11 @@ class Tokenizer(ABC):
     def encode_target(self, texts: Sequence[str]) -> list[list[int]]:
         """Return the ids of texts in a target language."""
 
+    @property
+    def added_ids(self) -> list[int]:
+        """The pieces that fine-tuning has added, if the tokenizer keeps a record of them."""
+        return []
+
     def with_markers(self, markers: Sequence[str]) -> Self:
         """Return a tokenizer that also has these markers, which no text is cut into."""
         new = [marker for marker in dict.fromkeys(markers) if marker not in self.ids]

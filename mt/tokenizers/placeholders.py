@@ -1,7 +1,7 @@
 """The placeholders that a model sees instead of protected spans. Masking, the search and training all ask here."""
 
 from collections.abc import Iterator, Mapping
-from itertools import count
+from itertools import count, islice
 from typing import Protocol
 
 import regex
@@ -10,7 +10,7 @@ from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS, WORD_PLACEHOLDERS
 
 SPACE = "▁"  # This is how SentencePiece writes a space.
 RESERVED_PIECES = tuple(SPACE + character for character in PLACEHOLDERS)
-_CODE_LETTERS = "XQZYW"  # These are rare in text, so a model takes X1 for a name and copies it.
+_CODE_LETTERS = "XZYWQ"  # These are rare in text, so a model takes X1 for a name and copies it.
 
 
 class Placeholders(Protocol):
@@ -54,6 +54,11 @@ class SpeltPlaceholders:
 
     def for_tags(self, prose: str) -> tuple[str, str]:
         return ("", "") if "[" in prose or "]" in prose else ("[", "]")
+
+
+def taught_placeholders(placeholders: Placeholders) -> list[str]:
+    """Return the placeholders that training teaches: those for words, and then those for the two tags."""
+    return [*islice(placeholders.for_words(""), len(WORD_PLACEHOLDERS)), *placeholders.for_tags("")]
 
 
 def placeholders_of(vocabulary: Mapping[str, int]) -> Placeholders:

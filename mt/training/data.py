@@ -67,7 +67,7 @@ def tokenize(corpora: Corpora, direction: Direction, tokenizer: Tokenizer, max_l
         write_store(folder, corpora.pairs(direction), corpus.size, tokenizer, direction)
 
     files = [hashlib.sha256(tokenizer.files[name]).hexdigest() for name in sorted(tokenizer.files)]
-    key = (CACHE_VERSION, corpus.digest, direction == corpus.direction, files, tokenizer.tag_for(direction))
+    key = (CACHE_VERSION, corpus.digest, direction == corpus.direction, files, tokenizer.frame(direction))
     pairs = TokenPairs.open(cached_folder("tokens", key, build))
     is_too_long = (pairs.lengths > max_length).any(axis=1)
     if is_too_long.all():

@@ -1,29 +1,20 @@
 """Starting from the weights of a parent model.
 
 The parent is the model of --init-from or, for a student, the teacher with fewer decoder layers. A run cannot change its
-parent's architecture, and can only add markers, such as language tags, to its tokenizer.
+parent's architecture, and `vocabulary.py` can only add to its tokenizer.
 """
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import torch
-
 from mt.console import warn
 from mt.errors import MtError
-from mt.model.config import TransformerConfig
-from mt.model.transformer import Transformer
 from mt.settings.schema import DecodingSettings, ModelSettings, Settings
 from mt.storage.folder import digest_of_weights
 from mt.storage.loading import load_model
 from mt.storage.model import TRANSFORMER, Ability, Model
 from mt.storage.weights import build_transformer, stored_weights
 from mt.text.direction import Direction
-from mt.tokenizers.base import Tokenizer
-
-# The embedding of a new marker starts near the mean of all embeddings, so that it is never the most likely piece.
-# Noise of this share of their standard deviation makes the new markers differ from each other.
-NEW_MARKER_SPREAD = 0.5
 
 STUDENT_DECODER_LAYERS = 2  # fewer layers save little, because the output layer then takes most of the time
 STUDENT_DECODING = DecodingSettings(beam=1)  # a student learns what its teacher's search found, so greedy is enough
@@ -49,6 +40,10 @@ class GivenModels:
             return self.teacher if training.init_from == training.teacher else self._load(training.init_from)
         return student_of(self.teacher, self.settings) if training.teacher else None
 
+    def release_parent(self) -> None:
+        """Free the parent's memory, once the run has taken its weights."""
+        vars(self).pop("parent", None)
+
     def _load(self, name: str) -> Model:
         """Load a model, unless it has been replaced. The run would then mix the results of two different models."""
         model = load_model(name)
@@ -64,8 +59,9 @@ class GivenModels:
 def inherit(asked: Settings, parent: Model) -> Settings:
     """Return the settings with the parent's model sizes and decoding defaults."""
     parent.require(Ability.FINE_TUNE)
-    architecture = parent.network.config.model_dump()
-    sizes = {key: architecture[key] for key in ModelSettings.model_fields}
+    architecture = parent.description.architecture
+    stated = architecture.model_dump() | {"width": architecture.d_model, "feed_forward": architecture.d_ff}
+    sizes = {key: stated[key] for key in ModelSettings.model_fields if key in stated}
     _refuse_conflicts(asked, sizes, len(parent.tokenizer))
     if asked.training.init_from:
         _warn_of_other_languages(asked, parent)
@@ -79,31 +75,9 @@ def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:
     for own in directions:
         reads = any(map(Direction(own.source, "").may_be, known))
         writes = any(map(Direction("", own.target).may_be, known))
-        if parent.tokenizer.tags:
-            writes = parent.tokenizer.tag_for(own) is not None
-        if not (reads and writes):
+        if not (reads and (writes or parent.tokenizer.tags) and parent.tokenizer.knows(own)):
             return True
     return False
-
-
-def config_with_vocabulary(parent: Model, tokenizer: Tokenizer) -> TransformerConfig:
-    return parent.description.architecture.model_copy(update={"vocab_size": len(tokenizer), "pad_id": tokenizer.pad_id})
-
-
-def with_vocabulary(parent: Model, tokenizer: Tokenizer) -> Transformer:
-    """Return the parent's network, with an embedding for each marker that `tokenizer` adds."""
-    if len(tokenizer) == len(parent.tokenizer):
-        return parent.network
-    weights = stored_weights(parent.network)
-    is_new = torch.tensor([piece not in parent.tokenizer.ids for piece in tokenizer.pieces])
-    for name, old in weights.items():
-        if name.startswith("embeddings.") or name == "output_bias":
-            grown = old.new_empty(len(tokenizer), *old.shape[1:])
-            grown[~is_new] = old
-            noise = NEW_MARKER_SPREAD * torch.randn(grown[is_new].shape, generator=torch.Generator().manual_seed(0))
-            grown[is_new] = old.mean(dim=0) + old.std(dim=0) * noise
-            weights[name] = grown
-    return build_transformer(config_with_vocabulary(parent, tokenizer), weights)
 
 
 def student_of(teacher: Model, asked: Settings) -> Model | None:
@@ -114,7 +88,7 @@ def student_of(teacher: Model, asked: Settings) -> Model | None:
     """
     if not teacher.can(Ability.LEND_LAYERS):
         return None
-    whole = teacher.networks[0]
+    whole = teacher.transformers[0]
     layers = asked.model.decoder_layers or min(STUDENT_DECODER_LAYERS, max(whole.config.decoder_layers // 2, 1))
     config = whole.config.model_copy(update={"decoder_layers": min(layers, whole.config.decoder_layers)})
     sizes = config.model_dump()
@@ -150,7 +124,10 @@ def require_directions(teacher: Model, name: str, directions: list[Direction]) -
 
 
 def _refuse_conflicts(asked: Settings, sizes: dict[str, object], vocab_size: int) -> None:
-    inherited = {f"model.{key}": sizes[key] for key in sorted(asked.model.model_fields_set)}
+    inherited = {
+        f"model.{key}": sizes.get(key, ModelSettings().model_dump()[key])
+        for key in sorted(asked.model.model_fields_set)
+    }
     inherited["tokenizer.vocab_size"] = vocab_size
     wanted = asked.flat()
     for key, value in inherited.items():

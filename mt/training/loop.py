@@ -17,7 +17,7 @@ from mt.training.batches.loader import DataPosition
 from mt.training.batches.packing import Batch
 from mt.training.compiling import BackgroundCompiler
 from mt.training.mixture import BatchSource
-from mt.training.plan.costs import VALIDATION_COST
+from mt.training.plan.costs import MOST_VALIDATION_SHARE, VALIDATION_COST
 from mt.training.run.checkpoint import TrainingState, ValidationResult
 from mt.training.run.metrics_log import MetricsLog, step_with_loss
 from mt.training.run.run import Run
@@ -25,7 +25,7 @@ from mt.training.schedule import Clock, learning_rate
 from mt.training.step import TrainStep
 from mt.training.summary import show_validation
 from mt.training.synthetic import rounds_passed
-from mt.training.tuning import tune_and_test_cost
+from mt.training.tuning import tune_and_test_cost, tuning_cost
 from mt.training.validation import Validator
 
 LOG_STEPS = 10
@@ -53,6 +53,7 @@ class Loop:
     def __post_init__(self) -> None:
         self._metrics: MetricsLog | None = None
         self._validation_seconds: float | None = None
+        self._validations = 0
         self._tune_and_test_cost = tune_and_test_cost(self.validator, self.plan, self.state.best)
         self._save_seconds = 0.0
         self._saved_at = self.clock.elapsed
@@ -184,7 +185,21 @@ class Loop:
             return is_regular or state.is_at_end
         since_last = state.progress - state.validated_at
         is_nearly_over = 1 - state.progress < NEARLY_OVER * since_last
-        return (is_regular or since_last >= 1 / self.plan.validations) and not is_nearly_over
+        return (
+            (is_regular or since_last >= 1 / self.plan.validations)
+            and not is_nearly_over
+            and self._has_time_to_validate()
+        )
+
+    def _has_time_to_validate(self) -> bool:
+        """Return whether a run with a parent can afford one more validation. Its spare time is spread evenly."""
+        if not (self.plan.minutes and self.plan.init_from):
+            return True
+        one = self._validation_seconds or 0
+        at_both_ends = one * (2 * SAFETY_MARGIN + tuning_cost(self.validator, self.plan, self.state.best))
+        spare = MOST_VALIDATION_SHARE * 60 * self.plan.minutes - at_both_ends
+        (is_short,) = distributed.largest(self._validations * one > (1 + self.state.progress) / 2 * spare)
+        return not is_short
 
     def _log(self, rate: float) -> None:
         """Log the mean loss of the latest steps, and raise an error if training has diverged."""
@@ -210,6 +225,8 @@ class Loop:
         if result is None:
             raise self._diverged()
         is_best = state.add_validation(result)
+        if self.plan.init_from and not state.step and not self.run.manifest.has_new_language:
+            state.least_score = result.score
         if self._metrics:  # the row comes first, so that saved weights always have their row
             self._metrics.add_validation(state, result)
         if is_best and distributed.is_first():
@@ -217,6 +234,7 @@ class Loop:
         show_validation(result, state, self.validator, self.clock.elapsed)
         self._tune_and_test_cost = tune_and_test_cost(self.validator, self.plan, state.best)
         self._validation_seconds = time.monotonic() - began
+        self._validations += 1
 
     def _save(self) -> None:
         self.state.elapsed = self.clock.elapsed

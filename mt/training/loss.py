@@ -5,16 +5,16 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from mt.model.embeddings import Embeddings
+from mt.fast.output_layer import OutputLayer
 from mt.model.tokens import Tokens
-from mt.model.transformer import Transformer
+from mt.storage.weights import Network
 
 # `plain_loss`, or a faster function with the same result.
-Criterion = Callable[[Embeddings, Tensor, Tensor, Tensor, float, float], tuple[Tensor, Tensor]]
+Criterion = Callable[[OutputLayer, Tensor, Tensor, Tensor, float, float], tuple[Tensor, Tensor]]
 
 
 def batch_loss(
-    model: Transformer,
+    model: Network,
     source: Tokens,
     target: Tokens,
     labels: Tensor,
@@ -38,7 +38,7 @@ def batch_loss(
 
 
 def plain_loss(
-    embeddings: Embeddings, states: Tensor, labels: Tensor, is_real: Tensor, smoothing: float, rdrop: float
+    embeddings: OutputLayer, states: Tensor, labels: Tensor, is_real: Tensor, smoothing: float, rdrop: float
 ) -> tuple[Tensor, Tensor]:
     """Return the loss and the cross-entropy. `states` is [passes, tokens, d_model]. The other tensors are [tokens]."""
     log_probs = embeddings.logits(states).log_softmax(dim=-1, dtype=torch.float32)  # [passes, tokens, vocabulary]

@@ -12,7 +12,7 @@ from mt.errors import MtError
 from mt.formats.notices import listed
 from mt.settings.plan import Plan
 from mt.settings.schema import DataSettings
-from mt.text.direction import Direction
+from mt.text.direction import SOURCE, Direction
 from mt.tokenizers.base import Tokenizer
 from mt.training.batches.loader import Loader, Part, count_epoch_tokens
 from mt.training.batches.packing import BatchShape
@@ -45,6 +45,12 @@ class Mixture:
         """Return the source and target lengths of the real pairs: [pairs, 2]."""
         return np.concatenate([each.pairs.lengths for each in self.tokenized.values()])
 
+    @property
+    def longest_framed(self) -> int:
+        """Return the most tokens that a side can have, once the loader has added the rest of its frame."""
+        frames = [self.tokenizer.frame(direction) for direction in self.tokenized]
+        return self.max_length - 1 + max(len(end) for frame in frames for end in (frame.source_end, frame.target_start))
+
     def sample(self, side: int) -> np.ndarray:
         """Return the tokens on one side of some real pairs, spread evenly over each direction."""
         samples = []
@@ -57,12 +63,12 @@ class Mixture:
         directions = list(self.tokenized) if backward else self._corpora.directions
         parts = [self._real(direction) for direction in directions]
         for direction, pairs in synthetic.items():
-            fits = pairs.lengths.max(axis=1) <= self.max_length
+            fits = self._is_usable(pairs)
             if fits.any():
-                parts.append(Part(pairs.select(fits), self._weight_of(str(direction))))
+                parts.append(Part(pairs.select(fits), self._weight_of(str(direction)), direction))
         parts = _balanced(parts)
         factor = self.epoch_tokens / count_epoch_tokens(parts)
-        return [Part(pairs, weights * factor) for pairs, weights in parts]
+        return [part._replace(weights=part.weights * factor) for part in parts]
 
     def student_parts(self, translated: Mapping[Direction, TokenPairs]) -> list[Part]:
         """Return the parts of an epoch. In `translated`, the corpus's pairs come before those from monolingual text."""
@@ -70,14 +76,19 @@ class Mixture:
         for direction, pairs in translated.items():
             weights = np.full(len(pairs), self._weight_of(str(direction)))
             weights[: self._corpora.of(direction).size] = self._given_weights(direction)
-            fits = pairs.lengths.max(axis=1) <= self.max_length
-            parts.append(Part(pairs.select(fits), weights[fits]))
+            fits = self._is_usable(pairs)
+            parts.append(Part(pairs.select(fits), weights[fits], direction))
         return _balanced(parts)
+
+    def _is_usable(self, synthetic: TokenPairs) -> np.ndarray:
+        """Return whether each pair is short enough, and has no <unk>. A teacher may write letters that the corpus lacks."""
+        unknowns = np.add.reduceat(synthetic.tokens == self.tokenizer.unk_id, synthetic.starts[:, SOURCE])
+        return (synthetic.lengths.max(axis=1) <= self.max_length) & (unknowns == 0)
 
     def _real(self, direction: Direction) -> Part:
         pairs, too_long = self.tokenized[direction]
         weights = self._given_weights(direction)
-        return Part(pairs, np.delete(weights, too_long) if isinstance(weights, np.ndarray) else weights)
+        return Part(pairs, np.delete(weights, too_long) if isinstance(weights, np.ndarray) else weights, direction)
 
     def _given_weights(self, direction: Direction) -> np.ndarray | float:
         """Return the user's weight for each pair of the corpus, or one number if all weights are equal."""
@@ -132,4 +143,4 @@ def check_weights(data: DataSettings) -> None:
 def _balanced(parts: list[Part]) -> list[Part]:
     """Weight the parts so that each is seen in proportion to the square root of its size, and the largest once."""
     largest = max(len(part.pairs) for part in parts)
-    return [Part(pairs, weights * sqrt(largest / len(pairs))) for pairs, weights in parts]
+    return [part._replace(weights=part.weights * sqrt(largest / len(part.pairs))) for part in parts]

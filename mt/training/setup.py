@@ -5,31 +5,36 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mt.console import say, warn
+from mt.console import say
 from mt.corpus.corpus import Corpora
+from mt.errors import MtError
 from mt.formats.notices import count_pairs
+from mt.pretrained.adapters import usual_size
+from mt.pretrained.config import PretrainedConfig
 from mt.settings.schema import Settings
-from mt.storage.description import ModelDescription, TokenizerDescription
+from mt.storage.description import ModelDescription, Origin, TokenizerDescription
 from mt.storage.model import Model
-from mt.text.direction import SOURCE, TARGET, Direction, only_language
+from mt.text.direction import SOURCE, TARGET
 from mt.text.typography import without_rare_forms
-from mt.tokenizers.base import SYNTHETIC, Tokenizer, tag_of
-from mt.training.batches.loader import can_edit_words
+from mt.tokenizers.base import Tokenizer
+from mt.training.adapting import trained_pieces
+from mt.training.batches.loader import can_teach_copying
 from mt.training.data import learn_tokenizer, save_dropped
-from mt.training.fine_tuning import GivenModels, config_with_vocabulary, lacks_a_language
+from mt.training.fine_tuning import GivenModels, lacks_a_language
 from mt.training.mixture import Mixture, trained_directions
+from mt.training.plan.pretrained import Parent, plan_fine_tuning
 from mt.training.plan.recipe import CorpusStats, plan_recipe
 from mt.training.plan.size import choose_vocab_size, plan_size, transformer_config
 from mt.training.run.folder import record_data
 from mt.training.run.manifest import RunManifest
 from mt.training.run.run import Run
 from mt.training.synthetic import usable_lines
+from mt.training.vocabulary import config_with_vocabulary, grown_vocabulary, related_languages, report_new_languages
 from mt.translation.alphabet import Alphabet
 
 USUAL_LENGTH_QUANTILE = 0.999  # a few very long sources are not enough for a model to learn that length
 
 FEWEST_DOUBLINGS = 5  # a piece that is doubled less often than this may be a typing mistake
-MOST_UNKNOWN_SHARE = 0.005  # about one <unk> in every ten sentences
 
 
 def create_run(
@@ -44,21 +49,34 @@ def create_run(
         vocab_size = settings.tokenizer.vocab_size or planned_size
         settings = settings.filled({"tokenizer.vocab_size": vocab_size})
         tokenizer = learn_tokenizer(corpora, vocab_size)
-    tokenizer = tokenizer.with_markers(_missing_markers(corpora, tokenizer))
+    directions = trained_directions(corpora)
+    related = related_languages(settings, parent, directions)
+    settings = settings.changed({"training.related": [f"{new}={known}" for new, known in related.items()]})
+    tokenizer = grown_vocabulary(tokenizer, corpora, related)
     mixture = Mixture(corpora, settings.data, tokenizer, settings.model.max_length)
 
     sample = CorpusSample(mixture, tokenizer, parent)
+    stats = _corpus_stats(corpora, mixture, tokenizer, parent)
     if parent:
+        report_new_languages(parent, tokenizer, directions, related)
         config = config_with_vocabulary(parent, tokenizer)
-        sample.report_unknown_pieces()
     else:
         settings = plan_size(settings, tokenizer, mixture.epoch_tokens, device)
         config = transformer_config(settings.model, tokenizer)
+    if parent and isinstance(config, PretrainedConfig):
+        pieces = trained_pieces(mixture, is_new_language=stats.is_new_language)
+        facts = Parent(config, usual_size(parent.network), stats.is_new_language, len(pieces))
+        settings = plan_fine_tuning(settings, asked.training, facts, device)
+    elif asked.training.lora or asked.training.checkpointing:
+        raise MtError(
+            "training.lora and training.checkpointing work only with a pretrained parent that transformers runs. "
+            "Remove them."
+        )
     if asked.decoding.model_fields_set:  # the user chose how to decode, so there is nothing to tune
         settings = settings.filled({"training.tuning_pairs": 0})
-    if not can_edit_words(tokenizer):
+    if not can_teach_copying(tokenizer):
         settings = settings.filled({"training.copying": 0})
-    settings = plan_recipe(settings, config, _corpus_stats(corpora, mixture, tokenizer, parent), device)
+    settings = plan_recipe(settings, config, stats, device)
 
     description = ModelDescription(
         source_lang="",
@@ -69,11 +87,13 @@ def create_run(
         source_length=_usual_source_length(mixture, settings, parent),
         source_characters=sample.source_characters(),
         doubled_pieces=sample.doubled_pieces(),
+        origin=parent.description.origin if parent else Origin(),
     )
     manifest = RunManifest(
         data_digest=corpora.digest,
         data=record_data(asked),
         model_digests=models.digests,
+        has_new_language=stats.is_new_language,
         asked=asked,
         settings=settings,
     )
@@ -110,34 +130,6 @@ class CorpusSample:
         ids = self._tokenizer.word_ids.intersection(np.flatnonzero(counts >= FEWEST_DOUBLINGS).tolist())
         inherited = self._parent.doubled_pieces if self._parent else []
         return sorted({*(self._tokenizer.pieces[number] for number in ids), *inherited})
-
-    def report_unknown_pieces(self) -> None:
-        """Report how much of the text becomes <unk>. This happens only with a MarianMT vocabulary."""
-        source = float(np.mean(self._sources == self._tokenizer.unk_id))
-        target = float(np.mean(self._targets == self._tokenizer.unk_id))
-        found = (
-            f"The parent's vocabulary makes <unk> of {source:.2%} of the source and {target:.2%} of the target tokens."
-        )
-        if max(source, target) > MOST_UNKNOWN_SHARE:
-            warn(f"{found} The model can neither read nor write that text. Choose a parent that knows these letters.")
-        elif not self._tokenizer.placeholders.ids:
-            say(found)
-
-
-def _missing_markers(corpora: Corpora, tokenizer: Tokenizer) -> list[str]:
-    """Return the markers to add: a tag for each of several target languages, and one for back-translated text."""
-    directions = trained_directions(corpora)
-    markers = [SYNTHETIC] if corpora.is_back_translated else []
-    if markers or tokenizer.tags or not only_language(direction.target for direction in directions):
-        markers += [tag_of(each.target) for each in directions if not _has_tag(tokenizer, each, directions)]
-    return markers
-
-
-def _has_tag(tokenizer: Tokenizer, direction: Direction, directions: list[Direction]) -> bool:
-    """Return whether the direction has its own tag. A parent's >>por<< cannot stand for both pt-BR and pt-PT."""
-    tag = tokenizer.tag_for(direction)
-    sharing = {other.target for other in directions if tokenizer.tag_for(other) == tag}
-    return tag is not None and len(sharing) == 1
 
 
 def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer, parent: Model | None) -> CorpusStats:

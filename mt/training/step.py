@@ -23,6 +23,7 @@ from mt.fast.shortlist import Shortlist, ShortlistSampler
 from mt.fast.sizes import ceil_divide
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
+from mt.storage.weights import Network
 from mt.training import distributed
 from mt.training.batches.loader import SHORTLIST_STREAM
 from mt.training.batches.packing import Batch, BatchShape, unpack
@@ -30,16 +31,16 @@ from mt.training.loss import Criterion, batch_loss, plain_loss
 from mt.training.update.update import WeightUpdate
 
 
-class Network(NamedTuple):
-    """A model and a loss function: one way to compute the loss. All networks of a step share their weights."""
+class LossPath(NamedTuple):
+    """A model and a loss function: one way to compute the loss. All paths of a step share their weights."""
 
-    model: Transformer
+    model: Network
     criterion: Criterion
 
 
 class TrainStep:
     def __init__(
-        self, model: Transformer, plan: Plan, *, usual_shape: BatchShape, sampler: ShortlistSampler | None = None
+        self, model: Network, plan: Plan, *, usual_shape: BatchShape, sampler: ShortlistSampler | None = None
     ) -> None:
         """Prepare to train `model` on its device. Only `usual_shape` is ever compiled, as the other shapes are rare."""
         self.plan = plan
@@ -48,9 +49,14 @@ class TrainStep:
         self.config = model.config
         self._usual_shape = usual_shape
         self._sampler = sampler
-        self._generator = torch.Generator()  # for dropout on a CPU
-        self._plain = Network(accelerate(model.train(), self._generator), plain_loss)
-        self._compiled: dict[BatchShape, Network] = {}
+        model.train()
+        if isinstance(model, Transformer):
+            self._generator = torch.Generator()  # for dropout on a CPU
+            self._plain = LossPath(accelerate(model, self._generator), plain_loss)
+        else:
+            self._generator = torch.default_generator  # `transformers` has no other.
+            self._plain = LossPath(model, plain_loss)
+        self._compiled: dict[BatchShape, LossPath] = {}
         self._model = model
         self._micro_batches = plan.accumulate
         self._target_tokens = torch.ones((), device=self.device)
@@ -80,8 +86,9 @@ class TrainStep:
 
     def compile(self) -> None:
         """Switch to compiled code. The next step of the usual shape waits for the compiler, or loads its cache."""
+        assert isinstance(self._model, Transformer)  # The plan compiles no other.
         model = compile_layers(accelerate(self._model, self._generator), DTYPES[self.plan.precision])
-        self._compiled[self._usual_shape] = Network(model, torch.compile(plain_loss, dynamic=False))
+        self._compiled[self._usual_shape] = LossPath(model, torch.compile(plain_loss, dynamic=False))
         self._reset()
 
     def _split(self, shape: BatchShape) -> tuple[int, int]:
@@ -133,16 +140,16 @@ class TrainStep:
         # A CPU is faster without the empty rows. CUDA graphs and compiled code need the same shapes every time.
         if self.device.type == "cpu" and not self.plan.cuda_graphs and shape not in self._compiled:
             used_rows = torch.from_numpy(rows[rows.any(axis=1)])
-            chunked = Network(self._plain.model, partial(chunked_loss, shortlist=shortlist))
+            chunked = LossPath(self._plain.model, partial(chunked_loss, shortlist=shortlist))
             self._backward(chunked, used_rows, shape)
             return
         if len(rows) < size:
             rows = np.pad(rows, ((0, size - len(rows)), (0, 0)))
         staged = self._replayer.stage(shape, rows)
-        network = self._compiled.get(shape, self._plain)
-        self._replayer.run(shape, partial(self._backward, network, staged, shape))
+        path = self._compiled.get(shape, self._plain)
+        self._replayer.run(shape, partial(self._backward, path, staged, shape))
 
-    def _backward(self, network: Network, rows: Tensor, shape: BatchShape) -> None:
+    def _backward(self, path: LossPath, rows: Tensor, shape: BatchShape) -> None:
         plan = self.plan
         is_mixed = plan.precision != "fp32"
         dtype = DTYPES[plan.precision] if is_mixed else None
@@ -150,18 +157,20 @@ class TrainStep:
         autocast = torch.autocast(self.device.type, dtype, enabled=is_mixed, cache_enabled=False)
         with attention_kernels(self.device), autocast:
             objective, cross_entropy = batch_loss(
-                network.model,
+                path.model,
                 *unpack(rows, shape),
                 smoothing=plan.label_smoothing,
                 rdrop=plan.rdrop,
-                criterion=network.criterion,
+                criterion=path.criterion,
             )
         (objective * (self.update.loss_scale.value / self._target_tokens)).backward()
         self.update.parameters.loss.add_(cross_entropy / self._target_tokens)
 
     def _halve_micro_batches(self, size: int) -> None:
         if size == 1:
-            raise MtError("The device has too little memory for this model. Choose a smaller model with -c.") from None
+            raise MtError(
+                "The device has too little memory for this model. Choose a smaller model or parent."
+            ) from None
         self._micro_batches *= 2
         say(f"Out of memory. Training continues with each batch split into {self._micro_batches} smaller parts.")
 

@@ -9,12 +9,13 @@ import torch
 
 from mt.console import duration, say, warn
 from mt.devices import DTYPES, device_name
-from mt.model.config import TransformerConfig
+from mt.pretrained.config import PretrainedConfig
 from mt.settings.plan import Plan
 from mt.settings.schema import DecodingSettings
-from mt.storage.description import ModelDescription
+from mt.storage.description import Architecture, ModelDescription
 from mt.text.direction import Direction
 from mt.training import distributed
+from mt.training.batches.copying import FEW_PAIRS
 from mt.training.run.checkpoint import TrainingState, ValidationResult
 from mt.training.run.model_card import describe_architecture
 from mt.training.run.run import Run
@@ -24,11 +25,17 @@ from mt.training.validation import PairSets, ScoreSets, Validator, mean_scores, 
 SAMPLES = 3
 LONGEST_EXAMPLE = 80  # characters in the sentence of a suggested command
 ANY_TEXT = "Your text."
+START_FROM_A_PARENT = """\
+With {pairs:,} pairs, fine-tuning a pretrained model that knows these languages usually gives a much better model. Add
+  --init-from google-t5/t5-small                 for English into German, French or Romanian, on a CPU
+  --init-from facebook/nllb-200-distilled-600M   for 200 languages, best on a GPU (non-commercial licence)
+and give -o a new folder. docs/small-languages.md says how to choose."""
 
 
-def show_plan(plan: Plan, config: TransformerConfig, device: torch.device) -> None:
+def show_plan(plan: Plan, config: Architecture, trained_pieces: int, device: torch.device) -> None:
     rows = {
         "Model": describe_architecture(config),
+        **({"Trained": _describe_trained(plan, trained_pieces)} if isinstance(config, PretrainedConfig) else {}),
         "Budget": _describe_budget(plan),
         "Learning": _describe_learning(plan),
         **_describe_data(plan),
@@ -51,7 +58,7 @@ def show_validation(result: ValidationResult, state: TrainingState, validator: V
             say(f"  {direction}: loss {own.loss:.3f}, {validator.describe(own.bleu, own.chrf)}")
 
 
-def show_result(run: Run, validator: Validator, final: FinalScores) -> None:
+def show_result(run: Run, validator: Validator, final: FinalScores, pairs: int) -> None:
     decoding = run.description.decoding
     samples = validator.sample(SAMPLES)
     _show_samples(samples, validator, decoding)
@@ -65,9 +72,11 @@ def show_result(run: Run, validator: Validator, final: FinalScores) -> None:
     _show_scores(f"Validation ({decoding.summary}, now the model's default)", final.tuned, validator)
     _show_scores(f"Test ({decoding.summary})", final.test, validator)
     _warn_if_no_better_than_copying(run, validator, final)
+    if pairs < FEW_PAIRS and not (run.settings.training.init_from or run.settings.training.teacher):
+        say(START_FROM_A_PARENT.format(pairs=pairs))
 
-    direction, pairs = next(iter(samples.items()))
-    source = pairs[0][0]
+    direction, examples = next(iter(samples.items()))
+    source = examples[0][0]
     example = source if len(source) < LONGEST_EXAMPLE else ANY_TEXT
     say(f"Next, try:\n  {_command('translate', run.folder, *_direction_options(direction, run.description), example)}")
     test = next(iter(run.settings.data.names("test")), "YOUR_TEST_SET")
@@ -79,6 +88,12 @@ def show_finished(run: Run, step: int) -> None:
     choice = _direction_options(run.description.directions[0], run.description) if run.description.directions else []
     say(f"{folder} has already finished, at step {step:,}. For more training, raise --steps, --epochs or --minutes.")
     say(f"Next, try:\n  {_command('translate', folder, *choice, ANY_TEXT)}")
+
+
+def _describe_trained(plan: Plan, pieces: int) -> str:
+    layers = f"LoRA adapters of rank {plan.lora}" if plan.lora else "the whole layers (no LoRA)"
+    embeddings = f", and the embeddings of {pieces:,} pieces" if pieces else ""
+    return f"{layers}{embeddings}; gradient checkpointing is {'on' if plan.checkpointing else 'off'}"
 
 
 def _describe_budget(plan: Plan) -> str:

@@ -211,10 +211,11 @@ def rounds_passed(progress: float) -> int:
 
 
 def _encode_marked(pairs: Pairs, direction: Direction, tokenizer: Tokenizer) -> TokenPairs:
-    """Encode back-translated pairs. A marker after the language tag tells the model that the source is synthetic."""
+    """Encode back-translated pairs. A marker after the start of the frame tells the model that the source is synthetic."""
     sources = tokenizer.encode_source([source for source, _ in pairs], direction)
     targets = tokenizer.encode_target([target for _, target in pairs])
-    marked = [[tag, tokenizer.ids[SYNTHETIC], *text] for tag, *text in sources]
+    start = len(tokenizer.frame(direction).source_start)
+    marked = [[*ids[:start], tokenizer.ids[SYNTHETIC], *ids[start:]] for ids in sources]
     return TokenPairs.of(marked, targets, tokenizer.eos_id)
 
 

@@ -15,10 +15,13 @@ from mt.model.config import TransformerConfig
 from mt.model.transformer import Transformer
 from mt.settings.plan import Plan
 from mt.settings.schema import Settings
+from mt.storage.folder import kind_of
 from mt.storage.model import Model
+from mt.storage.weights import Network
 from mt.text.direction import TARGET
 from mt.training import distributed
-from mt.training.batches.loader import can_edit_words
+from mt.training.adapting import adapted_network, trained_pieces
+from mt.training.batches.loader import can_teach_copying
 from mt.training.batches.packing import choose_shapes
 from mt.training.data import open_corpora
 from mt.training.fine_tuning import GivenModels, as_student, inherit, require_directions
@@ -98,7 +101,7 @@ def _train_as_first_rank(
     final = tune_and_test(run, loop.validator, loop.plan)
     write_model_card(run, corpora, loop.validator, final)
     run.finish(loop.clock.elapsed)
-    show_result(run, loop.validator, final)
+    show_result(run, loop.validator, final, corpora.size)
 
 
 def _train_as_other_rank(asked: Settings, scorers: Scorers, device: torch.device, started: float) -> None:
@@ -117,28 +120,30 @@ def _build_loop(
 ) -> Loop:
     config = run.description.architecture
     mixture = Mixture(corpora, run.settings.data, run.tokenizer, config.max_length)
-    plan = plan_for_device(run.settings.training, config, mixture.epoch_tokens, device)
-    if plan.copying and not can_edit_words(run.tokenizer):
+    pieces = trained_pieces(mixture, is_new_language=run.manifest.has_new_language)
+    plan = plan_for_device(run.settings.training, config, mixture.epoch_tokens, device, len(pieces))
+    if plan.copying and not can_teach_copying(run.tokenizer):
         warn("training.copying is ignored, because it does not work with the vocabulary of a MarianMT model.")
         plan = plan.model_copy(update={"copying": 0})
-    shapes = choose_shapes(mixture.lengths, plan.batch_tokens, config.max_length, device)
+    shapes = choose_shapes(mixture.lengths, plan.batch_tokens, mixture.longest_framed, device)
     sampler = None
     if plan.sampled_pieces:
         counts = np.bincount(mixture.sample(TARGET), minlength=config.vocab_size)
         sampler = ShortlistSampler(counts, plan.sampled_pieces)
-    step = TrainStep(_new_model(config, plan).to(device), plan, usual_shape=shapes[0], sampler=sampler)
-    show_plan(plan, config, device)
+    step = TrainStep(_new_network(run, plan, models, pieces, device), plan, usual_shape=shapes[0], sampler=sampler)
+    show_plan(plan, config, len(pieces), device)
     for scorer in scorers.values():
         if scorer.notice:
             say(scorer.notice)
 
     if distributed.is_first():
         run.restore(step.update, models)
+    models.release_parent()
     run.state = distributed.from_first(run.state)
     distributed.copy_from_first(step.update.state().values())
 
     description = run.description.with_directions(list(mixture.tokenized))  # with the reverse, to back-translate
-    averaged = Model(description, run.tokenizer, (step.update.average.model,))
+    averaged = Model(description, run.tokenizer, (step.update.average.model,), kind_of(config))
     validator = Validator(averaged, corpora, plan.valid_pairs, scorers)
     clock = Clock(started, earlier=run.state.elapsed)
     synthetic: BackTranslator | Teacher
@@ -150,8 +155,12 @@ def _build_loop(
     return Loop(run=run, plan=plan, step=step, source=source, validator=validator, clock=clock)
 
 
-def _new_model(config: TransformerConfig, plan: Plan) -> Transformer:
-    """Return a model with random weights from the plan's seed, without changing the caller's random state."""
+def _new_network(run: Run, plan: Plan, models: GivenModels, pieces: list[int], device: torch.device) -> Network:
+    """Return the network to train. Its random weights come from the plan's seed, and not from the caller's state."""
+    config = run.description.architecture
     with _SEEDING, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(plan.seed)
-        return Transformer(config, plan.dropout)
+        if isinstance(config, TransformerConfig):
+            return Transformer(config, plan.dropout).to(device)
+        weights = distributed.from_first(run.base_weights(models) if distributed.is_first() else {})
+        return adapted_network(config, weights, plan, pieces, device)

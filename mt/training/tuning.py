@@ -36,7 +36,7 @@ class Trial(NamedTuple):
 def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
     """Load the best model, tune and save its decoding settings, and score the test set."""
     best = load_folder(run.folder)  # the best model may not be the latest model
-    validator.model.network.load_state_dict(best.network.state_dict())
+    validator.use(best.network)
     pairs: PairSets = {}
     tuned: ScoreSets = {}
     if plan.tuning_pairs:
@@ -48,10 +48,17 @@ def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
 
 def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
     """Estimate the time that `tune_and_test` takes, as a multiple of the time of one validation."""
-    may_be_mbr = plan.tuning_pairs and (best is None or best.chrf < STRONG_CHRF)
-    test = count_characters(validator.test) * (MBR_COST if may_be_mbr else BEAM_COST)
-    tuning = count_characters(validator.sample(plan.tuning_pairs)) * (TUNING_COST + (MBR_COST if may_be_mbr else 0))
-    return (test + tuning) / max(count_characters(validator.pairs), 1)
+    test = count_characters(validator.test) * (MBR_COST if _may_be_mbr(plan, best) else BEAM_COST)
+    return test / max(count_characters(validator.pairs), 1) + tuning_cost(validator, plan, best)
+
+
+def tuning_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
+    cost = TUNING_COST + (MBR_COST if _may_be_mbr(plan, best) else 0)
+    return count_characters(validator.sample(plan.tuning_pairs)) * cost / max(count_characters(validator.pairs), 1)
+
+
+def _may_be_mbr(plan: Plan, best: ValidationResult | None) -> bool:
+    return bool(plan.tuning_pairs) and (best is None or best.chrf < STRONG_CHRF)
 
 
 def tune_decoding(validator: Validator, sets: PairSets, usual: DecodingSettings) -> Trial:

@@ -13,8 +13,8 @@ from mt.console import muted
 from mt.corpus.corpus import Corpora, Pairs
 from mt.engines.torch_engine import TorchEngine
 from mt.evaluation.scores import Scorer, Scores
-from mt.model.transformer import Transformer
 from mt.storage.model import Model
+from mt.storage.weights import Network
 from mt.text.direction import Direction
 from mt.training.run.checkpoint import DirectionResult, ValidationResult
 from mt.translation.translator import Options, Translator
@@ -39,9 +39,13 @@ class Validator:
         self._ids = {direction: self._encode(direction) for direction in self.pairs}
         self.tokens = sum(len(ids) + 1 for _, targets in self._ids.values() for ids in targets)
 
-    def with_weights(self, network: Transformer) -> Self:
+    def use(self, network: Network) -> None:
+        """Score this network from now on."""
+        self.model = replace(self.model, networks=(network.to(self.model.network.device),))
+
+    def with_weights(self, network: Network) -> Self:
         other = copy.copy(self)
-        other.model = replace(self.model, networks=(network.to(self.model.network.device),))
+        other.use(network)
         return other
 
     def sample(self, count: int) -> PairSets:

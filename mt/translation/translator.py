@@ -61,7 +61,7 @@ class Translator:
         source_lang: str | None = None,
         target_lang: str | None = None,
     ) -> Self:
-        """Load a model folder, a MarianMT folder or Hub name, or an ensemble of these: `runs/a+runs/b`.
+        """Load a model folder, a pretrained model's folder or Hub name, or an ensemble of these: `runs/a+runs/b`.
 
         The language codes choose among the model's directions, or name the languages of a model that does not state
         them. A language that the model does not translate is refused.

@@ -8,10 +8,11 @@ import numpy as np
 
 from mt.corpus.store import TokenPairs
 from mt.settings.plan import Plan
-from mt.text.direction import TARGET
+from mt.text.direction import TARGET, Direction
 from mt.tokenizers.base import Tokenizer
 from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
 from mt.training.batches.copying import CopyInserter, words_to_copy
+from mt.training.batches.frames import Framer
 from mt.training.batches.lexicon import Lexicon, WordFinder
 from mt.training.batches.packing import Batch, BatchShape, pack
 from mt.training.batches.placeholders import PlaceholderInserter
@@ -40,11 +41,12 @@ class Part(NamedTuple):
     pairs: TokenPairs
     weights: np.ndarray | float = 1.0
     """How often an epoch contains each pair, or one number for all pairs. A fraction is a probability."""
+    direction: Direction = Direction("", "")
 
 
 def count_epoch_tokens(parts: Iterable[Part]) -> int:
     """Return the number of target tokens in an epoch."""
-    total = sum(float(np.sum(pairs.lengths[:, TARGET] * weights)) for pairs, weights in parts)
+    total = sum(float(np.sum(part.pairs.lengths[:, TARGET] * part.weights)) for part in parts)
     return max(round(total), 1)
 
 
@@ -52,14 +54,19 @@ class Loader:
     def __init__(
         self, parts: list[Part], tokenizer: Tokenizer, shapes: list[BatchShape], plan: Plan, max_length: int
     ) -> None:
-        self._parts = parts
+        self._framers = [Framer(tokenizer, part.direction) for part in parts]
+        self._parts = [
+            part._replace(pairs=framer.bare(part.pairs)) for part, framer in zip(parts, self._framers, strict=True)
+        ]
         self._tokenizer = tokenizer
         self._shapes = shapes
         self._plan = plan
         self._windows_in_epoch = count_epoch_tokens(parts) // WINDOW_TOKENS + 1
         self._shuffled_epoch: int | None = None
         self._orders: list[np.ndarray] = []
-        self._augmentations = _augmentations(parts, tokenizer, plan, max_length)
+        self._augmentations = _augmentations(
+            self._parts, tokenizer, plan, max_length - max(len(framer.prompt) for framer in self._framers)
+        )
 
     def batches(self, start: DataPosition) -> Generator[tuple[Batch, DataPosition], None, None]:
         """Yield each batch from `start` on, with the position after it. The next window is packed in the background."""
@@ -87,12 +94,16 @@ class Loader:
             for augment in augmentations if len(pairs) else ():
                 pairs = augment(pairs, random)
             shares.append(pairs)
+        shares = [framer.framed(pairs) for framer, pairs in zip(self._framers, shares, strict=True)]
+        start_ids = np.repeat([framer.start_id for framer in self._framers], list(map(len, shares)))
+        pairs = shares[0]
         if len(shares) > 1:
-            pairs = TokenPairs.concatenated(shares)
-            pairs = pairs.select(random.permutation(len(pairs)))
+            order = random.permutation(len(start_ids))
+            pairs = TokenPairs.concatenated(shares).select(order)
+            start_ids = start_ids[order]
         if epoch < self._plan.both_directions:
             pairs = reverse_half(pairs, self._tokenizer.marker_ids, random)
-        batches = pack(pairs, self._shapes, self._tokenizer.decoder_start_id)
+        batches = pack(pairs, self._shapes, start_ids)
         return [batches[index] for index in random.permutation(len(batches))]
 
     def _orders_of(self, epoch: int) -> list[np.ndarray]:
@@ -103,8 +114,8 @@ class Loader:
         return self._orders
 
 
-def can_edit_words(tokenizer: Tokenizer) -> bool:
-    """Return whether copying and placeholders work with this vocabulary. They need a vocabulary that mt made."""
+def can_teach_copying(tokenizer: Tokenizer) -> bool:
+    """Return whether copying works with this vocabulary. It needs a vocabulary that mt made."""
     return bool(tokenizer.placeholders.ids)
 
 
@@ -123,8 +134,7 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
         shared.append(Joiner(tokenizer, plan.joining, max_length))
     if plan.subword_sampling:
         shared.append(SubwordSampler(tokenizer, plan.subword_sampling, max_length))
-    edits_words = can_edit_words(tokenizer) and (plan.copying or plan.stand_ins)
-    if not edits_words:
+    if not (tokenizer.word_ids or can_teach_copying(tokenizer)) or not (plan.copying or plan.stand_ins):
         return [shared] * len(parts)
 
     find_words = WordFinder(tokenizer)

@@ -88,8 +88,12 @@ def choose_shapes(lengths: np.ndarray, batch_tokens: int, max_length: int, devic
         sides *= 2
 
 
-def pack(pairs: TokenPairs, shapes: list[BatchShape], start_id: int) -> list[Batch]:
-    """Put each pair into exactly one batch. Long rows are filled first, and only as many as the long pairs need."""
+def pack(pairs: TokenPairs, shapes: list[BatchShape], start_ids: np.ndarray | int) -> list[Batch]:
+    """Put each pair into exactly one batch. Long rows are filled first, and only as many as the long pairs need.
+
+    `start_ids` is the token that the decoder starts from, for each pair or for all.
+    """
+    start_ids = np.broadcast_to(start_ids, len(pairs))
     batches = []
     waiting = np.arange(len(pairs))
     for number in reversed(range(len(shapes))):
@@ -102,7 +106,7 @@ def pack(pairs: TokenPairs, shapes: list[BatchShape], start_id: int) -> list[Bat
             count, offered = _offer(pairs.lengths, waiting[too_long_for_shorter], waiting[~too_long_for_shorter], shape)
             placement = best_fit(pairs.lengths[offered], count, shape.rows, shape.sides)
             placed = offered[placement.indices]
-            batches += _build(pairs.select(placed), placement, count, shape, start_id)
+            batches += _build(pairs.select(placed), placement, count, shape, start_ids[placed])
             waiting = waiting[~np.isin(waiting, placed, kind="table")]
     return batches
 
@@ -118,7 +122,9 @@ def _offer(lengths: np.ndarray, long: np.ndarray, short: np.ndarray, shape: Batc
     return count, candidates[is_wanted]
 
 
-def _build(pairs: TokenPairs, placement: Placement, count: int, shape: BatchShape, start_id: int) -> list[Batch]:
+def _build(
+    pairs: TokenPairs, placement: Placement, count: int, shape: BatchShape, start_ids: np.ndarray
+) -> list[Batch]:
     cells = np.zeros(count * shape.rows * shape.columns, np.int32)
     first_columns = (0, SOURCE_PARTS * shape.source)
     for side in (SOURCE, TARGET):
@@ -128,7 +134,7 @@ def _build(pairs: TokenPairs, placement: Placement, count: int, shape: BatchShap
         positions = ranges(np.zeros_like(lengths), lengths)
         parts = [ids, pair_numbers, positions]
         if side == TARGET:
-            shifted_right = np.where(positions == 0, start_id, np.roll(ids, 1))
+            shifted_right = np.where(positions == 0, np.repeat(start_ids, lengths), np.roll(ids, 1))
             parts = [shifted_right, pair_numbers, positions, ids]
 
         first_cells = placement.rows * shape.columns + first_columns[side] + placement.starts[:, side]

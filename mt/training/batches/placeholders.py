@@ -4,6 +4,8 @@ Where a word and its translation are found in a pair, one placeholder replaces b
 
     The cat saw my dog.         Die Katze sah meinen Hund.
     The ① saw my ⟦ dog ⟧.       Die ① sah meinen ⟦ Hund ⟧.
+
+A parent's vocabulary has no such tokens. It learns the text that stands for them: X1 and square brackets.
 """
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from mt.corpus.store import TokenPairs, ranges
 from mt.text.direction import SOURCE, TARGET
 from mt.tokenizers.base import Tokenizer
+from mt.tokenizers.placeholders import taught_placeholders
 from mt.training.batches.augmentation import Spans, splice
 from mt.training.batches.lexicon import Lexicon
 
@@ -27,8 +30,8 @@ class PlaceholderInserter:
         self._lexicon = lexicon
         self._share = share
         self._max_length = max_length
-        *word_ids, self._opening_id, self._closing_id = tokenizer.placeholders.ids
-        self._word_ids = np.array(word_ids)
+        self._spellings = _spellings(tokenizer)
+        self._words = len(self._spellings) - 2
 
     def __call__(self, pairs: TokenPairs, random: np.random.Generator) -> TokenPairs:
         pairs = pairs.loaded()
@@ -39,16 +42,15 @@ class PlaceholderInserter:
         words, phrases = self._choose(links, random)
 
         spans = Spans.concatenated([words, phrases.gaps_at(phrases.starts), phrases.gaps_at(phrases.stops)])
-        brackets = np.repeat([self._opening_id, self._closing_id], len(phrases.pairs))
-        tokens = np.concatenate([self._number(words, random), brackets])
-        inserts = TokenPairs.adjoining(np.repeat(tokens, 2).astype(np.int32), np.ones_like(spans.lengths))
+        brackets = np.repeat([self._words, self._words + 1], len(phrases.pairs))
+        inserts = self._spellings.select(np.concatenate([self._number(words, random), brackets]))
         return pairs.replace(which, splice(chosen, spans, inserts, self._max_length))
 
     def _choose(self, links: Spans, random: np.random.Generator) -> tuple[Spans, Spans]:
         """Return the words to replace and the phrases to enclose. Each round adds one span in some of the pairs."""
         words = []
         phrases = []
-        for _ in self._word_ids:
+        for _ in range(self._words):
             first = links.draw(random)
             encloses = random.random(len(first.pairs)) < ENCLOSE_CHANCE
             stops = np.where(encloses[:, None], _phrase_ends(first, links, random).stops, first.stops)
@@ -61,11 +63,23 @@ class PlaceholderInserter:
         return replaced.select(np.lexsort((replaced.starts[:, SOURCE], replaced.pairs))), Spans.concatenated(phrases)
 
     def _number(self, words: Spans, random: np.random.Generator) -> np.ndarray:
-        """Return the placeholder id for each word. The placeholders count up in the order of the source."""
+        """Return the number of the placeholder for each word. The placeholders count up in the order of the source."""
         _, counts = np.unique(words.pairs, return_counts=True)
-        late_starts = random.integers(len(self._word_ids) - counts + 1)
+        late_starts = random.integers(self._words - counts + 1)
         firsts = np.where(random.random(len(counts)) < LATE_START_CHANCE, late_starts, 0)
-        return self._word_ids[ranges(firsts, counts)]
+        return ranges(firsts, counts)
+
+
+def _spellings(tokenizer: Tokenizer) -> TokenPairs:
+    """Return the tokens of each placeholder for a word, and then of the two brackets, on both sides and without EOS."""
+    placeholders = tokenizer.placeholders
+    texts = taught_placeholders(placeholders)
+    sides = [tokenizer.encode_untagged(texts), tokenizer.encode_target(texts)]
+    if not placeholders.ids:  # A closing bracket touches its word, so it has no space before it.
+        for spellings in sides:
+            spellings[-1] = [tokenizer.ids[texts[-1]]] if texts[-1] in tokenizer.ids else spellings[-1]
+    spelt = TokenPairs.of(sides[SOURCE], sides[TARGET], tokenizer.eos_id)
+    return TokenPairs(spelt.tokens, spelt.starts, spelt.lengths - 1)
 
 
 def _may_reach(links: Spans, taken: Spans) -> np.ndarray:

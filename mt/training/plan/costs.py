@@ -13,6 +13,7 @@ BEAM_COST = 3
 MBR_COST = 15
 TUNING_COST = 3 * BEAM_COST  # tuning usually tries three length penalties
 
+MOST_VALIDATION_SHARE = 0.15  # of the budget of a run with a parent, including the parent's own validation
 TEACHER_TIME_SHARE = 0.4  # the largest share of a budget in minutes that a teacher may use
 
 # The time that the plan assumes when the budget is not in minutes.

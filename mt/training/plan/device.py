@@ -8,11 +8,15 @@ import torch
 from mt.devices import fastest_precision
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
+from mt.pretrained.config import PretrainedConfig
 from mt.settings.plan import Plan
 from mt.settings.schema import TrainingSettings
+from mt.storage.description import Architecture, works_in_fp16
 from mt.storage.weights import count_parameters
 from mt.training import distributed
 from mt.training.plan.costs import tokens_per_second
+from mt.training.plan.memory import BYTES_PER_NUMBER, KEPT_PER_D_FF, KEPT_PER_D_MODEL, KEPT_PER_PIECE
+from mt.training.plan.pretrained import choose_micro_batches
 
 SHORTEST_COMPILED_SECONDS = 45  # a shorter run is nearly over when the compiler is done
 
@@ -20,30 +24,30 @@ SHORTEST_COMPILED_SECONDS = 45  # a shorter run is nearly over when the compiler
 MEMORY_BYTES = {"cpu": 2e9, "mps": 4e9}
 CUDA_MEMORY_SHARE = 0.7
 
-# Numbers that the backward pass keeps for each token.
-KEPT_PER_D_MODEL = 16  # in each layer
-KEPT_PER_D_FF = 2  # in each layer
-KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
-
-BYTES_PER_NUMBER = 4
 COPIES_OF_A_WEIGHT = 4  # the weight, its gradient, its momentum and its average. Adam adds a variance.
 MATRICES_IN_ATTENTION = 4  # query, key, value and output, each [d_model, d_model]
 
 
 def plan_for_device(
-    training: TrainingSettings, config: TransformerConfig, corpus_tokens: int, device: torch.device
+    training: TrainingSettings, config: Architecture, corpus_tokens: int, device: torch.device, trained_pieces: int = 0
 ) -> Plan:
     """Return the complete plan. `training` must already contain the choices of `plan_recipe`."""
-    _require_memory(config, training.optimizer, device)
     is_cuda = device.type == "cuda"
-    precision = fastest_precision(device) if training.precision == "auto" else training.precision
+    fastest = fastest_precision(device, allows_fp16=works_in_fp16(config))
+    precision = fastest if training.precision == "auto" else training.precision
     possible = {
         "precision": precision,
         "cuda_graphs": training.cuda_graphs and is_cuda,
         "sampled_pieces": training.sampled_pieces if device.type == "cpu" and not training.compile else 0,
     }
-    plan = Plan.model_validate(training.model_dump() | possible | {"accumulate": 1, "compile": False})
+    plainest = {"accumulate": 1, "compile": False, "checkpointing": False, "lora": training.lora or 0}
+    plan = Plan.model_validate(training.model_dump() | possible | plainest)
+    if isinstance(config, PretrainedConfig):
+        parts, checkpointing = choose_micro_batches(training, config, trained_pieces, device)
+        update = {"accumulate": training.accumulate or parts, "checkpointing": checkpointing, "cuda_graphs": False}
+        return plan.model_copy(update=update)
 
+    _require_memory(config, training.optimizer, device)
     accumulate = training.accumulate or choose_accumulate(plan, config, device)
     is_long = is_cuda and _expected_seconds(plan, config, corpus_tokens, device) >= SHORTEST_COMPILED_SECONDS
     compile_in_background = training.compile is None and is_long

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import torch
 
-from mt.model.config import TransformerConfig
 from mt.settings.schema import Settings, TrainingSettings
+from mt.storage.description import Architecture
 from mt.storage.weights import count_parameters
 from mt.training import distributed
 from mt.training.plan import regularisation
 from mt.training.plan.costs import (
     MBR_COST,
+    MOST_VALIDATION_SHARE,
     TEACHER_TIME_SHARE,
     TUNING_COST,
     VALIDATION_COST,
@@ -60,6 +61,8 @@ MOST_VALID_PAIRS = 2000
 VALID_TOKEN_SHARE = 0.012  # relative to the training tokens, so that a short run can still validate a few times
 VALIDATION_TIME_SHARE = 0.05
 MOST_VALIDATIONS = 25
+FEWEST_VALIDATIONS_WITH_A_PARENT = 3  # the parent, the last weights, and time to spare for tuning or for one more
+FEWEST_IN_A_DIRECTION_WITH_A_PARENT = 8
 # The costs of a validation that a GPU does not reduce.
 SCORED_PAIRS_PER_SECOND = 1000
 VALIDATION_START_SECONDS = 0.25
@@ -84,7 +87,7 @@ class CorpusStats(NamedTuple):
     is_new_language: bool = False  # whether the data has a language that the parent model lacks
 
 
-def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusStats, device: torch.device) -> Settings:
+def plan_recipe(settings: Settings, config: Architecture, corpus: CorpusStats, device: torch.device) -> Settings:
     """Return the settings with a value for each training setting that does not depend on the machine."""
     training = settings.training
     fine_tuning = bool(training.init_from)
@@ -111,6 +114,8 @@ def plan_recipe(settings: Settings, config: TransformerConfig, corpus: CorpusSta
         batch_tokens = batch_for_tokens(tokens, corpus.target_tokens, config.d_model, device)
     steps = max(tokens / batch_tokens, 1)
     valid_pairs = training.valid_pairs or choose_valid_pairs(tokens, corpus)
+    if fine_tuning and not training.valid_pairs:
+        valid_pairs = min(valid_pairs, most_valid_pairs_with_a_parent(tokens, corpus))
     knows_the_languages = fine_tuning and not corpus.is_new_language
     copying = regularisation.choose_copying(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning)
     choices = {
@@ -188,6 +193,13 @@ def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
     affordable = int(VALID_TOKEN_SHARE * tokens * corpus.valid_pairs / corpus.valid_tokens)
     fewest = max(FEWEST_VALID_PAIRS, FEWEST_IN_A_DIRECTION * corpus.directions)
     return min(max(affordable, fewest), MOST_VALID_PAIRS, corpus.valid_pairs)
+
+
+def most_valid_pairs_with_a_parent(tokens: float, corpus: CorpusStats) -> int:
+    """Return the number of pairs that leaves time for several validations. A large parent is slow to validate."""
+    pair_cost = VALIDATION_COST * corpus.valid_tokens / corpus.valid_pairs
+    affordable = int(MOST_VALIDATION_SHARE / FEWEST_VALIDATIONS_WITH_A_PARENT * tokens / pair_cost)
+    return max(affordable, FEWEST_IN_A_DIRECTION_WITH_A_PARENT * corpus.directions)
 
 
 def choose_validate_every(valid_pairs: int, corpus: CorpusStats, speed: float, batch_tokens: int, steps: float) -> int:

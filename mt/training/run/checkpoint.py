@@ -1,6 +1,7 @@
 """The state of a run, and checkpoints: that state and the run's tensors, in one safetensors file with a checksum."""
 
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -15,9 +16,11 @@ from mt.storage.weights import shapes, write_tensors
 from mt.training.batches.loader import DataPosition
 
 FOLDER = "checkpoints"
+BASE_WEIGHTS = f"{FOLDER}/base.safetensors"
 KEPT = 2  # the older checkpoint is used if the newer checkpoint is damaged
 STATE_KEY = "standing"  # in the file's metadata
 CHECKSUM_KEY = "checksum"
+DAMAGE = (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError)  # what a damaged file can raise
 
 
 class DirectionResult(NamedTuple):
@@ -42,6 +45,10 @@ class ValidationResult(NamedTuple):
     """
     directions: dict[str, DirectionResult]
 
+    @property
+    def score(self) -> float:
+        return self.bleu + self.chrf
+
     def beats(self, other: "ValidationResult") -> bool:
         return self.calibrated_loss < other.calibrated_loss
 
@@ -62,6 +69,7 @@ class TrainingState(BaseModel):
     restarted_at: Annotated[float, Field(alias="restarted")] = 0.0  # the progress at which the budget last grew
     best: ValidationResult | None = None
     validations_since_best: Annotated[int, Field(alias="stale")] = 0
+    least_score: float = 0.0  # the parent's BLEU plus chrF, which a model must reach in order to replace it
     validated_at: float = 0.0  # the progress at the last validation
     rounds: int = 0  # the back-translation rounds that have begun
     round_step: int = 0  # the step whose weights back-translate the latest round
@@ -102,7 +110,7 @@ class TrainingState(BaseModel):
     def add_validation(self, result: ValidationResult) -> bool:
         """Record a validation, and return whether it is the best so far."""
         self.validated_at = self.progress
-        if self.best is not None and not result.beats(self.best):
+        if self.best is not None and not (result.beats(self.best) and result.score >= self.least_score):
             if result.step > self.best.step:  # a resumed run may repeat the steps that led to the best model
                 self.validations_since_best += 1
             return False
@@ -137,12 +145,20 @@ def load_checkpoint(folder: Path, tensors: dict[str, Tensor]) -> TrainingState |
             saved = _migrate_tensors(saved, tensors)
             if shapes(saved) != shapes(tensors):
                 raise ValueError("it belongs to another model")
-        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
+        except DAMAGE:
             warn(f"{path} is damaged, so it is skipped.")
             continue
         for name, tensor in tensors.items():
             tensor.copy_(saved[name])
         return state
+    return None
+
+
+def newest_step(folder: Path) -> int | None:
+    """Return the step of the newest checkpoint that is whole."""
+    for path in checkpoints(folder):
+        with suppress(*DAMAGE):
+            return _read(path)[1].step
     return None
 
 
@@ -173,5 +189,5 @@ def _checksum(tensors: dict[str, Tensor], state_json: str) -> str:
     checksum = zlib.crc32(state_json.encode())
     for name in sorted(tensors):
         checksum = zlib.crc32(name.encode(), checksum)
-        checksum = zlib.crc32(tensors[name].numpy().tobytes(), checksum)
+        checksum = zlib.crc32(tensors[name].numpy().data, checksum)
     return str(checksum)

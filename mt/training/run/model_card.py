@@ -13,6 +13,7 @@ from mt.files.writing import write_atomic
 from mt.model.config import TransformerConfig
 from mt.settings.loading import dump_settings
 from mt.settings.schema import Settings
+from mt.storage.description import Architecture, Origin
 from mt.storage.locating import is_hub_name
 from mt.storage.reading import MODEL_CARD
 from mt.storage.weights import count_parameters
@@ -31,8 +32,8 @@ CARD = """\
 {model}
 
 A Transformer trained by mt {version} for {steps:,} steps ({epochs:.1f} epochs). These are the weights that validated \
-best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`{tags}
-
+best, at step {best_step:,}. Use them with `mt translate FOLDER "Your text."`{frames}
+{parent}
 ## Data
 
 {data}
@@ -71,20 +72,28 @@ UNFINISHED_CARD = f"""\
 Training has not finished. The scores and the settings will be written here at its end.
 
 {PRIVATE_FILES}"""
-TAG_ADVICE = " Outside mt, start each source with the tag of its target language:\n\n{}"
+FRAME_ADVICE = " Outside mt, the model must be told its direction:\n\n{}"
+PARENT = """
+## Parent
+
+These weights are fine-tuned from another model, and its licence applies to them too.
+
+{}
+"""
 
 
 def write_model_card(run: Run, corpora: Corpora, validator: Validator, final: FinalScores) -> None:
     languages = ", ".join(f"{direction.source} to {direction.target}" for direction in corpora.directions)
-    tags = dict.fromkeys(filter(None, map(run.tokenizer.tag_for, corpora.directions)))
+    frames = [f"For {each}, {how}." for each in corpora.directions if (how := run.tokenizer.how_to_ask(each))]
     card = CARD.format(
-        metadata=yaml.safe_dump(_metadata(run.settings, corpora), sort_keys=False),
+        metadata=yaml.safe_dump(_metadata(run, corpora), sort_keys=False),
         model=_code_block([languages, describe_architecture(run.description.architecture)]),
         version=VERSION,
         steps=run.state.step,
         epochs=run.state.position.epochs,
         best_step=run.best.step,
-        tags=TAG_ADVICE.format(_code_block([" ".join(tags)])) if tags else "",
+        frames=FRAME_ADVICE.format(_code_block(frames)) if frames else "",
+        parent=_describe_parent(run),
         data=_code_block(_data_lines(run, corpora)),
         scores="\n".join(_score_rows(run, corpora, validator, final)),
         signatures=_code_block(f"{name}: {signature}" for name, signature in run.best.signatures.items()),
@@ -100,25 +109,39 @@ def write_unfinished_card(folder: Path) -> None:
         write_atomic(folder / MODEL_CARD, UNFINISHED_CARD)
 
 
-def describe_architecture(config: TransformerConfig) -> str:
+def describe_architecture(config: Architecture) -> str:
+    variant = f"{config.norm}-norm" if isinstance(config, TransformerConfig) else config.family.name
     return (
         f"{count_parameters(config) / 1e6:.1f}M parameters: {config.encoder_layers} encoder and "
-        f"{config.decoder_layers} decoder layers, width {config.d_model}, {config.heads} heads, {config.norm}-norm, "
+        f"{config.decoder_layers} decoder layers, width {config.d_model}, {config.heads} heads, {variant}, "
         f"vocabulary of {config.vocab_size:,}"
     )
 
 
-def _metadata(settings: Settings, corpora: Corpora) -> dict[str, Any]:
+def _describe_parent(run: Run) -> str:
+    origin = run.description.origin
+    parent = run.settings.training.init_from
+    if not parent or (origin == Origin() and isinstance(run.description.architecture, TransformerConfig)):
+        return ""
+    licence = origin.license_name or origin.license or "not stated in the parent's README.md"
+    limit = " (non-commercial use only)" if "-nc" in str(licence) else ""
+    return PARENT.format(
+        _code_block([f"Model: {origin.base_model or _without_folders(parent)}", f"Licence: {licence}{limit}"])
+    )
+
+
+def _metadata(run: Run, corpora: Corpora) -> dict[str, Any]:
     """Return the card's metadata. The Hub accepts only ISO 639 codes, and only its own data sets and base models."""
     codes = [language_named(code) for each in corpora.directions for code in (each.source, each.target)]
-    hub_data = [huggingface.Spec.parse(name).name for name in settings.data.train if _is_hub_data(name)]
-    parent = settings.training.init_from
+    hub_data = [huggingface.Spec.parse(name).name for name in run.settings.data.train if _is_hub_data(name)]
+    parent = run.settings.training.init_from
     fields = {
         "language": list(dict.fromkeys(code.partition("-")[0] for code in codes if code)),
         "pipeline_tag": "translation",
         "tags": ["translation"],
         "datasets": list(dict.fromkeys(hub_data)),
         "base_model": parent if parent and _is_hub_model(parent) else None,
+        **run.description.origin.model_dump(exclude_none=True),
         "metrics": ["bleu", "chrf"],
     }
     return {key: value for key, value in fields.items() if value}

@@ -8,14 +8,24 @@ from mt.console import say, warn
 from mt.errors import MtError
 from mt.settings.schema import DecodingSettings, Settings
 from mt.storage.description import ModelDescription, load_described_tokenizer, save_described_tokenizer
-from mt.storage.folder import WEIGHTS, load_folder
+from mt.storage.folder import WEIGHTS, load_folder, load_network
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
+from mt.storage.weights import Weights, stored_weights, write_tensors
 from mt.tokenizers.base import Tokenizer
-from mt.training.fine_tuning import GivenModels, with_vocabulary
-from mt.training.run.checkpoint import TrainingState, ValidationResult, checkpoints, load_checkpoint, save_checkpoint
+from mt.training.fine_tuning import GivenModels
+from mt.training.run.checkpoint import (
+    BASE_WEIGHTS,
+    TrainingState,
+    ValidationResult,
+    checkpoints,
+    load_checkpoint,
+    newest_step,
+    save_checkpoint,
+)
 from mt.training.run.manifest import RunManifest
 from mt.training.update.update import WeightUpdate
+from mt.training.vocabulary import weights_with_vocabulary
 
 
 @dataclass
@@ -96,17 +106,43 @@ class Run:
         self.manifest.extended_from = None
         self.manifest.save(self.folder)
 
+    def base_weights(self, models: GivenModels) -> Weights:
+        """Return the weights that a pretrained model's training builds on.
+
+        A checkpoint has only the trained tensors. The rest is saved once beside them, so resuming needs no parent.
+        """
+        path = self.folder / BASE_WEIGHTS
+        finished = self._finished
+        step = newest_step(self.folder)
+        if path.is_file() and step is not None and step >= (finished.step if finished else 0):
+            return stored_weights(load_network(path, self.description.architecture))
+        weights = self._first_weights(models)
+        assert weights is not None
+        for checkpoint in checkpoints(self.folder) if finished else ():  # They were built on another base.
+            checkpoint.unlink()
+        write_tensors(path, weights)
+        return weights
+
+    @property
+    def _finished(self) -> TrainingState | None:
+        return self.manifest.finished or self.manifest.extended_from
+
+    def _first_weights(self, models: GivenModels) -> Weights | None:
+        """Return the weights to start from without a checkpoint, or None for random weights."""
+        if self._finished:
+            return stored_weights(self.load_finished_model().network)
+        if models.parent is None:
+            return None
+        codes = [code for each in self.description.directions for code in (each.source, each.target)]
+        return weights_with_vocabulary(models.parent, self.tokenizer, codes, self.settings.training.related_by_code)
+
     def _load_state(self, update: WeightUpdate, models: GivenModels) -> TrainingState:
         saved = load_checkpoint(self.folder, update.state())
-        finished = self.manifest.finished or self.manifest.extended_from
-        if finished and (saved is None or saved.step < finished.step):  # its checkpoints were deleted
-            update.start_from(self.load_finished_model().network)
-            return finished.model_copy()
-        if saved:
+        finished = self._finished
+        if saved and saved.step >= (finished.step if finished else 0):
             return saved
-
-        if (self.folder / WEIGHTS).exists():
+        if not finished and (self.folder / WEIGHTS).exists():
             warn(f"{self.folder} has no checkpoint to resume from, so training starts again. Its best model is kept.")
-        if models.parent:
-            update.start_from(with_vocabulary(models.parent, self.tokenizer))
-        return TrainingState(budget=self.manifest.budget)
+        if not update.has_base_weights and (weights := self._first_weights(models)):
+            update.start_from(weights)
+        return finished.model_copy() if finished else TrainingState(budget=self.manifest.budget)

@@ -1,9 +1,11 @@
 """Muon (Jordan et al., 2024) for the layers' matrices and AdamW for the rest, or AdamW for everything."""
 
+from collections.abc import Mapping
 from math import sqrt
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from mt.settings.plan import Plan
 from mt.training.update.parameters import FlatParameters, Group, Role
@@ -76,6 +78,42 @@ class Optimizer:
         if self.plan.optimizer != "muon":
             return 1.0
         return VECTOR_RATE if role is Role.VECTOR else self.plan.embedding_rate
+
+
+class ScaledAdamW:
+    """AdamW with a factor on the learning rate for each parameter, for a pretrained model.
+
+    Such a model has many weights and small batches, so the update's time matters. torch's fused kernel needs one pass.
+    """
+
+    adam_start = 0
+
+    def __init__(self, parameters: FlatParameters, factors: Mapping[str, float], plan: Plan) -> None:
+        self._factors = factors
+        self._weight_decay = plan.weight_decay
+        self.momentum = torch.zeros_like(parameters.weights)
+        self.variance = torch.zeros_like(parameters.weights)
+        self._views = [
+            parameters.views(each) for each in (parameters.weights, parameters.gradients, self.momentum, self.variance)
+        ]
+
+    def step(self, learning_rate: Tensor, updates: Tensor, is_applied: Tensor) -> None:
+        """Take the same arguments as `Optimizer.step`. This reads values from the device, so it cannot be a graph."""
+        rate = learning_rate.item()
+        for name, factor in self._factors.items() if is_applied else ():
+            adamw(
+                *([views[name]] for views in self._views),
+                max_exp_avg_sqs=[],
+                state_steps=[updates - 1],  # torch adds one
+                fused=True,
+                amsgrad=False,
+                beta1=BETA_1,
+                beta2=BETA_2,
+                lr=rate * factor,
+                weight_decay=self._weight_decay / factor,
+                eps=EPSILON,
+                maximize=False,
+            )
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from mt.model.transformer import Transformer
+from mt.pretrained.adapters import rate_factors
 from mt.settings.plan import Plan
-from mt.storage.weights import stored_name
-from mt.training.update.optimizer import Optimizer
+from mt.storage.weights import Network, Weights, stored_name
+from mt.training.update.optimizer import Optimizer, ScaledAdamW
 from mt.training.update.parameters import FlatParameters
 
 FP16_FIRST_SCALE = 2.0**14
@@ -18,22 +19,27 @@ DIVERGED_LOSS = 3  # a step is bad if its loss is this many times the loss of a 
 
 
 class WeightUpdate:
-    def __init__(self, model: Transformer, plan: Plan) -> None:
+    def __init__(self, model: Network, plan: Plan) -> None:
         device = model.device
         self._model = model
         self._clip_norm = plan.clip_norm
         self.parameters = FlatParameters(model)
-        self.optimizer = Optimizer(self.parameters, plan)
+        self.optimizer: Optimizer | ScaledAdamW
+        if isinstance(model, Transformer):
+            self.optimizer = Optimizer(self.parameters, plan)
+            # The padding embedding is never trained: MarianMT needs it to be zero, and its decoder starts from it.
+            embeddings = [matrix for matrix in model.embeddings.matrices if matrix.requires_grad]
+            self._pad_rows = [matrix.data[model.config.pad_id] for matrix in embeddings]
+            self._pad_gradients = [matrix.grad[model.config.pad_id] for matrix in embeddings]
+        else:
+            self.optimizer = ScaledAdamW(self.parameters, rate_factors(model, plan.embedding_rate), plan)
+            self._pad_rows = self._pad_gradients = []
+        self.has_base_weights = not isinstance(model, Transformer)  # which it was built with, and no checkpoint has
         self.average = MovingAverage(model, self.parameters, plan.average)
         self.loss_scale = LossScale(plan.precision, device)
         self.monitor = LossMonitor(model.config.vocab_size, device)
         self.learning_rate = torch.zeros((), device=device)
         self.updates = torch.zeros((), device=device)  # steps that were not skipped
-        # The padding embedding is never trained: MarianMT needs it to be zero, and its decoder starts from it.
-        pad_id = model.config.pad_id
-        embeddings = [matrix for matrix in model.embeddings.matrices if matrix.requires_grad]
-        self._pad_rows = [matrix.data[pad_id] for matrix in embeddings]
-        self._pad_gradients = [matrix.grad[pad_id] for matrix in embeddings]
 
     @torch.no_grad()
     def __call__(self) -> None:
@@ -59,9 +65,9 @@ class WeightUpdate:
         self.monitor.step(parameters.loss, is_finite)
         parameters.sums.zero_()
 
-    def start_from(self, model: Transformer) -> None:
-        """Set the weights and their average to the weights of `model`."""
-        self._model.load_state_dict(model.state_dict())
+    def start_from(self, weights: Weights) -> None:
+        """Set the weights and their average."""
+        self._model.load_state_dict({name: weights[stored_name(name)] for name in self._model.state_dict()})
         self.average.weights.copy_(self.parameters.weights)
 
     def state(self) -> dict[str, Tensor]:
@@ -93,7 +99,7 @@ class MovingAverage:
     It covers about `share` of the updates so far, so it does not need to know the budget.
     """
 
-    def __init__(self, model: Transformer, parameters: FlatParameters, share: float) -> None:
+    def __init__(self, model: Network, parameters: FlatParameters, share: float) -> None:
         self._latest = parameters.weights
         self._share = share
         self.weights = parameters.weights.clone()

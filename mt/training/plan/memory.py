@@ -1,0 +1,78 @@
+"""How much memory there is, and how much fine-tuning a pretrained model needs."""
+
+import os
+from pathlib import Path
+
+import psutil
+import torch
+
+from mt.pretrained.config import PretrainedConfig
+from mt.settings.schema import TrainingSettings
+
+GIGABYTE = 1e9
+BYTES_PER_NUMBER = 4
+
+# Numbers that the backward pass keeps for each token.
+KEPT_PER_D_MODEL = 16  # in each layer
+KEPT_PER_D_FF = 2  # in each layer
+KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
+
+COPIES_OF_A_TRAINED_WEIGHT = 5  # the weight, its gradient, Adam's two moments and the moving average
+HALF_PRECISION_COPY = 0.5  # of each matrix in the layers, which autocast keeps for the backward pass
+RUNTIME_BYTES = 1.2e9  # for Python and its libraries, or for CUDA's context, and for a validation's search
+CGROUPS = Path("/sys/fs/cgroup")
+
+
+def usable_bytes(training: TrainingSettings, device: torch.device) -> float:
+    """Return the memory that this process can have on the device, including what it has already."""
+    if training.memory:
+        return GIGABYTE * training.memory
+    if device.type == "cuda":
+        free, _ = torch.cuda.mem_get_info(device)
+        return free + torch.cuda.memory_reserved(device)
+    own = psutil.Process().memory_info()
+    held = own.rss - getattr(own, "shared", 0)  # The pages of files count as available.
+    total = min([psutil.virtual_memory().available + held, *_container_limits()])
+    return total / int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
+def _container_limits() -> list[int]:
+    """Return the limits of Linux's control groups, which a container or a cluster's job has. psutil ignores them."""
+    groups = Path("/proc/self/cgroup")
+    lines = groups.read_text().splitlines() if groups.is_file() else []
+    own = [Path(line.split(":", 2)[-1].lstrip("/")) for line in lines]
+    names = [name for group in own for name in (group, *group.parents)]
+    files = [
+        file
+        for name in names
+        for file in (CGROUPS / name / "memory.max", CGROUPS / "memory" / name / "memory.limit_in_bytes")
+    ]
+    limits = [file.read_text().strip() for file in files if os.access(file, os.R_OK)]
+    return [int(limit) for limit in limits if limit.isdigit()]
+
+
+def lora_parameters(config: PretrainedConfig, rank: int) -> int:
+    """Estimate the adapters' size. Each has `rank` numbers for each row and each column of its matrix."""
+    attentions = config.encoder_layers + 2 * config.decoder_layers
+    feed_forwards = config.encoder_layers + config.decoder_layers
+    return rank * (attentions * 8 * config.d_model + feed_forwards * 2 * (config.d_model + config.d_ff))
+
+
+def fixed_bytes(config: PretrainedConfig, lora: int, trained_pieces: int) -> float:
+    """Return the memory that a run needs besides its activations."""
+    trained = lora_parameters(config, lora) if lora else config.layer_parameters
+    trained += trained_pieces * config.embedding_matrices * config.d_model
+    # Saving merges each adapted matrix into a copy. That is between two steps, so the copies of autocast are gone.
+    merged = config.parameters if lora else config.parameters - config.layer_parameters
+    passing = max(merged, HALF_PRECISION_COPY * config.layer_parameters)
+    return RUNTIME_BYTES + BYTES_PER_NUMBER * (config.parameters + COPIES_OF_A_TRAINED_WEIGHT * trained + passing)
+
+
+def activation_bytes(config: PretrainedConfig, checkpointing: bool, device: torch.device) -> float:
+    """Return the memory that the backward pass needs for each token. With checkpointing, a layer keeps only its input."""
+    layers = config.encoder_layers + config.decoder_layers
+    one_layer = KEPT_PER_D_MODEL * config.d_model + KEPT_PER_D_FF * config.d_ff
+    numbers = one_layer + layers * config.d_model if checkpointing else layers * one_layer
+    if device.type != "cpu":  # a CPU computes the loss in small chunks
+        numbers += KEPT_PER_PIECE * config.vocab_size
+    return BYTES_PER_NUMBER * numbers
