@@ -88,8 +88,8 @@ def train(
         str | None,
         typer.Option(
             metavar="MODEL",
-            help="Fine-tune this model instead of training a new one. It is a folder or a name on the Hugging Face Hub: "
-            "a model of mt, NLLB, M2M-100, mBART, T5 or MarianMT.",
+            help="Fine-tune this model instead of training a new one. It is a folder or a name on the Hugging Face "
+            "Hub: a model of mt, NLLB, M2M-100, mBART, T5 or MarianMT.",
         ),
     ] = None,
     teacher: Annotated[

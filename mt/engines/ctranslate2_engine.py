@@ -22,9 +22,11 @@ import ctranslate2
 from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit, penalised_length
 from mt.engines.engine import ANY_DIRECTION, Sentences, longest_first
 from mt.errors import MtError
+from mt.model.config import TransformerConfig
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Ability, Model
 from mt.text.direction import Direction
+from mt.tokenizers.base import Frame
 
 Bans = frozenset[tuple[int, ...]]  # sequences of ids
 
@@ -38,7 +40,7 @@ LEAST_COST = 1e-12  # a certain translation has a cost of 0, which has no logari
 
 
 class CTranslate2Engine:
-    """Runs a model in CTranslate2, which takes the EOS and the start token of the frame from the export itself.
+    """Runs a model in CTranslate2.
 
     Inside this class, the ids of a finished hypothesis include EOS.
     """
@@ -50,6 +52,7 @@ class CTranslate2Engine:
         self.model = model
         tokenizer = model.tokenizer
         self._eos_id = tokenizer.eos_id
+        self._adds_eos = isinstance(model.description.architecture, TransformerConfig)  # as `write_ctranslate2` sets it
         self._placeholders = frozenset(tokenizer.placeholders.ids)
         self._restricted = self._placeholders.union(tokenizer.banned_ids)
         self._widest_beam = (len(tokenizer) - len(self._restricted)) // 2  # A step ranks 2 * beam tokens.
@@ -64,9 +67,10 @@ class CTranslate2Engine:
         direction: Direction = ANY_DIRECTION,
     ) -> list[list[Hypothesis]]:
         self._check(options)
-        found = self._search_freely(sources, options)
+        frame = self._open_frame(direction)
+        found = self._search_freely(sources, frame, options)
         for bans, indices in self._rule_breakers(sources, found, rules):
-            again = self._search_under_rules([sources[index] for index in indices], options, bans)
+            again = self._search_under_rules([sources[index] for index in indices], frame, options, bans)
             for index, hypotheses in zip(indices, again, strict=True):
                 found[index] = hypotheses
         results = []
@@ -77,15 +81,27 @@ class CTranslate2Engine:
         return results
 
     def score(self, sources: Sentences, targets: Sentences, direction: Direction = ANY_DIRECTION) -> list[float]:
+        return self._score(sources, targets, self._open_frame(direction))
+
+    def _open_frame(self, direction: Direction) -> Frame:
+        """Return the part of the frame that the export does not add by itself."""
+        tokenizer = self.model.tokenizer
+        frame = tokenizer.frame(direction)
+        return frame._replace(
+            source_end=() if self._adds_eos else frame.source_end,
+            target_start=frame.target_start[1:] if tokenizer.has_fixed_start else frame.target_start,
+        )
+
+    def _score(self, sources: Sentences, targets: Sentences, frame: Frame) -> list[float]:
         with self._failures_explained():
             results = self._translator.score_batch(
-                self._pieces(sources),
-                self._pieces(targets),
+                self._pieces([[*source, *frame.source_end] for source in sources]),
+                self._pieces([[*frame.target_start, *target] for target in targets]),
                 max_input_length=0,
                 max_batch_size=SCORED_TOKENS,
                 batch_type="tokens",
             )
-        return [fmean(result.log_probs) for result in results]
+        return [fmean(result.log_probs[-len(target) - 1 :]) for result, target in zip(results, targets, strict=True)]
 
     def _check(self, options: DecodingOptions) -> None:
         if options.sample:
@@ -98,12 +114,12 @@ class CTranslate2Engine:
                 f"With this vocabulary, --engine ctranslate2 has no --beam or --nbest above {self._widest_beam}."
             )
 
-    def _search_freely(self, sources: Sentences, options: DecodingOptions) -> list[list[Hypothesis]]:
+    def _search_freely(self, sources: Sentences, frame: Frame, options: DecodingOptions) -> list[list[Hypothesis]]:
         found: list[list[Hypothesis]] = [[] for _ in sources]
         lengths = [len(source) for source in sources]
         for indices in longest_first(lengths, partial(_batch_size, options)):
             batch = [sources[index] for index in indices]
-            results = self._translate(batch, options, min_decoding_length=0, max_decoding_length=self._limit(batch[0]))
+            results = self._translate(batch, frame, options, least=0, most=self._limit(batch[0]))
             for index, hypotheses in zip(indices, results, strict=True):
                 hypotheses.sort(key=partial(_cost, options))
                 found[index] = hypotheses[: options.nbest]
@@ -136,14 +152,16 @@ class CTranslate2Engine:
         carried = sorted(token for token in source if token in self._placeholders)
         return restricted == carried
 
-    def _search_under_rules(self, sources: Sentences, options: DecodingOptions, bans: Bans) -> list[list[Hypothesis]]:
+    def _search_under_rules(
+        self, sources: Sentences, frame: Frame, options: DecodingOptions, bans: Bans
+    ) -> list[list[Hypothesis]]:
         """Search sources that have the same limit and placeholders. Hypotheses with more placeholders rank first."""
         carried = self._placeholders.intersection(sources[0])
         if carried and options.hypotheses > 1:  # repeats cannot be banned here, and they crowd the beam
             options = options.model_copy(update={"beam": min(2 * options.hypotheses, self._widest_beam)})
         banned = self._pieces([*bans, *([token] for token in self._restricted - carried)])
         limit = self._limit(sources[0]) - 1  # This leaves room for EOS.
-        results = self._translate(sources, options, suppress_sequences=banned, max_decoding_length=limit)
+        results = self._translate(sources, frame, options, least=1, most=limit, banned=banned)
 
         def rank(hypothesis: Hypothesis) -> tuple[int, float]:
             placeholders = sum(token in carried for token in hypothesis.ids)
@@ -151,14 +169,14 @@ class CTranslate2Engine:
 
         found = []
         for source, hypotheses in zip(sources, results, strict=True):
-            rescored = self._rescore(source, hypotheses)
+            rescored = self._rescore(source, frame, hypotheses)
             found.append(sorted(rescored, key=rank)[: options.nbest])
         return found
 
-    def _rescore(self, source: Sequence[int], hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    def _rescore(self, source: Sequence[int], frame: Frame, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         trimmed = [self._without_repeats(hypothesis.ids, source) for hypothesis in hypotheses]
         targets = list(dict.fromkeys(trimmed))
-        scores = self.score([source] * len(targets), targets)
+        scores = self._score([source] * len(targets), targets, frame)
         return [Hypothesis([*target, self._eos_id], score) for target, score in zip(targets, scores, strict=True)]
 
     def _without_repeats(self, ids: list[int], source: Sequence[int]) -> tuple[int, ...]:
@@ -172,11 +190,22 @@ class CTranslate2Engine:
                 kept.append(token)
         return tuple(kept)
 
-    def _translate(self, sources: Sentences, options: DecodingOptions, **rules: Any) -> list[list[Hypothesis]]:
-        """Return all hypotheses of the beam for each source."""
+    def _translate(
+        self,
+        sources: Sentences,
+        frame: Frame,
+        options: DecodingOptions,
+        *,
+        least: int,
+        most: int,
+        banned: Sequence[list[str]] = (),
+    ) -> list[list[Hypothesis]]:
+        """Return all hypotheses of the beam for each source. `least` and `most` limit their length."""
+        forced = len(frame.target_start) - (not self.model.tokenizer.has_fixed_start)  # The start is in no hypothesis.
         with self._failures_explained():
             results = self._translator.translate_batch(
-                self._pieces(sources),
+                self._pieces([[*source, *frame.source_end] for source in sources]),
+                target_prefix=self._pieces([frame.target_start] * len(sources)) if frame.target_start else None,
                 beam_size=options.hypotheses,
                 num_hypotheses=options.hypotheses,
                 length_penalty=1,  # so that a score is the mean that we report
@@ -184,13 +213,16 @@ class CTranslate2Engine:
                 return_end_token=True,
                 max_input_length=0,
                 max_batch_size=_batch_size(options, len(sources[0])),
-                **rules,
+                min_decoding_length=least + forced,
+                max_decoding_length=most + forced,
+                suppress_sequences=banned or None,
             )
-        return [list(map(self._hypothesis, result.hypotheses, result.scores)) for result in results]
+        return [list(map(partial(self._hypothesis, forced), result.hypotheses, result.scores)) for result in results]
 
-    def _hypothesis(self, pieces: list[str], score: float) -> Hypothesis:
-        ids = self.model.tokenizer.ids
-        return Hypothesis([ids[piece] for piece in pieces], score)
+    def _hypothesis(self, forced: int, pieces: list[str], score: float) -> Hypothesis:
+        """Leave out the forced tokens. CTranslate2 counts them in the mean, as certain."""
+        ids = [self.model.tokenizer.ids[piece] for piece in pieces[forced:]]
+        return Hypothesis(ids, score * len(pieces) / max(len(ids), 1) if forced else score)
 
     def _pieces(self, sentences: Sentences) -> list[list[str]]:
         pieces = self.model.tokenizer.pieces

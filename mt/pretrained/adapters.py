@@ -135,7 +135,7 @@ def _size(weights: Tensor) -> float:
 
 @torch.no_grad()
 def merged_weights(library: Any) -> dict[str, Tensor]:
-    """Return the weights of a plain model that computes the same. A tied matrix is listed once, under its first name."""
+    """Return the weights of a plain model that computes the same. A tied matrix is listed only once."""
     adapted = {id(module.base_layer.weight): module for module in _adapted_modules(library)}
     weights = {}
     seen = set()

@@ -186,7 +186,7 @@ class TrainingSettings(Section):
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive | None = None
     embedding_rate: Positive | None = None
-    """The factor by which the learning rate is multiplied for the embeddings. AdamW uses it only for a pretrained model."""
+    """The factor on the learning rate for the embeddings. AdamW uses it only for a pretrained model."""
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: CountOrZero | None = None
     """The number of steps in which the learning rate rises to its peak. None uses a fixed share of the budget."""

@@ -188,7 +188,7 @@ def closest_label(code: str, labels: Iterable[str]) -> str | None:
 def macrolanguage_of(code: str) -> str | None:
     """Return the code of the group that ISO 639 puts the language in: `qu` for `quy` and for `quz`."""
     language = _parse(code)
-    return language and MACROLANGUAGES.get(language.language or "")
+    return MACROLANGUAGES.get(language.language or "") if language else None
 
 
 def three_letter_code(code: str) -> str:

@@ -15,6 +15,8 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from pydantic import Field
+
 from mt.errors import MtError
 from mt.settings.schema import Section
 from mt.text.direction import SOURCE, TARGET, Direction
@@ -36,9 +38,9 @@ class NamedFrame(Section):
 
     direction: Direction
     prompt: str = ""
-    source_start: list[str] = []
+    source_start: list[str] = Field(default_factory=list)
     source_end: list[str]
-    target_start: list[str] = []
+    target_start: list[str] = Field(default_factory=list)
     """If it is empty, the decoder starts from the model's usual token."""
 
     def __str__(self) -> str:

@@ -46,7 +46,7 @@ def grown_tokenizer_json(content: bytes, words: Words) -> bytes:
     fields = json.loads(content)
     model = fields["model"]
     # The added tokens come after the model's pieces. They join those, or the new pieces would take their ids.
-    added = sorted(ids, key=ids.get)[len(model["vocab"]) :]
+    added = sorted(ids, key=ids.__getitem__)[len(model["vocab"]) :]
     new = _new_pieces(words, normalise, ids)
     if model["type"] == "BPE":
         _extend_bpe(model, added, new)

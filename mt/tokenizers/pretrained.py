@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import regex
+from pydantic import Field
 
 from mt.settings.schema import Count, Section
 from mt.text.direction import Direction
@@ -27,9 +28,9 @@ class Layout(Section):
 
     size: Count  # the model's number of embeddings
     eos_piece: str
-    frames: list[NamedFrame] = []
+    frames: list[NamedFrame] = Field(default_factory=list)
     """The frames of the directions that the model lists. Other directions follow the family's rule."""
-    added: list[str] = []
+    added: list[str] = Field(default_factory=list)
     """The pieces that fine-tuning has added."""
 
 

@@ -66,7 +66,7 @@ def inherit(asked: Settings, parent: Model) -> Settings:
     if asked.training.init_from:
         _warn_of_other_languages(asked, parent)
     decoding = parent.description.decoding.model_copy(update=asked.decoding.model_dump(exclude_unset=True))
-    return asked.model_copy(update={"model": ModelSettings(**sizes), "decoding": decoding})
+    return asked.model_copy(update={"model": ModelSettings.model_validate(sizes), "decoding": decoding})
 
 
 def lacks_a_language(parent: Model, directions: list[Direction]) -> bool:

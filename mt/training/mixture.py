@@ -81,7 +81,7 @@ class Mixture:
         return _balanced(parts)
 
     def _is_usable(self, synthetic: TokenPairs) -> np.ndarray:
-        """Return whether each pair is short enough, and has no <unk>. A teacher may write letters that the corpus lacks."""
+        """Return whether each pair is short enough, and has no <unk>. A teacher may write new letters."""
         unknowns = np.add.reduceat(synthetic.tokens == self.tokenizer.unk_id, synthetic.starts[:, SOURCE])
         return (synthetic.lengths.max(axis=1) <= self.max_length) & (unknowns == 0)
 

@@ -92,7 +92,7 @@ def show_finished(run: Run, step: int) -> None:
 
 def _describe_trained(plan: Plan, pieces: int) -> str:
     layers = f"LoRA adapters of rank {plan.lora}" if plan.lora else "the whole layers (no LoRA)"
-    embeddings = f", and the embeddings of {pieces:,} pieces" if pieces else ""
+    embeddings = f", and {pieces:,} of the embeddings" if pieces else ""
     return f"{layers}{embeddings}; gradient checkpointing is {'on' if plan.checkpointing else 'off'}"
 
 

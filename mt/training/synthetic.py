@@ -211,7 +211,7 @@ def rounds_passed(progress: float) -> int:
 
 
 def _encode_marked(pairs: Pairs, direction: Direction, tokenizer: Tokenizer) -> TokenPairs:
-    """Encode back-translated pairs. A marker after the start of the frame tells the model that the source is synthetic."""
+    """Encode back-translated pairs. A marker before the text tells the model that the source is synthetic."""
     sources = tokenizer.encode_source([source for source, _ in pairs], direction)
     targets = tokenizer.encode_target([target for _, target in pairs])
     start = len(tokenizer.frame(direction).source_start)

@@ -50,13 +50,12 @@ def _with_letters(tokenizer: Tokenizer, corpora: Corpora) -> Tokenizer:
     for counts in words:  # Training puts placeholders into some pairs.
         counts.update(taught_placeholders(tokenizer.placeholders))
     grown = tokenizer.with_words(*words)
-    new = [piece for piece in grown.pieces if piece not in tokenizer.ids]
-    letters = [piece for piece in new if len(piece) == 1]
+    letters = [piece for piece in grown.pieces if len(piece) == 1 and piece not in tokenizer.ids]
     if letters:
         shown = " ".join(letter if letter.isprintable() else ascii(letter) for letter in letters[:SHOWN_LETTERS])
         more = " ..." if len(letters) > SHOWN_LETTERS else ""
         say(
-            f"The parent cannot spell {shown}{more}. Its vocabulary gains {len(new):,} of these letters and their pieces."
+            f"The parent cannot spell {shown}{more}, so its vocabulary grows from {len(tokenizer):,} to {len(grown):,}."
         )
     return grown
 
@@ -90,9 +89,9 @@ def report_new_languages(
     for code in dict.fromkeys(code for each in directions for code in (each.source, each.target)):
         token = tokenizer.language_token(code)
         if token and token not in parent.tokenizer.ids and _language_ids(parent.tokenizer):
-            relative = _relative_token(parent.tokenizer, code, related)
+            start = _relative_token(parent.tokenizer, code, related) or "the mean of its languages"
             say(
-                f"The parent has no token for {code}. The new {token} starts from {relative or 'the mean of its languages'}. "
+                f"The parent has no token for {code}. The new {token} starts from {start}. "
                 f"To name a related language, add --set training.related={code}=CODE."
             )
 

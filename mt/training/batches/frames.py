@@ -8,7 +8,7 @@ from mt.tokenizers.base import Tokenizer
 
 
 class Framer:
-    """A stored pair has the start of its source's frame, and EOS on each side. A tag stays, as it may be the pair's own.
+    """A stored pair has the start of its source's frame, and EOS on each side. A tag stays: it may be the pair's own.
 
     A language token at the start of a target is trained like any other token, as the parent was trained.
     """

@@ -69,7 +69,7 @@ def fixed_bytes(config: PretrainedConfig, lora: int, trained_pieces: int) -> flo
 
 
 def activation_bytes(config: PretrainedConfig, checkpointing: bool, device: torch.device) -> float:
-    """Return the memory that the backward pass needs for each token. With checkpointing, a layer keeps only its input."""
+    """Return what the backward pass needs for each token. Checkpointing keeps only the layers' inputs."""
     layers = config.encoder_layers + config.decoder_layers
     one_layer = KEPT_PER_D_MODEL * config.d_model + KEPT_PER_D_FF * config.d_ff
     numbers = one_layer + layers * config.d_model if checkpointing else layers * one_layer

@@ -101,8 +101,12 @@ class ScaledAdamW:
         """Take the same arguments as `Optimizer.step`. This reads values from the device, so it cannot be a graph."""
         rate = learning_rate.item()
         for name, factor in self._factors.items() if is_applied else ():
+            weights, gradients, means, variances = ([views[name]] for views in self._views)
             adamw(
-                *([views[name]] for views in self._views),
+                weights,
+                gradients,
+                means,
+                variances,
                 max_exp_avg_sqs=[],
                 state_steps=[updates - 1],  # torch adds one
                 fused=True,
