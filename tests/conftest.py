@@ -1,5 +1,6 @@
 import os
 from contextlib import nullcontext
+from functools import cache
 from importlib.util import find_spec
 from unittest import mock
 
@@ -56,3 +57,27 @@ def refused():
         assert words in result.stderr
 
     return check
+
+
+@pytest.fixture(scope="session")
+def family(tmp_path_factory):
+    """Return the folder of a family's small random model. Tests share it, so copy it before changing it."""
+    import families
+
+    return cache(lambda name: families.build(name, tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="session")
+def stock_family(family):
+    """Return a family's model as stock `transformers` runs it."""
+    import families
+
+    return cache(lambda name: families.Stock(family(name)))
+
+
+@pytest.fixture(scope="session")
+def loaded_family(family):
+    """Return a family's model as mt loads it."""
+    from mt.storage.loading import load_model
+
+    return cache(lambda name: load_model(family(name)))
