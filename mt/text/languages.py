@@ -172,7 +172,10 @@ def matching_labels(code: str, labels: Iterable[str]) -> list[str]:
 
 
 def closest_label(code: str, labels: Iterable[str]) -> str | None:
-    """Return the one label that matches best. Of equal matches, take the same language, script and region."""
+    """Return the one label that matches best. Of equal matches, take the same script, region and language.
+
+    The region comes before the language because Dari, `prs`, is read as `fa-AF`. `fa` must find `pes` instead.
+    """
     wanted = _parse(code) or _parse(language_named(code) or "")
 
     def closeness(label: str) -> tuple[bool, ...]:
@@ -180,7 +183,7 @@ def closest_label(code: str, labels: Iterable[str]) -> str | None:
         if wanted is None or found is None:
             return ()
         same_script = script_of(label) == script_of(wanted.to_tag())
-        return found.language == wanted.language, same_script, found.territory == wanted.territory
+        return same_script, found.territory == wanted.territory, found.language == wanted.language
 
     return max(matching_labels(code, labels), key=closeness, default=None)
 

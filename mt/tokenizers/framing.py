@@ -131,6 +131,8 @@ class Prompts(Framing):
         for code in (direction.source, direction.target):
             if code and not language_named(code):
                 raise MtError(f"'{code}' is no language that the model's prompt could name. Give a code such as de.")
+        if not self._listed and bool(direction.source) != bool(direction.target):
+            raise MtError("The model's prompt names both languages. Give -s and -t, or neither for no prompt.")
 
 
 class Tokens(Framing):

@@ -18,6 +18,9 @@ Words = Mapping[str, int]  # how often each word occurs
 
 WORDS_PER_MERGE = 50  # With fewer words for each, a piece is seen too rarely for its embedding to be learnt.
 MOST_MERGES = 2000
+# SentencePiece's trainer skips a word that is much longer or has this sign, and fails if it has skipped all.
+LONGEST_WORD = 1000  # characters. In a script without spaces, a word is a whole sentence.
+TRAINERS_UNKNOWN = "▅"
 RANK_STEP = 1e-6  # of a score. It is about the smallest difference that fp32 can hold.
 
 
@@ -83,6 +86,7 @@ def _new_pieces(words: Words, normalise: Callable[[str], str], known: Collection
 
 
 def _learn_pieces(words: Words) -> list[str]:
+    words = {word[:LONGEST_WORD]: count for word, count in words.items() if TRAINERS_UNKNOWN not in word}
     merges = min(sum(words.values()) // WORDS_PER_MERGE, MOST_MERGES)
     if not merges:
         return []

@@ -9,6 +9,7 @@ import regex
 from mt.text.languages import (
     closest_label,
     display_names,
+    is_common_language,
     language_tag,
     macrolanguage_of,
     script_of,
@@ -16,7 +17,7 @@ from mt.text.languages import (
 )
 
 NEAREST = 4  # languages that a refusal suggests
-LEAST_SIMILARITY = 0.5
+LEAST_SIMILARITY = 0.65  # Two of the three letters of a code are enough.
 ANY_CODE = r"__(?P<code>[^\s_]\S*)__"  # M2M-100 names its languages like this. It can also name any variety.
 
 
@@ -44,7 +45,8 @@ class LanguageTokens:
         label = closest_label(code, self.by_code)
         if label is None:
             members = [own for own in self.by_code if macrolanguage_of(own) == language_tag(code)]
-            label = members[0] if len(members) == 1 else None
+            # A member with a two-letter code is known as a language of its own. Indonesian cannot stand for Malay.
+            label = members[0] if len(members) == 1 and not is_common_language(members[0]) else None
         return self.by_code.get(label or "")
 
     def new_token(self, code: str) -> str:

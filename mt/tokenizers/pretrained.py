@@ -21,6 +21,7 @@ LAYOUT_FILE = "mt_tokenizer.json"
 UNUSED = "<unused_row_{}>"  # Most models have a few more embeddings than their tokenizer has pieces.
 NOT_TEXT = regex.compile(r"▁?<(?:extra_id|unused_row)_\d+>|<s>|<mask>")  # Not every tokenizer calls these special.
 BYTE_VALUES = 256
+ANY_WORD = "a"  # It stands for a text, to show how the prompt before one is cut.
 
 
 class Layout(Section):
@@ -64,28 +65,31 @@ class PretrainedTokenizer(Tokenizer):
     def _encode(self, argument: str, texts: Sequence[str]) -> list[list[int]]:
         if not texts:
             return []
-        options = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
-        with self._lock:
-            encoded = self._library(**{argument: list(texts)}, **options)["input_ids"]
-        return [self._as_plain_text(ids, text) for ids, text in zip(encoded, texts, strict=True)]
+        encoded = zip(self._cut(argument, texts), texts, strict=True)
+        return [self._as_plain_text(argument, ids, text) for ids, text in encoded]
 
-    def _as_plain_text(self, ids: list[int], text: str) -> list[int]:
-        """Spell a `</s>` or a `deu_Latn` in the user's text letter by letter, so that it cannot steer the model.
+    def _cut(self, argument: str, texts: Sequence[str], **options: bool) -> list[list[int]]:
+        options |= {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
+        with self._lock:
+            return self._library(**{argument: list(texts)}, **options)["input_ids"]
+
+    def _as_plain_text(self, argument: str, ids: list[int], text: str) -> list[int]:
+        """Spell out a `</s>` or a `deu_Latn` in the user's text, so that it cannot steer the model.
 
         Any other reserved id stands for an unknown letter. For MADLAD-400, the library gives that the id of EOS.
         """
-        if self._reserved_ids.isdisjoint(ids):
+        reserved = self._reserved_ids.intersection(ids)
+        if not reserved:
             return ids
-        plain = []
-        for number in ids:
+        if any(self.pieces[number].lstrip(SPACE) in text for number in reserved):
+            # This keeps the spaces around the name. Some tokenizers then overlook their ordinary added tokens too.
+            (ids,) = self._cut(argument, [text], split_special_tokens=True)
+        spelt = {}
+        for number in self._reserved_ids.intersection(ids):  # The subword model itself may have such a piece.
             piece = self.pieces[number]
-            if number not in self._reserved_ids:
-                plain.append(number)
-            elif piece.lstrip(SPACE) in text:
-                plain += [self.ids.get(letter, self.unk_id) for letter in piece]
-            else:
-                plain.append(self.unk_id)
-        return plain
+            is_in_text = ids.count(number) <= text.count(piece.lstrip(SPACE))
+            spelt[number] = [self.ids.get(letter, self.unk_id) for letter in piece] if is_in_text else [self.unk_id]
+        return [plain for number in ids for plain in spelt.get(number, [number])]
 
     @cached_property
     def marker_ids(self) -> tuple[int, ...]:
@@ -113,11 +117,14 @@ class PretrainedTokenizer(Tokenizer):
         return self._frames[direction]
 
     def _in_ids(self, frame: NamedFrame) -> Frame:
-        with self._lock:
-            source_start = self._library.encode(frame.prompt.strip(), add_special_tokens=False)
-        source_start += [self.ids[piece] for piece in frame.source_start]
+        source_start = self._prompt_ids(frame.prompt) + [self.ids[piece] for piece in frame.source_start]
         target_start = [self.ids[piece] for piece in frame.target_start] or [self.decoder_start_id]
         return Frame(tuple(source_start), tuple(self.ids[piece] for piece in frame.source_end), tuple(target_start))
+
+    def _prompt_ids(self, prompt: str) -> list[int]:
+        """Return the ids that come before a text's own. Only for ByT5 is the space after the prompt one of them."""
+        prompted, bare = self._cut("text", [" ".join([*prompt.split(), ANY_WORD]), ANY_WORD])
+        return prompted[: -len(bare)]
 
     def knows(self, direction: Direction) -> bool:
         return self.framing.knows(direction) and super().knows(direction)
