@@ -121,6 +121,7 @@ def plot_attention(
         raise MtError(f"--kind takes all, encoder, decoder or cross, not '{kind}'.")
     check_picture(output, model_files(model))
     loaded = load_model(model)
+    loaded.require(Ability.PLOT)
     _, direction = take_tag(Segment(text), loaded.direction(target_lang=target_lang), loaded)
     attention = _attend(loaded, direction, text, choose_device(device))
     kinds = list(TITLES) if kind == "all" else [kind]
@@ -140,7 +141,6 @@ def plot_attention(
 
 def _attend(model: Model, direction: Direction, text: str, device: torch.device) -> SentenceAttention:
     """Translate `text` with no text handling, print the translation, and return its attention weights."""
-    model.require(Ability.PLOT)
     tokenizer = model.tokenizer
     source = _encode(model, direction, text)
     options = DecodingOptions().with_defaults(model.description.decoding)

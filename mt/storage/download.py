@@ -12,7 +12,7 @@ from tqdm import tqdm
 from mt.errors import MtError
 from mt.storage import published
 from mt.storage.description import EXPORT_DESCRIPTION
-from mt.storage.reading import CONFIG, MODEL_CARD, require_known_family
+from mt.storage.reading import CONFIG, MERGE_ADAPTER, MODEL_CARD, require_known_family
 from mt.tokenizers import library
 from mt.tokenizers.pretrained import LAYOUT_FILE
 
@@ -57,6 +57,8 @@ def _explain_failures(name: str) -> Iterator[None]:
         raise
     except errors.GatedRepoError:
         raise MtError(f"{name} is gated. Accept its terms on the Hub, then run `hf auth login`.") from None
+    except errors.RemoteEntryNotFoundError:
+        raise MtError(f"{name} has no {CONFIG}, so it is no whole model. Is it an adapter? {MERGE_ADAPTER}") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise MtError(
             f"{no_folder}, and the Hub has no model of that name. Check the spelling, or run `hf auth login` "

@@ -9,7 +9,15 @@ from mt.errors import MtError
 from mt.storage.description import EXPORT_DESCRIPTION, ModelDescription, load_described_tokenizer
 from mt.storage.locating import locate
 from mt.storage.model import CTRANSLATE2_EXPORT, ENSEMBLE, Ability, Model
-from mt.storage.reading import CONFIG, CTRANSLATE2_WEIGHTS, read_json, require_known_family, whole_file
+from mt.storage.reading import (
+    ADAPTER_CONFIG,
+    CONFIG,
+    CTRANSLATE2_WEIGHTS,
+    MERGE_ADAPTER,
+    read_json,
+    require_known_family,
+    whole_file,
+)
 from mt.text.direction import Direction, shared_directions
 
 
@@ -31,6 +39,8 @@ def _load_one(name: str | Path) -> Model:
     if "model_type" in config:  # `transformers` writes this field.
         require_known_family(folder, str(name))
         return _load_published(folder, str(name), config["model_type"])
+    if not config and (folder / ADAPTER_CONFIG).is_file():
+        raise MtError(f"{folder} holds only an adapter, and no whole model. {MERGE_ADAPTER}")
     if _is_ctranslate2(folder, config):
         return _load_ctranslate2(folder)
     from mt.storage.folder import load_folder

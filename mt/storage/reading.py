@@ -15,6 +15,8 @@ from mt.tokenizers.pretrained import PretrainedTokenizer
 CONFIG = "config.json"  # Every kind of model folder has this file, and is recognised by it.
 CTRANSLATE2_WEIGHTS = "model.bin"
 MODEL_CARD = "README.md"
+ADAPTER_CONFIG = "adapter_config.json"  # `peft` writes this.
+MERGE_ADAPTER = "Merge the adapter into its base model with peft's merge_and_unload(), and give the saved folder."
 LFS_POINTER = b"version https://git-lfs"
 TOKENIZERS: dict[TokenizerKind, Callable[[Mapping[str, bytes], int | None], Tokenizer]] = {
     "joint": JointTokenizer,

@@ -17,6 +17,7 @@ from mt.model.transformer import Transformer
 from mt.pretrained.adapters import merged_weights
 from mt.pretrained.config import PretrainedConfig
 from mt.pretrained.network import PretrainedNetwork, architecture_of, build_library_model
+from mt.settings.schema import MOST_POSITIONS
 from mt.storage.description import Architecture
 
 Weights = dict[str, Tensor]
@@ -88,9 +89,7 @@ def checked_library_model(
     model_type: str, fields: Mapping[str, Any], weights: Mapping[str, Tensor], dropout: float = 0.0
 ) -> Any:
     """Return the model of `transformers`. The library itself would fill a missing weight with random numbers."""
-    layers = [value for key, value in fields.items() if key.endswith("_layers") and isinstance(value, int)]
-    if max(layers, default=0) > len(weights):  # A wrong config.json must not make us build an enormous model.
-        raise MisfitError
+    _require_modest_sizes(fields, weights)
     try:
         library, misplaced = build_library_model(model_type, fields, weights, dropout)
     except Exception as error:  # A wrong config.json can raise nearly anything.
@@ -100,6 +99,16 @@ def checked_library_model(
     if misplaced:
         raise MisfitError(misplaced[0])
     return library
+
+
+def _require_modest_sizes(fields: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
+    """Refuse enormous sizes. The library makes the layers and the sinusoids before it looks at any weight."""
+    widest = max((size for tensor in weights.values() for size in tensor.shape), default=0)
+    limits = {key: len(weights) for key in fields if key.endswith("_layers")}
+    limits |= {"d_model": widest, "max_position_embeddings": MOST_POSITIONS}
+    for key, limit in limits.items():
+        if isinstance(fields.get(key), int) and fields[key] > limit:
+            raise MisfitError(f"its {key}")
 
 
 def build_transformer(config: TransformerConfig, weights: Mapping[str, Tensor]) -> Transformer:

@@ -61,7 +61,10 @@ def _tokenizer(folder: Path, files: dict[str, bytes], model: Any) -> PretrainedT
     size = len(model.lm_head.weight)
     pieces = pieces_of(opened, size)
     eos_ids = model.config.eos_token_id
-    eos = pieces[eos_ids[0] if isinstance(eos_ids, list) else eos_ids]
+    eos_id = eos_ids[0] if eos_ids and isinstance(eos_ids, list) else eos_ids
+    if eos_id not in range(size):
+        raise ValueError("its eos_token_id is outside the vocabulary")
+    eos = pieces[eos_id]
     if LAYOUT_FILE not in files:
         tasks = translation_tasks(folder).items()
         frames = [NamedFrame(direction=direction, prompt=task["prefix"], source_end=[eos]) for direction, task in tasks]
@@ -80,4 +83,8 @@ def _tokenizer(folder: Path, files: dict[str, bytes], model: Any) -> PretrainedT
 def _max_length(config: Any, files: dict[str, bytes]) -> int:
     longest = LONGEST_IN_BYTES if library.config_of(files)["tokenizer_class"] == "ByT5Tokenizer" else LONGEST
     positions = getattr(config, "max_position_embeddings", None)
-    return longest if positions is None else min(longest, positions - SPARE_POSITIONS)
+    if positions is None:
+        return longest
+    if positions < 2 * SPARE_POSITIONS:
+        raise ValueError("its max_position_embeddings is too small for a sentence")
+    return min(longest, positions - SPARE_POSITIONS)
