@@ -182,7 +182,7 @@ class TorchEngine:
     ) -> list[list[Hypothesis]]:
         """Search one batch. Sentences leave it as they finish."""
         source = self._source_tokens(sources, frame)
-        limits = [self._output_limit(len(ids), frame) for ids in sources]
+        limits = [self._output_limit(len(ids)) for ids in sources]
         steps = max(limits)
         eos_id = self._tokenizer.eos_id
         strategy = Sampling(eos_id, options, keys, steps, self._device) if options.sample else Beam(eos_id)
@@ -201,8 +201,8 @@ class TorchEngine:
         spare_rows = ceil_power_of_two(len(sources)) - len(sources)
         length = max(SHORTEST_RECORDED, ceil_power_of_two(max(map(len, sources)) + len(frame.source_end)))
         source = self._source_tokens([*sources, *[[]] * spare_rows], frame, length)
-        limits = [self._output_limit(len(ids), frame) for ids in sources] + [1] * spare_rows  # Spare rows end at once.
-        steps = min(round_up(self._output_limit(length, frame), KERNEL_ALIGNMENT), self._longest_output(frame))
+        limits = [self._output_limit(len(ids)) for ids in sources] + [1] * spare_rows  # Spare rows end at once.
+        steps = min(round_up(self._output_limit(length), KERNEL_ALIGNMENT), self.model.max_length)
         constraints = self._constraints(rules, sources, frame)
         beam = Beam(self._tokenizer.eos_id)
         new_search = partial(self._new_search, source, beam, options, constraints, steps, static=True)
@@ -245,18 +245,15 @@ class TorchEngine:
     def _search_batch_size(self, options: DecodingOptions, longest: int) -> int:
         beam = options.hypotheses
         slot_bytes = sum(runner.bytes_per_token(beam) for runner in self._runners)
-        sentence_bytes = slot_bytes * beam * output_limit(longest, self.model.max_length)
+        sentence_bytes = slot_bytes * beam * self._output_limit(longest)
         fitting = self._limits.cache_bytes // sentence_bytes
         if options.batch_size:
             return min(options.batch_size, fitting)
         size = max(1, min(self._limits.hypotheses // beam, fitting))
         return floor_power_of_two(size) if self._recorded else size  # fewer shapes to record
 
-    def _output_limit(self, source_length: int, frame: Frame) -> int:
-        return output_limit(source_length, self._longest_output(frame))
-
-    def _longest_output(self, frame: Frame) -> int:
-        return self.model.max_length - len(frame.target_start) + 1
+    def _output_limit(self, source_length: int) -> int:
+        return output_limit(source_length, self.model.max_length)
 
     def _source_tokens(self, sources: Sentences, frame: Frame, length: int = 0) -> Tokens:
         return Tokens.padded([[*ids, *frame.source_end] for ids in sources], self._device, length)
