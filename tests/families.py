@@ -19,6 +19,10 @@ from safetensors.torch import save_file
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
+from mt.decoding.hypothesis import output_limit
+from mt.text.direction import Direction
+
+SENTENCES = ("A dog runs.", "Hi", "Two men sleep here!")
 PIECES = 250
 POSITIONS = 128
 ALPHABET = string.ascii_letters + string.digits + ".,;:!?'\"()[]-/%&+=*#@$_äöüÄÖÜßé"
@@ -329,6 +333,14 @@ class Stock:
         tasks = getattr(self.model.config, "task_specific_params", None) or {}
         self._has_prompts = "prefix" in tasks.get("translation_en_to_de", {})
 
+    def direction(self, source, target):
+        """Return the direction in which mt frames a text as this class does. mT5's card shows the bare text."""
+        is_told = self._codes or self._has_tags or self._has_prompts or self._kind == "Marian"
+        return Direction(source, target) if is_told else Direction("", "")
+
+    def options(self, source, target):
+        return ("-s", source, "-t", target) if self.direction(source, target).source else ()
+
     def source_ids(self, text, source, target):
         """Return all that the encoder reads, with the prompt or language code and the end mark."""
         if self._codes:
@@ -338,6 +350,14 @@ class Stock:
         elif self._has_prompts:
             text = f"translate {LANGUAGE_NAMES[source]} to {LANGUAGE_NAMES[target]}: {text}"
         return self.tokenizer(text).input_ids
+
+    def source_pieces(self, text, source, target):
+        """Return the same as pieces. Their ids differ from ours where mt has joined two vocabularies."""
+        ids = self.source_ids(text, source, target)
+        if self._kind == "Marian":  # Its own method looks in the target's vocabulary.
+            pieces = {number: piece for piece, number in self.tokenizer.get_vocab().items()}
+            return [pieces[number] for number in ids]
+        return self.tokenizer.convert_ids_to_tokens(ids)
 
     def target_ids(self, text, source, target):
         """Return the ids of the text alone."""
@@ -361,6 +381,16 @@ class Stock:
             suppress_tokens=list(suppress_tokens) or None,
         )[0, 1 + len(forced) :].tolist()  # fmt: skip
         return output[:-1] if output[-1] == self.model.config.eos_token_id else output
+
+    def greedy_within_limits(self, text, model):
+        """Return the ids of an English text in German, under the length limit and the bans that mt has for a model."""
+        (source,) = model.tokenizer.encode_source([text], self.direction("en", "de"))
+        limit = output_limit(len(source), model.max_length)
+        code = set(self._start("de")[1:])  # `generate` would suppress it even where it is forced.
+        banned = [number for number in model.tokenizer.banned_ids if number not in code]
+        return self.greedy(
+            text, "en", "de", limit - 1, [each for each in banned if each < len(self.model.lm_head.weight)]
+        )
 
     @torch.no_grad()
     def mean_log_prob(self, text, translation, source, target):

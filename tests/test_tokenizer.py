@@ -41,7 +41,7 @@ def test_the_size_fits_the_corpus():
 
 def test_a_doubled_letter_is_no_stutter_in_a_vocabulary_of_bytes():
     class Bytes(Tokenizer):
-        encode_untagged = encode_target = _with_pieces = None
+        encode_untagged = encode_target = _with_markers = None
 
     assert not Bytes({}, [*SPECIAL_PIECES, *(f"<0x{byte:02X}>" for byte in range(256))], None).word_ids
     assert sample_tokenizer().ids["l"] in sample_tokenizer().word_ids

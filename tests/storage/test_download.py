@@ -11,6 +11,8 @@ import torch
 from helpers import run_mt, untrained_model
 from huggingface_hub import constants
 
+from mt.storage.loading import load_model
+
 NAME = "someone/opus-mt-en-de"
 
 
@@ -97,9 +99,24 @@ def test_a_hub_name_is_downloaded_once_and_then_works_offline(hub, marian, monke
 
 
 def test_another_kind_of_model_is_refused_before_its_weights_are_fetched(hub, refused):
-    (hub.root / NAME / "config.json").write_text('{"model_type": "t5"}')
-    refused(f"{NAME} is a 't5' model", "translate", NAME, "dog")
+    (hub.root / NAME / "config.json").write_text('{"model_type": "bert"}')
+    refused(f"{NAME} is a 'bert' model", "translate", NAME, "dog")
     assert downloaded(hub) == {"config.json"}
+
+
+def test_only_the_needed_files_are_fetched_and_the_origin_is_kept(hub, family):
+    repository = shutil.copytree(family("nllb"), hub.root / "someone/nllb")
+    needed = {path.name for path in repository.iterdir()}
+    for name in ("tf_model.h5", "flax_model.msgpack", "training_args.bin", "modeling.py", "adapter_config.json"):
+        (repository / name).write_text(name)
+    origin = load_model("someone/nllb").description.origin
+    assert downloaded(hub) == needed
+    assert (origin.base_model, origin.license) == ("someone/nllb", "cc-by-nc-4.0")
+
+
+def test_a_repository_without_a_whole_model_is_no_fault_of_the_connection(hub, refused):
+    (hub.root / NAME / "config.json").rename(hub.root / NAME / "adapter_config.json")
+    refused(f"{NAME} has no config.json", "translate", NAME, "dog")
 
 
 def test_failures_of_the_hub_are_explained(hub, refused, monkeypatch):

@@ -67,9 +67,12 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
         "--init-from", multilingual, "--steps", 30, "--set", "training.learning_rate=0.02", "--device", "cpu",
     )  # fmt: skip
     assert result.returncode == 0, result.stderr
-    assert "makes <unk> of 0.00% of the source" in result.stderr
+    assert "The parent cannot spell 0 1 2" in result.stderr  # These are in the placeholders that training teaches.
     saved = load_model(tuned)
-    assert stock(multilingual).logit_gap(saved.network) > 0.1
+    parent = load_model(multilingual)
+    assert set(parent.tokenizer.pieces) < set(saved.tokenizer.pieces)
+    before, after = (next(model.network.encoder.parameters()) for model in (parent, saved))
+    assert (before - after).abs().max() > 0.01
     assert first_piece(saved) == ">>deu<<"
     expected = run_mt("translate", tuned, "--beam", 1, "The dog sleeps.").stdout
     for to, engine in (("transformers", "torch"), ("ctranslate2", "ctranslate2")):
@@ -77,7 +80,7 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
         assert first_piece(load_model(tmp_path / to)) == ">>deu<<"
         assert run_mt("translate", tmp_path / to, "--engine", engine, "--beam", 1, "The dog sleeps.").stdout == expected
         for name in ("source.spm", "target.spm", "vocab.json"):
-            assert (tmp_path / to / name).read_bytes() == (multilingual / name).read_bytes()
+            assert (tmp_path / to / name).read_bytes() == (tuned / name).read_bytes()
     assert stock(tmp_path / "transformers").logit_gap(saved.network) < 1e-4
 
 

@@ -6,13 +6,14 @@ import sys
 import pytest
 import safetensors.torch
 import torch
-from helpers import run_mt
+from helpers import run_mt, untrained_model
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mt.engines.starting import start_engine
 from mt.settings.decoding import DecodingOptions
 from mt.storage.loading import load_model
+from mt.storage.model import PRETRAINED
 from mt.text.direction import Direction
 
 
@@ -105,9 +106,25 @@ def test_greedy_output_matches_transformers(marian, stock, sentences, engine):
     ]
 
 
-def test_translating_needs_no_transformers(marian):
-    script = "import sys, mt; sys.modules['transformers'] = None; print(mt.Translator.load(sys.argv[1]).translate('a'))"
-    result = subprocess.run([sys.executable, "-c", script, marian], capture_output=True, text=True)
+@pytest.mark.parametrize(
+    "settings", [{"activation_function": "tanh"}, {"decoder_ffn_dim": 32}, {"decoder_start_token_id": 0}], ids=str
+)
+def test_a_layout_that_our_transformer_lacks_runs_in_transformers(build_marian, stock, tmp_path, settings):
+    texts = ["dog", "The cat"]
+    theirs, ours = stock(build_marian(tmp_path, **settings)), start_engine(tmp_path, device="cpu")
+    assert ours.model.kind is PRETRAINED
+    found = ours.search(ours.model.tokenizer.encode_untagged(texts), DecodingOptions(beam=1))
+    expected = [theirs.greedy(text, suppress_tokens=[1], min_new_tokens=1) for text in texts]
+    assert [row[0].ids for row in found] == expected
+
+
+def test_marian_and_our_own_models_translate_without_transformers(marian, tmp_path):
+    script = (
+        "import sys; sys.modules['transformers'] = sys.modules['peft'] = None; import mt\n"
+        "for folder in sys.argv[1:]: mt.Translator.load(folder).translate('a')"
+    )
+    command = [sys.executable, "-c", script, marian, untrained_model(tmp_path)]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
 
@@ -140,18 +157,18 @@ def test_decoding_defaults_are_the_models_own(folder):
 @pytest.mark.parametrize(
     ("file", "fields", "words"),
     [
-        ("config.json", {"model_type": "t5"}, "is a 't5' model"),
-        ("config.json", {"activation_function": "tanh"}, "activation is 'tanh'"),
-        ("config.json", {"decoder_ffn_dim": 32}, "differ"),
-        ("config.json", {"vocab_size": 9999}, "9999 embeddings"),
-        ("config.json", {"eos_token_id": 5}, "eos_token_id"),
+        ("config.json", {"model_type": "bert"}, "is a 'bert' model"),
+        ("config.json", {"model_type": "t5"}, "do not fit"),
+        ("config.json", {"decoder_ffn_dim": 32}, "do not fit"),
+        ("config.json", {"vocab_size": 9999}, "do not fit"),
+        ("config.json", {"eos_token_id": 9999}, "eos_token_id"),
         ("config.json", {"d_model": "wide"}, "d_model"),
         ("config.json", {"d_model": 2**30}, "do not fit"),
         ("config.json", {"encoder_layers": 10**9}, "model.encoder.layers.2.self_attn.q_proj.weight is missing"),
         ("config.json", {"encoder_layers": 1}, "such as model.encoder.layers.1."),
         ("config.json", {"encoder_ffn_dim": 2**30, "decoder_ffn_dim": 2**30}, "do not fit"),
-        ("generation_config.json", {"decoder_start_token_id": 0}, "does not start from <pad>"),
-        ("tokenizer_config.json", {"separate_vocabs": True}, "separate_vocabs"),
+        ("generation_config.json", {"decoder_start_token_id": 9999}, "decoder_start_token_id"),
+        ("tokenizer_config.json", {"separate_vocabs": True}, "target_vocab.json is missing"),
         ("vocab.json", {"<unk>": 0}, "gaps or repeats"),
     ],
 )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 import torch
-from helpers import run_mt, untrained_model
+from helpers import random_model, run_mt, untrained_model
 from translation.scripted import ScriptedEngine
 
 import mt
@@ -15,7 +15,6 @@ from mt.settings.decoding import DecodingOptions
 from mt.storage.description import TokenizerDescription, save_described_tokenizer
 from mt.storage.folder import save_weights
 from mt.storage.loading import load_model
-from mt.training.fine_tuning import with_vocabulary
 
 TEXTS = ["The dog runs. A cat sleeps.", "Open <b>{name}</b> at https://example.org now", "", "A RED FILE"]
 
@@ -58,7 +57,7 @@ def test_an_ensemble_takes_the_mean_probability_in_search_and_in_scoring(models)
 def test_what_cannot_be_an_ensemble_or_use_one_is_refused(models, tmp_path, refused):
     first = load_model(models[0])
     tokenizer = first.tokenizer.with_markers([">>de<<"])
-    grown = with_vocabulary(first, tokenizer)
+    grown = random_model(vocab_size=len(tokenizer))
     changes = {"architecture": grown.config, "tokenizer": TokenizerDescription.of(tokenizer)}
     save_described_tokenizer(tmp_path / "config.json", first.description.model_copy(update=changes), tokenizer)
     save_weights(tmp_path, grown)
