@@ -12,6 +12,8 @@ MICRO = [
     "--set", "model.encoder_layers=1", "--set", "model.decoder_layers=1", "--set", "model.width=32",
     "--set", "model.max_length=48", "--set", "training.valid_pairs=10", "--set", "training.precision=fp32",
 ]  # fmt: skip
+TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0",
+            "--local-addr=127.0.0.1"]  # fmt: skip
 
 
 def write_corpus(folder, start=0, size=200):

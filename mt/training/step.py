@@ -5,6 +5,9 @@ them.
 """
 
 import gc
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -29,6 +32,15 @@ from mt.training.batches.loader import SHORTLIST_STREAM
 from mt.training.batches.packing import Batch, BatchShape, unpack
 from mt.training.loss import Criterion, batch_loss, plain_loss
 from mt.training.update.update import WeightUpdate
+
+_GLOBAL_GENERATOR = threading.Lock()
+
+
+@contextmanager
+def borrowed_global_generator() -> Iterator[None]:
+    """Keep other trainings away from torch's global generator, and then give it back to the caller as it was."""
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=[]):
+        yield
 
 
 class LossPath(NamedTuple):
@@ -68,8 +80,9 @@ class TrainStep:
         """Train on one batch. `number` is the number of the step, from 1."""
         self._target_tokens.fill_(batch.target_tokens)
         self.update.learning_rate.fill_(learning_rate)
-        while not self._try_gradients(batch, number):
-            self._reset()
+        with borrowed_global_generator() if self._generator is torch.default_generator else nullcontext():
+            while not self._try_gradients(batch, number):
+                self._reset()
         distributed.add_up(self.update.parameters.sums)
         self._replayer.run("update", self.update)
         self._replayer.end_step()

@@ -1,6 +1,5 @@
 """A training from start to finish: open or create the run, build its parts, run the loop, and report the result."""
 
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -34,15 +33,13 @@ from mt.training.run.model_card import write_model_card, write_unfinished_card
 from mt.training.run.run import Run
 from mt.training.schedule import Clock
 from mt.training.setup import create_run
-from mt.training.step import TrainStep
+from mt.training.step import TrainStep, borrowed_global_generator
 from mt.training.summary import show_finished, show_plan, show_result
 from mt.training.synthetic import BackTranslator, Teacher
 from mt.training.tuning import tune_and_test
 from mt.training.validation import Validator
 
 Scorers = dict[str, Scorer]  # by target language
-
-_SEEDING = threading.Lock()  # a model's first weights come from torch's global generator, which threads share
 
 
 def train_in_folder(folder: Path, asked: Settings, config: Path | None, device_name: str, started: float) -> None:
@@ -158,7 +155,7 @@ def _build_loop(
 def _new_network(run: Run, plan: Plan, models: GivenModels, pieces: list[int], device: torch.device) -> Network:
     """Return the network to train. Its random weights come from the plan's seed, and not from the caller's state."""
     config = run.description.architecture
-    with _SEEDING, torch.random.fork_rng(devices=[]):
+    with borrowed_global_generator():
         torch.default_generator.manual_seed(plan.seed)
         if isinstance(config, TransformerConfig):
             return Transformer(config, plan.dropout).to(device)

@@ -144,7 +144,8 @@ def test_exports_take_tags_as_opus_mt_does_and_have_the_card(model, tmp_path):
     from transformers import MarianMTModel, MarianTokenizer
 
     for to in ("transformers", "ctranslate2"):
-        assert ">>de<< >>fi<< >>en<<" in mt("export", model, "--to", to, "-o", tmp_path / to).stderr
+        log = mt("export", model, "--to", to, "-o", tmp_path / to).stderr
+        assert all(f">>{code}<< TEXT" in log for code in ("de", "fi", "en"))
         assert (tmp_path / to / "README.md").read_bytes() == (model / "README.md").read_bytes()
         engine = "torch" if to == "transformers" else to
         assert translate(tmp_path / to, "--engine", engine, "-t", "fi", "one two six") == ["yksi kaksi kuusi"]

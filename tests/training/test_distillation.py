@@ -62,7 +62,7 @@ def trained_pairs(monkeypatch):
     found = []
 
     def recording(parts, tokenizer, *others):
-        for pairs, _ in parts:
+        for pairs, *_ in parts:
             found.extend(
                 tuple(tokenizer.decode(pairs.sentence(at, side)) for side in (0, 1)) for at in range(len(pairs))
             )

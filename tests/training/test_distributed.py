@@ -6,12 +6,9 @@ import subprocess
 
 import pytest
 import torch
-from runs import metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
+from runs import TORCHRUN, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
 from mt.storage.folder import load_folder
-
-TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0",
-            "--local-addr=127.0.0.1"]  # fmt: skip
 
 
 @pytest.fixture

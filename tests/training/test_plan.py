@@ -31,7 +31,8 @@ def test_any_corpus_and_budget_gets_a_whole_plan(pairs, unit, amount):
     chosen = plan(pairs, f"training.{unit}={amount}").training.model_dump()
     open_keys = {key for key, value in chosen.items() if value is None or value == "auto"}
     assert len(open_keys & {"epochs", "steps", "minutes"}) == 2
-    assert open_keys <= {"epochs", "steps", "minutes", "init_from", "teacher", "warmup_steps", "patience", "save_every"}
+    optional = {"init_from", "teacher", "memory", "warmup_steps", "patience", "save_every"}
+    assert open_keys <= {"epochs", "steps", "minutes", *optional}
 
 
 def test_more_passes_get_more_regularisation():

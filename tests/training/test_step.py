@@ -217,7 +217,7 @@ def test_a_checkpoint_keeps_the_loss_scale_of_fp16_and_of_no_other_precision(tmp
 def test_muon_keeps_no_variance_and_loads_a_checkpoint_that_has_one(tmp_path):
     state = train().state()
     of_layers = [name for name in state if name.startswith(("momentum.encoder.", "momentum.decoder."))]
-    unused = {name.replace("momentum", "variance"): state[name] for name in of_layers if state[name].dim() == 2}
+    unused = {name.replace("momentum", "variance"): state[name].clone() for name in of_layers if state[name].dim() == 2}
     assert unused
     assert not unused.keys() & state.keys()
     save_checkpoint(tmp_path, state | unused, TrainingState())

@@ -22,7 +22,9 @@ class Framer:
     def bare(self, pairs: TokenPairs) -> TokenPairs:
         if not self.prompt:
             return pairs
-        skipped = np.array([len(self.prompt), 0], np.int32)
+        # A source has no stored prompt if the tokenizer made nothing of it, as of a zero-width space.
+        has_prompt = pairs.lengths[:, [SOURCE]] > len(self.prompt)
+        skipped = has_prompt * np.array([len(self.prompt), 0], np.int32)
         return TokenPairs(pairs.tokens, pairs.starts + skipped, pairs.lengths - skipped)
 
     def framed(self, pairs: TokenPairs) -> TokenPairs:

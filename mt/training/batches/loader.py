@@ -15,7 +15,7 @@ from mt.training.batches.copying import CopyInserter, words_to_copy
 from mt.training.batches.frames import Framer
 from mt.training.batches.lexicon import Lexicon, WordFinder
 from mt.training.batches.packing import Batch, BatchShape, pack
-from mt.training.batches.placeholders import PlaceholderInserter
+from mt.training.batches.placeholders import PlaceholderInserter, can_teach_placeholders
 
 Augmentation = Callable[[TokenPairs, np.random.Generator], TokenPairs]
 
@@ -134,7 +134,8 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
         shared.append(Joiner(tokenizer, plan.joining, max_length))
     if plan.subword_sampling:
         shared.append(SubwordSampler(tokenizer, plan.subword_sampling, max_length))
-    if not (tokenizer.word_ids or can_teach_copying(tokenizer)) or not (plan.copying or plan.stand_ins):
+    teaches_placeholders = plan.stand_ins and can_teach_placeholders(tokenizer)
+    if not (plan.copying or teaches_placeholders):
         return [shared] * len(parts)
 
     find_words = WordFinder(tokenizer)
@@ -145,7 +146,7 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
         if plan.copying:
             words = words_to_copy(lexicon, tokenizer, len(part.pairs), plan.seed)
             own.append(CopyInserter(lexicon, words, tokenizer, plan.copying, max_length))
-        if plan.stand_ins:
+        if teaches_placeholders:
             own.append(PlaceholderInserter(lexicon, tokenizer, plan.stand_ins, max_length))
         augmentations.append(own + shared)
     return augmentations

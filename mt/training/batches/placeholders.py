@@ -70,6 +70,12 @@ class PlaceholderInserter:
         return ranges(firsts, counts)
 
 
+def can_teach_placeholders(tokenizer: Tokenizer) -> bool:
+    """Return whether the vocabulary has words to replace, and can spell what replaces them."""
+    has_words = bool(tokenizer.word_ids or tokenizer.placeholders.ids)
+    return has_words and tokenizer.unk_id not in _spellings(tokenizer).tokens
+
+
 def _spellings(tokenizer: Tokenizer) -> TokenPairs:
     """Return the tokens of each placeholder for a word, and then of the two brackets, on both sides and without EOS."""
     placeholders = tokenizer.placeholders

@@ -154,12 +154,12 @@ def load_checkpoint(folder: Path, tensors: dict[str, Tensor]) -> TrainingState |
     return None
 
 
-def newest_step(folder: Path) -> int | None:
-    """Return the step of the newest checkpoint that is whole."""
+def newest_step(folder: Path) -> int:
+    """Return the step of the newest checkpoint that is whole, or 0 if there is none."""
     for path in checkpoints(folder):
         with suppress(*DAMAGE):
             return _read(path)[1].step
-    return None
+    return 0
 
 
 def _read(path: Path) -> tuple[dict[str, Tensor], TrainingState]:

@@ -29,6 +29,7 @@ from mt.training.run.manifest import DATA_SETTINGS, MANIFEST, SETTINGS, DataReco
 
 LOCK = ".mt-lock"
 SYNTHETIC_FOLDER = "synthetic"  # the pairs that back-translation or a teacher has made
+SAFETENSORS_PARTIAL = ".tmp??????"  # that library's own name for a file that it is still writing
 HARMLESS_FILES = {LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep"}
 
 
@@ -129,7 +130,7 @@ def _require_usable(folder: Path) -> None:
 
 def _delete_partial_files(folder: Path) -> None:
     for path in [*folder.glob(".*"), *(folder / checkpoint.FOLDER).glob(".*")]:
-        if _is_partial(path):
+        if _is_partial(path) or path.match(SAFETENSORS_PARTIAL):
             path.unlink()
 
 

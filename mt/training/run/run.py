@@ -38,6 +38,7 @@ class Run:
 
     @classmethod
     def create(cls, folder: Path, manifest: RunManifest, description: ModelDescription, tokenizer: Tokenizer) -> Self:
+        (folder / BASE_WEIGHTS).unlink(missing_ok=True)  # left by a run that ended before it had any result
         manifest.save(folder)
         save_described_tokenizer(folder / CONFIG, description, tokenizer)
         return cls(folder, manifest, description, tokenizer)
@@ -113,9 +114,11 @@ class Run:
         """
         path = self.folder / BASE_WEIGHTS
         finished = self._finished
-        step = newest_step(self.folder)
-        if path.is_file() and step is not None and step >= (finished.step if finished else 0):
-            return stored_weights(load_network(path, self.description.architecture))
+        if path.is_file() and (not finished or newest_step(self.folder) >= finished.step):
+            try:
+                return stored_weights(load_network(path, self.description.architecture))
+            except MtError:
+                warn(f"{path} is damaged, so it is made again.")
         weights = self._first_weights(models)
         assert weights is not None
         for checkpoint in checkpoints(self.folder) if finished else ():  # They were built on another base.
