@@ -67,6 +67,7 @@ class AdaptedOutput(nn.Module):
 def adapt(library: Any, *, lora_rank: int, trained_ids: Sequence[int], checkpointing: bool) -> None:
     """Make a frozen model trainable, in place. LoRA's first weights come from torch's global generator."""
     if checkpointing:
+        library.config.use_cache = False  # The library would warn of it.
         library.activation_checkpointing_enable({"use_reentrant": False})
     if lora_rank:
         _add_lora(library, lora_rank)

@@ -1,10 +1,12 @@
 """A network's weights, under the names that model folders and checkpoints give them."""
 
 import errno
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import regex
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -22,6 +24,8 @@ from mt.storage.description import Architecture
 
 Weights = dict[str, Tensor]
 Network = Transformer | PretrainedNetwork
+
+OS_ERROR = regex.compile(r"\(os error (\d+)\)")  # safetensors gives the number of an error only in its message.
 
 # The names on disk are fixed by the format, whatever the modules are called.
 STORED_PREFIXES = {
@@ -62,7 +66,9 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str,
                 {name: each.cpu().contiguous() for name, each in tensors.items()}, partial, metadata
             )
         except safetensors.SafetensorError as error:  # The library has its own exception, also for a full disk.
-            raise OSError(errno.EIO, str(error)) from None
+            stated = OS_ERROR.search(str(error))
+            number = int(stated[1]) if stated else errno.EIO
+            raise OSError(number, os.strerror(number)) from None
         partial.chmod(usual_mode)  # The library makes a file that only its owner can read.
 
 

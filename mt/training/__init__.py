@@ -9,7 +9,9 @@ Before the first step:
     fine_tuning.py   loads the model of --init-from or --teacher, if there is one
     data.py          reads and cleans the corpus, learns the tokenizer and encodes the pairs
     setup.py         creates a new run: it measures the corpus, asks for a plan and writes the first files
+    vocabulary.py    adds the language tokens, markers and letters that the run needs
     plan/            chooses each setting that the user did not give
+    adapting.py      prepares a pretrained parent, of which only some weights are trained
 
 `loop.py` then repeats this until the budget is spent:
 

@@ -73,6 +73,8 @@ class Loop:
         try:
             if self.state.best is None and (self.plan.init_from or self._is_over()):
                 self._validate()  # the parent is the model to beat, and no run ends without a model
+            if self.plan.init_from and not self.state.step and not self.run.manifest.has_new_language:
+                self.state.least_score = self.run.best.score
             with StopSignals() as signals, self._compiler:
                 while not self._is_over():
                     self._train_round(signals)
@@ -225,8 +227,6 @@ class Loop:
         if result is None:
             raise self._diverged()
         is_best = state.add_validation(result)
-        if self.plan.init_from and not state.step and not self.run.manifest.has_new_language:
-            state.least_score = result.score
         if self._metrics:  # the row comes first, so that saved weights always have their row
             self._metrics.add_validation(state, result)
         if is_best and distributed.is_first():
