@@ -1,5 +1,7 @@
 """Where a model runs, and in what precision."""
 
+import ctypes
+import platform
 import re
 from typing import Literal
 
@@ -72,3 +74,12 @@ def fastest_precision(device: torch.device, *, allows_fp16: bool = True) -> Prec
     if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return "bf16"
     return "fp32"
+
+
+def release_free_memory() -> None:
+    """Have glibc give its free pages back to the system.
+
+    The `mt` command makes it keep them. Searches and steps leave gaps of different sizes, which add up to gigabytes.
+    """
+    if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)

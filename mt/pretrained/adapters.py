@@ -16,7 +16,7 @@ from torch.nn.functional import embedding, linear, pad
 ADAPTER = "default"  # peft's name for a model's only adapter
 WRAPPED = "base_layer"  # peft keeps a wrapped module under this name, and so do we
 SMALLEST_SIZE = 1e-3  # Weights that are all zero must still be able to move. Adafactor has the same floor.
-LORA_GAIN = float(__import__("os").environ.get("LORA_GAIN", 4))
+LORA_GAIN = 10  # An adapter can change its matrix in few directions, so it needs larger steps. 4 learnt more slowly.
 
 
 class RowChanges(nn.Module):

@@ -35,7 +35,8 @@ def kind_of(architecture: Architecture) -> Kind:
 
 def load_network(path: Path, architecture: Architecture) -> Network:
     try:
-        return build_network(architecture, safetensors.torch.load_file(whole_file(path)))
+        # The file is read and not mapped, as a run or a user may replace it while the model is in use.
+        return build_network(architecture, safetensors.torch.load_file(whole_file(path), backend="pread"))
     except safetensors.SafetensorError as error:
         raise damaged(path, str(error)) from None
     except MisfitError:

@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any, Self
 
 from mt.console import Progress, say
+from mt.devices import release_free_memory
 from mt.errors import MtError
 from mt.settings.plan import Plan
 from mt.storage.folder import save_weights
@@ -143,11 +144,11 @@ class Loop:
         return self.clock.progress_after_step(self.state.progress, deadline)
 
     def _seconds_to_finish(self) -> float:
-        """Estimate the time for the last validation, tuning, the test and saving."""
+        """Estimate the time for the last validation, saving, loading the best model, tuning and the test."""
         validation = self._validation_seconds
         if validation is None:
             validation = VALIDATION_COST * self.clock.step_seconds * self.validator.tokens / self.plan.batch_tokens
-        return SAFETY_MARGIN * validation * (1 + self._tune_and_test_cost) + self._save_seconds + EXIT_SECONDS
+        return SAFETY_MARGIN * validation * (1 + self._tune_and_test_cost) + 2 * self._save_seconds + EXIT_SECONDS
 
     def _seconds_left(self, next_progress: float) -> float:
         """Estimate the training time that is left, if every step is like the next step."""
@@ -222,6 +223,7 @@ class Loop:
     def _validate(self) -> None:
         """Validate the averaged weights, and save them if they are the best so far."""
         began = time.monotonic()
+        release_free_memory()
         state = self.state
         result = distributed.from_first(self.validator.validate(state.step) if distributed.is_first() else None)
         if result is None:
@@ -229,6 +231,7 @@ class Loop:
         is_best = state.add_validation(result)
         if self._metrics:  # the row comes first, so that saved weights always have their row
             self._metrics.add_validation(state, result)
+        release_free_memory()
         if is_best and distributed.is_first():
             save_weights(self.run.folder, self.validator.model.network)
         show_validation(result, state, self.validator, self.clock.elapsed)
@@ -240,6 +243,7 @@ class Loop:
         self.state.elapsed = self.clock.elapsed
         if distributed.is_first():
             self.run.save_checkpoint(self.step.update)
+        release_free_memory()
         self._saved_at = self.clock.elapsed
         self._save_seconds = self._saved_at - self.state.elapsed
 

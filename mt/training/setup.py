@@ -65,7 +65,8 @@ def create_run(
         config = transformer_config(settings.model, tokenizer)
     if parent and isinstance(config, PretrainedConfig):
         pieces = trained_pieces(mixture, is_new_language=stats.is_new_language)
-        facts = Parent(config, usual_size(parent.network), stats.is_new_language, len(pieces))
+        is_multilingual = bool(parent.tokenizer.language_tokens or parent.tokenizer.tags)
+        facts = Parent(config, usual_size(parent.network), is_multilingual, stats.is_new_language, len(pieces))
         settings = plan_fine_tuning(settings, asked.training, facts, device)
     elif asked.training.lora or asked.training.checkpointing:
         raise MtError(

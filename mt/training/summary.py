@@ -19,10 +19,9 @@ from mt.training.batches.copying import FEW_PAIRS
 from mt.training.run.checkpoint import TrainingState, ValidationResult
 from mt.training.run.model_card import describe_architecture
 from mt.training.run.run import Run
-from mt.training.tuning import FinalScores, options_of
+from mt.training.tuning import SAMPLES, FinalScores, options_of
 from mt.training.validation import PairSets, ScoreSets, Validator, mean_scores, translate
 
-SAMPLES = 3
 LONGEST_EXAMPLE = 80  # characters in the sentence of a suggested command
 ANY_TEXT = "Your text."
 START_FROM_A_PARENT = """\

@@ -94,11 +94,13 @@ def _train_as_first_rank(
     distributed.from_first(run)
     loop = _build_loop(run, corpora, models, scorers, device, started)
     loop.train()
+    validator, plan, clock = loop.validator, loop.plan, loop.clock
+    del loop  # Its memory is needed for the best model.
 
-    final = tune_and_test(run, loop.validator, loop.plan)
-    write_model_card(run, corpora, loop.validator, final)
-    run.finish(loop.clock.elapsed)
-    show_result(run, loop.validator, final, corpora.size)
+    final = tune_and_test(run, validator, plan)
+    write_model_card(run, corpora, validator, final)
+    run.finish(clock.elapsed)
+    show_result(run, validator, final, corpora.size)
 
 
 def _train_as_other_rank(asked: Settings, scorers: Scorers, device: torch.device, started: float) -> None:

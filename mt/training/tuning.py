@@ -17,6 +17,7 @@ from mt.training.validation import LEAST_RELIABLE_BLEU, PairSets, ScoreSets, Val
 LONGER_PENALTIES = (1.5, 2.0, 3.0)
 SHORTER_PENALTIES = (0.6, 0.2)
 LEAST_GAIN_ON_ONE_PAIR = 10  # noise shrinks with the square root of the pairs, so on 400 pairs a gain of 0.5 counts
+SAMPLES = 3  # translations that a run shows at its end
 STRONG_CHRF = 50  # above this score, MBR loses more BLEU than it gains chrF
 
 
@@ -47,8 +48,9 @@ def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
 
 
 def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
-    """Estimate the time that `tune_and_test` takes, as a multiple of the time of one validation."""
-    test = count_characters(validator.test) * (MBR_COST if _may_be_mbr(plan, best) else BEAM_COST)
+    """Estimate the time of `tune_and_test` and of the examples, as a multiple of the time of one validation."""
+    characters = count_characters(validator.test) + count_characters(validator.sample(SAMPLES))
+    test = characters * (MBR_COST if _may_be_mbr(plan, best) else BEAM_COST)
     return test / max(count_characters(validator.pairs), 1) + tuning_cost(validator, plan, best)
 
 

@@ -47,10 +47,11 @@ def _with_letters(tokenizer: Tokenizer, corpora: Corpora) -> Tokenizer:
         for line in text.lines():
             words[SOURCE].update(line.split(" "))  # A model reads this text first, and only then may it write it.
             words[corpora.mono_side].update(line.split(" "))
+    own_letters = {letter for counts in words for word in counts for letter in word}
     for counts in words:  # Training puts placeholders into some pairs.
         counts.update(taught_placeholders(tokenizer.placeholders))
     grown = tokenizer.with_words(*words)
-    letters = [piece for piece in grown.pieces if len(piece) == 1 and piece not in tokenizer.ids]
+    letters = [piece for piece in grown.pieces if piece in own_letters and piece not in tokenizer.ids]
     if letters:
         shown = " ".join(letter if letter.isprintable() else ascii(letter) for letter in letters[:SHOWN_LETTERS])
         more = " ..." if len(letters) > SHOWN_LETTERS else ""

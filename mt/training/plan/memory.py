@@ -19,7 +19,7 @@ KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
 
 COPIES_OF_A_TRAINED_WEIGHT = 5  # the weight, its gradient, Adam's two moments and the moving average
 HALF_PRECISION_COPY = 0.5  # of each matrix in the layers, which autocast keeps for the backward pass
-RUNTIME_BYTES = 1.2e9  # for Python and its libraries, or for CUDA's context, and for a validation's search
+RUNTIME_BYTES = 2e9  # for Python and its libraries, or for CUDA's context, and for a validation's search
 CGROUPS = Path("/sys/fs/cgroup")
 
 
@@ -59,13 +59,17 @@ def lora_parameters(config: PretrainedConfig, rank: int) -> int:
 
 
 def fixed_bytes(config: PretrainedConfig, lora: int, trained_pieces: int) -> float:
-    """Return the memory that a run needs besides its activations."""
+    """Return the memory that a step needs besides its activations."""
     trained = lora_parameters(config, lora) if lora else config.layer_parameters
     trained += trained_pieces * config.embedding_matrices * config.d_model
-    # Saving merges each adapted matrix into a copy. That is between two steps, so the copies of autocast are gone.
+    numbers = config.parameters + COPIES_OF_A_TRAINED_WEIGHT * trained + HALF_PRECISION_COPY * config.layer_parameters
+    return RUNTIME_BYTES + BYTES_PER_NUMBER * numbers
+
+
+def saving_bytes(config: PretrainedConfig, lora: int) -> float:
+    """Return how much more than `fixed_bytes` it takes to save the model, which copies each adapted matrix."""
     merged = config.parameters if lora else config.parameters - config.layer_parameters
-    passing = max(merged, HALF_PRECISION_COPY * config.layer_parameters)
-    return RUNTIME_BYTES + BYTES_PER_NUMBER * (config.parameters + COPIES_OF_A_TRAINED_WEIGHT * trained + passing)
+    return BYTES_PER_NUMBER * max(merged - HALF_PRECISION_COPY * config.layer_parameters, 0)
 
 
 def activation_bytes(config: PretrainedConfig, checkpointing: bool, device: torch.device) -> float:

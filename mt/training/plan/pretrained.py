@@ -20,12 +20,10 @@ from mt.training.plan.memory import GIGABYTE
 class Recipe(NamedTuple):
     relative_rate: float  # the learning rate, as a share of the size of a typical weight
     embedding_rate: float
-    dropout: float
-    label_smoothing: float
 
 
-KNOWN_LANGUAGES = Recipe(relative_rate=2e-3, embedding_rate=5, dropout=0.0, label_smoothing=0.0)
-NEW_LANGUAGE = Recipe(relative_rate=1e-2, embedding_rate=2, dropout=0.0, label_smoothing=0.1)
+GENTLE = Recipe(relative_rate=1e-3, embedding_rate=5)  # With a higher rate, the parent forgets other kinds of text.
+RELEARNING = Recipe(relative_rate=1e-2, embedding_rate=2)  # for a new language, if the parent has only a few others
 
 LORA_RANK = 16
 LARGEST_WHOLE_ON_A_CPU = 100e6  # weights in the layers. With more, their gradients and updates take half of the time.
@@ -42,6 +40,7 @@ UNSUPPORTED = {"optimizer": "adamw", "both_directions": 0, "copying": 0, "compil
 class Parent(NamedTuple):
     config: PretrainedConfig
     weight_size: float
+    is_multilingual: bool
     is_new_language: bool
     trained_pieces: int
 
@@ -51,15 +50,13 @@ def plan_fine_tuning(settings: Settings, asked: TrainingSettings, parent: Parent
     for key, off in UNSUPPORTED.items():
         if key in asked.model_fields_set and getattr(asked, key) not in (None, off):
             raise MtError(f"training.{key}={getattr(asked, key)} does not work with a pretrained model. Remove it.")
-    recipe = NEW_LANGUAGE if parent.is_new_language else KNOWN_LANGUAGES
+    recipe = RELEARNING if parent.is_new_language and not parent.is_multilingual else GENTLE
     lora = _choose_lora(asked, parent, device)
     require_memory(asked, parent.config, lora, parent.trained_pieces, device)
     choices = {
         "lora": lora,
         "learning_rate": float(f"{recipe.relative_rate * parent.weight_size:.2g}"),
         "embedding_rate": recipe.embedding_rate,
-        "dropout": recipe.dropout,
-        "label_smoothing": recipe.label_smoothing,
         "batch_tokens": CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS * distributed.world_size(),
         "sampled_pieces": SAMPLED_PIECES if device.type == "cpu" else 0,
         "rdrop": 0,
@@ -82,8 +79,8 @@ def _choose_lora(training: TrainingSettings, parent: Parent, device: torch.devic
 def _least_bytes(
     training: TrainingSettings, config: PretrainedConfig, lora: int, trained_pieces: int, device: torch.device
 ) -> float:
-    activations = memory.activation_bytes(config, training.checkpointing is not False, device)
-    return memory.fixed_bytes(config, lora, trained_pieces) + FEWEST_TOKENS_AT_ONCE * activations
+    activations = FEWEST_TOKENS_AT_ONCE * memory.activation_bytes(config, training.checkpointing is not False, device)
+    return memory.fixed_bytes(config, lora, trained_pieces) + max(activations, memory.saving_bytes(config, lora))
 
 
 def require_memory(
