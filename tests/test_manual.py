@@ -28,7 +28,7 @@ PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 # A command is not run if it installs, starts several processes, downloads, or reads the benchmarks' corpora.
-NOT_RUN = re.compile(r"^(pip|make|torchrun) |Helsinki-NLP/|wmt14|corpora")
+NOT_RUN = re.compile(r"^(pip|make|torchrun) |Helsinki-NLP/|google-t5/|facebook/|wmt14|corpora")
 OTHER_PROGRAMS = ("sacrebleu ", "torchrun ", "python -m benchmarks.", "pytest ")  # their options are not ours
 SERVER_IN_THE_MANUAL = "localhost:5000"
 SHORT_BUDGET = {"steps": 3, "epochs": None, "minutes": None}

@@ -45,7 +45,8 @@ def test_it_learns_two_directions_of_a_toy_task(lora, tmp_path, run):
         (tmp_path / f"words.{code}").write_text("\n".join(lines) + "\n")
         (tmp_path / f"valid.{code}").write_text(lines[0] + ".\n")
     data = ["--train", tmp_path / "words", "--valid", tmp_path / "valid", "-s", "en", "-t", "de", "--two-way"]
-    fine_tune(parent_of("nllb"), data, run, lora=lora, steps=60, learning_rate=0.015, dropout=0, validate_every=60)
+    rate = 0.005 if lora else 0.015
+    fine_tune(parent_of("nllb"), data, run, lora=lora, steps=60, learning_rate=rate, dropout=0, validate_every=60)
     for source, target in (("en", "de"), ("de", "en")):
         assert mt("translate", run, "-s", source, "-t", target, "--raw", *words[source]).stdout.split() == words[target]
 

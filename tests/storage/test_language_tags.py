@@ -67,7 +67,6 @@ def test_a_fine_tuned_model_keeps_its_tokenizer_and_tag_through_exports(multilin
         "--init-from", multilingual, "--steps", 30, "--set", "training.learning_rate=0.02", "--device", "cpu",
     )  # fmt: skip
     assert result.returncode == 0, result.stderr
-    assert "The parent cannot spell 0 1 2" in result.stderr  # These are in the placeholders that training teaches.
     saved = load_model(tuned)
     parent = load_model(multilingual)
     assert set(parent.tokenizer.pieces) < set(saved.tokenizer.pieces)

@@ -63,6 +63,7 @@ VALIDATION_TIME_SHARE = 0.05
 MOST_VALIDATIONS = 25
 FEWEST_VALIDATIONS_WITH_A_PARENT = 3  # the parent, the last weights, and time to spare for tuning or for one more
 FEWEST_IN_A_DIRECTION_WITH_A_PARENT = 8
+LOOPING_COST = 1.5  # In a language that it lacks, a parent often writes until it reaches the length limit.
 # The costs of a validation that a GPU does not reduce.
 SCORED_PAIRS_PER_SECOND = 1000
 VALIDATION_START_SECONDS = 0.25
@@ -198,6 +199,8 @@ def choose_valid_pairs(tokens: float, corpus: CorpusStats) -> int:
 def most_valid_pairs_with_a_parent(tokens: float, corpus: CorpusStats) -> int:
     """Return the number of pairs that leaves time for several validations. A large parent is slow to validate."""
     pair_cost = VALIDATION_COST * corpus.valid_tokens / corpus.valid_pairs
+    if corpus.is_new_language:
+        pair_cost *= LOOPING_COST
     affordable = int(MOST_VALIDATION_SHARE / FEWEST_VALIDATIONS_WITH_A_PARENT * tokens / pair_cost)
     return max(affordable, FEWEST_IN_A_DIRECTION_WITH_A_PARENT * corpus.directions)
 
