@@ -230,7 +230,9 @@ def main():
     references = [reference for _, reference in valid]
     finder = NounFinder(read(arguments.multi30k / "train"), valid)
     nouns = [finder.find(source, reference) for source, reference in valid]
-    translator = Translator.load(arguments.model, device=arguments.device, engine=arguments.engine)
+    translator = Translator.load(
+        arguments.model, device=arguments.device, engine=arguments.engine, source_lang="en", target_lang="de"
+    )
     for name in arguments.only.split(","):
         parts[name](translator.translate, sources, references, nouns)
 

@@ -1,4 +1,4 @@
-"""Pretrained models in `mt` beside `transformers`, on a CPU. Each part takes from 5 to 25 minutes. Linux only.
+"""Pretrained models in `mt` beside `transformers`, on a CPU. Each part takes from 5 to 15 minutes. Linux only.
 
 decode          t5-small as it is, against `generate`
 tune            t5-small on 2,000 pairs for 5 minutes, against `Seq2SeqTrainer`
@@ -32,7 +32,7 @@ TUNING_MINUTES = 5
 SHORT_SECONDS = 30  # for a peer whose speed alone is wanted
 LARGE_STEPS = 12
 LARGE_TOKENIZER_LINES = 10_000
-NEW_LANGUAGE_MINUTES = 10
+NEW_LANGUAGE_MINUTES = 5
 
 
 class Bench:

@@ -33,6 +33,7 @@ from mt.files.text import read_lines
 PAIRS_A_STEP = 16
 LORA_RANK = 16
 SEED = 1
+FEWEST_STEPS = 5  # so that a slow model's speed is a mean too
 ENDLESS_STEPS = 10**7  # the clock ends a run long before this
 
 
@@ -54,7 +55,7 @@ class Clock(TrainerCallback):
 
     def on_step_end(self, _arguments: object, _state: object, control: TrainerControl, **_: object) -> None:
         self.step_ends.append(time.monotonic())
-        if self.step_ends[-1] - self.began >= self.seconds:
+        if self.step_ends[-1] - self.began >= self.seconds and len(self.step_ends) >= FEWEST_STEPS:
             control.should_training_stop = True
 
 
@@ -92,7 +93,7 @@ def peak_gigabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
 
 
-def train(given: argparse.Namespace) -> dict[str, float | None]:
+def train(given: argparse.Namespace) -> dict[str, float]:
     sources, targets = read_sources(given), list(read_lines(given.target))
     if len(sources) != len(targets):
         sys.exit(f"{given.source} has {len(sources)} lines, but {given.target} has {len(targets)}.")
@@ -118,8 +119,8 @@ def train(given: argparse.Namespace) -> dict[str, float | None]:
         trained.save_pretrained(given.output)
         tokenizer.save_pretrained(given.output)
     ends = clock.step_ends
-    # The first step is left out, because it allocates the optimiser's state. A run of one step has no speed.
-    speed = sum(trainer.step_tokens[1:]) / (ends[-1] - ends[0]) if len(ends) > 1 else None
+    # The first step is left out, because it allocates the optimiser's state.
+    speed = sum(trainer.step_tokens[1:]) / (ends[-1] - ends[0])
     return {"target_tokens_per_second": speed, "steps": len(ends), "peak_gb": peak}
 
 

@@ -174,4 +174,6 @@ def build_library_model(
             attn_implementation=attention.NAME,
             output_loading_info=True,
         )
-    return model.eval().requires_grad_(False), sorted({*report["missing_keys"], *report["unexpected_keys"]})
+    # Older checkpoints also store what the library now computes, such as sinusoids. Only a spare layer is a fault.
+    spare = [name for name in report["unexpected_keys"] if ".layers." in name or ".block." in name]
+    return model.eval().requires_grad_(False), sorted([*report["missing_keys"], *spare])

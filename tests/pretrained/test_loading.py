@@ -152,6 +152,15 @@ def test_a_model_that_transformers_saved_again_in_shards_is_the_same(name, stock
     assert ours.score([("A dog runs.", "Ein Hund.")]) == [stock_score(name)]
 
 
+def test_an_old_checkpoint_may_also_store_its_sinusoids(copy_of):
+    folder = copy_of("m2m100")
+    expected = score(folder)
+    weights = torch.load(folder / "pytorch_model.bin")
+    (folder / "pytorch_model.bin").unlink()
+    torch.save(weights | {"model.encoder.embed_positions.weights": torch.zeros(130, 32)}, folder / "pytorch_model.bin")
+    assert score(folder) == expected
+
+
 def test_half_precision_weights_run_in_full_precision(copy_of):
     path = copy_of("t5") / "model.safetensors"
     halved = {name: tensor.bfloat16() for name, tensor in safetensors.torch.load_file(path).items()}

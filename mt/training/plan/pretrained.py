@@ -26,11 +26,11 @@ GENTLE = Recipe(relative_rate=1e-3, embedding_rate=5)  # With a higher rate, the
 RELEARNING = Recipe(relative_rate=1e-2, embedding_rate=2)  # for a new language, if the parent has only a few others
 
 LORA_RANK = 16
-LARGEST_WHOLE_ON_A_CPU = 100e6  # weights in the layers. With more, their gradients and updates take half of the time.
+LARGEST_WHOLE_ON_A_CPU = 100e6  # weights in the layers. LoRA spares a larger model most of its memory.
 SAMPLED_PIECES = 2000
 CPU_BATCH_TOKENS = 512
 GPU_BATCH_TOKENS = 1024
-MOST_CPU_ACTIVATION_BYTES = 1.5e9  # A larger micro-batch is no faster.
+MOST_CPU_ACTIVATION_BYTES = 1.5e9  # enough for a whole batch of NLLB-600M
 FEWEST_TOKENS_AT_ONCE = 512  # One long pair must fit.
 
 # Settings that only our own Transformer has, each with the value that turns it off.
