@@ -11,7 +11,7 @@ from mt.files.paths import is_pipe
 from mt.formats.notices import listed
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import DataSettings
-from mt.text.direction import Direction
+from mt.text.direction import Direction, codes_of
 
 SAMPLE_SIZE = 100  # If two languages have the same text in this many pairs, they were read from the same place.
 SPLITS = ("train", "valid", "test")
@@ -83,11 +83,8 @@ def _is_ambiguous(samples: dict[Direction, list[Pair]]) -> bool:
 
 
 def _require_every_language(data: DataSettings, found: list[Direction]) -> None:
-    def languages(directions: list[Direction]) -> list[str]:
-        return [code for direction in directions for code in (direction.source, direction.target)]
-
-    for code in languages(data.directions):
-        if code not in languages(found):
+    for code in codes_of(data.directions):
+        if code not in codes_of(found):
             raise MtError(
                 f"The training data has no pairs with {code}. It has: {listed(list(map(str, found)))}. "
                 f"Add a --train that has {code}, or leave that code out of -s and -t."

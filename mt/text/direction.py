@@ -56,6 +56,11 @@ def shared_directions(of_models: Sequence[list[Direction]]) -> list[Direction]:
     return shared
 
 
+def codes_of(directions: Iterable[Direction]) -> list[str]:
+    """Return each language code of the directions once, in order."""
+    return list(dict.fromkeys(code for direction in directions for code in (direction.source, direction.target)))
+
+
 def only_language(codes: Iterable[str]) -> str:
     """Return the code if all codes are the same, and otherwise "", which means unknown."""
     distinct = set(codes)

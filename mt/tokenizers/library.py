@@ -8,17 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from mt.tokenizers.marian import SOURCE, TARGET, VOCABULARY
+
 Files = Mapping[str, bytes]
 
 CONFIG = "tokenizer_config.json"
 TOKENIZER = "tokenizer.json"
 ADDED_TOKENS = "added_tokens.json"
-VOCABULARY = "vocab.json"
 TARGET_VOCABULARY = "target_vocab.json"
 JOINT_MODEL = "sentencepiece.bpe.model"
 FILES = (
     *(CONFIG, TOKENIZER, ADDED_TOKENS, "special_tokens_map.json", VOCABULARY, TARGET_VOCABULARY),
-    *(JOINT_MODEL, "spiece.model", "source.spm", "target.spm"),
+    *(JOINT_MODEL, "spiece.model", SOURCE, TARGET),
 )
 CLASSES = (
     *("T5Tokenizer", "ByT5Tokenizer", "NllbTokenizer", "M2M100Tokenizer"),

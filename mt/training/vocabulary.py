@@ -15,7 +15,7 @@ from mt.settings.schema import Settings
 from mt.storage.description import Architecture
 from mt.storage.model import Model
 from mt.storage.weights import Weights, stored_weights
-from mt.text.direction import SOURCE, TARGET, Direction
+from mt.text.direction import SOURCE, TARGET, Direction, codes_of
 from mt.tokenizers.base import SYNTHETIC, Tokenizer
 from mt.tokenizers.placeholders import taught_placeholders
 from mt.training.mixture import trained_directions
@@ -68,7 +68,7 @@ def related_languages(settings: Settings, parent: Model | None, directions: list
         if given:
             raise MtError("training.related names a language of a parent model, and there is none. Add --init-from.")
         return {}
-    codes = list(dict.fromkeys(code for each in directions for code in (each.source, each.target)))
+    codes = codes_of(directions)
     tokenizer = parent.tokenizer
     for new, known in given.items():
         if new not in codes:
@@ -87,7 +87,7 @@ def related_languages(settings: Settings, parent: Model | None, directions: list
 def report_new_languages(
     parent: Model, tokenizer: Tokenizer, directions: list[Direction], related: Mapping[str, str]
 ) -> None:
-    for code in dict.fromkeys(code for each in directions for code in (each.source, each.target)):
+    for code in codes_of(directions):
         token = tokenizer.language_token(code)
         if token and token not in parent.tokenizer.ids and _language_ids(parent.tokenizer):
             start = _relative_token(parent.tokenizer, code, related) or "the mean of its languages"

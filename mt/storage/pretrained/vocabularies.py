@@ -10,6 +10,7 @@ from mt.storage.reading import damaged, read_json, whole_file
 from mt.storage.weights import MisfitError, Weights
 from mt.tokenizers import library
 from mt.tokenizers.base import UNK
+from mt.tokenizers.marian import SOURCE, TARGET
 
 # The logit of a piece that only the source has. It is never chosen, and label smoothing can still take its mean.
 UNWRITTEN_LOGIT = -30.0
@@ -34,7 +35,7 @@ def join_vocabularies(
     except LookupError:
         raise MisfitError from None
 
-    own_files = {name: files[name] for name in (library.CONFIG, "source.spm", "target.spm") if name in files}
+    own_files = {name: files[name] for name in (library.CONFIG, SOURCE, TARGET) if name in files}
     own_files[library.VOCABULARY] = library.as_json({piece: number for number, piece in enumerate(pieces)})
     own_files = library.with_config(own_files, separate_vocabs=False, added_tokens_decoder={})
     return own_files, fields | {"vocab_size": len(pieces), "decoder_vocab_size": len(pieces)}, joined

@@ -17,6 +17,7 @@ from mt.storage.description import Architecture, Origin
 from mt.storage.locating import is_hub_name
 from mt.storage.reading import MODEL_CARD
 from mt.storage.weights import count_parameters
+from mt.text.direction import codes_of
 from mt.text.languages import language_named
 from mt.training.run.run import Run
 from mt.training.tuning import FinalScores
@@ -132,7 +133,7 @@ def _describe_parent(run: Run) -> str:
 
 def _metadata(run: Run, corpora: Corpora) -> dict[str, Any]:
     """Return the card's metadata. The Hub accepts only ISO 639 codes, and only its own data sets and base models."""
-    codes = [language_named(code) for each in corpora.directions for code in (each.source, each.target)]
+    codes = [language_named(code) for code in codes_of(corpora.directions)]
     hub_data = [huggingface.Spec.parse(name).name for name in run.settings.data.train if _is_hub_data(name)]
     parent = run.settings.training.init_from
     fields = {

@@ -12,6 +12,7 @@ from mt.storage.folder import WEIGHTS, load_folder, load_network
 from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.storage.weights import Weights, stored_weights, write_tensors
+from mt.text.direction import codes_of
 from mt.tokenizers.base import Tokenizer
 from mt.training.fine_tuning import GivenModels
 from mt.training.run.checkpoint import (
@@ -136,7 +137,7 @@ class Run:
             return stored_weights(self.load_finished_model().network)
         if models.parent is None:
             return None
-        codes = [code for each in self.description.directions for code in (each.source, each.target)]
+        codes = codes_of(self.description.directions)
         return weights_with_vocabulary(models.parent, self.tokenizer, codes, self.settings.training.related_by_code)
 
     def _load_state(self, update: WeightUpdate, models: GivenModels) -> TrainingState:
