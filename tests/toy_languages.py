@@ -14,7 +14,7 @@ WORDS = {
 QUICK = [
     *MICRO, "--device", "cpu", "--set", "training.batch_tokens=256", "--set", "training.dropout=0",
     "--set", "training.rdrop=0", "--set", "training.copying=0", "--set", "training.joining=0",
-    "--set", "training.subword_sampling=0", "--set", "training.both_directions=0",
+    "--set", "training.subword_sampling=0", "--set", "training.both_directions=0", "--set", "training.short_text=0",
 ]  # fmt: skip
 
 

@@ -54,6 +54,14 @@ def train(
         bool,
         typer.Option("--two-way", help="Also learn to translate from the target language into the source language."),
     ] = False,
+    finish_on_valid: Annotated[
+        bool,
+        typer.Option(
+            "--finish-on-valid",
+            help="At the end, also train on most of the validation pairs. This helps if they are more like the text "
+            "that you will translate than --train is. They can then no longer score the model.",
+        ),
+    ] = False,
     mono: Annotated[
         list[str] | None,
         typer.Option(
@@ -127,6 +135,7 @@ def train(
         two_way=two_way,
         valid=valid,
         test=test,
+        finish_on_valid=finish_on_valid,
         mono=mono,
         config=config,
         overrides=overrides or (),

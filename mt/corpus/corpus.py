@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -71,6 +71,8 @@ class Corpus:
     sources: list[SourceSummary]
     dropped: dict[str, int]
     """The number of dropped training pairs, by reason."""
+    finishing: Pairs = field(default_factory=list)
+    """The validation pairs that the end of the run trains on. They are not in `valid`."""
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
@@ -98,7 +100,7 @@ class Corpus:
     def messages(self) -> list[str]:
         """The lines that tell the user what was read and dropped, with the notices and warnings."""
         lines = self._source_lines("test") + self._source_lines("valid")
-        left_out = self._count_read("valid") - len(self.valid)
+        left_out = self._count_read("valid") - len(self.valid) - len(self.finishing)
         if left_out > 0:
             lines.append(f"Validation leaves out {count_pairs(left_out)} with an empty side.")
         lines += self._source_lines("train")
@@ -107,6 +109,10 @@ class Corpus:
             lines.append(f"Dropped {dropped:,} of {self._count_read('train'):,} pairs ({reasons}). See {DROPPED_FILE}.")
         origin = " that were held out" if self.held_out else ""
         lines.append(f"Training on {count_pairs(self.size)}, and validating on {len(self.valid):,}{origin}.")
+        if self.finishing:
+            lines.append(
+                f"The end of the run also trains on the other {len(self.finishing):,} of the validation pairs."
+            )
         return lines
 
     def _source_lines(self, split: str) -> list[str]:
@@ -204,6 +210,9 @@ class Corpora:
 
     def valid(self, direction: Direction) -> Pairs:
         return list(self._in_direction(self.of(direction).valid, direction))
+
+    def finishing(self, direction: Direction) -> Pairs:
+        return list(self._in_direction(self.of(direction).finishing, direction))
 
     def test(self, direction: Direction) -> Pairs:
         return list(self._in_direction(self.of(direction).test or [], direction))

@@ -25,6 +25,7 @@ from mt.corpus.corpus import (
     dropped_line,
 )
 from mt.corpus.filtering import CHUNK_PAIRS, PairFilter, hashes_of, split_row
+from mt.corpus.finishing import with_finishing_pairs
 from mt.corpus.monolingual import monolingual_files, prepare_text
 from mt.corpus.reader import local_files, pairs_of
 from mt.corpus.survey import SPLITS, survey
@@ -79,6 +80,8 @@ def prepare_corpora(data: DataSettings, cleaning: CleaningSettings, folder: Path
     for number, (language, files) in enumerate(mono_files.items(), len(parallel)):
         monolingual.append(prepare_text(language, files, data.encoding, held_out, folder / str(number)))
 
+    if data.finish_on_valid:
+        parallel = with_finishing_pairs(parallel, _shared_sides(drafts))
     found = [corpus.direction for corpus in parallel]
     directions = [direction for direction in data.directions if direction in found or direction.reverse in found]
     corpora = Corpora(parallel, monolingual, directions, mono_side)
@@ -96,15 +99,19 @@ def _drop_overlap(drafts: list["_Draft"], sides: tuple[int, ...]) -> None:
 
 
 def _hold_out(drafts: list["_Draft"]) -> None:
-    """Take a validation set from each corpus that was given none.
+    """Take a validation set from each corpus that was given none."""
+    for draft, side in zip(drafts, _shared_sides(drafts), strict=True):
+        if not draft.given_valid:
+            draft.train.hold_out(side)
 
-    The sentences are chosen in the language that most corpora share, so that a text in several languages has the same
-    sentences held out in each.
+
+def _shared_sides(drafts: list["_Draft"]) -> list[int]:
+    """Return the side of each corpus whose language more corpora share.
+
+    Sentences are held out by that side, so that a text in several languages has the same sentences held out in each.
     """
     uses = Counter(code for draft in drafts for code in (draft.data.source_lang, draft.data.target_lang))
-    for draft in drafts:
-        if not draft.given_valid:
-            draft.train.hold_out(TARGET if uses[draft.data.target_lang] > uses[draft.data.source_lang] else SOURCE)
+    return [TARGET if uses[draft.data.target_lang] > uses[draft.data.source_lang] else SOURCE for draft in drafts]
 
 
 class _Draft:

@@ -22,6 +22,7 @@ class Plan(TrainingSettings):
     dropout: Share
     rdrop: Weight
     sampled_pieces: CountOrZero
+    short_text: Share
     copying: Share
     joining: Share
     subword_sampling: Share

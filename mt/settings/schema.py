@@ -48,6 +48,8 @@ class DataSettings(Section):
     target_lang: str = ""
     two_way: bool = False
     """Whether to train the reverse of each direction too."""
+    finish_on_valid: bool = False
+    """Whether the end of the run also trains on most of the validation pairs."""
     mono: Texts = []
     """Files of monolingual text, each written as LANG=FILE."""
     weights: Texts = []
@@ -202,6 +204,8 @@ class TrainingSettings(Section):
     """The share of the run that the moving average of the weights covers. 0 saves the latest weights instead."""
     stand_ins: Share = 0.05
     """The share of pairs that get placeholder tokens, so that the model learns to keep placeholders."""
+    short_text: Share | None = None
+    """The number of words, phrases and sentences with other signs that are added, as a share of the pairs."""
     copying: Share | None = None
     """The share of pairs that get the same name, number or rare word on both sides."""
     joining: Share | None = None

@@ -76,6 +76,8 @@ class ModelDescription(Section):
     """A number of tokens that nearly no training source exceeded, if that is known."""
     source_characters: str | None = None
     """The characters of the training sources, without rare variants of punctuation, if they are known."""
+    lower_case_words: str | None = None
+    """The words that the training sources usually wrote in lower case, with spaces between, if they are known."""
     doubled_pieces: list[str] | None = None
     """The pieces that the training targets had twice in a row, if they are known. Doubling one is no stutter."""
     origin: Origin = Origin()

@@ -114,6 +114,11 @@ class Model:
         return [SPACE + word for word in OFTEN_DOUBLED] if recorded is None else recorded
 
     @cached_property
+    def lower_case_words(self) -> frozenset[str] | None:
+        recorded = self.description.lower_case_words
+        return None if recorded is None else frozenset(recorded.split())
+
+    @cached_property
     def stutter_ids(self) -> frozenset[int]:
         """The pieces that are probably an error when they come twice in a row."""
         ids = self.tokenizer.ids

@@ -94,6 +94,7 @@ def _tokenizer_text(corpora: Corpora) -> list[str]:
     sentences = []
     for corpus in corpora.parallel:
         sentences += _spread(corpus.rows(), corpus.size, TOKENIZER_PAIRS // count, TOKENIZER_BYTES // count)
+        sentences += [sentence for pair in corpus.finishing for sentence in pair]
     for text in corpora.monolingual:
         most_lines = min(TOKENIZER_PAIRS // count, TOKENIZER_LINES_PER_PAIR * corpora.size)
         sentences += _spread(text.rows(), text.size, most_lines, TOKENIZER_BYTES // count)

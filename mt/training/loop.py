@@ -25,7 +25,6 @@ from mt.training.run.run import Run
 from mt.training.schedule import Clock, learning_rate
 from mt.training.step import TrainStep
 from mt.training.summary import show_validation
-from mt.training.synthetic import rounds_passed
 from mt.training.tuning import tune_and_test_cost, tuning_cost
 from mt.training.validation import Validator
 
@@ -99,10 +98,10 @@ class Loop:
 
     def _is_over(self) -> bool:
         is_out_of_patience = self.plan.patience is not None and self.state.validations_since_best >= self.plan.patience
-        return self.state.is_at_end or is_out_of_patience
+        return self.state.is_at_end or (is_out_of_patience and not self.source.has_yet_to_finish(self.state))
 
     def _train_round(self, signals: "StopSignals") -> None:
-        """Train until the end, or until the next round of back-translation begins."""
+        """Train until the end, or until the next round of back-translation, or finishing, begins."""
         state = self.state
         loader = self.source.loader(state, lambda: self._stop_if_signalled(*distributed.largest(signals.caught)))
         with (
@@ -121,11 +120,8 @@ class Loop:
                 rate = self._take_step(batch, position, progress)
                 bar.advance(progress - bar.done, self._status)
 
-                round_is_due = self.source.round_is_due(state) and not state.is_at_end
-                if round_is_due:
-                    state.rounds = rounds_passed(state.progress)
-                    state.round_step = state.step
-                # The model that back-translates is validated, so that the run never ends with a worse model.
+                round_is_due = not state.is_at_end and self.source.start_round_if_due(state)
+                # The model that a round starts from is validated, so that the run never ends with a worse model.
                 validation_is_due = round_is_due or self._validation_is_due()
                 if validation_is_due or state.step % LOG_STEPS == 0:
                     self._log(rate)

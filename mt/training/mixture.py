@@ -6,8 +6,9 @@ from math import sqrt
 
 import numpy as np
 
-from mt.corpus.corpus import Corpora
+from mt.corpus.corpus import Corpora, Pairs
 from mt.corpus.store import TokenPairs
+from mt.corpus.tokenizing import encode_in_chunks
 from mt.errors import MtError
 from mt.formats.notices import listed
 from mt.settings.plan import Plan
@@ -17,10 +18,15 @@ from mt.tokenizers.base import Tokenizer
 from mt.training.batches.loader import Loader, Part, count_epoch_tokens
 from mt.training.batches.packing import BatchShape
 from mt.training.data import tokenize
-from mt.training.run.checkpoint import TrainingState
-from mt.training.synthetic import BackTranslator, StopCheck, Teacher, usable_lines
+from mt.training.run.checkpoint import Finishing, TrainingState
+from mt.training.synthetic import BackTranslator, StopCheck, Teacher, rounds_passed, usable_lines
 
 SAMPLED_PAIRS = 30_000  # the size of a sample, for each direction
+
+# Finishing on validation pairs.
+FINISHING_STARTS = 0.75  # the progress at which it starts
+FINISHING_PASSES = 15  # how often it shows each of those pairs, if it has the time
+MOST_FINISHING_SHARE = 0.7  # of its tokens. The training pairs fill the rest, so that the model does not forget them.
 
 
 class Mixture:
@@ -34,6 +40,7 @@ class Mixture:
         self.tokenized = {
             direction: tokenize(corpora, direction, tokenizer, max_length) for direction in trained_directions(corpora)
         }
+        self._finishing = [self._finishing_part(each) for each in corpora.directions if corpora.of(each).finishing]
         self.epoch_tokens = count_epoch_tokens(_balanced([self._real(direction) for direction in corpora.directions]))
         # Synthetic pairs count from the start, so that all epochs are equally long.
         for direction, lines in usable_lines(corpora).items():
@@ -43,7 +50,11 @@ class Mixture:
     @property
     def lengths(self) -> np.ndarray:
         """Return the source and target lengths of the real pairs: [pairs, 2]."""
-        return np.concatenate([each.pairs.lengths for each in self.tokenized.values()])
+        return np.concatenate([pairs.lengths for pairs in self._real_pairs])
+
+    @property
+    def has_finishing_pairs(self) -> bool:
+        return any(len(part.pairs) for part in self._finishing)
 
     @property
     def longest_framed(self) -> int:
@@ -53,10 +64,10 @@ class Mixture:
 
     def sample(self, side: int) -> np.ndarray:
         """Return the tokens on one side of some real pairs, spread evenly over each direction."""
-        samples = []
-        for pairs, _ in self.tokenized.values():
-            samples.append(pairs.select(slice(None, None, len(pairs) // SAMPLED_PAIRS + 1)).side(side))
-        return np.concatenate(samples)
+        return np.concatenate([sample_of(pairs).side(side) for pairs in self._real_pairs])
+
+    def encode(self, pairs: Pairs, direction: Direction) -> TokenPairs:
+        return TokenPairs.concatenated(list(encode_in_chunks(pairs, self.tokenizer, direction)))
 
     def parts(self, synthetic: Mapping[Direction, TokenPairs], *, backward: bool) -> list[Part]:
         """Return the parts of an epoch. `backward` adds the directions that only back-translation needs."""
@@ -67,8 +78,7 @@ class Mixture:
             if fits.any():
                 parts.append(Part(pairs.select(fits), self._weight_of(str(direction)), direction))
         parts = _balanced(parts)
-        factor = self.epoch_tokens / count_epoch_tokens(parts)
-        return [part._replace(weights=part.weights * factor) for part in parts]
+        return _scaled(parts, self.epoch_tokens / count_epoch_tokens(parts))
 
     def student_parts(self, translated: Mapping[Direction, TokenPairs]) -> list[Part]:
         """Return the parts of an epoch. In `translated`, the corpus's pairs come before those from monolingual text."""
@@ -79,6 +89,22 @@ class Mixture:
             fits = self._is_usable(pairs)
             parts.append(Part(pairs.select(fits), weights[fits], direction))
         return _balanced(parts)
+
+    def with_finishing_pairs(self, parts: list[Part], epochs: float) -> list[Part]:
+        """Add the validation pairs to the parts, for the last `epochs` of a run. An epoch stays equally long."""
+        finishing = [part for part in self._finishing if len(part.pairs)]
+        tokens = count_epoch_tokens(finishing)
+        epoch_tokens = count_epoch_tokens(parts)
+        share = min(FINISHING_PASSES * tokens / (epochs * epoch_tokens), MOST_FINISHING_SHARE)
+        return _scaled(parts, 1 - share) + _scaled(finishing, share * epoch_tokens / tokens)
+
+    @property
+    def _real_pairs(self) -> list[TokenPairs]:
+        return [each.pairs for each in (*self.tokenized.values(), *self._finishing)]
+
+    def _finishing_part(self, direction: Direction) -> Part:
+        pairs = self.encode(self._corpora.finishing(direction), direction)
+        return Part(pairs.select(self._is_usable(pairs)), self._weight_of(str(direction)), direction)
 
     def _is_usable(self, synthetic: TokenPairs) -> np.ndarray:
         """Return whether each pair is short enough, and has no <unk>. A teacher may write new letters."""
@@ -102,7 +128,7 @@ class Mixture:
 
 @dataclass(frozen=True)
 class BatchSource:
-    """The source of a run's batches. It makes a new loader for each round of back-translation."""
+    """The source of a run's batches. It makes a new loader for each round of back-translation, and to finish."""
 
     mixture: Mixture
     shapes: list[BatchShape]
@@ -110,8 +136,19 @@ class BatchSource:
     synthetic: BackTranslator | Teacher
     """The source of synthetic pairs. Without monolingual text, a back-translator has no rounds and no pairs."""
 
-    def round_is_due(self, state: TrainingState) -> bool:
-        return isinstance(self.synthetic, BackTranslator) and self.synthetic.round_is_due(state)
+    def start_round_if_due(self, state: TrainingState) -> bool:
+        """Record in `state` any round that starts at its progress, and return whether the run needs a new loader."""
+        back_translates = isinstance(self.synthetic, BackTranslator) and self.synthetic.round_is_due(state)
+        if back_translates:
+            state.rounds = rounds_passed(state.progress)
+            state.round_step = state.step
+        finishes = self.has_yet_to_finish(state) and state.progress >= FINISHING_STARTS
+        if finishes:
+            state.finishing = Finishing(state.step, state.position.epochs * (1 - state.progress) / state.progress)
+        return back_translates or finishes
+
+    def has_yet_to_finish(self, state: TrainingState) -> bool:
+        return self.mixture.has_finishing_pairs and state.finishing is None
 
     def loader(self, state: TrainingState, check_stop: StopCheck) -> Loader:
         """Return the loader for the current round. This takes long if its synthetic pairs must be translated first."""
@@ -121,7 +158,13 @@ class BatchSource:
             parts = mixture.student_parts(pairs)
         else:
             parts = mixture.parts(pairs, backward=self.synthetic.has_rounds_left(state))
+        if state.finishing:
+            parts = mixture.with_finishing_pairs(parts, state.finishing.epochs)
         return Loader(parts, mixture.tokenizer, self.shapes, self.plan, mixture.max_length)
+
+
+def sample_of(pairs: TokenPairs) -> TokenPairs:
+    return pairs.select(slice(None, None, len(pairs) // SAMPLED_PAIRS + 1))
 
 
 def trained_directions(corpora: Corpora) -> list[Direction]:
@@ -138,6 +181,10 @@ def check_weights(data: DataSettings) -> None:
             raise MtError(
                 f"data.weights names {name}, which is neither a --train nor a direction. Use one of: {listed(names)}."
             )
+
+
+def _scaled(parts: list[Part], factor: float) -> list[Part]:
+    return [part._replace(weights=part.weights * factor) for part in parts]
 
 
 def _balanced(parts: list[Part]) -> list[Part]:

@@ -14,11 +14,14 @@ from mt.pretrained.config import PretrainedConfig
 from mt.settings.schema import Settings
 from mt.storage.description import ModelDescription, Origin, TokenizerDescription
 from mt.storage.model import Model
+from mt.text.case import lower_case_words
 from mt.text.direction import SOURCE, TARGET
 from mt.text.typography import without_rare_forms
 from mt.tokenizers.base import Tokenizer
 from mt.training.adapting import trained_pieces
-from mt.training.batches.loader import can_teach_copying
+from mt.training.batches.loader import FOR_OWN_VOCABULARY, has_own_vocabulary
+from mt.training.batches.short_text import TAUGHT_SIGNS
+from mt.training.batches.words import sentences_of
 from mt.training.data import learn_tokenizer, save_dropped
 from mt.training.fine_tuning import GivenModels, lacks_a_language
 from mt.training.mixture import Mixture, trained_directions
@@ -35,6 +38,8 @@ from mt.translation.alphabet import Alphabet
 USUAL_LENGTH_QUANTILE = 0.999  # a few very long sources are not enough for a model to learn that length
 
 FEWEST_DOUBLINGS = 5  # a piece that is doubled less often than this may be a typing mistake
+FEWEST_LOWER_CASE_USES = 2  # a model has not learnt a word that it saw once, and the word may be private
+MOST_LOWER_CASE_WORDS = 30_000  # about 250 kB of config.json
 
 
 def create_run(
@@ -75,8 +80,8 @@ def create_run(
         )
     if asked.decoding.model_fields_set:  # the user chose how to decode, so there is nothing to tune
         settings = settings.filled({"training.tuning_pairs": 0})
-    if not can_teach_copying(tokenizer):
-        settings = settings.filled({"training.copying": 0})
+    if not has_own_vocabulary(tokenizer):
+        settings = settings.filled({f"training.{key}": 0 for key in FOR_OWN_VOCABULARY})
     settings = plan_recipe(settings, config, stats, device)
 
     description = ModelDescription(
@@ -86,7 +91,8 @@ def create_run(
         tokenizer=TokenizerDescription.of(tokenizer),
         decoding=settings.decoding,
         source_length=_usual_source_length(mixture, settings, parent),
-        source_characters=sample.source_characters(),
+        source_characters=sample.source_characters(TAUGHT_SIGNS if settings.training.short_text else ""),
+        lower_case_words=sample.lower_case_words(),
         doubled_pieces=sample.doubled_pieces(),
         origin=parent.description.origin if parent else Origin(),
     )
@@ -114,15 +120,24 @@ class CorpusSample:
         self._sources = mixture.sample(SOURCE)
         self._targets = mixture.sample(TARGET)
 
-    def source_characters(self) -> str:
-        """Return the characters that the model will have seen in a source."""
+    def source_characters(self, taught: str) -> str:
+        """Return the characters that the model will have seen in a source, with those that training adds."""
         text = self._tokenizer.decode(self._sources.tolist())
         counts = np.bincount(np.frombuffer(text.encode("utf-32-le"), "<u4"))
         characters = set(without_rare_forms({chr(point): int(counts[point]) for point in counts.nonzero()[0]}))
         if self._parent:
             inherited = {*"".join(self._parent.tokenizer.pieces), *(self._parent.description.source_characters or "")}
             characters.update(filter(Alphabet(self._parent, "").knows, inherited))
-        return "".join(sorted(characters))
+        return "".join(sorted(characters.union(taught)))
+
+    def lower_case_words(self) -> str | None:
+        """Return the words that the model will know in lower case, or None if that is not known for its parent."""
+        inherited = self._parent.lower_case_words if self._parent else frozenset[str]()
+        if inherited is None:
+            return None
+        counts = lower_case_words(sentences_of(self._sources, self._tokenizer))
+        words = {word for word, count in counts.most_common(MOST_LOWER_CASE_WORDS) if count >= FEWEST_LOWER_CASE_USES}
+        return " ".join(sorted(words | inherited))
 
     def doubled_pieces(self) -> list[str]:
         """Return the word pieces that correct target text may have twice in a row."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from mt.console import duration, say, warn
+from mt.console import duration, say
 from mt.devices import DTYPES, device_name
 from mt.pretrained.config import PretrainedConfig
 from mt.settings.plan import Plan
@@ -15,7 +15,6 @@ from mt.settings.schema import DecodingSettings
 from mt.storage.description import Architecture, ModelDescription
 from mt.text.direction import Direction
 from mt.training import distributed
-from mt.training.batches.copying import FEW_PAIRS
 from mt.training.run.checkpoint import TrainingState, ValidationResult
 from mt.training.run.model_card import describe_architecture
 from mt.training.run.run import Run
@@ -24,11 +23,6 @@ from mt.training.validation import PairSets, ScoreSets, Validator, mean_scores, 
 
 LONGEST_EXAMPLE = 80  # characters in the sentence of a suggested command
 ANY_TEXT = "Your text."
-START_FROM_A_PARENT = """\
-With {pairs:,} pairs, fine-tuning a pretrained model that knows these languages usually gives a much better model. Add
-  --init-from google-t5/t5-small                 for English into German, French or Romanian, on a CPU
-  --init-from facebook/nllb-200-distilled-600M   for 200 languages, best on a GPU (non-commercial licence)
-and give -o a new folder. docs/small-languages.md says how to choose."""
 
 
 def show_plan(plan: Plan, config: Architecture, trained_pieces: int, device: torch.device) -> None:
@@ -57,24 +51,26 @@ def show_validation(result: ValidationResult, state: TrainingState, validator: V
             say(f"  {direction}: loss {own.loss:.3f}, {validator.describe(own.bleu, own.chrf)}")
 
 
-def show_result(run: Run, validator: Validator, final: FinalScores, pairs: int) -> None:
+def show_result(run: Run, validator: Validator, final: FinalScores) -> None:
     decoding = run.description.decoding
-    samples = validator.sample(SAMPLES)
-    _show_samples(samples, validator, decoding)
+    _show_samples(validator.sample(SAMPLES), validator, decoding)
 
     best = run.best
     kept = f"The best model, from step {best.step:,}," if best.step else "The best model"
     if run.settings.training.init_from and not best.step:
         kept = "Nothing beat the parent model, so a copy of it"
     say(f"\nTrained for {run.state.step:,} steps in {duration(run.state.elapsed)}. {kept} is in {run.folder}.")
-    say(f"Validation (greedy search): {validator.describe(best.bleu, best.chrf)}")
-    _show_scores(f"Validation ({decoding.summary}, now the model's default)", final.tuned, validator)
+    if run.settings.data.finish_on_valid:
+        say("The run trained on the other validation pairs. Only those below, or a test set, can score its model.")
+    greedy_pairs = validator.describe_pairs(validator.pairs)
+    say(f"Validation (greedy search) on {greedy_pairs}: {validator.describe(best.bleu, best.chrf)}")
+    title = f"Validation ({decoding.summary}, now the model's default) on {validator.describe_pairs(final.valid_pairs)}"
+    _show_scores(title, final.valid, validator)
     _show_scores(f"Test ({decoding.summary})", final.test, validator)
-    _warn_if_no_better_than_copying(run, validator, final)
-    if pairs < FEW_PAIRS and not (run.settings.training.init_from or run.settings.training.teacher):
-        say(START_FROM_A_PARENT.format(pairs=pairs))
 
-    direction, examples = next(iter(samples.items()))
+
+def show_next_commands(run: Run, validator: Validator) -> None:
+    direction, examples = next(iter(validator.sample(SAMPLES).items()))
     source = examples[0][0]
     example = source if len(source) < LONGEST_EXAMPLE else ANY_TEXT
     say(f"Next, try:\n  {_command('translate', run.folder, *_direction_options(direction, run.description), example)}")
@@ -126,6 +122,8 @@ def _describe_data(plan: Plan) -> dict[str, str]:
         rows["Teacher"] = f"translations by {plan.teacher} replace the targets"
     if plan.synthetic_pairs:
         rows["Monolingual"] = f"{plan.synthetic_pairs:,} lines are back-translated into more pairs"
+    if plan.short_text:
+        rows["Short text"] = f"{100 * plan.short_text:g}% more pairs teach single words, phrases, brackets and quotes"
     if plan.copying:
         rows["Copying"] = f"{100 * plan.copying:g}% of the pairs get the same name, number or rare word on both sides"
     if plan.joining:
@@ -167,33 +165,6 @@ def _show_scores(title: str, scores: ScoreSets, validator: Validator) -> None:
     if len(scores) > 1:
         for direction, own in scores.items():
             say(f"  {direction}: {validator.describe(own.bleu, own.chrf)}")
-
-
-def _warn_if_no_better_than_copying(run: Run, validator: Validator, final: FinalScores) -> None:
-    copying = validator.score_copying(final.tuning_pairs or validator.pairs)
-    weak = []
-    for direction, copied in copying.items():
-        greedy = run.best.directions[str(direction)]
-        chrf = final.tuned[direction].chrf if final.tuned else greedy.chrf
-        if chrf <= copied.chrf:
-            weak.append(f"{direction}: chrF {chrf:.1f}, and {copied.chrf:.1f} for copying")
-    if weak:
-        warn(f"The model does no better than copying the source ({'; '.join(weak)}). {_advice(run)}")
-
-
-def _advice(run: Run) -> str:
-    """Return the ways to get a better model that this run has not used."""
-    settings = run.settings
-    ways = ["more training pairs that are similar to the validation text"]
-    if run.best.step == run.state.step:  # it was still improving
-        ways.insert(0, "a larger budget (--minutes, --epochs or --steps)")
-    if len(settings.data.directions) == 1:
-        ways.append("a related language in the same model (-t a,b)")
-    if not settings.data.mono and not settings.training.teacher:
-        ways.append("text in the target language (--mono)")
-    if not settings.training.init_from:
-        ways.append("a model of a similar language to start from (--init-from)")
-    return "These can help:" + "".join(f"\n  - {way}" for way in ways)
 
 
 def _direction_options(direction: Direction, description: ModelDescription) -> list[str]:

@@ -20,7 +20,8 @@ from mt.storage.weights import Network
 from mt.text.direction import TARGET
 from mt.training import distributed
 from mt.training.adapting import adapted_network, trained_pieces
-from mt.training.batches.loader import can_teach_copying
+from mt.training.advice import give_advice
+from mt.training.batches.loader import FOR_OWN_VOCABULARY, has_own_vocabulary
 from mt.training.batches.packing import choose_shapes
 from mt.training.data import open_corpora
 from mt.training.fine_tuning import GivenModels, as_student, inherit, require_directions
@@ -34,7 +35,7 @@ from mt.training.run.run import Run
 from mt.training.schedule import Clock
 from mt.training.setup import create_run
 from mt.training.step import TrainStep, borrowed_global_generator
-from mt.training.summary import show_finished, show_plan, show_result
+from mt.training.summary import show_finished, show_next_commands, show_plan, show_result
 from mt.training.synthetic import BackTranslator, Teacher
 from mt.training.tuning import tune_and_test
 from mt.training.validation import Validator
@@ -94,13 +95,15 @@ def _train_as_first_rank(
     distributed.from_first(run)
     loop = _build_loop(run, corpora, models, scorers, device, started)
     loop.train()
-    validator, plan, clock = loop.validator, loop.plan, loop.clock
+    validator, plan, clock, mixture = loop.validator, loop.plan, loop.clock, loop.source.mixture
     del loop  # Its memory is needed for the best model.
 
     final = tune_and_test(run, validator, plan)
     write_model_card(run, corpora, validator, final)
     run.finish(clock.elapsed)
-    show_result(run, validator, final, corpora.size)
+    show_result(run, validator, final)
+    give_advice(run, corpora, mixture, validator, final)
+    show_next_commands(run, validator)
 
 
 def _train_as_other_rank(asked: Settings, scorers: Scorers, device: torch.device, started: float) -> None:
@@ -121,9 +124,10 @@ def _build_loop(
     mixture = Mixture(corpora, run.settings.data, run.tokenizer, config.max_length)
     pieces = trained_pieces(mixture, is_new_language=run.manifest.has_new_language)
     plan = plan_for_device(run.settings.training, config, mixture.epoch_tokens, device, len(pieces))
-    if plan.copying and not can_teach_copying(run.tokenizer):
-        warn("training.copying is ignored, because it does not work with the vocabulary of a MarianMT model.")
-        plan = plan.model_copy(update={"copying": 0})
+    for key in () if has_own_vocabulary(run.tokenizer) else FOR_OWN_VOCABULARY:
+        if getattr(plan, key):
+            warn(f"training.{key} is ignored, because it works only with a vocabulary that mt made.")
+            plan = plan.model_copy(update={key: 0})
     shapes = choose_shapes(mixture.lengths, plan.batch_tokens, mixture.longest_framed, device)
     sampler = None
     if plan.sampled_pieces:

@@ -24,8 +24,8 @@ STRONG_CHRF = 50  # above this score, MBR loses more BLEU than it gains chrF
 class FinalScores(NamedTuple):
     """The scores of the best model with its default decoding settings."""
 
-    tuning_pairs: PairSets
-    tuned: ScoreSets  # on `tuning_pairs`. Both are empty if the settings were not tuned.
+    valid_pairs: PairSets
+    valid: ScoreSets  # on `valid_pairs`. Both are empty if the settings were not tuned.
     test: ScoreSets
 
 
@@ -39,12 +39,17 @@ def tune_and_test(run: Run, validator: Validator, plan: Plan) -> FinalScores:
     best = load_folder(run.folder)  # the best model may not be the latest model
     validator.use(best.network)
     pairs: PairSets = {}
-    tuned: ScoreSets = {}
+    scores: ScoreSets = {}
     if plan.tuning_pairs:
         pairs = validator.sample(plan.tuning_pairs)
-        decoding, tuned = tune_decoding(validator, pairs, run.settings.decoding)
+        decoding, scores = tune_decoding(validator, pairs, run.settings.decoding)
         run.save_decoding(decoding)
-    return FinalScores(pairs, tuned, validator.score(validator.test, options_of(run.description.decoding)))
+        # The few pairs that chose the search give a noisy score. Beam search is quick enough to score more.
+        if not decoding.mbr and count_characters(validator.pairs) > count_characters(pairs):
+            pairs = validator.pairs
+            with muted():
+                scores = validator.score(pairs, options_of(decoding))
+    return FinalScores(pairs, scores, validator.score(validator.test, options_of(run.description.decoding)))
 
 
 def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
@@ -55,8 +60,9 @@ def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult 
 
 
 def tuning_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
-    cost = TUNING_COST + (MBR_COST if _may_be_mbr(plan, best) else 0)
-    return count_characters(validator.sample(plan.tuning_pairs)) * cost / max(count_characters(validator.pairs), 1)
+    share = count_characters(validator.sample(plan.tuning_pairs)) / max(count_characters(validator.pairs), 1)
+    cost = share * (TUNING_COST + (MBR_COST if _may_be_mbr(plan, best) else 0))
+    return cost + (BEAM_COST if 0 < share < 1 and not _may_be_mbr(plan, best) else 0)
 
 
 def _may_be_mbr(plan: Plan, best: ValidationResult | None) -> bool:

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from random import Random
 from statistics import fmean
 from typing import Self
 
@@ -13,6 +14,7 @@ from mt.console import muted
 from mt.corpus.corpus import Corpora, Pairs
 from mt.engines.torch_engine import TorchEngine
 from mt.evaluation.scores import Scorer, Scores
+from mt.formats.notices import count_pairs
 from mt.storage.model import Model
 from mt.storage.weights import Network
 from mt.text.direction import Direction
@@ -83,6 +85,24 @@ class Validator:
     def score_copying(self, sets: PairSets) -> ScoreSets:
         """Return the scores of leaving the sources untranslated."""
         return {each: self._score([source for source, _ in pairs], pairs, each) for each, pairs in sets.items()}
+
+    def score_unrelated(self, sets: PairSets) -> ScoreSets:
+        """Return the scores of giving each source the reference of another, whose source is about as long."""
+        scores = {}
+        for direction, pairs in sets.items():
+            distinct = list(dict(pairs).items())
+            Random(0).shuffle(distinct)  # Neighbouring lines may be about the same thing.
+            distinct.sort(key=lambda pair: len(pair[0]))
+            if len(distinct) > 1:
+                others = [distinct[1], *distinct[:-1]]
+                scores[direction] = self._score([reference for _, reference in others], distinct, direction)
+        return scores
+
+    def describe_pairs(self, sets: PairSets) -> str:
+        """Say how many of the validation pairs these are."""
+        count = sum(map(len, sets.values()))
+        total = sum(len(self._corpora.valid(direction)) for direction in sets)
+        return count_pairs(count) if count == total else f"{count:,} of its {count_pairs(total)}"
 
     def describe(self, bleu: float, chrf: float) -> str:
         """Format the two scores, with the more reliable score first."""

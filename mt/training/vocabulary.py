@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -40,7 +41,7 @@ def grown_vocabulary(tokenizer: Tokenizer, corpora: Corpora, related: Mapping[st
 def _with_letters(tokenizer: Tokenizer, corpora: Corpora) -> Tokenizer:
     words: tuple[Counter[str], Counter[str]] = (Counter(), Counter())  # for each side
     for direction in trained_directions(corpora):
-        for source, target in corpora.pairs(direction):
+        for source, target in chain(corpora.pairs(direction), corpora.finishing(direction)):
             words[SOURCE].update(tokenizer.split_tag(source)[1].split(" "))
             words[TARGET].update(target.split(" "))
     for text in corpora.monolingual:

@@ -1,4 +1,4 @@
-"""Writing a source with the characters and the case that the model saw in training."""
+"""Writing a source with the characters that the model saw in training."""
 
 import unicodedata
 from functools import cache, cached_property
@@ -6,23 +6,15 @@ from functools import cache, cached_property
 import regex
 
 from mt.storage.model import Model
-from mt.text.characters import LETTER, UNSPACED, capitalise, in_normal_form, lower
-from mt.text.languages import base_language, script_letter
+from mt.text.characters import LETTER, UNSPACED, in_normal_form
+from mt.text.closing import FULL_STOPS
+from mt.text.languages import script_letter
 from mt.text.typography import PLAIN_FORMS, familiar_form
-from mt.tokenizers.base import Tokenizer
 
 _JOINER = r"[\u00ad\u200c\u200d'’-]"
 # The unit that is copied if it cannot be read: a word, a character of a script without spaces, or a symbol.
 _UNIT = regex.compile(
     rf"{LETTER}++(?:{_JOINER}{LETTER}++)*+|[[{UNSPACED}]&&\p{{L}}]\p{{M}}*+|(?!&shy;)[\p{{S}}•§¶†‡‰*#@%&_/\\]", regex.V1
-)
-
-_WORD = regex.compile(r"\w+(?:['’]\w+)*")
-_LANGUAGES_WITH_CAPITAL_NOUNS = ("de", "lb")
-_ENGLISH_I = regex.compile(r"i\b")  # also in I'm and I'll
-# These start so many sentences that their capitalised form can be the more frequent form.
-_GERMAN_FUNCTION_WORDS = regex.compile(
-    r"(?:[dkms]?ein|dies|viel|einig|mehrer|all)(?:e[mnrs]?)?|d(?:e[mnrs]|ie|as)|ich|du|e[rs]|wir|ihr|zwei|drei|vier|fünf"
 )
 
 
@@ -50,6 +42,10 @@ class Alphabet:
     def is_one_piece(self, word: str) -> bool:
         """Return whether the vocabulary has the word as one piece, as it is or in lower case."""
         return any(len(ids) == 1 for ids in self._tokenizer.encode_untagged([word, word.lower()]))
+
+    @cached_property
+    def has_full_stops(self) -> bool:
+        return any(map(self.knows, FULL_STOPS))
 
     def _knows_a_variant(self, character: str) -> bool:
         return all(map(self.knows, self.familiar_form(character)))
@@ -89,36 +85,6 @@ class Alphabet:
     @cached_property
     def _scripts(self) -> set[str]:
         return {_script(character) for character in self._seen or ""}
-
-
-class Truecaser:
-    """Gives words in capitals their usual case: the form that the vocabulary spells in the fewest pieces."""
-
-    def __init__(self, tokenizer: Tokenizer, language: str) -> None:
-        self.language = base_language(language)
-        self._tokenizer = tokenizer
-        self._usual_form = cache(self._choose_form)
-
-    def truecase(self, text: str) -> str:
-        return _WORD.sub(lambda word: self._usual_form(word[0]), text)
-
-    def _choose_form(self, word: str) -> str:
-        if any(character.isdigit() for character in word):
-            return word
-        lower_case = lower(word, self.language)
-        capitalised = capitalise(lower_case, self.language)
-        if self.language == "en" and _ENGLISH_I.match(lower_case):
-            return capitalised
-        if self.language == "de" and _GERMAN_FUNCTION_WORDS.fullmatch(lower_case):
-            return lower_case
-        forms = [lower_case, capitalised, word]
-        if self.language == "de":
-            forms += [lower_case.replace("ss", "ß"), capitalised.replace("ss", "ß")]
-        ids = dict(zip(forms, self._tokenizer.encode_untagged(forms), strict=True))
-        if self.language in _LANGUAGES_WITH_CAPITAL_NOUNS:
-            return min(forms, key=lambda form: (len(ids[form]), ids[form]))  # frequent pieces have low ids
-        whole_words = [form for form in forms if len(ids[form]) <= 1]
-        return whole_words[0] if whole_words else lower_case
 
 
 def _script(character: str) -> str:

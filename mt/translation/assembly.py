@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from mt.formats.unit import Match
 from mt.settings.decoding import DecodingOptions
-from mt.text.characters import has_letters, is_blank, sentence_gap
+from mt.text.characters import CLOSING, capitalise, has_letters, is_blank, sentence_gap
+from mt.text.closing import Sign, closed_like, closing_sign
 from mt.text.repetition import adds_loop, without_loops
 from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments
 from mt.text.sentences import Gap, Piece, Reused, Sentence
@@ -22,9 +23,6 @@ from mt.translation.repair import Repaired, prose_of_output, repair
 from mt.translation.ui_strings import lacks_a_category, restore_menu_key, write_choice
 
 _ADDRESS_CHARACTERS = "@[]/"  # with these, the model's words could still form an address or a link
-_COMMA_FOR_STOP = {".": ",", "。": "，"}
-_COMMAS = ",，、"
-_STOPS = ".。!?！？…"
 
 
 class Output(NamedTuple):
@@ -142,7 +140,7 @@ def _write(text: PreparedText, chosen: _ChosenOutputs, reasons: list[str]) -> Se
     mode, and if that fails too, the source is returned.
     """
     for strict in (False, True):
-        repairs = [_repaired(sentence, output.text, text.keeps_open_end, strict) for sentence, output in chosen]
+        repairs = [_repaired(sentence, output.text, strict) for sentence, output in chosen]
         translation = _join(text.pieces, [each.segment for each in repairs], text.direction.target)
         if _is_intact(translation, text):
             put_back = [span for each in repairs for span in each.put_back]
@@ -152,14 +150,14 @@ def _write(text: PreparedText, chosen: _ChosenOutputs, reasons: list[str]) -> Se
     return text.source
 
 
-def _repaired(sentence: PreparedSentence, output: str, keeps_open_end: bool, strict: bool) -> Repaired:
-    """Remove loops and an unwanted full stop from the output, and put the sentence's spans back."""
+def _repaired(sentence: PreparedSentence, output: str, strict: bool) -> Repaired:
+    """Remove loops from the output, mend its closing sign and its first letter, and put the sentence's spans back."""
     output = _input_if_blank(output, sentence)
     if adds_loop(output, sentence.source.text):
         output = without_loops(output)
-    source_end = sentence.source.text[-1]
-    if sentence.source.unfinished or (keeps_open_end and source_end not in _STOPS):
-        output = _without_added_stop(output, source_end)
+    output = _closed_like_source(output, sentence)
+    if sentence.masked.lost_capital:
+        output = capitalise(output, sentence.direction.target)
     options = sentence.repair_options
     if strict:
         banned = options.banned_characters + MARKUP_CHARACTERS + _ADDRESS_CHARACTERS
@@ -176,17 +174,14 @@ def _source_if_blank(translation: Segment, sentence: PreparedSentence) -> Segmen
     return sentence.source.segment if is_blank(translation.text) else translation
 
 
-def _without_added_stop(output: str, source_end: str) -> str:
-    """Remove the full stop that a model adds even to a label, or to the first part of a long sentence.
-
-    If the source ends with a comma, the full stop becomes a comma.
-    """
-    stop = output[-1:]
-    if stop not in _COMMA_FOR_STOP or source_end in _COMMA_FOR_STOP:
+def _closed_like_source(output: str, sentence: PreparedSentence) -> str:
+    """Mend the closing sign. A placeholder at the end hides any sign that is part of its span."""
+    source = cover(sentence.source.text, [span for span in sentence.source.spans if span.kind is not SpanKind.TERM])
+    closing_tags = [span for span in sentence.source.spans if span.kind is SpanKind.CLOSE]
+    source = cover(source, closing_tags, CLOSING)
+    if sentence.may_gain_full_stop and closing_sign(source) is Sign.NONE:
         return output
-    if source_end in _COMMAS:
-        return output[:-1] + _COMMA_FOR_STOP[stop]
-    return output[:-1]
+    return closed_like(output, source, sentence.direction.target)
 
 
 def _join(pieces: list[Piece], sentences: list[Segment], language: str) -> Segment:
@@ -269,7 +264,7 @@ def _reasons_to_check(text: PreparedText, chosen: _ChosenOutputs) -> Iterator[st
         words = prose_of_output(_input_if_blank(output.text, sentence), sentence.masked.spans, sentence.terms)
         # Even a masked number can be changed by a word next to it, such as "billion".
         if sentence.repair_options.numbers_are_masked:
-            repaired = _repaired(sentence, output.text, text.keeps_open_end, strict=False).segment
+            repaired = _repaired(sentence, output.text, strict=False).segment
             yield from check_numbers(sentence.source.text, repaired.text, text.direction)
         yield from check_sentence(sentence.prose, words, output.score, text.direction)
         for term in [] if sentence.terms else _terms_of(sentence):  # masked terms are not inflected

@@ -14,7 +14,8 @@ from mt.text.spans import keeps_order, literal_spans, partners
 from mt.text.syntax.symbols import character_of
 from mt.text.wrapping import space_for_line_break
 from mt.tokenizers.placeholders import Placeholders
-from mt.translation.alphabet import Alphabet, Truecaser
+from mt.translation.alphabet import Alphabet
+from mt.translation.truecasing import Truecaser
 
 WITHOUT_PLACEHOLDER = (SpanKind.MARK, SpanKind.LINE_BREAK)  # these get no placeholder, and are put back by position
 _NOUNS = (SpanKind.WORD, SpanKind.ADDRESS, SpanKind.SYMBOL, SpanKind.LITERAL)
@@ -54,10 +55,12 @@ class MaskedSentence:
     text: str
     """The model's input."""
     spans: list[MaskedSpan]
+    lost_capital: bool = False
+    """Whether the capital was taken off the first word, so that the translation must be given one."""
 
 
 class Masker:
-    """Turns sentences into the text that the model sees. Without an alphabet, typography is not changed."""
+    """Turns sentences into the text that the model sees. Without an alphabet, typography and case stay."""
 
     def __init__(self, truecaser: Truecaser, alphabet: Alphabet | None, placeholders: Placeholders) -> None:
         self._alphabet = alphabet
@@ -70,26 +73,28 @@ class Masker:
         spans = _merge_neighbours(sentence.text, to_mask) if to_mask else []
         between = [_normalise_keeping_edges(text) for text in texts_between(sentence.text, spans)]
         shown = between
+        lost_capital = False
         if self._alphabet:
             # The texts are adapted together, because a quotation may continue after a span. None contains a line end.
-            shown = self._alphabet.familiar_form("\n".join(between)).split("\n")
-        if all_caps:
-            shown = self._truecased(shown, spans)
+            text = self._alphabet.familiar_form("\n".join(between))
+            text, lost_capital = self._truecased(text, all_caps, _starts_with_word(between, spans))
+            shown = text.split("\n")
         if not spans:
-            return MaskedSentence(shown[0].strip(), [])
+            return MaskedSentence(shown[0].strip(), [], lost_capital)
         masked = _masked_spans(sentence, spans, self._choose_placeholders(sentence.text, spans), between)
-        return MaskedSentence(_model_input(shown, masked), masked)
+        return MaskedSentence(_model_input(shown, masked), masked, lost_capital)
 
-    def _truecased(self, between: list[str], spans: list[Span]) -> list[str]:
-        """Truecase the texts. The first word gets a capital, unless a span other than an opening tag precedes it."""
-        shown = [self._truecaser.truecase(text) for text in between]
-        for index, text in enumerate(shown):
-            if has_letters(text):
-                shown[index] = capitalise(text, self._truecaser.language)
-                break
-            if index == len(spans) or spans[index].kind is not SpanKind.OPEN:
-                break
-        return shown
+    def _truecased(self, text: str, all_caps: bool, starts_with_word: bool) -> tuple[str, bool]:
+        """Return the text in the case that the model knows, and whether its first word has lost its capital."""
+        truecaser = self._truecaser
+        if not all_caps:
+            text = truecaser.from_title_case(text, starts_sentence=starts_with_word)
+        elif starts_with_word:
+            text = capitalise(truecaser.from_capitals(text), truecaser.language)
+        else:
+            text = truecaser.from_capitals(text)
+        familiar = truecaser.with_familiar_start(text) if starts_with_word else text
+        return familiar, familiar != text
 
     def _choose_placeholders(self, text: str, spans: list[Span]) -> list[str]:
         prose = cover(text, spans, " ")
@@ -118,6 +123,12 @@ def with_numbers_protected(sentence: Sentence, direction: Direction) -> Sentence
     text, spans = Segment(sentence.text, tuple(sentence.spans)).edited(edits)
     numbers = literal_spans(text, words_with_numbers(cover(text, spans)), spans)
     return sentence._replace(segment=sentence.segment.edited(edits), spans=in_order(spans, numbers))
+
+
+def _starts_with_word(between: list[str], spans: list[Span]) -> bool:
+    """Return whether no span other than an opening tag comes before the first word."""
+    first = next((index for index, text in enumerate(between) if has_letters(text)), len(spans))
+    return all(span.kind is SpanKind.OPEN for span in spans[:first])
 
 
 def _normalise_keeping_edges(text: str) -> str:

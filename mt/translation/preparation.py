@@ -11,6 +11,7 @@ from mt.formats.unit import Unit
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 from mt.text.characters import COLOUR, CONTROL, SURROGATE, WORD_PLACEHOLDERS, is_all_caps, is_blank
+from mt.text.closing import may_lack_full_stop
 from mt.text.direction import Direction, indices_by_direction
 from mt.text.segment import Segment, Span, SpanKind, cover, in_order
 from mt.text.sentences import LINE_END, Piece, Reused, Sentence, split_lines, split_long_sentence, split_sentences
@@ -19,11 +20,12 @@ from mt.text.syntax import icu
 from mt.text.syntax.directives import DIALECTS, Dialect
 from mt.text.wrapping import Paragraph, unwrap
 from mt.tokenizers.base import Tokenizer
-from mt.translation.alphabet import Alphabet, Truecaser
+from mt.translation.alphabet import Alphabet
 from mt.translation.glossary import Glossary
 from mt.translation.masking import MaskedSentence, Masker, with_numbers_protected
 from mt.translation.memory.memory import Memory
 from mt.translation.repair import RepairOptions
+from mt.translation.truecasing import Truecaser
 from mt.translation.ui_strings import MenuKey, take_menu_key
 
 MARKUP_CHARACTERS = "%{}<>&`$\\"
@@ -40,6 +42,8 @@ class PreparedSentence:
     masked: MaskedSentence
     terms: list[str]
     """The target terms that the model should write by itself, because it sees their source terms unmasked."""
+    may_gain_full_stop: bool
+    """Whether it may be a whole sentence although it has no closing sign, because its language writes none."""
 
     @property
     def prose(self) -> str:
@@ -68,8 +72,8 @@ class PreparedText:
     """Its markup."""
     literals: list[Span] = field(default_factory=list)
     dialects: tuple[Dialect, ...] = ()
-    keeps_open_end: bool = False
-    """Whether a sentence without a full stop must be translated without one, as in a label or a heading."""
+    may_be_label: bool = False
+    """Whether it is from a file that has labels or headings. These never gain a full stop, in any language."""
     menu_key: MenuKey | None = None
     paragraphs: list[Paragraph] = field(default_factory=list)
     """How it was wrapped. The list is empty if it was not."""
@@ -107,7 +111,7 @@ class Preparer:
         self._raw = options.raw
         self._patterns = [regex.compile(pattern) for pattern in options.protect]
         self._alphabet = Alphabet(model, direction.source)
-        truecaser = Truecaser(model.tokenizer, direction.source)
+        truecaser = Truecaser(model, direction.source)
         self._masker = Masker(truecaser, None if self._raw else self._alphabet, model.tokenizer.placeholders)
         self._part_tokens = _usual_source_tokens(model)
         self._unsplit_tokens = model.most_tokens if self._raw else self._part_tokens
@@ -145,7 +149,7 @@ class Preparer:
         if self._raw:
             return PreparedText(segment, direction, split_lines(segment.text))
         text = self._split_text(segment, direction, dialects_of(segment.text, conventions), conventions.is_ui_string)
-        text.keeps_open_end |= conventions.may_be_heading
+        text.may_be_label |= conventions.may_be_heading
         return text
 
     def _split_text(
@@ -230,7 +234,9 @@ class Preparer:
             all_caps = not self._raw and (text_in_caps or is_all_caps(words))
             options = RepairOptions(text.direction.target, all_caps, words[:1].isupper(), banned, curls_apostrophes)
             masked = self._masker.mask(source, all_caps=all_caps, mask_terms=False)
-            sentences.append(PreparedSentence(source, text.direction, options, masked, terms))
+            writes_no_stops = may_lack_full_stop(words) or not self._alphabet.has_full_stops
+            may_gain_full_stop = writes_no_stops and not (text.may_be_label or source.unfinished)
+            sentences.append(PreparedSentence(source, text.direction, options, masked, terms, may_gain_full_stop))
         return sentences
 
 
@@ -289,7 +295,7 @@ def _or_reused(piece: Piece, memory: Memory, dialects: tuple[Dialect, ...]) -> P
 def _banned_characters(prose: str, text: PreparedText) -> str:
     """Return the markup characters that the model may not write. Any that the source's prose has are allowed."""
     characters = "".join(dialect.special_characters for dialect in text.dialects)
-    if text.keeps_open_end:  # the text is from a file, where a stray brace could break a program or a template
+    if text.may_be_label:  # the text is from a file, where a stray brace could break a program or a template
         characters += "{}"
     if any(_is_markup(span) for span in text.spans):
         characters += MARKUP_CHARACTERS
@@ -297,7 +303,7 @@ def _banned_characters(prose: str, text: PreparedText) -> str:
         characters += '"'
     if text.menu_key:
         characters += text.menu_key.marker
-    bar = "|" if text.keeps_open_end or "|" in prose else ""  # | would add a field, or a form to a Vue plural
+    bar = "|" if text.may_be_label or "|" in prose else ""  # | would add a field, or a form to a Vue plural
     return "".join(character for character in characters if character not in prose) + bar
 
 

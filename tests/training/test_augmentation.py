@@ -14,8 +14,9 @@ from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS
 from mt.tokenizers.joint import train_tokenizer
 from mt.training.batches.augmentation import Joiner, Spans, SubwordSampler, reverse_half, splice
 from mt.training.batches.copying import FEW_PAIRS, CopyInserter, words_to_copy
-from mt.training.batches.lexicon import Lexicon, WordFinder
+from mt.training.batches.lexicon import Lexicon
 from mt.training.batches.placeholders import PlaceholderInserter
+from mt.training.batches.words import WordFinder
 
 CAT = ("The cat saw my dog.", "Die Katze sah meinen Hund.")
 

@@ -1,6 +1,7 @@
 """Choosing the decoding settings, and what a run says at its end."""
 
 import json
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -63,4 +64,18 @@ def test_a_model_that_is_no_better_than_copying_says_so(command):
     log = mt(*command, "--steps", 2).stderr
     assert "no better than copying the source (en-de: chrF" in log
     assert "a larger budget" in log
-    assert "no better than copying" not in mt(*command, "--steps", 120).stderr
+    assert "no better than unrelated text in the target language (en-de: chrF" in log
+    assert "no better than" not in mt(*command, "--steps", 300).stderr
+
+
+def test_the_closing_lines_say_which_pairs_they_score_and_evaluate_repeats_the_last(command, tmp_path, monkeypatch):
+    write_split(tmp_path, "val", ["en", "de"], 30, seed=2)
+    command += ["--valid", tmp_path / "val", "--steps", 30, "--set", "training.tuning_pairs=5"]
+    monkeypatch.setattr("mt.training.tuning.STRONG_CHRF", 0)  # so that MBR is not tried
+    log = mt(*command).stderr
+    assert "Validation (greedy search) on 10 of its 30 pairs: " in log
+
+    shutil.rmtree(tmp_path / "run")
+    log = mt(*command, "--set", "training.valid_pairs=30").stderr
+    (system,) = json.loads(mt("evaluate", tmp_path / "run", "--test", tmp_path / "val", "--json").stdout)["systems"]
+    assert f"now the model's default) on 30 pairs: chrF {system['chrf']:.1f}, BLEU {system['bleu']:.1f}" in log

@@ -19,7 +19,8 @@ from mt.text.characters import PLACEHOLDERS
 from mt.text.direction import SOURCE, TARGET
 from mt.tokenizers.base import SPACE, Tokenizer
 from mt.training.batches.augmentation import Spans, splice
-from mt.training.batches.lexicon import Lexicon, Words
+from mt.training.batches.lexicon import Lexicon
+from mt.training.batches.words import Words
 
 ANOTHER_WORD_CHANCE = 0.3  # the probability of one more word in the same pair
 MOST_WORDS_IN_A_PAIR = 4
@@ -159,7 +160,7 @@ def _fragments(words: list[str], random: Random) -> str:
 
 def _rare_words(lexicon: Lexicon, tokenizer: Tokenizer) -> list[str]:
     sample = lexicon.sample
-    words = lexicon.find_words(sample, SOURCE)
+    words = lexicon.sources
     _, firsts, counts = np.unique(words.keys, return_index=True, return_counts=True)
     rare = words.select(firsts[counts <= RARE_COUNT][:MOST_WORDS])
     starts = sample.starts[rare.pairs, SOURCE] + rare.starts

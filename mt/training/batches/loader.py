@@ -13,13 +13,16 @@ from mt.tokenizers.base import Tokenizer
 from mt.training.batches.augmentation import Joiner, SubwordSampler, reverse_half
 from mt.training.batches.copying import CopyInserter, words_to_copy
 from mt.training.batches.frames import Framer
-from mt.training.batches.lexicon import Lexicon, WordFinder
+from mt.training.batches.lexicon import Lexicon
 from mt.training.batches.packing import Batch, BatchShape, pack
 from mt.training.batches.placeholders import PlaceholderInserter, can_teach_placeholders
+from mt.training.batches.short_text import ShortTextAdder
+from mt.training.batches.words import WordFinder
 
 Augmentation = Callable[[TokenPairs, np.random.Generator], TokenPairs]
 
 WINDOW_TOKENS = 1_000_000  # an epoch is packed in windows of about this many target tokens, to bound memory
+FOR_OWN_VOCABULARY = ("copying", "short_text")  # the settings whose augmentations spell new text
 
 # Each use of the seed has its own stream of random numbers.
 EPOCH_STREAM = 0
@@ -114,8 +117,8 @@ class Loader:
         return self._orders
 
 
-def can_teach_copying(tokenizer: Tokenizer) -> bool:
-    """Return whether copying works with this vocabulary. It needs a vocabulary that mt made."""
+def has_own_vocabulary(tokenizer: Tokenizer) -> bool:
+    """Return whether mt made this vocabulary, so that it spells any text exactly, and alike on both sides."""
     return bool(tokenizer.placeholders.ids)
 
 
@@ -135,7 +138,7 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
     if plan.subword_sampling:
         shared.append(SubwordSampler(tokenizer, plan.subword_sampling, max_length))
     teaches_placeholders = plan.stand_ins and can_teach_placeholders(tokenizer)
-    if not (plan.copying or teaches_placeholders):
+    if not (plan.short_text or plan.copying or teaches_placeholders):
         return [shared] * len(parts)
 
     find_words = WordFinder(tokenizer)
@@ -143,6 +146,12 @@ def _augmentations(parts: list[Part], tokenizer: Tokenizer, plan: Plan, max_leng
     for part in parts:
         own: list[Augmentation] = []
         lexicon = Lexicon(part.pairs, find_words)
+        if plan.short_text:
+            own.append(
+                ShortTextAdder(
+                    lexicon, tokenizer, part.direction, plan.short_text, seed=plan.seed, max_length=max_length
+                )
+            )
         if plan.copying:
             words = words_to_copy(lexicon, tokenizer, len(part.pairs), plan.seed)
             own.append(CopyInserter(lexicon, words, tokenizer, plan.copying, max_length))

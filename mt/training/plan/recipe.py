@@ -127,6 +127,7 @@ def plan_recipe(settings: Settings, config: Architecture, corpus: CorpusStats, d
         "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, copying, fine_tuning=fine_tuning),
         "rdrop": rdrop,
         "sampled_pieces": 0 if rdrop else sampled_pieces,
+        "short_text": 0.0,
         "copying": copying,
         "joining": regularisation.choose_joining(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning),
         "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),

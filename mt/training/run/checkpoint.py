@@ -53,6 +53,13 @@ class ValidationResult(NamedTuple):
         return self.calibrated_loss < other.calibrated_loss
 
 
+class Finishing(NamedTuple):
+    """The last part of a run with `--finish-on-valid`."""
+
+    step: int  # the last step before it
+    epochs: float  # its length, at the speed of the run until then
+
+
 class TrainingState(BaseModel):
     """How far a run has come. Every checkpoint contains this, and so does the manifest of a finished run."""
 
@@ -74,6 +81,7 @@ class TrainingState(BaseModel):
     rounds: int = 0  # the back-translation rounds that have begun
     round_step: int = 0  # the step whose weights back-translate the latest round
     taught_lines: int | None = None  # the lines that the teacher translated, or None until it has finished
+    finishing: Finishing | None = None  # None until the run starts to train on validation pairs
 
     @field_validator("best", mode="before")
     @classmethod
@@ -100,6 +108,7 @@ class TrainingState(BaseModel):
         self.restarted_at = self.progress
         self.validated_at = self.progress
         self.validations_since_best = 0
+        self.finishing = None
 
     def adopt_best(self, result: ValidationResult | None) -> None:
         """Make `result` the result to beat, instead of the recorded best result."""

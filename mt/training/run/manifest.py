@@ -27,6 +27,7 @@ FREE_SETTINGS = (
     "training.compile",
     "training.tensorboard",
 )
+NEW_IN_FORMAT_3 = ("training.short_text",)  # An older run continues as it began, with these turned off.
 
 
 class DataRecord(BaseModel):
@@ -69,6 +70,7 @@ class RunManifest(BaseModel):
                 f"{path} is damaged, or was not written by this version of mt. Give -o a new folder."
             ) from None
         settings = _from_format_1(manifest.settings) if manifest.format_version == 1 else manifest.settings
+        settings = settings.filled(dict.fromkeys(NEW_IN_FORMAT_3, 0.0))
         return manifest.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
 
     def save(self, folder: Path) -> None:

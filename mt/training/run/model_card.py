@@ -154,6 +154,11 @@ def _data_lines(run: Run, corpora: Corpora) -> list[str]:
         names = ", ".join(map(_without_folders, corpus.train_names))
         dropped = sum(corpus.dropped.values())
         lines.append(f"{corpus.direction}: {corpus.size:,} pairs from {names}. Cleaning dropped {dropped:,} others.")
+        if corpus.finishing:
+            lines.append(
+                f"  With --finish-on-valid, the run also trained on {len(corpus.finishing):,} validation pairs. Only "
+                f"the other {len(corpus.valid):,} were unseen, so do not score this model on the validation set."
+            )
     use = "back-translation" if corpora.is_back_translated else "the teacher"
     lines += [f"{text.language}: {text.size:,} lines for {use}." for text in corpora.monolingual]
     teacher = run.settings.training.teacher
@@ -172,7 +177,7 @@ def _score_rows(run: Run, corpora: Corpora, validator: Validator, final: FinalSc
         greedy = run.best.directions[str(direction)]
         sets = [
             (f"Validation ({origin}), greedy", validator.pairs, greedy),
-            (f"Validation, {decoding} (chosen on it)", final.tuning_pairs, final.tuned.get(direction)),
+            (f"Validation, {decoding} (chosen on it)", final.valid_pairs, final.valid.get(direction)),
             (f"Test, {decoding}", validator.test, final.test.get(direction)),
         ]
         name = regex.sub(r"[^\w-]", " ", str(direction))  # a custom language code must not act as markup

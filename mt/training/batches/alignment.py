@@ -1,0 +1,103 @@
+"""Word alignment: which words of a pair translate each other, and which phrases those links make.
+
+The model is IBM model 2 with a diagonal prior (Dyer et al., 2013). Both directions are trained to agree (Liang et al.,
+2006), which gives fewer links and surer ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mt.corpus.store import ranges
+from mt.training.batches.words import Words
+
+ITERATIONS = 4
+DIAGONAL_TENSION = 2.0  # half of the usual value, as languages such as Japanese and English differ in word order
+NULL_WEIGHT = 0.5  # how many words of the other side a word's own frequency counts as
+SMOOTHING = 1.0  # added to each word's count, or a rare word collects all the words that have no translation
+LEAST_POSTERIOR = 0.5
+UNLINKED = np.iinfo(np.int32).max
+
+
+class Links(NamedTuple):
+    """Pairs of words that translate each other. Each array has indices into the `Words` of its side."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+
+
+class Phrases(NamedTuple):
+    """Runs of words that translate each other. Each array is [phrases, 2], with indices into each side's `Words`."""
+
+    firsts: np.ndarray
+    lasts: np.ndarray
+
+
+def align(sources: Words, targets: Words) -> Links:
+    """Return the links that either direction is sure of."""
+    firsts = np.searchsorted(targets.pairs, sources.pairs)
+    partners = np.searchsorted(targets.pairs, sources.pairs, side="right") - firsts
+    # A cell is a source word and a target word of one pair. An entry is a distinct pair of words.
+    cells = (np.repeat(np.arange(len(partners)), partners), ranges(firsts, partners))
+    source_types, target_types = types = [np.unique(words.keys, return_inverse=True)[1] for words in (sources, targets)]
+    width = len(target_types) + 1
+    entries, entry_of_cell = np.unique(source_types[cells[0]] * width + target_types[cells[1]], return_inverse=True)
+    entry_types = np.divmod(entries, width)
+    distances = np.abs(sources.relative_places()[cells[0]] - targets.relative_places()[cells[1]])
+    prior = np.exp(-DIAGONAL_TENSION * distances)
+
+    def posterior(counts: np.ndarray, side: int) -> np.ndarray:
+        """Return how likely each cell's word on this side is to come from the cell's other word."""
+        given = entry_types[1 - side]
+        probabilities = counts / (np.bincount(given, counts) + SMOOTHING)[given]
+        weights = probabilities[entry_of_cell] * prior
+        null = NULL_WEIGHT * np.bincount(types[side])[types[side]] / max(len(types[side]), 1)
+        return weights / (np.bincount(cells[side], weights, len(null)) + null)[cells[side]]
+
+    together = np.bincount(entry_of_cell, prior)
+    source_counts, target_counts = (np.bincount(types[side])[entry_types[side]] for side in (0, 1))
+    counts = together**2 / (source_counts + target_counts)  # as in Dice's coefficient, which saves some iterations
+    for _ in range(ITERATIONS - 1):
+        counts = np.bincount(entry_of_cell, posterior(counts, 0) * posterior(counts, 1))
+    is_linked = np.maximum(posterior(counts, 0), posterior(counts, 1)) > LEAST_POSTERIOR
+    return Links(cells[0][is_linked], cells[1][is_linked])
+
+
+def extract_phrases(sources: Words, targets: Words, links: Links, longest: int) -> Phrases:
+    """Return the phrases of up to `longest` words in which each word is linked, and only within the phrase.
+
+    Phrase-based translation extracted them in this way (Koehn et al., 2003), but also took words without a link.
+    """
+    to_target = _reach(links.sources, links.targets, len(sources.pairs))
+    to_source = _reach(links.targets, links.sources, len(targets.pairs))
+    firsts = np.tile(np.arange(len(sources.pairs)), longest)
+    lasts = firsts + np.repeat(np.arange(longest), len(sources.pairs))
+    is_whole = sources.are_adjacent(firsts, lasts)
+    firsts, lasts = firsts[is_whole], lasts[is_whole]
+
+    target_firsts, target_lasts = _reach_of_runs(to_target, firsts, lasts, longest)
+    is_whole = (target_lasts - target_firsts <= longest) & (target_lasts < UNLINKED)
+    is_whole[is_whole] = targets.are_adjacent(target_firsts[is_whole], target_lasts[is_whole])
+    all_firsts = np.stack([firsts, target_firsts], axis=1)[is_whole]
+    all_lasts = np.stack([lasts, target_lasts], axis=1)[is_whole]
+
+    lowest, highest = _reach_of_runs(to_source, all_firsts[:, 1], all_lasts[:, 1], longest + 1)
+    is_closed = (lowest == all_firsts[:, 0]) & (highest == all_lasts[:, 0])
+    return Phrases(all_firsts[is_closed], all_lasts[is_closed])
+
+
+def _reach(own: np.ndarray, others: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the last word that each word is linked to. A word without a link reaches UNLINKED."""
+    lowest = np.full(count, UNLINKED, np.int64)
+    highest = np.full(count, -1, np.int64)
+    np.minimum.at(lowest, own, others)
+    np.maximum.at(highest, own, others)
+    return lowest, np.where(highest < 0, UNLINKED, highest)
+
+
+def _reach_of_runs(
+    reach: tuple[np.ndarray, np.ndarray], firsts: np.ndarray, lasts: np.ndarray, longest: int
+) -> tuple[np.ndarray, np.ndarray]:
+    lowest, highest = reach
+    words = np.minimum(firsts + np.arange(longest)[:, None], lasts)  # [longest, runs]
+    return lowest[words].min(axis=0), highest[words].max(axis=0)
