@@ -17,18 +17,21 @@ from mt.training.batches.loader import Loader
 from mt.training.batches.packing import choose_shapes
 from mt.training.data import learn_tokenizer, open_corpora
 from mt.training.mixture import Mixture
-from mt.training.plan.regularisation import COPYING, JOINING, SUBWORD_SAMPLING
+from mt.training.plan.regularisation import COPYING, JOINING, SHORT_TEXT, SUBWORD_SAMPLING
 
 SECONDS = 5
 VOCAB_SIZE = 8000
 MAX_LENGTH = 256
 BATCH_TOKENS = 4096
-RECIPES = {
-    "No augmentation": {"copying": 0, "joining": 0, "stand_ins": 0, "subword_sampling": 0, "both_directions": 0},
-    "All augmentation": {
-        "copying": COPYING, "joining": JOINING, "subword_sampling": SUBWORD_SAMPLING, "both_directions": 10**6,
-    },
-}  # fmt: skip
+ALL_AUGMENTATION = {
+    "stand_ins": 0.05,
+    "short_text": SHORT_TEXT,
+    "copying": COPYING,
+    "joining": JOINING,
+    "subword_sampling": SUBWORD_SAMPLING,
+    "both_directions": 10**6,
+}
+RECIPES = {"No augmentation": dict.fromkeys(ALL_AUGMENTATION, 0), "All augmentation": ALL_AUGMENTATION}
 
 
 def tokens_per_second(loader: Loader) -> float:

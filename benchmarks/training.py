@@ -159,6 +159,7 @@ def start_ours(
         tokenizer__vocab_size=8000, training__batch_tokens=batch_tokens, training__dropout=0.1, training__rdrop=0,
         training__subword_sampling=0, training__both_directions=0, training__validate_every=10**5,
         training__save_every=10**5, training__compile=device == "cuda", training__copying=0, training__joining=0,
+        training__short_text=0,
     )  # fmt: skip
     command = [
         "-m", "mt", "train", "--train", multi30k / "train", "--valid", multi30k / "val", "-s", "en", "-t", "de",

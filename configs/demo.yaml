@@ -12,5 +12,6 @@ training:
   rdrop: 0
   subword_sampling: 0
   both_directions: 0
+  short_text: 0
   copying: 0
   joining: 0

@@ -20,10 +20,12 @@ training:
   rdrop: 0
   sampled_pieces: 0
   clip_norm: 0
+  short_text: 0
   copying: 0
   joining: 0
   subword_sampling: 0
   both_directions: 0
+  match_styles: false
 decoding:
   beam: 4
   length_penalty: 0.6

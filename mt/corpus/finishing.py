@@ -42,9 +42,10 @@ def _kept(valid: Pairs, side: int) -> Pairs:
 
 
 def _divided(corpus: Corpus, barred: np.ndarray) -> Corpus:
-    is_barred = np.isin(hashes_of(text for pair in corpus.valid for text in pair), barred).reshape(-1, 2).any(axis=1)
-    valid = [pair for pair, stays in zip(corpus.valid, is_barred, strict=True) if stays]
-    finishing = [pair for pair, stays in zip(corpus.valid, is_barred, strict=True) if not stays]
+    is_barred = np.isin(hashes_of(text for pair in corpus.valid for text in pair), barred)
+    is_kept = is_barred[0::2] | is_barred[1::2]
+    valid = [pair for pair, stays in zip(corpus.valid, is_kept, strict=True) if stays]
+    finishing = [pair for pair, stays in zip(corpus.valid, is_kept, strict=True) if not stays]
     digest = hashlib.sha256(json.dumps([corpus.digest, finishing]).encode()).hexdigest()
     divided = replace(corpus, valid=valid, finishing=finishing, digest=digest)
     divided.save()

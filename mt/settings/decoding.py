@@ -15,7 +15,7 @@ from mt.settings.schema import ONE_OR_SEVERAL, BeamWidth, Count, DecodingSetting
 
 SAMPLING_OPTIONS = ("top_k", "top_p", "temperature", "seed")
 BEAM_OPTIONS = ("beam", "length_penalty")
-MBR_SAMPLING = {"top_k": 10, "temperature": 0.7}  # these give samples that are likely and still varied
+MBR_SAMPLING = {"top_k": 20, "temperature": 0.9}  # these give samples that are likely and still varied
 
 
 class DecodingOptions(DecodingSettings):

@@ -27,6 +27,7 @@ class Plan(TrainingSettings):
     joining: Share
     subword_sampling: Share
     both_directions: CountOrZero
+    match_styles: bool
     validate_every: Count
     valid_pairs: Count
     tuning_pairs: CountOrZero

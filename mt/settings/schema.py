@@ -214,6 +214,8 @@ class TrainingSettings(Section):
     """The probability that a piece is split in two. The pieces to split are drawn again in each epoch."""
     both_directions: CountOrZero | None = None
     """The number of epochs at the start in which half of the pairs are reversed."""
+    match_styles: bool | None = None
+    """Whether the last part of the run prefers the training pairs whose style is that of the validation text."""
     validate_every: Count | None = None
     """The number of steps between validations."""
     validations: Count | None = None

@@ -31,6 +31,7 @@ OPENING = PLACEHOLDERS[-2]
 CLOSING = PLACEHOLDERS[-1]
 
 _LETTER = regex.compile(LETTER, regex.V1)
+_WORD_CHARACTER = regex.compile(r"\w")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
@@ -122,4 +123,4 @@ def lower(text: str, language: str) -> str:
 
 def capitalise(text: str, language: str) -> str:
     """Start the first word with a capital."""
-    return regex.sub(r"\w", lambda first: _capitals(first[0], language).title(), text, count=1)
+    return _WORD_CHARACTER.sub(lambda first: _capitals(first[0], language).title(), text, count=1)

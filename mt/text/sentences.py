@@ -120,7 +120,7 @@ def split_long_sentence(sentence: Sentence, fits: Callable[[Sentence], bool], ra
     head, gap, tail = _cut(sentence, [middle])
     assert isinstance(head, Sentence)
     head = head._replace(unfinished=True)
-    halves: list[Piece] = [head, gap, tail] if raw else [*_split_off_edges(head), gap, *_split_off_edges(tail)]
+    halves: list[Piece] = [head, gap, tail] if raw else [*split_off_edges(head), gap, *split_off_edges(tail)]
     pieces: list[Piece] = []
     for piece in halves:
         if isinstance(piece, Sentence) and not fits(piece):
@@ -156,7 +156,7 @@ def _split_field(field: Sentence, language: str) -> list[Piece]:
     pieces: list[Piece] = [field.segment.slice(0, start)]
     body = field.slice(start, len(field.text))
     for part in _cut(body, _sentence_ends(body, base_language(language))):
-        pieces += _split_off_edges(part)
+        pieces += split_off_edges(part)
     return pieces
 
 
@@ -219,7 +219,7 @@ def _is_sentence_end(text: str, prose: str, stop: int, end: int, language: str) 
     return not _FALSE_END.match(prose, stop)
 
 
-def _split_off_edges(sentence: Sentence | Gap) -> list[Piece]:
+def split_off_edges(sentence: Sentence | Gap) -> list[Piece]:
     """Split off what the model does not need at both ends: spaces, emoji, and tags that enclose no inner phrase."""
     if isinstance(sentence, Gap):
         return [sentence]

@@ -17,6 +17,7 @@ Before the first step:
 
     synthetic.py     adds pairs that a model writes, by back-translation or with a teacher
     mixture.py       decides how often an epoch contains each pair
+    styles.py        finds the pairs that are like the validation text, which the last part of a run prefers
     batches/         shuffles and augments the pairs, and packs them into batches
     schedule.py      gives the learning rate
     step.py          runs a batch forward and backward, with the loss of `loss.py`
@@ -29,6 +30,7 @@ After the last step:
     tuning.py        chooses the decoding settings, and scores the test set
     run/             writes the model card, and marks the run as finished
     summary.py       prints the result, as it printed the plan and each validation
+    advice.py        warns of a weak model, and says what may help
 
 `distributed.py` connects the processes of `torchrun`, and `compiling.py` compiles the step in the background.
 """

@@ -98,7 +98,7 @@ class Loop:
 
     def _is_over(self) -> bool:
         is_out_of_patience = self.plan.patience is not None and self.state.validations_since_best >= self.plan.patience
-        return self.state.is_at_end or (is_out_of_patience and not self.source.has_yet_to_finish(self.state))
+        return self.state.is_at_end or (is_out_of_patience and not self.run.settings.data.finish_on_valid)
 
     def _train_round(self, signals: "StopSignals") -> None:
         """Train until the end, or until the next round of back-translation, or finishing, begins."""
@@ -224,7 +224,7 @@ class Loop:
         result = distributed.from_first(self.validator.validate(state.step) if distributed.is_first() else None)
         if result is None:
             raise self._diverged()
-        is_best = state.add_validation(result)
+        is_best = state.add_validation(result, sum(map(len, self.validator.pairs.values())))
         if self._metrics:  # the row comes first, so that saved weights always have their row
             self._metrics.add_validation(state, result)
         release_free_memory()

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 
 import numpy as np
 
+from mt.console import say
 from mt.corpus.corpus import Corpora, Pairs
 from mt.corpus.store import TokenPairs
 from mt.corpus.tokenizing import encode_in_chunks
@@ -18,15 +20,16 @@ from mt.tokenizers.base import Tokenizer
 from mt.training.batches.loader import Loader, Part, count_epoch_tokens
 from mt.training.batches.packing import BatchShape
 from mt.training.data import tokenize
-from mt.training.run.checkpoint import Finishing, TrainingState
+from mt.training.run.checkpoint import TrainingState
+from mt.training.styles import style_weights
 from mt.training.synthetic import BackTranslator, StopCheck, Teacher, rounds_passed, usable_lines
 
 SAMPLED_PAIRS = 30_000  # the size of a sample, for each direction
 
-# Finishing on validation pairs.
-FINISHING_STARTS = 0.75  # the progress at which it starts
-FINISHING_PASSES = 15  # how often it shows each of those pairs, if it has the time
-MOST_FINISHING_SHARE = 0.7  # of its tokens. The training pairs fill the rest, so that the model does not forget them.
+# The last part of a run, which turns to the validation text's styles and, if asked, to its pairs.
+FINISHING_STARTS = 0.6  # the progress at which it starts. Turning to the styles from the first step gains less.
+FINISHING_PASSES = 20  # how often it shows each validation pair, if it has the time
+MOST_FINISHING_SHARE = 0.8  # of its tokens. The training pairs fill the rest, so that the model does not forget them.
 
 
 class Mixture:
@@ -53,10 +56,6 @@ class Mixture:
         return np.concatenate([pairs.lengths for pairs in self._real_pairs])
 
     @property
-    def has_finishing_pairs(self) -> bool:
-        return any(len(part.pairs) for part in self._finishing)
-
-    @property
     def longest_framed(self) -> int:
         """Return the most tokens that a side can have, once the loader has added the rest of its frame."""
         frames = [self.tokenizer.frame(direction) for direction in self.tokenized]
@@ -69,10 +68,30 @@ class Mixture:
     def encode(self, pairs: Pairs, direction: Direction) -> TokenPairs:
         return TokenPairs.concatenated(list(encode_in_chunks(pairs, self.tokenizer, direction)))
 
-    def parts(self, synthetic: Mapping[Direction, TokenPairs], *, backward: bool) -> list[Part]:
-        """Return the parts of an epoch. `backward` adds the directions that only back-translation needs."""
+    @property
+    def has_finishing_pairs(self) -> bool:
+        return any(len(part.pairs) for part in self._finishing)
+
+    @cached_property
+    def style_weights(self) -> dict[Direction, np.ndarray]:
+        """Return the weights of the real pairs, for the directions whose validation text has another mix of styles."""
+        found = {}
+        for direction in self._corpora.directions:
+            if not self._corpora.of(direction).held_out:
+                pairs = self.tokenized[direction].pairs
+                valid = self.encode(self._corpora.valid(direction) + self._corpora.finishing(direction), direction)
+                found[direction] = style_weights(pairs, sample_of(pairs), valid, len(self.tokenizer))
+        return {direction: weights for direction, weights in found.items() if weights is not None}
+
+    def parts(self, synthetic: Mapping[Direction, TokenPairs], *, backward: bool, styled: bool = False) -> list[Part]:
+        """Return the parts of an epoch. `backward` adds the directions that only back-translation needs.
+
+        `styled` applies the `style_weights`.
+        """
         directions = list(self.tokenized) if backward else self._corpora.directions
         parts = [self._real(direction) for direction in directions]
+        if styled:
+            parts = [part._replace(weights=part.weights * self.style_weights.get(part.direction, 1)) for part in parts]
         for direction, pairs in synthetic.items():
             fits = self._is_usable(pairs)
             if fits.any():
@@ -100,16 +119,16 @@ class Mixture:
 
     @property
     def _real_pairs(self) -> list[TokenPairs]:
-        return [each.pairs for each in (*self.tokenized.values(), *self._finishing)]
+        return [each.pairs for each in self.tokenized.values()] + [part.pairs for part in self._finishing]
 
     def _finishing_part(self, direction: Direction) -> Part:
         pairs = self.encode(self._corpora.finishing(direction), direction)
         return Part(pairs.select(self._is_usable(pairs)), self._weight_of(str(direction)), direction)
 
-    def _is_usable(self, synthetic: TokenPairs) -> np.ndarray:
+    def _is_usable(self, pairs: TokenPairs) -> np.ndarray:
         """Return whether each pair is short enough, and has no <unk>. A teacher may write new letters."""
-        unknowns = np.add.reduceat(synthetic.tokens == self.tokenizer.unk_id, synthetic.starts[:, SOURCE])
-        return (synthetic.lengths.max(axis=1) <= self.max_length) & (unknowns == 0)
+        unknowns = np.add.reduceat(pairs.tokens == self.tokenizer.unk_id, pairs.starts[:, SOURCE])
+        return (pairs.lengths.max(axis=1) <= self.max_length) & (unknowns == 0)
 
     def _real(self, direction: Direction) -> Part:
         pairs, too_long = self.tokenized[direction]
@@ -142,13 +161,21 @@ class BatchSource:
         if back_translates:
             state.rounds = rounds_passed(state.progress)
             state.round_step = state.step
-        finishes = self.has_yet_to_finish(state) and state.progress >= FINISHING_STARTS
+        finishes = state.progress >= FINISHING_STARTS and not state.finishing_epochs and bool(self.describe_finishing())
         if finishes:
-            state.finishing = Finishing(state.step, state.position.epochs * (1 - state.progress) / state.progress)
+            state.finishing_epochs = state.position.epochs * (1 - state.progress) / state.progress
+            say(self.describe_finishing())
         return back_translates or finishes
 
-    def has_yet_to_finish(self, state: TrainingState) -> bool:
-        return self.mixture.has_finishing_pairs and state.finishing is None
+    def describe_finishing(self) -> str:
+        """Say how the last part of the run differs from the rest. The text is empty if it does not."""
+        lines = []
+        if self.plan.match_styles and self.mixture.style_weights:
+            directions = listed(list(map(str, self.mixture.style_weights)))
+            lines.append(f"From here on, training prefers the pairs that are like the validation text ({directions}).")
+        if self.mixture.has_finishing_pairs:
+            lines.append("From here on, training includes most of the validation pairs.")
+        return "\n".join(lines)
 
     def loader(self, state: TrainingState, check_stop: StopCheck) -> Loader:
         """Return the loader for the current round. This takes long if its synthetic pairs must be translated first."""
@@ -157,9 +184,10 @@ class BatchSource:
         if isinstance(self.synthetic, Teacher):
             parts = mixture.student_parts(pairs)
         else:
-            parts = mixture.parts(pairs, backward=self.synthetic.has_rounds_left(state))
-        if state.finishing:
-            parts = mixture.with_finishing_pairs(parts, state.finishing.epochs)
+            styled = self.plan.match_styles and bool(state.finishing_epochs)
+            parts = mixture.parts(pairs, backward=self.synthetic.has_rounds_left(state), styled=styled)
+        if state.finishing_epochs and mixture.has_finishing_pairs:
+            parts = mixture.with_finishing_pairs(parts, state.finishing_epochs)
         return Loader(parts, mixture.tokenizer, self.shapes, self.plan, mixture.max_length)
 
 

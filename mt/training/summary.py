@@ -32,7 +32,7 @@ def show_plan(plan: Plan, config: Architecture, trained_pieces: int, device: tor
         "Budget": _describe_budget(plan),
         "Learning": _describe_learning(plan),
         **_describe_data(plan),
-        "Validation": f"{_validation_times(plan)}; the model with the best (calibrated) loss is kept",
+        "Validation": f"{_validation_times(plan)}; the best model is kept",
         "Device": _describe_device(plan, device),
     }
     width = max(map(len, rows))

@@ -9,9 +9,9 @@ from mt.settings.plan import Plan
 from mt.settings.schema import DecodingSettings
 from mt.storage.folder import load_folder
 from mt.training.plan.costs import BEAM_COST, MBR_COST, TUNING_COST
-from mt.training.run.checkpoint import ValidationResult
+from mt.training.run.checkpoint import LEAST_RELIABLE_BLEU, ValidationResult
 from mt.training.run.run import Run
-from mt.training.validation import LEAST_RELIABLE_BLEU, PairSets, ScoreSets, Validator, count_characters, mean_scores
+from mt.training.validation import PairSets, ScoreSets, Validator, count_characters, mean_scores
 
 # Length penalties. They are tried in order, until the score stops improving.
 LONGER_PENALTIES = (1.5, 2.0, 3.0)

@@ -18,7 +18,7 @@ from mt.formats.notices import count_pairs
 from mt.storage.model import Model
 from mt.storage.weights import Network
 from mt.text.direction import Direction
-from mt.training.run.checkpoint import DirectionResult, ValidationResult
+from mt.training.run.checkpoint import LEAST_RELIABLE_BLEU, DirectionResult, ValidationResult
 from mt.translation.translator import Options, Translator
 
 PairSets = Mapping[Direction, Pairs]
@@ -26,7 +26,6 @@ ScoreSets = Mapping[Direction, Scores]
 
 GREEDY = {"beam": 1, "raw": True}  # without text handling, which is faster
 INVERSE_TEMPERATURES = (1.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3)  # the first gives the plain loss
-LEAST_RELIABLE_BLEU = 10  # below this score, so few word 4-grams match that BLEU is mostly noise
 
 
 class Validator:

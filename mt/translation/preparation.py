@@ -21,6 +21,7 @@ from mt.text.syntax.directives import DIALECTS, Dialect
 from mt.text.wrapping import Paragraph, unwrap
 from mt.tokenizers.base import Tokenizer
 from mt.translation.alphabet import Alphabet
+from mt.translation.enclosing import with_rare_signs_as_tags
 from mt.translation.glossary import Glossary
 from mt.translation.masking import MaskedSentence, Masker, with_numbers_protected
 from mt.translation.memory.memory import Memory
@@ -176,6 +177,11 @@ class Preparer:
         pieces = split_sentences(plain, protected, direction.source, is_ui_string=is_ui_string)
         if self._memory is not None and direction == self._direction:
             pieces = [_or_reused(piece, self._memory, dialects) for piece in pieces]
+        reserved = "'" if any(dialect.quotes_with_apostrophe for dialect in dialects) else ""
+        tokenizer = self._model.tokenizer
+        pieces = [
+            each for piece in pieces for each in with_rare_signs_as_tags(piece, tokenizer, direction.target, reserved)
+        ]
         text = PreparedText(plain, direction, pieces, spans, literals, dialects, is_ui_string, menu_key, paragraphs)
         if DIALECTS["icu"] in dialects:
             self._add_choices(text)

@@ -4,6 +4,7 @@ A model reads "Horse" as other pieces than "horse", and copies it as if it were 
 """
 
 from functools import cache
+from itertools import islice
 
 import regex
 
@@ -49,18 +50,24 @@ class Truecaser:
 
     def with_familiar_start(self, text: str) -> str:
         """Take the capital off a common first word, unless the model has a piece for it, or a name may follow."""
-        words = CASED_WORD.finditer(text)
-        first = next(words, None)
-        if not first or not self._has_common_capital(first[0]) or self._is_one_piece(first[0]):
+        first, second = (*islice(CASED_WORD.finditer(text), 2), None, None)[:2]
+        if not first or not self._has_common_capital(first[0]):
             return text
-        second = next(words, None)
-        if second and second[0].istitle() and len(second[0]) > 1 and not self._is_common(second[0]):
+        if second is None:  # In a joint vocabulary, the piece "Rock" may be only a German word.
+            is_kept = self._is_known_as_it_is(first[0])
+        else:
+            name_follows = second[0].istitle() and len(second[0]) > 1 and not self._is_common(second[0])
+            is_kept = name_follows or self._is_one_piece(first[0])
+        if is_kept:
             return text
         return text[: first.start()] + lower(first[0], self.language) + text[first.end() :]
 
     def _in_heading(self, word: str) -> str:
-        is_known_as_it_is = len(self._tokenizer) >= LARGE_VOCABULARY and self._is_one_piece(word)
-        return lower(word, self.language) if self._has_common_capital(word) and not is_known_as_it_is else word
+        is_kept = not self._has_common_capital(word) or self._is_known_as_it_is(word)
+        return word if is_kept else lower(word, self.language)
+
+    def _is_known_as_it_is(self, word: str) -> bool:
+        return len(self._tokenizer) >= LARGE_VOCABULARY and self._is_one_piece(word)
 
     def _has_common_capital(self, word: str) -> bool:
         is_acronym = len(word) > 1 and word[1].isupper()

@@ -66,10 +66,10 @@ def test_a_lower_loss_does_not_replace_a_parent_that_translates_better():
         return ValidationResult(step, loss, score, score, {}, loss, {})
 
     state = TrainingState(best=result(0, loss=3, score=30), least_score=60)
-    assert not state.add_validation(result(1, loss=2, score=29))
-    assert not state.add_validation(result(2, loss=4, score=31))
-    assert state.add_validation(result(3, loss=2.5, score=31))
-    assert state.add_validation(result(4, loss=2, score=30))
+    assert not state.add_validation(result(1, loss=2, score=29), pairs=10)
+    assert not state.add_validation(result(2, loss=4, score=31), pairs=10)
+    assert state.add_validation(result(3, loss=2.5, score=31), pairs=10)
+    assert state.add_validation(result(4, loss=2, score=30), pairs=10)
 
 
 @pytest.mark.parametrize("family", ["t5", "mbart"])

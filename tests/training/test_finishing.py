@@ -1,4 +1,4 @@
-"""`--finish-on-valid`, and the advice to use it."""
+"""The last part of a run: the styles of the validation text, `--finish-on-valid`, and the advice to use it."""
 
 import pytest
 from helpers import run_mt
@@ -40,7 +40,9 @@ def test_only_a_run_that_finishes_on_validation_pairs_learns_their_words(command
 
 def test_validation_text_of_the_training_kind_gets_no_such_advice(command, tmp_path):
     write_split(tmp_path, "val", ["en", "de"], 150, seed=1)
-    assert ADVICE not in mt(*command, "-o", tmp_path / "run", "--steps", 1).stderr
+    log = mt(*command, "-o", tmp_path / "run", "--steps", 5).stderr
+    assert ADVICE not in log
+    assert "training prefers" not in log
 
 
 def test_a_run_that_stops_while_it_finishes_resumes_exactly(command, tmp_path):
@@ -75,3 +77,24 @@ def test_a_validation_set_that_is_also_the_test_set_is_refused(command, tmp_path
     assert result.returncode == 1
     assert "--finish-on-valid has no pairs to train on" in result.stderr
     assert not (tmp_path / "run").exists()
+
+
+def test_a_corpus_in_two_spellings_ends_in_that_of_the_validation_text(command, tmp_path):
+    """Two thirds of the targets are in capitals, and no validation target is."""
+    lines = sentences("de", 600)
+    write_split(tmp_path, "train", ["en"], 600)
+    spelt = [line if number % 3 == 0 else line.upper() for number, line in enumerate(lines)]
+    (tmp_path / "train.de").write_text("\n".join(spelt) + "\n", encoding="utf-8")
+    write_split(tmp_path, "val", ["en", "de"], 100, seed=1)
+    sources = sentences("en", 20, seed=2)
+
+    def translations(run, *options):
+        log = mt(*command, "-o", tmp_path / run, "--steps", 150, *options).stderr
+        return log, mt("translate", tmp_path / run, *sources).stdout.splitlines()
+
+    log, matched = translations("matched")
+    assert "training prefers the pairs that are like the validation text (en-de)" in log
+    assert all(map(str.islower, matched))
+    log, unmatched = translations("unmatched", "--set", "training.match_styles=false")
+    assert "training prefers" not in log
+    assert sum(map(str.isupper, unmatched)) > 10

@@ -65,6 +65,7 @@ def test_words_and_phrases_come_in_both_cases_and_end_where_a_clause_can(added):
     assert {("horse", "Pferd"), ("Horse", "Pferd"), ("red", "rotes")} <= added
     assert any(re.fullmatch(r"A \w+ \w+", source) and target.startswith("Ein ") for source, target in added)
     assert any(re.fullmatch(r"a \w+ \w+", source) and target.startswith("ein ") for source, target in added)
+    assert any(re.fullmatch(r"(red|old|big|wet) \w+", source) for source, _ in added)
     assert not any(source.endswith((" a", " has", " red")) for source, _ in added)
 
 

@@ -98,11 +98,12 @@ def test_early_stopping_keeps_the_best_model(corpus, tmp_path, monkeypatch):
     assert "already finished" in train(corpus, tmp_path, *options)
 
 
-def test_the_calibrated_loss_decides():
-    lucky = ValidationResult(1, loss=5.0, bleu=3, chrf=21, signatures={}, calibrated_loss=4.9, directions={})
-    overconfident = ValidationResult(2, loss=5.2, bleu=2, chrf=20, signatures={}, calibrated_loss=4.7, directions={})
-    assert overconfident.beats(lucky)
-    assert not lucky.beats(overconfident)
+@pytest.mark.parametrize(("bleu", "pairs", "loss_decides"), [(30, 1000, True), (3, 20, True), (3, 1000, False)])
+def test_the_calibrated_loss_decides_unless_weak_models_have_enough_pairs_for_chrf(bleu, pairs, loss_decides):
+    fluent = ValidationResult(1, loss=5.0, bleu=bleu, chrf=21, signatures={}, calibrated_loss=4.9, directions={})
+    calibrated = ValidationResult(2, loss=5.2, bleu=2, chrf=20, signatures={}, calibrated_loss=4.7, directions={})
+    assert calibrated.beats(fluent, pairs) == loss_decides
+    assert fluent.beats(calibrated, pairs) != loss_decides
 
 
 def test_a_run_that_diverges_stops_with_its_best_model(corpus, tmp_path, monkeypatch):

@@ -43,6 +43,7 @@ class ScriptedEngine:
         max_length=256,
         source_length=None,
         characters=EVERY_CHARACTER,
+        lower_case_words="",
     ):
         """`model` returns a text, or a list of (text, score). `placeholders=False` imitates an OPUS-MT model."""
         self.script, self.seen = model, []
@@ -58,6 +59,7 @@ class ScriptedEngine:
             tokenizer=TokenizerDescription.of(self.tokenizer),
             source_length=source_length,
             source_characters=characters,
+            lower_case_words=lower_case_words,
         )
         self.model = Model(description, self.tokenizer, networks=())
 

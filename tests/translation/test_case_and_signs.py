@@ -1,23 +1,16 @@
 """The case that a source's words are given, and the closing sign that a translation is given."""
 
-from dataclasses import replace
-
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from translation.scripted import ScriptedEngine, word_for_word
+from translation.scripted import ScriptedEngine, forgetful, word_for_word
 
 from mt.text.case import lower_case_words
 from mt.text.closing import Sign, closed_like, closing_sign
+from mt.translation.translator import Translator
 
 COMMON = "a the dog cat sees on beach kayak baker new man's t shirt us brown files red"
-
-
-def engine_that_knows(words, model=word_for_word):
-    engine = ScriptedEngine(model)
-    description = engine.model.description.model_copy(update={"lower_case_words": words})
-    engine.model = replace(engine.model, description=description)
-    return engine
 
 
 @pytest.mark.parametrize(
@@ -40,21 +33,21 @@ def engine_that_knows(words, model=word_for_word):
     ],
 )
 def test_common_words_lose_their_capitals_and_names_keep_theirs(source, seen):
-    engine = engine_that_knows(COMMON)
+    engine = ScriptedEngine(lower_case_words=COMMON)
     translation = engine.translate(source)
     assert engine.seen == [seen]
     assert translation[0].isupper()
 
 
 def test_a_heading_is_truecased_around_its_spans_but_not_with_raw():
-    engine = engine_that_knows(COMMON)
+    engine = ScriptedEngine(lower_case_words=COMMON)
     assert engine.translate("<b>Kayak</b> On The {name} Beach") == "<b>Kayak</b> on der {name} beach"
     assert engine.translate("%d Red Files") == "%d rot Dateien"
     assert engine.translate("The Red Kayak", raw=True) == "Der Rot Kayak"
 
 
 def test_a_model_without_a_record_of_its_words_goes_by_its_vocabulary():
-    engine = ScriptedEngine()
+    engine = ScriptedEngine(lower_case_words=None)
     engine.translate("The Farmer Did Not Cross Xqvel")
     assert engine.seen == ["The farmer did not cross Xqvel"]
 
@@ -140,3 +133,30 @@ def test_a_language_without_full_stops_may_gain_one():
     never_saw_one = ScriptedEngine(with_full_stop, characters="abcdefghijklmnopqrstuvwxyz?")
     assert never_saw_one.translate("the dog runs") == "der Hund rennt."
     assert never_saw_one.translate("the dog runs?") == "der Hund rennt?"
+
+
+@pytest.mark.parametrize(
+    ("source", "language", "wanted"),
+    [
+        ("The (red) dog runs.", "de", "Der (rot) Hund rennt."),
+        ('The "red dog" sees the [cat].', "de", "Der „rot Hund“ sieht der [Katze]."),
+        ("The 'dog's cat' runs.", "de", "Der 'Hund's Katze' rennt."),
+        ('"The dog runs."', "fr", "«Der Hund rennt.»"),
+        ('The dog ("the cat") runs.', "sw", 'Der Hund ("der Katze") rennt.'),
+    ],
+)
+def test_rare_brackets_and_quotes_are_carried_like_tags_even_if_the_model_loses_them(source, language, wanted):
+    engine = ScriptedEngine(languages=("en", language))
+    (result,) = Translator(engine).translate_segments([source])
+    assert (result.translation, result.flags) == (wanted, [])
+    assert not regex.search(r"""[()\[\]"]| '""", engine.seen[0])
+    signs = regex.compile(r"[^\w\s.]")
+    assert signs.findall(ScriptedEngine(forgetful, ("en", language)).translate(source)) == signs.findall(wanted)
+
+
+def test_the_model_sees_signs_that_it_knows_well_and_signs_that_enclose_nothing():
+    engine = ScriptedEngine()
+    engine.translate("The dogs' file(s) runs :) and ( sleeps.")
+    engine.tokenizer.ids["▁("] = 300
+    engine.translate("The (red) dog runs.")
+    assert engine.seen == ["The dogs' file(s) runs :) and ( sleeps.", "The (red) dog runs."]

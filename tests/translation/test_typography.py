@@ -11,6 +11,7 @@ from mt.text.typography import without_rare_forms
 
 def seen(text, characters=string.printable, source_lang="en", **options):
     engine = ScriptedEngine(languages=(source_lang, "de"), characters=characters)
+    engine.tokenizer.ids |= {f"▁{quote}": 300 for quote in '"“'}  # A model is shown only the quotes that it knows well.
     engine.translate(text, **options)
     return " ".join(engine.seen)
 

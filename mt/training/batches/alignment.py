@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mt.corpus.store import ranges
+from mt.text.direction import SOURCE, TARGET
 from mt.training.batches.words import Words
 
-ITERATIONS = 4
+ITERATIONS = 3
 DIAGONAL_TENSION = 2.0  # half of the usual value, as languages such as Japanese and English differ in word order
 NULL_WEIGHT = 0.5  # how many words of the other side a word's own frequency counts as
 SMOOTHING = 1.0  # added to each word's count, or a rare word collects all the words that have no translation
@@ -35,32 +36,45 @@ class Phrases(NamedTuple):
 
 def align(sources: Words, targets: Words) -> Links:
     """Return the links that either direction is sure of."""
-    firsts = np.searchsorted(targets.pairs, sources.pairs)
-    partners = np.searchsorted(targets.pairs, sources.pairs, side="right") - firsts
-    # A cell is a source word and a target word of one pair. An entry is a distinct pair of words.
-    cells = (np.repeat(np.arange(len(partners)), partners), ranges(firsts, partners))
-    source_types, target_types = types = [np.unique(words.keys, return_inverse=True)[1] for words in (sources, targets)]
-    width = len(target_types) + 1
-    entries, entry_of_cell = np.unique(source_types[cells[0]] * width + target_types[cells[1]], return_inverse=True)
-    entry_types = np.divmod(entries, width)
-    distances = np.abs(sources.relative_places()[cells[0]] - targets.relative_places()[cells[1]])
-    prior = np.exp(-DIAGONAL_TENSION * distances)
+    table = _Cooccurrences(sources, targets)
+    counts = table.first_counts()
+    for _ in range(ITERATIONS):
+        counts = np.bincount(table.entries, table.posterior(counts, SOURCE) * table.posterior(counts, TARGET))
+    is_linked = np.maximum(table.posterior(counts, SOURCE), table.posterior(counts, TARGET)) > LEAST_POSTERIOR
+    return Links(table.words[SOURCE][is_linked], table.words[TARGET][is_linked])
 
-    def posterior(counts: np.ndarray, side: int) -> np.ndarray:
-        """Return how likely each cell's word on this side is to come from the cell's other word."""
-        given = entry_types[1 - side]
-        probabilities = counts / (np.bincount(given, counts) + SMOOTHING)[given]
-        weights = probabilities[entry_of_cell] * prior
-        null = NULL_WEIGHT * np.bincount(types[side])[types[side]] / max(len(types[side]), 1)
-        return weights / (np.bincount(cells[side], weights, len(null)) + null)[cells[side]]
 
-    together = np.bincount(entry_of_cell, prior)
-    source_counts, target_counts = (np.bincount(types[side])[entry_types[side]] for side in (0, 1))
-    counts = together**2 / (source_counts + target_counts)  # as in Dice's coefficient, which saves some iterations
-    for _ in range(ITERATIONS - 1):
-        counts = np.bincount(entry_of_cell, posterior(counts, 0) * posterior(counts, 1))
-    is_linked = np.maximum(posterior(counts, 0), posterior(counts, 1)) > LEAST_POSTERIOR
-    return Links(cells[0][is_linked], cells[1][is_linked])
+class _Cooccurrences:
+    """Each source word with each target word of its pair. Those of the same two types share an entry of the lexicon."""
+
+    def __init__(self, sources: Words, targets: Words) -> None:
+        firsts = np.searchsorted(targets.pairs, sources.pairs)
+        partners = np.searchsorted(targets.pairs, sources.pairs, side="right") - firsts
+        self.words = (np.repeat(np.arange(len(partners)), partners), ranges(firsts, partners))
+        source_words, target_words = self.words
+        self._types = [np.unique(words.keys, return_inverse=True)[1] for words in (sources, targets)]
+        width = len(targets.keys) + 1
+        type_pairs = self._types[SOURCE][source_words] * width + self._types[TARGET][target_words]
+        distinct, self.entries = np.unique(type_pairs, return_inverse=True)
+        self._entry_types = np.divmod(distinct, width)
+        self._type_counts = [np.bincount(types) for types in self._types]
+        distances = np.abs(sources.relative_places()[source_words] - targets.relative_places()[target_words])
+        self._prior = np.exp(-DIAGONAL_TENSION * distances)
+
+    def first_counts(self) -> np.ndarray:
+        """Return counts for the entries that follow Dice's coefficient. Starting from them saves some iterations."""
+        together = np.bincount(self.entries, self._prior)
+        return together**2 / sum(self._type_counts[side][self._entry_types[side]] for side in (SOURCE, TARGET))
+
+    def posterior(self, counts: np.ndarray, side: int) -> np.ndarray:
+        """Return, for each co-occurrence, how likely its word on this side is to come from its other word."""
+        given = self._entry_types[1 - side]
+        probabilities = (counts / (np.bincount(given, counts) + SMOOTHING)[given]).astype(np.float32)
+        weights = probabilities[self.entries] * self._prior
+        types = self._types[side]
+        null = NULL_WEIGHT * self._type_counts[side][types] / max(len(types), 1)
+        totals = (np.bincount(self.words[side], weights, len(types)) + null).astype(np.float32)
+        return weights / totals[self.words[side]]
 
 
 def extract_phrases(sources: Words, targets: Words, links: Links, longest: int) -> Phrases:
@@ -81,8 +95,8 @@ def extract_phrases(sources: Words, targets: Words, links: Links, longest: int) 
     all_firsts = np.stack([firsts, target_firsts], axis=1)[is_whole]
     all_lasts = np.stack([lasts, target_lasts], axis=1)[is_whole]
 
-    lowest, highest = _reach_of_runs(to_source, all_firsts[:, 1], all_lasts[:, 1], longest + 1)
-    is_closed = (lowest == all_firsts[:, 0]) & (highest == all_lasts[:, 0])
+    lowest, highest = _reach_of_runs(to_source, all_firsts[:, TARGET], all_lasts[:, TARGET], longest + 1)
+    is_closed = (lowest == all_firsts[:, SOURCE]) & (highest == all_lasts[:, SOURCE])
     return Phrases(all_firsts[is_closed], all_lasts[is_closed])
 
 

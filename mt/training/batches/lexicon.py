@@ -2,55 +2,69 @@
 
 import numpy as np
 
-from mt.corpus.store import TokenPairs
+from mt.corpus.store import TokenPairs, ranges
 from mt.text.direction import SOURCE, TARGET
-from mt.training.batches.alignment import align
 from mt.training.batches.augmentation import Spans
-from mt.training.batches.words import WordFinder, Words, key_in_pair
+from mt.training.batches.words import WordFinder, Words
 
 # Limits on the sample that the lexicon is learnt from. A co-occurrence is a source and a target token in one pair.
 MOST_PAIRS = 30_000
 MOST_COOCCURRENCES = 10_000_000
 
-FEWEST_LINKS = 3
+FEWEST_COOCCURRENCES = 3
 LEAST_DICE = 0.3
 RARE_SHARE = 1 / 200  # words that occur in less than this share of the pairs all get about the same weight
 
 
 class Lexicon:
-    """The word alignment of a sample of the corpus, and the translation that it gives each word most often."""
+    """A rough dictionary, learnt from which words occur in the same pairs."""
 
     def __init__(self, corpus: TokenPairs, find_words: WordFinder) -> None:
         self.find_words = find_words
         self.sample = _sample(corpus)
         self.sources = find_words(self.sample, SOURCE)
         self.targets = find_words(self.sample, TARGET)
-        self.alignment = align(self.sources, self.targets)
-        source_keys, source_types, counts = np.unique(self.sources.keys, return_inverse=True, return_counts=True)
-        target_keys, target_types = np.unique(self.targets.keys, return_inverse=True)
-        linked = (source_types[self.alignment.sources], target_types[self.alignment.targets])
-        matches = _match(*linked, counts, np.bincount(target_types))
+        sources = _unrepeated(self.sources)
+        targets = _unrepeated(self.targets)
+        source_keys, source_numbers, source_counts = np.unique(sources.keys, return_inverse=True, return_counts=True)
+        target_keys, target_numbers = np.unique(targets.keys, return_inverse=True)
+        matches = _match(sources._replace(keys=source_numbers), targets._replace(keys=target_numbers))
         self._words = source_keys[matches[:, SOURCE]]
         self._translations = target_keys[matches[:, TARGET]]
         # Higher for a rare word, which is more likely to be a content word.
-        self._weights = 1 / (counts[matches[:, SOURCE]] + len(self.sample) * RARE_SHARE)
+        self._weights = 1 / (source_counts[matches[:, SOURCE]] + len(self.sample) * RARE_SHARE)
 
     def links(self, sources: Words, targets: Words) -> Spans:
         """Return the spans where a known word is in a source, and its translation is in the target."""
-        sources = sources.unrepeated()
-        targets = targets.unrepeated()
-        is_known, entries = _look_up(sources.keys, self._words)
-        sources = sources.select(is_known)
-        wanted = key_in_pair(sources.pairs, self._translations[entries])
-        is_found, indices = _look_up(wanted, key_in_pair(targets.pairs, targets.keys))
-        sources = sources.select(is_found)
-        targets = targets.select(indices)
+        source_uses, source_indices = _single_uses(sources, self._words)
+        target_uses, target_indices = _single_uses(targets, self._translations)
+        uses, in_sources, in_targets = np.intersect1d(source_uses, target_uses, assume_unique=True, return_indices=True)
+        order = np.argsort(source_indices[in_sources])
+        sources = sources.select(source_indices[in_sources[order]])
+        targets = targets.select(target_indices[in_targets[order]])
         return Spans(
             pairs=sources.pairs,
             starts=np.stack([sources.starts, targets.starts], axis=1),
             lengths=np.stack([sources.lengths, targets.lengths], axis=1),
-            weights=self._weights[entries[is_found]],
+            weights=self._weights[uses[order] % max(len(self._words), 1)],
         )
+
+
+def _unrepeated(words: Words) -> Words:
+    _, firsts, counts = np.unique(words.keys + words.pairs.astype(np.uint64), return_index=True, return_counts=True)
+    return words.select(np.sort(firsts[counts == 1]))
+
+
+def _single_uses(words: Words, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find the table's words that occur once in their sentence, as a repeated word cannot be linked with certainty.
+
+    Return a number for each that combines its pair and its entry of the table, and its index in `words`.
+    """
+    is_known, entries = _look_up(words.keys, table)
+    uses, firsts, counts = np.unique(
+        words.pairs[is_known] * len(table) + entries, return_index=True, return_counts=True
+    )
+    return uses[counts == 1], np.flatnonzero(is_known)[firsts[counts == 1]]
 
 
 def _look_up(keys: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -68,18 +82,20 @@ def _sample(corpus: TokenPairs) -> TokenPairs:
     return corpus.select(slice(None, None, cooccurrences // MOST_COOCCURRENCES + 1)).loaded()
 
 
-def _match(
-    sources: np.ndarray, targets: np.ndarray, source_counts: np.ndarray, target_counts: np.ndarray
-) -> np.ndarray:
+def _match(sources: Words, targets: Words) -> np.ndarray:
     """Match source words with target words one to one, in the order of Dice's 2 |A ∩ B| / (|A| + |B|).
 
-    `sources` and `targets` have the two words of each link, as indices into the counts. The result is [matches, 2].
+    The words' keys count from 0. The result is [matches, 2].
     """
-    width = len(target_counts) + 1
-    links, together = np.unique(sources * width + targets, return_counts=True)
-    candidates = np.stack(np.divmod(links, width), axis=1)
+    source_counts = np.bincount(sources.keys)
+    target_counts = np.bincount(targets.keys)
+    firsts = np.searchsorted(targets.pairs, sources.pairs)
+    partners = np.searchsorted(targets.pairs, sources.pairs, side="right") - firsts
+    cooccurrences = np.repeat(sources.keys, partners) * len(target_counts) + targets.keys[ranges(firsts, partners)]
+    cooccurrences, together = np.unique(cooccurrences, return_counts=True)
+    candidates = np.stack(np.divmod(cooccurrences, len(target_counts)), axis=1)
     dice = 2 * together / (source_counts[candidates[:, SOURCE]] + target_counts[candidates[:, TARGET]])
-    is_likely = (together >= FEWEST_LINKS) & (dice >= LEAST_DICE)
+    is_likely = (together >= FEWEST_COOCCURRENCES) & (dice >= LEAST_DICE)
 
     translation_of: dict[int, int] = {}
     taken = set()

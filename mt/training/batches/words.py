@@ -28,15 +28,14 @@ class Words(NamedTuple):
     def select(self, which: np.ndarray) -> "Words":
         return Words(*(array[which] for array in self))
 
-    def unrepeated(self) -> "Words":
-        """Return the words that occur only once in their sentence. A repeated word cannot be linked with certainty."""
-        _, firsts, counts = np.unique(key_in_pair(self.pairs, self.keys), return_index=True, return_counts=True)
-        return self.select(np.sort(firsts[counts == 1]))
+    def places(self) -> np.ndarray:
+        """Return how many words come before each word in its sentence."""
+        counts = np.bincount(self.pairs)
+        return ranges(np.zeros_like(counts), counts)
 
     def relative_places(self) -> np.ndarray:
         """Return how far into its sentence the middle of each word is, from 0 to 1."""
-        counts = np.bincount(self.pairs)
-        return ((ranges(np.zeros_like(counts), counts) + 0.5) / counts[self.pairs]).astype(np.float32)
+        return ((self.places() + 0.5) / np.bincount(self.pairs)[self.pairs]).astype(np.float32)
 
     def keys_of_runs(self, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
         """Return a hash of each run of words."""
@@ -77,11 +76,6 @@ class WordFinder:
         numbers = np.searchsorted(sentence_ends, starts, side="right")
         sentence_starts = sentence_ends - pairs.lengths[:, side]
         return Words(numbers, starts - sentence_starts[numbers], lengths, keys)
-
-
-def key_in_pair(pairs: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Return a hash of each word together with the number of its pair."""
-    return keys + pairs.astype(np.uint64)
 
 
 def _hashes_of_runs(hashes: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

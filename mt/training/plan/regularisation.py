@@ -30,6 +30,8 @@ MEDIUM_COPYING = 0.25
 LIGHT_COPYING = 0.05
 JOINING = 0.2
 LIGHT_JOINING = 0.05
+SHORT_TEXT = 0.3
+LIGHT_SHORT_TEXT = 0.05
 
 
 def choose_dropout(epochs: float, corpus_tokens: int, copying: float, *, fine_tuning: bool) -> float:
@@ -88,3 +90,11 @@ def choose_copying(pairs: int, corpus_tokens: int, *, fine_tuning: bool) -> floa
 
 def choose_joining(pairs: int, corpus_tokens: int, *, fine_tuning: bool) -> float:
     return JOINING if pairs < FEW_PAIRS and corpus_tokens <= LARGE_CORPUS and not fine_tuning else LIGHT_JOINING
+
+
+def choose_short_text(corpus_tokens: int, *, fine_tuning: bool) -> float:
+    """Return the share of pairs to add.
+
+    They come from a sample, so a large corpus would only repeat them more. A parent model has learnt them already.
+    """
+    return LIGHT_SHORT_TEXT if corpus_tokens > LARGE_CORPUS or fine_tuning else SHORT_TEXT

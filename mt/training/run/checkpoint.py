@@ -15,6 +15,9 @@ from mt.settings.schema import Budget
 from mt.storage.weights import shapes, write_tensors
 from mt.training.batches.loader import DataPosition
 
+LEAST_RELIABLE_BLEU = 10  # below this score, so few word 4-grams match that BLEU is mostly noise
+FEWEST_PAIRS_FOR_CHRF = 100  # on fewer, chrF is too noisy to choose a model by
+
 FOLDER = "checkpoints"
 BASE_WEIGHTS = f"{FOLDER}/base.safetensors"
 KEPT = 2  # the older checkpoint is used if the newer checkpoint is damaged
@@ -38,10 +41,10 @@ class ValidationResult(NamedTuple):
     chrf: float
     signatures: dict[str, str]
     calibrated_loss: float
-    """The loss at the softmax temperature that suits the model best. It decides which model is best.
+    """The loss at the softmax temperature that suits the model best.
 
     The plain loss rises when a model becomes overconfident, even while its translations improve, and BLEU is noisy on a
-    small set. The calibrated loss has neither problem.
+    small set. The calibrated loss suffers less from both.
     """
     directions: dict[str, DirectionResult]
 
@@ -49,15 +52,14 @@ class ValidationResult(NamedTuple):
     def score(self) -> float:
         return self.bleu + self.chrf
 
-    def beats(self, other: "ValidationResult") -> bool:
+    def beats(self, other: "ValidationResult", pairs: int) -> bool:
+        """Compare two results on this many pairs: by calibrated loss, or by chrF if both models are weak.
+
+        A weak model's loss rises on the many words that it cannot know, long before its translations stop improving.
+        """
+        if max(self.bleu, other.bleu) < LEAST_RELIABLE_BLEU and pairs >= FEWEST_PAIRS_FOR_CHRF:
+            return self.chrf > other.chrf
         return self.calibrated_loss < other.calibrated_loss
-
-
-class Finishing(NamedTuple):
-    """The last part of a run with `--finish-on-valid`."""
-
-    step: int  # the last step before it
-    epochs: float  # its length, at the speed of the run until then
 
 
 class TrainingState(BaseModel):
@@ -81,7 +83,8 @@ class TrainingState(BaseModel):
     rounds: int = 0  # the back-translation rounds that have begun
     round_step: int = 0  # the step whose weights back-translate the latest round
     taught_lines: int | None = None  # the lines that the teacher translated, or None until it has finished
-    finishing: Finishing | None = None  # None until the run starts to train on validation pairs
+    finishing_epochs: float | None = None
+    """The expected length of the run's last part, which has another mixture. It is None until that part starts."""
 
     @field_validator("best", mode="before")
     @classmethod
@@ -108,7 +111,7 @@ class TrainingState(BaseModel):
         self.restarted_at = self.progress
         self.validated_at = self.progress
         self.validations_since_best = 0
-        self.finishing = None
+        self.finishing_epochs = None
 
     def adopt_best(self, result: ValidationResult | None) -> None:
         """Make `result` the result to beat, instead of the recorded best result."""
@@ -116,10 +119,10 @@ class TrainingState(BaseModel):
             self.validations_since_best = 0
         self.best = result
 
-    def add_validation(self, result: ValidationResult) -> bool:
-        """Record a validation, and return whether it is the best so far."""
+    def add_validation(self, result: ValidationResult, pairs: int) -> bool:
+        """Record a validation on this many pairs, and return whether it is the best so far."""
         self.validated_at = self.progress
-        if self.best is not None and not (result.beats(self.best) and result.score >= self.least_score):
+        if self.best is not None and not (result.beats(self.best, pairs) and result.score >= self.least_score):
             if result.step > self.best.step:  # a resumed run may repeat the steps that led to the best model
                 self.validations_since_best += 1
             return False
