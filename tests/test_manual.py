@@ -70,6 +70,7 @@ def write_example_files():
     write("stories.txt", *german[110:120])
     write("old.de", *german[120:124])
     write("news.en", "A dog runs.", "The king sees 2 cats.")
+    write("dictionary.tsv", "en\tde", "dog\tHund", "king\tKönig")
     write("terms.csv", "en,de", "dog,Vierbeiner")
     write("messages.pot", 'msgid "Open %s"', 'msgstr ""')
     write("site/en/index.html", "<p>A <b>dog</b> runs.</p>")

@@ -22,12 +22,12 @@ class Plan(TrainingSettings):
     dropout: Share
     rdrop: Weight
     sampled_pieces: CountOrZero
-    short_text: Share
+    short_text: Share = 0
     copying: Share
     joining: Share
     subword_sampling: Share
     both_directions: CountOrZero
-    match_styles: bool
+    match_styles: bool = False
     validate_every: Count
     valid_pairs: Count
     tuning_pairs: CountOrZero

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import regex
 
+from mt.text.closing import Sign, closing_sign
 from mt.text.languages import base_language
 
 CASED_WORD = regex.compile(r"\w++(?:['’]\w++)*+")
@@ -12,10 +13,13 @@ CASED_WORD = regex.compile(r"\w++(?:['’]\w++)*+")
 _INNER_WORD = regex.compile(rf"(?<=[\w,][ -]){CASED_WORD.pattern}")
 _WORD_BEFORE_HYPHEN = regex.compile(rf"({CASED_WORD.pattern})(?:-\w++)*+")  # A heading may have "Old-fashioned".
 # The words that a heading may leave in lower case.
-_ENGLISH_MINOR_WORD = regex.compile(
-    "a|an|the|and|but|or|nor|as|at|by|for|from|in|into|of|off|on|onto|out|over|per|to|up|via|vs|with"
-)
-_MINOR_WORD = regex.compile(r"\w{1,3}")
+_MINOR_WORDS = {
+    "en": (
+        "a", "an", "the", "and", "but", "or", "nor", "as", "at", "by", "for", "from", "in", "into", "of", "off", "on",
+        "onto", "out", "over", "per", "to", "up", "via", "vs", "with",
+    )
+}  # fmt: skip
+LANGUAGES_WITH_CAPITAL_NOUNS = ("de", "lb")
 
 
 def lower_case_words(text: str) -> Counter[str]:
@@ -32,8 +36,12 @@ def is_title_case(text: str, language: str, is_common: Callable[[str], bool]) ->
 
     `is_common` says whether a word is usually in lower case. In "John Baker" or "New York", too few words are.
     """
-    minor_word = _ENGLISH_MINOR_WORD if base_language(language) == "en" else _MINOR_WORD
-    cased = [word for word in _WORD_BEFORE_HYPHEN.findall(text) if word[0].isupper() or word[0].islower()]
-    if any(word[0].islower() and not minor_word.fullmatch(word) for word in cased):
+    language = base_language(language)
+    words = [word for word in _WORD_BEFORE_HYPHEN.findall(text) if word[0].isupper() or word[0].islower()]
+    capitalised = [word for word in words if word[0].isupper()]
+    if any(word[0].islower() and word not in _MINOR_WORDS.get(language, ()) for word in words):
         return False
-    return 2 * sum(map(is_common, cased)) > len(cased)
+    # One capital after the first is no sign of a heading in "Go to Bill." or in the German "Gutes Essen".
+    if len(capitalised) < 3 and (language in LANGUAGES_WITH_CAPITAL_NOUNS or closing_sign(text) is Sign.FULL_STOP):
+        return False
+    return 2 * sum(map(is_common, words)) > len(words)

@@ -22,7 +22,7 @@ class Sign(StrEnum):
     COMMA = ","
 
 
-FULL_STOPS = ".。．।॥۔።։။។།᙮"
+FULL_STOPS = ".。．।॥۔።։။។᙮"
 _ELLIPSES = (Sign.DOTS, Sign.ELLIPSIS)
 # The forms of each sign, in the order in which they are tried: "?!" is a question, and "..." is no full stop.
 _FORMS = {
@@ -33,16 +33,20 @@ _FORMS = {
     Sign.COLON: regex.compile("[:：፦]"),
     Sign.SEMICOLON: regex.compile("[;；؛፤]"),
     Sign.COMMA: regex.compile("[,，、،፣]"),
-    Sign.FULL_STOP: regex.compile(f"[{FULL_STOPS}]"),
+    Sign.FULL_STOP: regex.compile(rf"[{FULL_STOPS}\p{{Sentence_Terminal}}]"),
 }
-_SIGN = rf"[{FULL_STOPS}?？؟፧\u037e!！…⋯:：፦;；؛፤,，、،፣]"
+_FINAL_SIGN = rf"[{FULL_STOPS}\p{{Sentence_Terminal}}\u037e…⋯]"
+_CLOSER = rf"[\"'\p{{Pi}}\p{{Pf}}\p{{Pe}}{CLOSING}]"
 # A text ends with its signs, and then with any closing quotes, brackets and tags. The search runs backwards.
-_ENDING = regex.compile(rf"(?r)(?P<signs>(?:\s?{_SIGN})*+)(?P<closers>(?:\s?[\"'\p{{Pi}}\p{{Pf}}\p{{Pe}}{CLOSING}])*+)")
+# A pause counts only as the very last character, because a colon may be a letter, or a part of :).
+_ENDING = regex.compile(
+    rf"(?r)(?P<signs>\s?[:：፦;；؛፤,，、،፣])(?P<closers>)|(?P<signs>(?:\s?{_FINAL_SIGN})*+)(?P<closers>(?:\s?{_CLOSER})*+)"
+)
 _STOP_AFTER_SIGN = regex.compile(r"(?<=[?!])\.$")
 _JAPANESE_QUESTION = regex.compile("か。$")
 _ABBREVIATION = regex.compile(r"(?ir)(?:\b\p{L}\. ?\p{L}|\b(?:etc|usw|inc|ltd|jr|sr))$")
 _NUMBER = regex.compile(r"(?r)\d++$")
-_WITHOUT_FULL_STOPS = regex.compile(r"[\p{Thai}\p{Lao}]")
+_WITHOUT_FULL_STOPS = regex.compile(r"[\p{Thai}\p{Lao}\p{Tibetan}]")
 
 _WIDE_FORMS = dict(zip(".?!:;,", "。？！：；，", strict=True))
 _OWN_FORMS = {
@@ -54,9 +58,9 @@ _OWN_FORMS = {
     "Grek": {"?": ";", ";": "·"},
     "Ethi": {";": "፤", ",": "፣"},
 }
-# Armenian marks these on a word inside the sentence, and Thai says them in words. No rule can add them there.
+# Armenian marks these on a word inside the sentence, and the others say them in words. No rule can add them there.
 _SAID_IN_WORDS = (Sign.QUESTION, Sign.EXCLAMATION)
-_SCRIPTS_WITHOUT_QUESTION_MARK = ("Armn", "Thai")
+_SCRIPTS_WITHOUT_QUESTION_MARK = ("Armn", "Thai", "Tibt")
 _SPACED_IN_FRENCH = (Sign.QUESTION, Sign.EXCLAMATION, Sign.COLON, Sign.SEMICOLON)
 _OPENED_IN_SPANISH = {Sign.QUESTION: "¿", Sign.EXCLAMATION: "¡"}
 

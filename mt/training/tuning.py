@@ -18,6 +18,7 @@ LONGER_PENALTIES = (1.5, 2.0, 3.0)
 SHORTER_PENALTIES = (0.6, 0.2)
 LEAST_GAIN_ON_ONE_PAIR = 10  # noise shrinks with the square root of the pairs, so on 400 pairs a gain of 0.5 counts
 SAMPLES = 3  # translations that a run shows at its end
+RESCORING_COST = 1.5  # relative to a validation, which also computes the loss
 STRONG_CHRF = 50  # above this score, MBR loses more BLEU than it gains chrF
 
 
@@ -62,7 +63,7 @@ def tune_and_test_cost(validator: Validator, plan: Plan, best: ValidationResult 
 def tuning_cost(validator: Validator, plan: Plan, best: ValidationResult | None) -> float:
     share = count_characters(validator.sample(plan.tuning_pairs)) / max(count_characters(validator.pairs), 1)
     cost = share * (TUNING_COST + (MBR_COST if _may_be_mbr(plan, best) else 0))
-    return cost + (BEAM_COST if 0 < share < 1 and not _may_be_mbr(plan, best) else 0)
+    return cost + (RESCORING_COST if 0 < share < 1 and not _may_be_mbr(plan, best) else 0)
 
 
 def _may_be_mbr(plan: Plan, best: ValidationResult | None) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mt.formats.unit import Match
 from mt.settings.decoding import DecodingOptions
-from mt.text.characters import CLOSING, capitalise, has_letters, is_blank, sentence_gap
+from mt.text.characters import CLOSING, WORD_PLACEHOLDERS, capitalise, has_letters, is_blank, sentence_gap
 from mt.text.closing import Sign, closed_like, closing_sign
 from mt.text.repetition import adds_loop, without_loops
 from mt.text.segment import Segment, Span, SpanKind, cover, in_order, join_segments
@@ -156,7 +156,7 @@ def _repaired(sentence: PreparedSentence, output: str, strict: bool) -> Repaired
     if adds_loop(output, sentence.source.text):
         output = without_loops(output)
     output = _closed_like_source(output, sentence)
-    if sentence.masked.lost_capital:
+    if sentence.masked.lost_capital and output[0] not in WORD_PLACEHOLDERS:
         output = capitalise(output, sentence.direction.target)
     options = sentence.repair_options
     if strict:

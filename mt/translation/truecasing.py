@@ -9,15 +9,14 @@ from itertools import islice
 import regex
 
 from mt.storage.model import Model
-from mt.text.case import CASED_WORD, is_title_case
+from mt.text.case import CASED_WORD, LANGUAGES_WITH_CAPITAL_NOUNS, is_title_case
 from mt.text.characters import capitalise, lower
 from mt.text.languages import base_language
 from mt.tokenizers.base import SPACE
 
 LARGE_VOCABULARY = 30_000  # pieces. The text behind so many has headings, so each capitalised piece is well known.
-SHORTEST_STEM = 4  # letters. A word that starts with a piece this long is hardly a made-up name.
+SHORTEST_STEM = 4  # letters. In a small vocabulary, few names start with a piece this long.
 
-_LANGUAGES_WITH_CAPITAL_NOUNS = ("de", "lb")
 _ENGLISH_I = regex.compile(r"i\b")  # also in I'm and I'll
 # These start so many sentences that their capitalised form can be the more frequent form.
 _GERMAN_FUNCTION_WORDS = regex.compile(
@@ -32,6 +31,7 @@ class Truecaser:
     def __init__(self, model: Model, language: str) -> None:
         self.language = base_language(language)
         self._tokenizer = model.tokenizer
+        self._is_large = len(model.tokenizer) >= LARGE_VOCABULARY
         self._recorded = model.lower_case_words
         self._usual_form = cache(self._choose_form)
         self._is_common = cache(self._is_usually_lower_case)
@@ -67,7 +67,7 @@ class Truecaser:
         return word if is_kept else lower(word, self.language)
 
     def _is_known_as_it_is(self, word: str) -> bool:
-        return len(self._tokenizer) >= LARGE_VOCABULARY and self._is_one_piece(word)
+        return self._is_large and self._is_one_piece(word)
 
     def _has_common_capital(self, word: str) -> bool:
         is_acronym = len(word) > 1 and word[1].isupper()
@@ -81,7 +81,7 @@ class Truecaser:
             return False
         (ids,) = self._tokenizer.encode_untagged([lower_case])
         stem = self._tokenizer.pieces[ids[0]].removeprefix(SPACE) if ids else ""
-        return len(ids) == 1 or len(stem) >= SHORTEST_STEM
+        return len(ids) == 1 or (len(stem) >= SHORTEST_STEM and not self._is_large)
 
     def _is_one_piece(self, word: str) -> bool:
         (ids,) = self._tokenizer.encode_untagged([word])
@@ -103,7 +103,7 @@ class Truecaser:
         if self.language == "de":
             forms += [lower_case.replace("ss", "ß"), capitalised.replace("ss", "ß")]
         ids = dict(zip(forms, self._tokenizer.encode_untagged(forms), strict=True))
-        if self.language in _LANGUAGES_WITH_CAPITAL_NOUNS:
+        if self.language in LANGUAGES_WITH_CAPITAL_NOUNS:
             return min(forms, key=lambda form: (len(ids[form]), ids[form]))  # frequent pieces have low ids
         whole_words = [form for form in forms if len(ids[form]) <= 1]
         return whole_words[0] if whole_words else lower_case

@@ -15,6 +15,7 @@ from mt.engines.torch_engine import TorchEngine
 from mt.settings.decoding import DecodingOptions
 from mt.storage.folder import save_weights
 from mt.storage.loading import load_model
+from mt.training.batches.short_text import TAUGHT_SIGNS
 
 PIECE = "▁nicht"
 GREEDY = DecodingOptions(beam=1)
@@ -60,4 +61,4 @@ def test_training_records_what_the_corpus_doubles_and_how_it_is_typed(tmp_path):
     train(tmp_path / "c.tsv", tmp_path / "run", "--steps", 1)
     description = load_model(tmp_path / "run").description
     assert description.doubled_pieces == ["▁die"]
-    assert set(description.source_characters) == set("the dog’s day 0123456789")
+    assert set(description.source_characters) == set("the dog’s day 0123456789" + TAUGHT_SIGNS)

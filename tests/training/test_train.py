@@ -51,7 +51,8 @@ def test_a_model_learns_and_its_folder_is_all_that_is_needed(learnt, tmp_path):
 def test_target_tokens_are_counted_without_padding(corpus, tmp_path):
     train(corpus, tmp_path, "--valid", SAMPLE / "valid", "--epochs", 2, "--set", "training.stand_ins=0",
           "--set", "training.subword_sampling=0", "--set", "training.both_directions=0",
-          "--set", "training.copying=0", "--set", "training.joining=0")  # fmt: skip
+          "--set", "training.copying=0", "--set", "training.joining=0",
+          "--set", "training.short_text=0")  # fmt: skip
     targets = load_folder(tmp_path).tokenizer.encode_target(sample_lines("train.de")[:200])
     last = metrics(tmp_path, "loss")[-1]
     assert (last["epoch"], last["target_tokens"]) == (2, 2 * sum(len(ids) + 1 for ids in targets))

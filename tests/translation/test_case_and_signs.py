@@ -8,6 +8,7 @@ from translation.scripted import ScriptedEngine, forgetful, word_for_word
 
 from mt.text.case import lower_case_words
 from mt.text.closing import Sign, closed_like, closing_sign
+from mt.tokenizers.joint import JointTokenizer
 from mt.translation.translator import Translator
 
 COMMON = "a the dog cat sees on beach kayak baker new man's t shirt us brown files red"
@@ -29,6 +30,7 @@ COMMON = "a the dog cat sees on beach kayak baker new man's t shirt us brown fil
         ("Velkor", "Velkor"),
         ("Velkor Baker", "Velkor Baker"),
         ("Kayak Velkor", "Kayak Velkor"),
+        ("On the Baker.", "on the Baker."),
         ("The dog sees Baker.", "The dog sees Baker."),
     ],
 )
@@ -52,6 +54,13 @@ def test_a_model_without_a_record_of_its_words_goes_by_its_vocabulary():
     assert engine.seen == ["The farmer did not cross Xqvel"]
 
 
+def test_other_languages_have_a_capital_on_every_word_of_a_heading():
+    engine = ScriptedEngine(languages=("de", "en"), lower_case_words="der ein das ist essen gutes rennt")
+    for source in ("Ein Hund Rennt", "Ein Essen", "Ein Essen ist"):
+        engine.translate(source)
+    assert engine.seen == ["Ein Hund rennt", "Ein Essen", "Ein Essen ist"]
+
+
 def test_a_capital_that_starts_a_sentence_does_not_count():
     text = " Water is wet.\n Water runs. Water falls, like water on York.\n In York, or york, it is wet.\n A York sky."
     assert lower_case_words(text) == {
@@ -70,6 +79,8 @@ def test_a_capital_that_starts_a_sentence_does_not_count():
         ("A dog…", "Ein Hund...", "de", "Ein Hund…"),
         ("A dog...", "Ein Hund …", "de", "Ein Hund …"),
         ("Name:", "Name.", "de", "Name:"),
+        ("A dog :)", "Ein Hund.", "de", "Ein Hund"),
+        ("A dog?", "Gogs ha:.", "ood", "Gogs ha:?"),
         ("Go.", "Geh!", "de", "Geh!"),
         ("How are you", "Wie geht es dir?", "de", "Wie geht es dir?"),
         ('It says "Stop"', "Da steht „Stopp“.", "de", "Da steht „Stopp“"),
@@ -141,11 +152,15 @@ def test_a_language_without_full_stops_may_gain_one():
         ("The (red) dog runs.", "de", "Der (rot) Hund rennt."),
         ('The "red dog" sees the [cat].', "de", "Der „rot Hund“ sieht der [Katze]."),
         ("The 'dog's cat' runs.", "de", "Der 'Hund's Katze' rennt."),
-        ('"The dog runs."', "fr", "«Der Hund rennt.»"),
+        ('"The dog runs."', "pl", "„Der Hund rennt.”"),
+        ('"The dog runs."', "fr", '"Der Hund rennt."'),
         ('The dog ("the cat") runs.', "sw", 'Der Hund ("der Katze") rennt.'),
     ],
 )
-def test_rare_brackets_and_quotes_are_carried_like_tags_even_if_the_model_loses_them(source, language, wanted):
+def test_rare_brackets_and_quotes_are_carried_like_tags_even_if_the_model_loses_them(
+    source, language, wanted, monkeypatch
+):
+    monkeypatch.setattr(JointTokenizer, "has_piece", lambda _, character: character != "«")
     engine = ScriptedEngine(languages=("en", language))
     (result,) = Translator(engine).translate_segments([source])
     assert (result.translation, result.flags) == (wanted, [])

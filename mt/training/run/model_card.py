@@ -65,7 +65,7 @@ In the folder that `mt train` writes, these files are private:
 | `tensorboard/` | The name of the computer |
 
 Translation needs none of them, and `mt export` writes a folder without them. Any model still has words of its
-training text in its vocabulary, and may repeat sentences that it has learnt.
+training text in its vocabulary and in `config.json`, and may repeat sentences that it has learnt.
 """
 UNFINISHED_CARD = f"""\
 # Translation model
