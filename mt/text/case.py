@@ -41,7 +41,7 @@ def is_title_case(text: str, language: str, is_common: Callable[[str], bool]) ->
     capitalised = [word for word in words if word[0].isupper()]
     if any(word[0].islower() and word not in _MINOR_WORDS.get(language, ()) for word in words):
         return False
-    # One capital after the first is no sign of a heading in "Go to Bill." or in the German "Gutes Essen".
-    if len(capitalised) < 3 and (language in LANGUAGES_WITH_CAPITAL_NOUNS or closing_sign(text) is Sign.FULL_STOP):
+    # Two capitals are no sign of a heading in "Go to Bill." or in the German "Gutes Essen".
+    if len(capitalised) <= 2 and (language in LANGUAGES_WITH_CAPITAL_NOUNS or closing_sign(text) is Sign.FULL_STOP):
         return False
     return 2 * sum(map(is_common, words)) > len(words)

@@ -12,7 +12,7 @@ from mt.text.direction import TARGET
 
 STYLES = 8
 ITERATIONS = 15
-SMOOTHING = 30  # A style's counts start from the corpus's frequencies, as if it had one in this many of its tokens.
+SMOOTHING = 30  # The corpus's counts, divided by this, are added to each style's, so one rare piece decides nothing.
 SCORED_AT_ONCE = 50_000  # pairs
 PRIOR_PAIRS = 50  # The corpus's own shares count as this many validation pairs, so a few pairs change little.
 LEAST_DIFFERENCE = 0.15  # the share of the pairs that would have to change style. Two parts of one corpus have 0.03.

@@ -156,7 +156,7 @@ def _repaired(sentence: PreparedSentence, output: str, strict: bool) -> Repaired
     if adds_loop(output, sentence.source.text):
         output = without_loops(output)
     output = _closed_like_source(output, sentence)
-    if sentence.masked.lost_capital and output[0] not in WORD_PLACEHOLDERS:
+    if sentence.masked.lost_capital and output[:1] not in WORD_PLACEHOLDERS:
         output = capitalise(output, sentence.direction.target)
     options = sentence.repair_options
     if strict:

@@ -21,6 +21,7 @@ from mt import Translator
 )
 def test_the_model_sees_one_sentence_at_a_time(language, sentences):
     engine = ScriptedEngine(lambda text: text, (language, language))
+    engine.tokenizer.ids['▁"'] = 300  # A model is shown only the quotes that it knows well.
     line = ("" if language in ("zh", "ja") else " ").join(sentences)
     assert engine.translate(line) == line
     assert sorted(engine.seen) == sorted(sentences)
