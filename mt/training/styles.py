@@ -29,8 +29,8 @@ class Styles:
         memberships = np.random.default_rng(0).dirichlet(np.ones(STYLES), len(sample))  # [pairs, styles]
         for _ in range(ITERATIONS):
             counts = np.stack([np.bincount(tokens, each[owners], vocab_size) for each in memberships.T], axis=1)
-            counts = counts + background[:, None]
-            self._log_probs = np.log(counts / counts.sum(axis=0)).astype(np.float32)  # [pieces, styles]
+            smoothed = counts + background[:, None]
+            self._log_probs = np.log(smoothed / smoothed.sum(axis=0)).astype(np.float32)  # [pieces, styles]
             memberships = self.memberships(sample)
 
     def memberships(self, pairs: TokenPairs) -> np.ndarray:

@@ -27,10 +27,8 @@ FREE_SETTINGS = (
     "training.compile",
     "training.tensorboard",
 )
-NEW_IN_FORMAT_3 = (
-    "training.short_text",
-    "training.match_styles",
-)  # An older run continues as it began, with these turned off.
+# An older run continues as it began, with these turned off.
+NEW_IN_FORMAT_3 = ("training.short_text", "training.match_styles")
 
 
 class DataRecord(BaseModel):
