@@ -10,7 +10,7 @@ from mt.evaluation.significance import SIGNIFICANT_BELOW
 
 COLUMN_OF_KEY = {"test": "Test set", "direction": "Direction"}  # a column is shown only if its values differ
 TEXT_HANDLING = {
-    "on": "on (sentence splitting, protected spans, capitals)",
+    "on": "on (sentence splitting, protected spans, case, closing signs)",
     "raw": "off (--raw)",
 }
 
