@@ -36,7 +36,7 @@ def test_any_corpus_and_budget_gets_a_whole_plan(pairs, unit, amount):
 
 
 def test_more_passes_get_more_regularisation():
-    short, long = (plan(30_000, f"training.epochs={epochs}").training for epochs in (3, 100))
+    short, long = (plan(30_000, f"training.epochs={epochs}").training for epochs in (8, 100))
     assert short.dropout == 0 < long.dropout
     assert short.rdrop == 0 < long.rdrop
 
@@ -56,7 +56,6 @@ def test_the_softmax_is_sampled_where_that_is_faster_and_safe():
 def test_a_larger_corpus_is_changed_less():
     small, medium, large = (plan(pairs, "training.epochs=8").training for pairs in (10_000, 30_000, 1_000_000))
     assert small.copying > medium.copying > large.copying
-    assert small.dropout == 0 < medium.dropout
 
 
 def test_the_vocabulary_is_sized_for_one_pair_of_languages():

@@ -118,17 +118,16 @@ def plan_recipe(settings: Settings, config: Architecture, corpus: CorpusStats, d
     if fine_tuning and not training.valid_pairs:
         valid_pairs = min(valid_pairs, most_valid_pairs_with_a_parent(tokens, corpus))
     knows_the_languages = fine_tuning and not corpus.is_new_language
-    copying = regularisation.choose_copying(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning)
     choices = {
         "batch_tokens": batch_tokens,
         "learning_rate": choose_learning_rate(training, config.d_model, steps),
         "embedding_rate": FINE_TUNED_EMBEDDING_RATE if knows_the_languages else EMBEDDING_RATE,
         "weight_decay": 0.0 if fine_tuning else regularisation.WEIGHT_DECAY,  # decay erases what a parent knows
-        "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, copying, fine_tuning=fine_tuning),
+        "dropout": regularisation.choose_dropout(epochs, corpus.target_tokens, fine_tuning=fine_tuning),
         "rdrop": rdrop,
         "sampled_pieces": 0 if rdrop else sampled_pieces,
         "short_text": regularisation.choose_short_text(corpus.target_tokens, fine_tuning=fine_tuning),
-        "copying": copying,
+        "copying": regularisation.choose_copying(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning),
         "joining": regularisation.choose_joining(corpus.pairs, corpus.target_tokens, fine_tuning=fine_tuning),
         "subword_sampling": regularisation.choose_subword_sampling(epochs, fine_tuning=fine_tuning),
         "both_directions": regularisation.choose_both_directions(settings, epochs, epochs_trained),

@@ -8,7 +8,6 @@ LARGE_CORPUS = 4e6
 VERY_LARGE_CORPUS = 20e6
 
 # The number of epochs from which each method is used.
-SLIGHT_DROPOUT_EPOCHS = 6
 REPEATING_EPOCHS = 10
 BOTH_DIRECTIONS_EPOCHS = 15
 OVERFITTING_EPOCHS = 30
@@ -18,7 +17,6 @@ RDROP_EPOCHS = 50
 LONG_RUN_TOKENS = 15e6
 SHORT_RUN_MEDIUM_DROPOUT_EPOCHS = 50
 
-SLIGHT_DROPOUT = 0.05
 LIGHT_DROPOUT = 0.1  # as in the paper's base model
 MEDIUM_DROPOUT = 0.2
 HEAVY_DROPOUT = 0.3  # as in the paper's big model
@@ -34,10 +32,9 @@ SHORT_TEXT = 0.3
 LIGHT_SHORT_TEXT = 0.05
 
 
-def choose_dropout(epochs: float, corpus_tokens: int, copying: float, *, fine_tuning: bool) -> float:
+def choose_dropout(epochs: float, corpus_tokens: int, *, fine_tuning: bool) -> float:
     if epochs < REPEATING_EPOCHS and not fine_tuning:
-        # Dropout slows learning, and a few epochs do not overfit, especially if copying changes most pairs in each.
-        return SLIGHT_DROPOUT if epochs >= SLIGHT_DROPOUT_EPOCHS and copying <= MEDIUM_COPYING else 0.0
+        return 0.0  # Dropout slows learning, and a few epochs do not overfit, as augmentation changes each of them.
     if epochs * corpus_tokens < LONG_RUN_TOKENS and not fine_tuning:
         return LIGHT_DROPOUT if epochs < SHORT_RUN_MEDIUM_DROPOUT_EPOCHS else MEDIUM_DROPOUT
     if epochs < REPEATING_EPOCHS or corpus_tokens > VERY_LARGE_CORPUS:
