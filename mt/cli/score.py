@@ -33,7 +33,7 @@ def score(
 ) -> None:
     """Score each pair of a corpus, to find bad pairs.
 
-    Each line of output has the score, the pair's line number, its source and its target, with tabs between them. The
+    Each line of output has the score, the pair's line number or verse, its source and its target, with tabs between them. The
     score is the mean log-probability of a target token. A score near 0 means a likely translation, so check the pairs
     with the lowest scores.
 
@@ -63,11 +63,14 @@ def _as_json(pair: "ScoredPair") -> str:
     record = pair._asdict()
     if pair.alignment is None:
         del record["alignment"]
+    if not pair.verse:
+        del record["verse"]
     return json_line(record)
 
 
 def _as_row(pair: "ScoredPair") -> str:
-    cells = [f"{math.nan if pair.score is None else pair.score:.4f}", str(pair.line), pair.source, pair.target]
+    place = pair.verse or str(pair.line)
+    cells = [f"{math.nan if pair.score is None else pair.score:.4f}", place, pair.source, pair.target]
     if pair.alignment is not None:
         cells.append(pair.alignment)
     return "\t".join(cells)

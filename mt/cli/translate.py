@@ -40,7 +40,7 @@ def translate(
             "--format",
             metavar="NAME",
             help="The format of the input: text, po, xliff, srt, vtt, html, markdown, docx, json, android, strings, "
-            "csv, tsv or xlsx. For a folder, only files of this format are translated. "
+            "csv, tsv, xlsx or usfm. For a folder, only files of this format are translated. "
             "Default: chosen by the file's name.",
         ),
     ] = None,

@@ -228,6 +228,7 @@ def dropped_line(reason: str, pair: Pair) -> bytes:
         "reason": reason,
         "file": pair.file,
         "line": pair.line,
+        **({"verse": pair.verse} if pair.verse else {}),
         "source": normalise(pair.source),
         "target": normalise(pair.target),
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,14 @@ HASH_TYPE = np.dtype("<u8")  # The byte order is fixed, so that every machine ho
 ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # This combines two hashes so that their order matters.
 
 
+class Origin(NamedTuple):
+    """Where a pair is from. These are also the last fields of a `Pair`."""
+
+    file: str
+    line: int
+    verse: str
+
+
 def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
     """Return hashes that can be compared with `PairFilter.hashes`."""
     return np.frombuffer(b"".join(hash_of(normalise(text).encode()) for text in texts), HASH_TYPE)
@@ -45,13 +53,15 @@ def split_row(row: bytes) -> tuple[str, str]:
     return source, target
 
 
-def load_origins(path: Path, numbers: Sequence[int]) -> list[tuple[str, int]]:
-    """Return the file and line of the kept pairs at these positions."""
+def load_origins(path: Path, numbers: Sequence[int]) -> list[Origin]:
+    """Return the origins of the kept pairs at these positions."""
     with np.load(path) as saved:
         file_numbers = np.searchsorted(saved["starts"], numbers, side="right") - 1
         files = saved["names"][file_numbers]
         lines = saved["lines"][np.asarray(numbers, int)]
-    return list(zip(files.tolist(), lines.tolist(), strict=True))
+        verses = dict(zip(saved["verse_numbers"].tolist(), saved["verses"].tolist(), strict=True))
+    places = zip(files.tolist(), lines.tolist(), numbers, strict=True)
+    return [Origin(file, line, verses.get(number, "")) for file, line, number in places]
 
 
 class PairFilter:
@@ -71,6 +81,7 @@ class PairFilter:
         self._target_hashes = bytearray()
         self._file_names: list[str] = []
         self._file_starts: list[int] = []  # The number of each file's first pair.
+        self._verses: dict[int, str] = {}  # The reference of each pair that is from scripture, by the pair's number.
 
     def __len__(self) -> int:
         return len(self._statuses)
@@ -132,6 +143,8 @@ class PairFilter:
                     current_file = file
                     self._file_names.append(file)
                     self._file_starts.append(number)
+            if chunk[0].verse:
+                self._verses.update((number, pair.id) for number, pair in enumerate(chunk, len(self._lines)))
             self._lines.extend(lines)
             sample += chunk[-done % stride :: stride]
             while len(sample) >= 2 * SAMPLE_SIZE:
@@ -145,21 +158,24 @@ class PairFilter:
         drift = find_drift(self.source_lengths[first:], self.target_lengths[first:])
         if drift is None:
             return None
-        file, line = self.origin(first + drift.start)
+        file, line, _ = self.origin(first + drift.start)
         last_line = None
         if len(self) - (first + drift.stop) >= MIN_PAIRS:  # Fewer do not show that the sides match again.
-            _, last_line = self.origin(first + drift.stop)
+            last_line = self.origin(first + drift.stop).line
         return Notice("drift", {"file": file, "line": line, "last_line": last_line, "shift": drift.shift})
 
-    def origin(self, number: int) -> tuple[str, int]:
+    def origin(self, number: int) -> Origin:
         file_number = bisect_right(self._file_starts, number) - 1
-        return self._file_names[file_number], self._lines[number]
+        return Origin(self._file_names[file_number], self._lines[number], self._verses.get(number, ""))
 
     def save_origins(self, path: Path) -> None:
-        """Save the file and line of each kept pair, for `load_origins`."""
+        """Save the origin of each kept pair, for `load_origins`."""
         kept = self.kept_numbers()
         lines = np.frombuffer(self._lines, np.uint32)[kept]
-        np.savez(path, lines=lines, starts=np.searchsorted(kept, self._file_starts), names=self._file_names)
+        with_verse = np.flatnonzero(np.isin(kept, list(self._verses)))
+        verses = [self._verses[number] for number in kept[with_verse].tolist()]
+        starts = np.searchsorted(kept, self._file_starts)
+        np.savez(path, lines=lines, starts=starts, names=self._file_names, verse_numbers=with_verse, verses=verses)
 
     def drop_duplicates(self) -> None:
         if not self._rules.duplicates:

@@ -63,12 +63,14 @@ FORMATS = (
 # In a folder or a zip, these are not the corpus: OPUS's alignment files, and templates with no translations.
 COMPANION_SUFFIXES = (".xml", ".pot")
 
-_ALIGN = "Align its sentences with their translations first, and save them as TMX, TSV or a text file for each language"
+ALIGN_COMMAND = "mt align SOURCE TARGET -s CODE -t CODE -o pairs.tsv"
+_ALIGN = f"First pair its sentences with those of its translation: {ALIGN_COMMAND}"
+_CONVERT_AND_ALIGN = f"Save it as docx or as plain text. Then pair its sentences with their translations: {ALIGN_COMMAND}"
 _PDF = f"a PDF. {_ALIGN}"
 _SUBTITLES = f"a subtitle file, whose lines do not match those of another language. {_ALIGN}"
 _WEB_PAGE = f"an HTML page. {_ALIGN}"
-_RTF = f"an RTF document. {_ALIGN}"
-_SCRIPTURE = "scripture in USFM or its XML forms. Save a text file for each language, with one verse on each line"
+_RTF = f"an RTF document. {_CONVERT_AND_ALIGN}"
+_SCRIPTURE = "scripture in USFM. As a corpus, give it with its translation in USFM, as in en::amo or a.usfm::b.usfm"
 _GETTEXT = "a compiled gettext file. Give its PO file, which msgunfmt can write"
 _QT = "a Qt translation file, or TypeScript code. Convert a Qt file to XLIFF or PO with lconvert"
 
@@ -94,12 +96,13 @@ _KIND_OF_SUFFIXES = {
     ".srt .vtt .webvtt .ass .ssa .sbv .sub .ttml .dfxp": _SUBTITLES,
     ".html .htm .xhtml": _WEB_PAGE,
     ".md .markdown .mdx": f"a Markdown document. {_ALIGN}",
-    ".rst .adoc .tex": f"a document with markup. {_ALIGN}",
-    ".docx .doc": f"a Word document. {_ALIGN}. A table can be saved as xlsx or CSV",
+    ".rst .adoc .tex": f"a document with markup. {_CONVERT_AND_ALIGN}",
+    ".docx .doc": f"a Word document. If it has a table with both languages, save that as xlsx or CSV. {_ALIGN}",
     ".rtf": _RTF,
-    ".odt .pages .epub .pptx .ppt .odp .idml": f"a formatted document. {_ALIGN}",
+    ".odt .pages .epub .pptx .ppt .odp .idml": f"a formatted document. {_CONVERT_AND_ALIGN}",
     ".xls .ods .numbers": "a spreadsheet that mt does not read. Save it as xlsx or CSV",
-    ".usfm .sfm .usx .usfx": _SCRIPTURE,
+    ".usfm .sfm": _SCRIPTURE,
+    ".usx .usfx .osis": "scripture in XML. Export it as USFM",
     ".mo": _GETTEXT,
     ".ts": _QT,
     ".yaml .yml .toml .ini .properties .ftl .resx .resw .plist .stringsdict .xcstrings": (

@@ -16,10 +16,11 @@ from mt.text.languages import SOURCE_CODES, TARGET_CODES, is_common_language, ma
 
 SPLIT_NAMES = {"train": ("train",), "valid": ("validation", "valid", "dev", "val"), "test": ("test", "devtest")}
 NOT_DATA_PREFIXES = ("readme", "license", "licence", "copying", "citation", "_", ".")
+_WITH_BOOKS = re.compile(r"(?P<sides>.+::.+)(?P<choice>#[\w, ]+)")
 
 
 def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
-    """Return one file that contains both languages, or the source file and the target file."""
+    """Return one file that contains both languages, or the source and the target. Those two may be folders."""
     if not data.strip():
         raise MtError("The name of the data is empty.")
     path = _expand_home(data)
@@ -27,7 +28,7 @@ def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
     if path == DASH or (path.exists() and not path.is_dir()):
         return [path]
     if "::" in data:
-        return _two_named_files(data)
+        return _two_named_files(split_books(data)[0])
     if "://" in data:
         raise MtError(f"{data} is a web address. Download the file, and give its name.")
     prefix = path.name.rstrip("._")
@@ -41,6 +42,14 @@ def locate(data: str, options: ReadOptions, report: ReadReport) -> list[Path]:
     similar = sorted(name for name in neighbours if name.startswith(prefix))
     hint = f" There is: {listed(similar)}." if similar else ""
     raise MissingLanguageError(f"{data} was not found, neither as a file nor as {expected}.{hint}")
+
+
+def split_books(data: str) -> tuple[str, list[str]]:
+    """Split a name such as `en::amo#GAL,JAS` into the two sides and the codes of the books that it chooses."""
+    found = _WITH_BOOKS.fullmatch(data)
+    if not found or _expand_home(found["sides"].rpartition("::")[2] + found["choice"]).exists():
+        return data, []
+    return found["sides"], list(dict.fromkeys(re.findall(r"\w+", found["choice"].upper())))
 
 
 def choose_files(names: Sequence[str], options: ReadOptions, where: str, report: ReadReport) -> list[str]:

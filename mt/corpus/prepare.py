@@ -35,7 +35,7 @@ from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.settings.schema import CleaningSettings, DataSettings
 from mt.text.direction import SOURCE, TARGET, Direction
 
-VERSION = 8  # Raise this when the same input would be read, cleaned or stored differently.
+VERSION = 9  # Raise this when the same input would be read, cleaned or stored differently.
 VALID_RULES = CleaningSettings(empty=True, duplicates=False, copies=False, too_long=False, ratio=False, overlap=False)
 
 

@@ -7,11 +7,12 @@ from itertools import zip_longest
 from pathlib import Path
 
 from mt import console
-from mt.corpus import huggingface
+from mt.corpus import ebible, huggingface
 from mt.corpus.escapes import unescaped_pairs
 from mt.corpus.keyed import has_keys, keyed_pairs
-from mt.corpus.kinds import ZIP_MAGIC, recognise_format, refuse_other_kinds, require_lines
-from mt.corpus.locate import choose_files, locate
+from mt.corpus.kinds import ALIGN_COMMAND, ZIP_MAGIC, recognise_format, refuse_other_kinds, require_lines
+from mt.corpus.locate import choose_files, locate, split_books
+from mt.corpus.scripture import is_scripture, usfm_files, verse_pairs
 from mt.errors import MtError
 from mt.files import limits
 from mt.files.decoding import BOM
@@ -33,7 +34,8 @@ def local_files(data: str, settings: DataSettings, split: str = "train") -> list
     options = ReadOptions.from_settings(settings, split)
     if data.startswith(huggingface.PREFIX):
         return huggingface.local_files(data, options.direction)
-    return locate(data, options, ReadReport())
+    paths = locate(data, options, ReadReport())
+    return [file for path in paths for file in usfm_files(path)] if len(paths) == 2 else paths
 
 
 def read_pairs(data: str, settings: DataSettings, split: str = "train", *, for_memory: bool = False) -> Iterator[Pair]:
@@ -72,15 +74,20 @@ def pairs_of(data: str, options: ReadOptions, report: ReadReport) -> Generator[P
 def _unchecked_pairs(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> Iterator[Pair]:
     if data.startswith(huggingface.PREFIX):
         return _unescaped(huggingface.dataset_pairs(data, options, report, stack), options, report)
-    files = _open_files(data, options, report, stack)
+    sides = [[open_input(file, stack) for file in usfm_files(path)] for path in locate(data, options, report)]
+    _, books = split_books(data)
+    if len(sides) == 2 and all(is_scripture(side[0]) for side in sides):
+        return verse_pairs(sides, books, data, options, report)
+    files = _corpus_files([side[0] for side in sides], options, report, stack)
+    if books:
+        return ebible.pairs_of_books(_parallel_pairs(files[0], files[1], options, report), books, data, report)
     if any(wmt.is_wmt(file.head()) for file in files):
         return wmt.wmt_pairs(files, options, report)
     if len(files) == 2 and all(map(has_keys, files)):
         return keyed_pairs(files[0], files[1], options, report)
     if len(files) == 2:
-        for file in files:
-            require_lines(file, options.languages)
-        return _unescaped(_parallel_pairs(files[0], files[1], options, report), options, report)
+        lines = _parallel_pairs(files[0], files[1], options, report)
+        return _unescaped(ebible.with_ranges_joined(lines), options, report)
     file = files[0]
     head = file.head()
     if len(head) < OPENING_BYTES and not head.strip(BLANK_BYTES):
@@ -95,9 +102,8 @@ def _unescaped(pairs: Iterator[Pair], options: ReadOptions, report: ReadReport) 
     return pairs if options.for_memory else unescaped_pairs(pairs, report)
 
 
-def _open_files(data: str, options: ReadOptions, report: ReadReport, stack: ExitStack) -> list[Input]:
-    """Open one file with both languages, or one file for each. The files may be in a zip."""
-    files = [open_input(path, stack) for path in locate(data, options, report)]
+def _corpus_files(files: list[Input], options: ReadOptions, report: ReadReport, stack: ExitStack) -> list[Input]:
+    """Return one file with both languages, or one file for each. They are the given files, or else in the given zip."""
     _refuse_documents(files, options)
     members = _archived_files(files, stack)
     if members is None:
@@ -127,6 +133,8 @@ def _archived_files(files: list[Input], stack: ExitStack) -> dict[str, Input] | 
 
 
 def _parallel_pairs(sources: Input, targets: Input, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
+    for file in (sources, targets):
+        require_lines(file, options.languages)
     report.format = "parallel text"
     direction = options.direction
     name = f"{sources.name}::{targets.name}"
@@ -162,5 +170,6 @@ def _unequal_lengths(sources: Input, source_count: int, targets: Input, target_c
     return MtError(
         f"{sources.name} has {source_count} lines, but {targets.name} has {target_count}{remark}. "
         "Each line must be the translation of the same line in the other file: "
-        "look for a missing line, or a line break in a sentence."
+        "look for a missing line, or a line break in a sentence. "
+        f"If these are two documents, first pair their sentences: {ALIGN_COMMAND}"
     )

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -31,6 +31,7 @@ SHOWN_CHARACTERS = 100
 
 class Sample(TypedDict):
     line: int
+    verse: NotRequired[str]
     source: str
     target: str
     dropped: DropReason | None
@@ -102,7 +103,7 @@ def _bar(count: int, tallest: int) -> str:
 
 
 def _sample_lines(sample: Sample, direction: Direction) -> list[str]:
-    title = f"Line {sample['line']}"
+    title = sample.get("verse") or f"Line {sample['line']}"
     if sample["dropped"]:
         title += f", dropped ({sample['dropped']})"
     width = max(len(direction.source), len(direction.target))
@@ -175,9 +176,11 @@ def _samples(pairs: PairFilter) -> list[Sample]:
     is_wanted = np.isin(np.arange(len(pairs)), [*kept[evenly_spaced], *first_of_each_status])
     samples = []
     for number, (source, target) in pairs.numbered_pairs(is_wanted):
-        _, line = pairs.origin(number)
+        _, line, verse = pairs.origin(number)
         reason = REASON_OF_STATUS.get(pairs.statuses[number])
         samples.append(Sample(line=line, source=source, target=target, dropped=reason))
+        if verse:
+            samples[-1]["verse"] = verse
     return sorted(samples, key=lambda sample: sample["dropped"] is not None)
 
 

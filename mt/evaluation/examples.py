@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
 
 
 class Example(NamedTuple):
-    number: int  # counted from 1
+    name: str
     source: str | None
     own: Comparison
     baseline: Comparison | None  # the first system's translation, only in the lists of gains and losses
@@ -76,7 +76,7 @@ class ExamplePicker:
         for sentence in ranked[:SHOWN]:
             reference = self._closest_reference(sentence, system.translations[sentence])
             example = Example(
-                number=sentence + 1,
+                name=self._test_set.name_of(sentence),
                 source=_shortened(sources[sentence]) if sources else None,
                 own=_compare(system, sentence, reference),
                 baseline=_compare(baseline, sentence, reference) if baseline else None,

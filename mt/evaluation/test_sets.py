@@ -37,9 +37,14 @@ class TestSet:
     references: list[list[str]]  # one list of lines for each reference translation
     files: list[Path]  # the files that it was read from, which no output may replace
     keys: list[wmt.Key] = field(default_factory=list)  # each sentence's document and segment, in a WMT set
+    verses: list[str] = field(default_factory=list)  # each sentence's reference, in scripture
 
     def __len__(self) -> int:
         return len(self.references[0])
+
+    def name_of(self, sentence: int) -> str:
+        """Name the sentence with this index: `Sentence 4`, or `RUT 1:4`."""
+        return self.verses[sentence] if self.verses else f"Sentence {sentence + 1}"
 
     def empty_references(self, translations: Sequence[Sequence[str]]) -> list[int]:
         """Return the numbers, from 1, of the sentences that have some text but an empty reference.
@@ -175,6 +180,7 @@ def _read_data(data: str, direction: Direction, settings: DataSettings) -> TestS
     sources = [pair.source for pair in pairs]
     targets = [pair.target for pair in pairs]
     test_set = TestSet(data, direction, sources, references=[targets], files=local_files(data, settings, "test"))
+    test_set.verses = [pair.id for pair in pairs] if pairs[0].verse else []
     files = [Input.of(path) for path in test_set.files[:2] if path.is_file()]
     if files and wmt.is_wmt(files[0].head()):
         _add_wmt_references(test_set, files, settings)

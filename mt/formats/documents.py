@@ -30,6 +30,7 @@ from mt.formats.tables.delimited_document import DelimitedDocument
 from mt.formats.tables.xlsx_document import XlsxDocument
 from mt.formats.text import PlainTextDocument, is_text_name
 from mt.formats.unit import Translation, Unit
+from mt.formats.usfm.document import read_usfm, starts_as_usfm
 from mt.formats.xliff.document import XliffDocument
 
 
@@ -52,6 +53,7 @@ class Format(NamedTuple):
 
 
 TEXT = Format("text", (".txt",), PlainTextDocument)
+USFM = Format("usfm", (".usfm", ".sfm"), read_usfm)
 FORMATS = (
     TEXT,
     Format("po", (".po", ".pot"), PoDocument),
@@ -67,6 +69,7 @@ FORMATS = (
     Format("csv", (".csv",), DelimitedDocument),
     Format("tsv", (".tsv",), DelimitedDocument),
     Format("xlsx", (".xlsx",), XlsxDocument),
+    USFM,
 )
 
 # Formats that mt cannot translate, each with what the user can do instead.
@@ -75,6 +78,7 @@ _ADVICE_BY_SUFFIXES = {
     ".xls .ods .xlsm .numbers": "Save it as xlsx",
     ".ass .ssa .ttml .dfxp .sbv": "Convert it to SRT or WebVTT",
     ".pptx .ppt .odp .epub .idml .svg .tex .mdx .ipynb": "Extract its text as XLIFF",
+    ".usx .usfx .osis": "Export it as USFM",
     ".php": "If it is a page, give --format html",
     ".yaml .yml .toml .ini .properties .ftl .resx .resw .plist .stringsdict .xcstrings": "Export it as XLIFF or PO",
     ".tmx .tbx .jsonl .parquet .zip": "You may be able to use it as --memory or --glossary",
@@ -121,6 +125,8 @@ def choose_format(file: Input, languages: Collection[str | None]) -> Format:
     if suffix == ".tsv" and _is_table_without_header(_start_of(file)):
         console.say(f"{file.name} has no header, so each of its cells is translated.")
         return TEXT
+    if is_text_name(file.name, languages) and starts_as_usfm(_start_of(file)):
+        return USFM
     if suffix[1:] in languages:
         return TEXT
     root = _XML_ROOT.search(_start_of(file)) if suffix == ".xml" else None

@@ -8,6 +8,7 @@ from mt.files.decoding import ENCODING_NOTICES
 
 MAX_SHOWN_NAME = 60  # characters
 SHORTENED_NAME = 40
+MOST_BOOKS_SHOWN = 66
 ROWS_ARE_SKIPPED = "Such rows are skipped. "
 
 
@@ -51,6 +52,10 @@ def _files_left_out(where: str, chosen: list[str], others: list[str]) -> str:
     )
 
 
+def _books_left_out(data: str, books: list[str]) -> str:
+    return f"{data}: these books are on one side only, and are left out: {listed(books, MOST_BOOKS_SHOWN)}."
+
+
 def _drift(file: str, line: int, last_line: int | None, shift: int | None) -> str:
     extent = "to the end" if last_line is None else f"until near line {last_line}"
     cause = "Lines may be missing or out of order."
@@ -71,6 +76,7 @@ NOTICES: Wording = {
     "escaped": "{file} has the escapes of Moses, such as &apos; and &quot;. They are read as punctuation.",
     "no_header": _no_header,
     "sheets_left_out": _sheets_left_out,
+    "books_left_out": _books_left_out,
 }
 WARNINGS: Wording = {
     "extra_cells": (
@@ -98,6 +104,10 @@ WARNINGS: Wording = {
     "other_header": (
         "{file}, line {line}, looks like a header for other languages ({names[0]}, {names[1]}), but the rows below it "
         "are read like those above. If it is one, split the file there."
+    ),
+    "repeated_verse": (
+        "{file}, line {line}, has {verse} for the second time. Verses with the same number are all skipped. "
+        "Correct their numbers."
     ),
     "files_left_out": _files_left_out,
     "tatoeba_order": "{file} is named like a Tatoeba export, which has English first. If it is, give --columns 2,1.",

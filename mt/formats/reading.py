@@ -14,6 +14,7 @@ from mt.formats.notices import Notice
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
 from mt.text.languages import language_tag, may_be_same_language
+from mt.text.verses import is_verse
 
 _DEFAULT_SOURCE = "en"  # the source language of a template, if neither the file nor the model names one
 
@@ -24,6 +25,11 @@ class Pair(NamedTuple):
     file: str
     line: int
     id: str = ""  # the pair's key in the file, if it has one
+
+    @property
+    def verse(self) -> str:
+        """The reference, such as `RUT 1:4`, if the pair is from scripture."""
+        return self.id if is_verse(self.id) else ""
 
 
 @dataclass(frozen=True)

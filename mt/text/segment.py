@@ -97,6 +97,8 @@ class Conventions(NamedTuple):
     """The programming languages of its format directives, named as in gettext: "c", "python-brace" and so on."""
     may_be_heading: bool = False
     """Whether the text may be a heading. Its translation then gets no full stop that the source lacks."""
+    lines_run_on: bool = False
+    """Whether a sentence continues after any line break that has no closing sign before it, as in poetry."""
 
 
 def join_segments(segments: Iterable[Segment]) -> Segment:

@@ -13,9 +13,9 @@ import sentencex
 
 from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
 from mt.text.languages import base_language
-from mt.text.segment import OBJECT, Segment, Span, SpanKind, cover, spans_between
-from mt.text.spans import partners
-from mt.text.wrapping import breaks_in_sentences
+from mt.text.segment import OBJECT, Conventions, Segment, Span, SpanKind, cover, spans_between
+from mt.text.spans import Range, partners
+from mt.text.wrapping import breaks_in_sentences, breaks_in_verse
 
 
 class Sentence(NamedTuple):
@@ -97,15 +97,15 @@ def split_lines(text: str) -> list[Piece]:
     return pieces
 
 
-def split_sentences(segment: Segment, spans: list[Span], language: str, *, is_ui_string: bool = False) -> list[Piece]:
+def split_sentences(segment: Segment, spans: list[Span], language: str, conventions: Conventions) -> list[Piece]:
     """Split a text into sentences and the pieces between them. `spans` are its protected spans and terms."""
     breaks = [(span.start, span.end) for span in spans if span.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK)]
-    field_end = _UI_FIELD_END if is_ui_string else _FIELD_END
+    field_end = _UI_FIELD_END if conventions.is_ui_string else _FIELD_END
     breaks += [match.span() for match in field_end.finditer(cover(segment.text, spans))]
     whole = Sentence(segment, spans)
     pieces: list[Piece] = []
     position = 0
-    for start, end in _outside_sentences(sorted(breaks), whole):
+    for start, end in _outside_sentences(sorted(breaks), whole, conventions):
         pieces += _split_field(whole.slice(position, start), language)
         pieces.append(segment.slice(start, end))
         position = end
@@ -130,7 +130,7 @@ def split_long_sentence(sentence: Sentence, fits: Callable[[Sentence], bool], ra
     return pieces
 
 
-def _outside_sentences(breaks: list[tuple[int, int]], whole: Sentence) -> list[tuple[int, int]]:
+def _outside_sentences(breaks: list[Range], whole: Sentence, conventions: Conventions) -> list[Range]:
     """Return the breaks, except the line breaks that are inside a sentence."""
     line_breaks = {(span.start, span.end) for span in whole.spans if span.kind is SpanKind.LINE_BREAK}
     if not line_breaks:
@@ -139,7 +139,8 @@ def _outside_sentences(breaks: list[tuple[int, int]], whole: Sentence) -> list[t
     starts = [0, *(end for _, end in breaks)]
     ends = [*(start for start, _ in breaks), len(prose)]
     lines = [prose[start:end].strip() for start, end in zip(starts, ends, strict=True)]
-    crossed = line_breaks & {breaks[index] for index in breaks_in_sentences(lines)}
+    continuing = breaks_in_verse(lines) if conventions.lines_run_on else breaks_in_sentences(lines)
+    crossed = line_breaks & {breaks[index] for index in continuing}
     return [each for each in breaks if each not in crossed]
 
 
@@ -183,7 +184,7 @@ def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
     prose = cover(cover(field.text, field.spans, " "), words, "Z")
     # sentencex never splits inside quotes or brackets, so they are hidden: a model drops a second sentence there too.
     boundaries = sentencex.get_sentence_boundaries(language, _QUOTE_OR_BRACKET.sub(" ", prose))
-    closing_tags = {span.start: span.end for span in field.spans if span.kind is SpanKind.CLOSE}
+    closing_tags = {span.start: span.end for span in field.spans if _may_close_sentence(span)}
     previous_end = 0
     for boundary in boundaries[:-1]:
         stop = boundary["start_index"] + len(boundary["text"].rstrip())
@@ -191,6 +192,11 @@ def _sentence_ends(field: Sentence, language: str) -> Iterator[int]:
         if stop > previous_end and _is_sentence_end(field.text, prose, stop, end, language):
             previous_end = end
             yield end
+
+
+def _may_close_sentence(span: Span) -> bool:
+    """Tell whether the span belongs to a closing sign that it touches, as a closing tag or a footnote does."""
+    return span.kind is SpanKind.CLOSE or (span.code is not None and span.kind in (SpanKind.MARK, SpanKind.SYMBOL))
 
 
 def _after_closers(text: str, position: int, closing_tags: dict[int, int]) -> int:

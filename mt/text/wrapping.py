@@ -33,6 +33,7 @@ _ENDS_WITH_FUNCTION_WORD = regex.compile(
     r"|de|del|el|los|las|una|con|di|het|een|van|в|на|и)$"
 )
 _STOP = regex.compile(r"[.!?…](?!\w)|[。！？؟।]")
+_ENDS_WITH_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\p{Pi}\"']*")
 _FEWEST_WIDE_CHARACTERS = 6  # in the first line of a sentence. A shorter line is a label.
 
 
@@ -138,6 +139,11 @@ def breaks_in_sentences(lines: Sequence[str]) -> Iterator[int]:
         if first < last and _is_sentence(lines[first], line):
             yield from range(first, last)
         first = last + 1
+
+
+def breaks_in_verse(lines: Sequence[str]) -> Iterator[int]:
+    """Yield the index of each line of poetry whose sentence continues. A capital on the next line means nothing."""
+    return (index for index, line in enumerate(lines[:-1]) if not _ENDS_WITH_STOP.match(line))
 
 
 def _is_wrapped(line: str, following: str) -> bool:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import regex
 
 from mt.errors import MtError
-from mt.formats.unit import Unit
+from mt.formats.unit import MESSAGE, Unit
 from mt.settings.decoding import DecodingOptions
 from mt.storage.model import Model
 from mt.text.characters import COLOUR, CONTROL, SURROGATE, WORD_PLACEHOLDERS, is_all_caps, is_blank
 from mt.text.closing import may_lack_full_stop
 from mt.text.direction import Direction, indices_by_direction
-from mt.text.segment import Segment, Span, SpanKind, cover, in_order
+from mt.text.segment import Conventions, Segment, Span, SpanKind, cover, in_order
 from mt.text.sentences import LINE_END, Piece, Reused, Sentence, split_lines, split_long_sentence, split_sentences
 from mt.text.spans import dialects_of, find_literals, literal_spans, matches_of, protected_spans
 from mt.text.syntax import icu
@@ -149,14 +149,15 @@ class Preparer:
             return PreparedText(segment, direction, [Segment("".join(LINE_END.findall(segment.text)))])
         if self._raw:
             return PreparedText(segment, direction, split_lines(segment.text))
-        text = self._split_text(segment, direction, dialects_of(segment.text, conventions), conventions.is_ui_string)
+        text = self._split_text(segment, direction, dialects_of(segment.text, conventions), conventions)
         text.may_be_label |= conventions.may_be_heading
         return text
 
     def _split_text(
-        self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], is_ui_string: bool
+        self, segment: Segment, direction: Direction, dialects: tuple[Dialect, ...], conventions: Conventions
     ) -> PreparedText:
         """Find the text's protected spans and terms, and split it into sentences."""
+        is_ui_string = conventions.is_ui_string
         spans = protected_spans(segment, dialects)
         kept = self._with_user_literals(segment, spans)
         plain, menu_key = take_menu_key(segment, kept, self._alphabet.is_one_piece, is_ui_string=is_ui_string)
@@ -174,7 +175,7 @@ class Preparer:
         unreadable = self._alphabet.unreadable_words(prose)
         protected = in_order(protected, literal_spans(plain.text, unreadable, protected))
 
-        pieces = split_sentences(plain, protected, direction.source, is_ui_string=is_ui_string)
+        pieces = split_sentences(plain, protected, direction.source, conventions)
         if self._memory is not None and direction == self._direction:
             pieces = [_or_reused(piece, self._memory, dialects) for piece in pieces]
         reserved = "'" if any(dialect.quotes_with_apostrophe for dialect in dialects) else ""
@@ -197,7 +198,7 @@ class Preparer:
             parsed = icu.parse_choice(cover(source.text, source.spans))
             if parsed and span.text not in text.choices:
                 parts = [source.slice(branch.start, branch.end) for branch in parsed.branches]
-                branches = [self._split_text(part, text.direction, text.dialects, is_ui_string=True) for part in parts]
+                branches = [self._split_text(part, text.direction, text.dialects, MESSAGE) for part in parts]
                 text.choices[span.text] = PreparedChoice(source, parsed, branches)
 
     def _split_long_sentences(self, texts: list[PreparedText]) -> None:

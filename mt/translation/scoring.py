@@ -29,6 +29,8 @@ CHUNK = 2048  # pairs that are read at once: enough to sort into batches of simi
 class ScoredPair(NamedTuple):
     file: str
     line: int
+    verse: str
+    """The reference, such as `RUT 1:4`, if the pair is from scripture."""
     source: str
     target: str
     score: float | None
@@ -100,7 +102,7 @@ def _score_chunk(engine: Engine, chunk: list[Pair], direction: Direction, align:
     scores = _score_encoded(engine, _encode_pairs(engine.model, texts, direction))
     alignments = _alignments(engine, texts, direction) if align else [None] * len(chunk)
     for pair, (source, target), score, alignment in zip(chunk, texts, scores, alignments, strict=True):
-        yield ScoredPair(pair.file, pair.line, source, target, score, alignment)
+        yield ScoredPair(pair.file, pair.line, pair.verse, source, target, score, alignment)
 
 
 def _encode_pairs(model: Model, pairs: Iterable[tuple[str, str]], direction: Direction) -> list[_EncodedPair]:

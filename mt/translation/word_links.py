@@ -11,7 +11,7 @@ from mt.engines.attention import token_weights
 from mt.storage.model import Model
 from mt.text.characters import WORD
 from mt.text.direction import Direction
-from mt.text.segment import Segment
+from mt.text.segment import Conventions, Segment
 from mt.text.sentences import Sentence, split_sentences
 from mt.text.spans import protected_spans
 from mt.translation.results import Place, WordLink
@@ -68,7 +68,7 @@ def _sentences(text: str, line: Place, language: str) -> list[Place]:
     position, end = line
     segment = Segment(text[position:end])
     places = []
-    for piece in split_sentences(segment, protected_spans(segment), language):
+    for piece in split_sentences(segment, protected_spans(segment), language, Conventions()):
         if isinstance(piece, Sentence):
             start = text.index(piece.text, position)
             position = start + len(piece.text)
