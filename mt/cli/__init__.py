@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 import mt
-from mt.cli import data, demo, evaluate, export, plot, score, serve, train, translate
+from mt.cli import align, data, demo, evaluate, export, plot, score, serve, train, translate
 from mt.cli.common import Command
 from mt.cli.process import exit_on_sigterm, tune_allocator, write_utf8
 from mt.errors import MtError, is_out_of_memory
@@ -39,7 +39,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 COMMANDS = (
-    train.train, translate.translate, evaluate.evaluate, score.score, serve.serve, data.data, export.export, demo.demo
+    train.train, translate.translate, evaluate.evaluate, score.score, serve.serve, align.align, data.data,
+    export.export, demo.demo,
 )  # fmt: skip
 for command in COMMANDS:
     app.command(cls=Command)(command)

@@ -8,7 +8,7 @@ from mt import console
 from mt.errors import MtError, UnfillableError
 from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_output_folder
-from mt.files.paths import is_stdout, plain_suffix
+from mt.files.paths import is_hidden, is_stdout, plain_suffix
 from mt.files.text import decode_document
 from mt.formats.documents import Document, Format, choose_format, format_of_suffix, open_document
 from mt.formats.markdown.anchors import linked_anchors
@@ -55,7 +55,7 @@ class Folder:
         planned = []
         skipped = []
         for path in files:
-            if _is_hidden(path.relative_to(self.source)):
+            if is_hidden(path.relative_to(self.source)):
                 continue
             try:
                 file = self._plan_file(path, only_format, reading)
@@ -107,8 +107,3 @@ def anchors_linked_in(files: list[PlannedFile], encoding: str | None) -> set[str
             with console.muted():
                 anchors |= linked_anchors(decode_document(file.read(), str(file.source), encoding))
     return anchors
-
-
-def _is_hidden(relative_path: Path) -> bool:
-    """Tell whether a file is hidden, is in a hidden folder, or is an editor's lock file."""
-    return any(part.startswith((".", "~$")) for part in relative_path.parts)

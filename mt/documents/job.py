@@ -3,9 +3,7 @@
 All checks come before the translation, and the checks that need no model come before the model is loaded.
 """
 
-import hashlib
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +13,9 @@ from mt.corpus.reader import local_files
 from mt.documents.folders import Folder, anchors_linked_in
 from mt.documents.service import Service
 from mt.documents.summary import Summary
-from mt.errors import MtError
-from mt.files.cache import cached_folder, is_cached
 from mt.files.inputs import Input, read_document
 from mt.files.outputs import check_outputs, has_content, write_output
+from mt.files.overwriting import OverwriteGuard, digest
 from mt.files.paths import DASH, plain_suffix
 from mt.files.writing import remove_partial_files
 from mt.formats.documents import TEXT, Format, check_output_name, choose_format, format_named, open_document
@@ -32,7 +29,6 @@ from mt.translation.translator import Options, Translator
 OnWritten = Callable[[str, list[Result]], object]  # is given a file's name within its folder, and the file's results
 
 _TABLES = ("csv", "tsv", "xlsx")
-_CACHE_KIND = "written"
 
 
 @dataclass(kw_only=True)
@@ -79,11 +75,13 @@ class Job:
     def translate_file(self, source: Path, format: Format, on_written: OnWritten) -> Summary:
         file = Input.of(source)
         content = read_document(file)
-        guard = _OverwriteGuard(self.output, content, self._fingerprint(), overwrite=self.overwrite)
-        guard.check_before_translating()
+        # Running a command again must succeed if it gives the same document, but that is only known after translating.
+        guard = OverwriteGuard(self.output, (digest(content), self._fingerprint()), overwrite=self.overwrite)
+        guard.require_own()
         service, summary = self._start([self.output], [format])
         (translated,) = service.fill_documents([open_document(format, content, file.name, self._reading)])
-        guard.check_before_writing(translated.content)
+        guard.require_same(translated.content)
+        guard.remember(translated.content)
         write_output(self.output, translated.content)
         summary.add(translated.results)
         on_written("", translated.results)
@@ -171,45 +169,3 @@ class Job:
     def _reading(self) -> ReadOptions:
         direction = Direction(self._translator.source_lang, self._translator.target_lang)
         return ReadOptions(direction, encoding=self.encoding, columns=self.columns)
-
-
-class _OverwriteGuard:
-    """Keeps an output that already exists, as someone may have reviewed it.
-
-    Running a command again must succeed if it gives the same document, but that is only known after translating. So the
-    cache keeps a hash of each command and the document that it wrote. Any other existing document is refused at once.
-    """
-
-    def __init__(self, output: Path, source: bytes, fingerprint: object, *, overwrite: bool) -> None:
-        self._output = output
-        self._command = (_digest(source), fingerprint)
-        self._overwrite = overwrite
-
-    def check_before_translating(self) -> None:
-        existing = self._protected_content()
-        if existing is not None and not is_cached(_CACHE_KIND, self._key(existing)):
-            raise self._refusal()
-
-    def check_before_writing(self, content: bytes) -> None:
-        if self._protected_content() not in (None, content):
-            raise self._refusal()
-        with suppress(OSError), console.muted():  # If the hash cannot be kept, a repeated command is just refused.
-            cached_folder(_CACHE_KIND, self._key(content), build=lambda folder: None)
-
-    def _protected_content(self) -> bytes | None:
-        if self._overwrite or not has_content(self._output):
-            return None
-        return read_document(Input.of(self._output))
-
-    def _key(self, content: bytes) -> object:
-        return self._command, _digest(content)
-
-    def _refusal(self) -> MtError:
-        return MtError(
-            f"{self._output} already exists, and may contain someone's work. Choose another name, or give --overwrite "
-            "to replace it."
-        )
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -1,21 +1,15 @@
 """The counts and warnings at the end of a translation, as data. The caller puts them into words."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import regex
-
-from mt.formats.tables.gaps import FORMULA_START, INNER_FORMULA
+from mt.formats.tables.formulas import review_table
 from mt.translation.flags import Flag, flag_of, is_untranslated, severity
 from mt.translation.results import Result
 
-REVIEW_COLUMNS = ("line", "id", "flags", "source", "translation", "score")
-# A cell that a spreadsheet would read as a formula, a number, a date or a truth value.
-_NOT_TEXT = regex.compile(rf"(?i){FORMULA_START}|(?:[\W_]*+\d[\W\d_e]*+|true|false)$")
+REVIEW_COLUMNS = ("line", "id", "flags", "source", "translation", "score", "estimate")
 
 
 @dataclass(kw_only=True)
@@ -58,20 +52,9 @@ class Summary:
 
     def review_table(self) -> bytes:
         """Return the flagged results as a CSV file, the worst first."""
-        text = io.StringIO()
-        table = csv.writer(text, quoting=csv.QUOTE_ALL)
-        table.writerow(REVIEW_COLUMNS)
-        for result in sorted(self.flagged_results, key=lambda result: (-severity(result.flags), result.score)):
-            cells = (result.id, "; ".join(result.flags), result.source, result.translation)
-            table.writerow([result.line, *map(_as_text, cells), f"{result.score:.2f}"])
-        return text.getvalue().encode("utf-8-sig")  # Excel needs the byte order mark to read UTF-8.
-
-
-def _as_text(cell: str) -> str:
-    """Add apostrophes so that a spreadsheet shows a cell as text.
-
-    Where Excel expects semicolons as separators, it splits a row at each semicolon, even inside a quoted cell. So a
-    formula could also start in the middle of a cell.
-    """
-    marked = INNER_FORMULA.sub("'", cell)
-    return f"'{marked}" if _NOT_TEXT.match(cell) else marked
+        worst_first = sorted(self.flagged_results, key=lambda result: (-severity(result.flags), result.score))
+        rows = [
+            (each.line, each.id, "; ".join(each.flags), each.source, each.translation, round(each.score, 2), each.estimate)
+            for each in worst_first
+        ]
+        return review_table(REVIEW_COLUMNS, rows)

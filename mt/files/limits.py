@@ -8,6 +8,7 @@ COLUMNS = 2_000
 XML_TAGS = 1_000_000  # tags in memory at once
 NESTING = 500  # elements or values inside one another
 PACKAGE = 1 << 30  # bytes that a docx or xlsx file may unpack to, with its pictures
+SENTENCES_TO_ALIGN = 300_000  # on one side. Each needs about 12 kB of memory.
 UNPACKED_FREE = 32 << 20  # bytes that any compressed file may unpack to
 UNPACKED_RATIO = 250  # further bytes for each byte of the file. Real text is 3 to 30 times larger unpacked.
 
@@ -31,6 +32,10 @@ def line_too_long(name: str, line: int) -> MtError:
 
 def document_too_large(name: str) -> MtError:
     return MtError(f"{name} is larger than the limit of {DOCUMENT:,} characters for one document. Split it.")
+
+
+def too_many_sentences(name: str) -> MtError:
+    return MtError(f"{name} has more than the limit of {SENTENCES_TO_ALIGN:,} sentences to align. Split it.")
 
 
 def nested_too_deeply(name: str, line: int, limit: int = NESTING) -> MtError:

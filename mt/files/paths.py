@@ -26,6 +26,11 @@ def plain_suffix(name: str) -> str:
     return PurePath(plain_name(name)).suffix.lower()
 
 
+def is_hidden(relative_path: Path) -> bool:
+    """Tell whether a file is hidden, is in a hidden folder, or is an editor's lock file."""
+    return any(part.startswith((".", "~$")) for part in relative_path.parts)
+
+
 def is_pipe(path: Path) -> bool:
     """Tell whether an input can be read only once."""
     if path == DASH:

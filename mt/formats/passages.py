@@ -22,6 +22,7 @@ from mt.text.segment import Conventions, Segment, SpanKind
 Part = str | slice  # new text, or a range of the file to copy
 
 LINE_END = re.compile(r"\r*\n|\r")
+_TAG = re.compile(r"<[^<>]*+>")
 _WHITE_SPACE = " \t\r\n\f"  # as HTML defines it
 # The BOM of UTF-32 begins with that of UTF-16, so it is tested first.
 _ENCODING_OF_BOM = {
@@ -78,10 +79,17 @@ class Passage:
         position = self.start
         for mark in self.marks:
             builder.add_text(self.read(self.file_text[position : mark.start]))
-            builder.add_code(mark, mark.kind, mark.pair_name)
+            builder.add_code(mark, mark.kind, mark.pair_name, self._shown(mark))
             position = mark.end
         builder.add_text(self.read(self.file_text[position : self.end]))
         return builder.segment()
+
+    def _shown(self, mark: Mark) -> str:
+        """Return the words that a reader sees for a mark: its text without the tags or backticks around it."""
+        written = self.file_text[mark.start : mark.end]
+        if mark.kind is SpanKind.ADDRESS:
+            return written.strip("<>")
+        return self.read(_TAG.sub("", written)).strip("`") if mark.kind is SpanKind.WORD else ""
 
     @property
     def has_words(self) -> bool:

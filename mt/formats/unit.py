@@ -96,7 +96,7 @@ class SegmentBuilder(Generic[Original]):
         self._parts.append(text)
         self._length += len(text)
 
-    def add_code(self, original: Original, kind: SpanKind, pair_name: object = "") -> None:
+    def add_code(self, original: Original, kind: SpanKind, pair_name: object = "", shown: str = "") -> None:
         """Append a code. A closing code is labelled with the number of the last open code of the same `pair_name`."""
         code = len(self.originals)
         pair = code
@@ -105,7 +105,8 @@ class SegmentBuilder(Generic[Original]):
         elif kind is SpanKind.CLOSE and self._unclosed.get(pair_name):
             pair = self._unclosed[pair_name].pop()
         label = label_of(kind, pair)
-        self._spans.append(Span(self._length, self._length + len(label), label, kind, f"code {pair}", code))
+        end = self._length + len(label)
+        self._spans.append(Span(self._length, end, label, kind, f"code {pair}", code, shown=shown))
         self.originals.append(original)
         self.add_text(label)
 

@@ -41,6 +41,8 @@ class Span(NamedTuple):
     """The number by which the file format writes an inline code back. None for any other span."""
     ordered: bool = False
     """Whether reordering would change its meaning, as for a tag or an unnumbered placeholder."""
+    shown: str = ""
+    """For an inline code, the words that a reader sees in its place, such as the text of `<code>ls</code>`."""
 
     def moved(self, by: int) -> "Span":
         return self._replace(start=self.start + by, end=self.end + by)
@@ -86,6 +88,11 @@ class Segment(NamedTuple):
         if not self.spans:
             return self.text
         return "".join(self.texts_between_codes())
+
+    def shown_text(self) -> str:
+        """Return the text as a reader sees it: with the words of its inline codes, and a space for each break."""
+        codes = [" " if span.kind in (SpanKind.BREAK, SpanKind.LINE_BREAK) else span.shown for span in self.spans]
+        return "".join(map(str.__add__, self.texts_between_codes(), [*codes, ""]))
 
 
 class Conventions(NamedTuple):

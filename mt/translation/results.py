@@ -44,6 +44,8 @@ class Result:
     """The most similar entry of the translation memory, if no entry could be reused."""
     terms: list[str] = field(default_factory=list)
     """The glossary's source terms that occur in the sentences that the model translated."""
+    estimate: float | None = None
+    """The chrF that the translation can be expected to have, from 0 to 100, or None if that is not known."""
 
 
 @dataclass(frozen=True)

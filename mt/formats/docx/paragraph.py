@@ -121,7 +121,7 @@ class Paragraph:
             if key == self._usual_key:
                 self._builder.add_text(text)
             elif self._is_code(properties):
-                self._builder.add_code([_Item(_Role.TEXT, None, properties, text)], SpanKind.WORD)
+                self._builder.add_code([_Item(_Role.TEXT, None, properties, text)], SpanKind.WORD, shown=text)
             else:
                 self._builder.add_code([_Item(_Role.FORMATS, None, properties)], SpanKind.OPEN, "format")
                 self._builder.add_text(text)

@@ -97,12 +97,16 @@ def turns_in(cue: str, start: float, end: float, lines: list[Line]) -> list[Turn
     return [Turn(cue, start, end, group) for group in groups]
 
 
-def utterances(turns: Sequence[Turn]) -> Iterator[Utterance]:
+def has_punctuation(turns: Sequence[Turn]) -> bool:
+    return sum(bool(_SENTENCE_END.match(turn.words)) for turn in turns) >= _PUNCTUATED_SHARE * len(turns)
+
+
+def utterances(turns: Sequence[Turn], most_cues: int = MOST_CUES) -> Iterator[Utterance]:
     """Group the turns that belong to one sentence."""
-    is_punctuated = sum(bool(_SENTENCE_END.match(turn.words)) for turn in turns) >= _PUNCTUATED_SHARE * len(turns)
+    is_punctuated = has_punctuation(turns)
     group: list[Turn] = []
     for turn in turns:
-        if group and not (len(group) < MOST_CUES and _continues_sentence(group[-1], turn, is_punctuated)):
+        if group and not (len(group) < most_cues and _continues_sentence(group[-1], turn, is_punctuated)):
             yield Utterance(group)
             group = []
         group.append(turn)

@@ -40,7 +40,8 @@ class SrtDocument:
         text = decode_document(content, name, options.encoding)
         self._line_end = line_end_of(text)
         self._cues = [(cue, cue.turns()) for cue in _parse(whole_lines([text], name), name)]
-        self._utterances = list(utterances([turn for _, turns in self._cues for turn in turns]))
+        self.turns = [turn for _, turns in self._cues for turn in turns]
+        self._utterances = list(utterances(self.turns))
         self.units = [utterance.unit for utterance in self._utterances]
 
     def write(self, translations: Sequence[Translation]) -> bytes:

@@ -34,7 +34,8 @@ class WebVttDocument(TextDocument):
         self._starts = line_starts(text)
         super().__init__(content, text, [], self._language_edits(blocks[0], language_tag(options.direction.target)))
         self._line_end = line_end_of(text)
-        self._utterances = list(utterances([turn for block in blocks for turn in _turns(block, name)]))
+        self.turns = [turn for block in blocks for turn in _turns(block, name)]
+        self._utterances = list(utterances(self.turns))
         self.units = [utterance.unit for utterance in self._utterances]
 
     def write(self, translations: Sequence[Translation]) -> bytes:

@@ -102,7 +102,7 @@ def is_header(cells: Sequence[str], options: ReadOptions) -> bool:
 
 
 def names_both_languages(cells: Sequence[str], options: ReadOptions) -> bool:
-    return all(_columns_in_language(cells, code) for code in options.languages)
+    return all(columns_in_language(cells, code) for code in options.languages)
 
 
 def usual_labels(options: ReadOptions) -> set[str]:
@@ -125,7 +125,7 @@ def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:
     """Tell whether a first row is a header, although it does not have both of the wanted languages."""
     wanted = set()
     for code in options.languages:
-        wanted.update(_columns_in_language(cells, code))
+        wanted.update(columns_in_language(cells, code))
     if len(wanted) > 1:  # This is a glossary entry, such as "English, Englisch".
         return False
     if wanted and all(_is_label(cell) for cell in cells):
@@ -138,7 +138,7 @@ def names_other_languages(cells: Sequence[str], options: ReadOptions) -> bool:
 
 def _candidates(names: Sequence[str], languages: Sequence[str]) -> list[list[int]]:
     """Return, for each side, the columns that are named after its language, or else after its role."""
-    by_language = [_columns_in_language(names, code) for code in languages]
+    by_language = [columns_in_language(names, code) for code in languages]
     for side, other in OTHER_SIDE.items():
         if len(by_language[other]) == 1 and len(by_language[side]) > 1:  # For example, `en` also matches `en-GB`.
             by_language[side] = [column for column in by_language[side] if column not in by_language[other]]
@@ -151,7 +151,7 @@ def _candidates(names: Sequence[str], languages: Sequence[str]) -> list[list[int
     return candidates
 
 
-def _columns_in_language(names: Sequence[str], code: str) -> list[int]:
+def columns_in_language(names: Sequence[str], code: str) -> list[int]:
     if not code:
         return []
     # A code that the user invented matches a name that is spelled exactly the same.
@@ -189,7 +189,7 @@ def _columns_for_option(names: Sequence[str], wanted: str) -> list[int]:
     for spelling in (str.strip, _without_case, _last_part):
         if found := [column for column, name in enumerate(names) if spelling(name) == spelling(wanted)]:
             return found
-    return _columns_in_language(names, wanted)
+    return columns_in_language(names, wanted)
 
 
 def _without_case(name: str) -> str:

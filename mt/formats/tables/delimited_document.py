@@ -11,7 +11,8 @@ from mt.files.text import decode_document, whole_lines
 from mt.formats.passages import LINE_END, Edit, TextDocument, line_starts
 from mt.formats.reading import ReadOptions, ReadReport
 from mt.formats.tables.delimited import find_dialect
-from mt.formats.tables.gaps import INNER_FORMULA, Gap, find_gaps, no_header, without_formula
+from mt.formats.tables.formulas import INNER_FORMULA, without_formula
+from mt.formats.tables.gaps import Gap, find_gaps, no_header
 from mt.formats.unit import Translation
 
 

@@ -1,6 +1,5 @@
 """Finding the empty cells in a table's target column, which translating will fill."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,12 +11,6 @@ from mt.formats.unit import MESSAGE, Unit
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
 from mt.text.segment import Segment
-
-# A spreadsheet takes a cell that starts like this for a formula, unless the whole cell is a number.
-FORMULA_START = r"\s*+[=+@＝＋－＠-]|[\t\r]"
-_FORMULA = re.compile(rf"(?![-+]?[\d.,]++%?\Z)(?:{FORMULA_START})")
-# Where a formula would start if a spreadsheet split a cell at a different separator. ";-)" is not a formula.
-INNER_FORMULA = re.compile(r'(?<=[,;\t\r\n])(?="?(?:[=＝]|[+@＋－＠-]{1,3}[\w("]))')
 
 
 class Gap(NamedTuple):
@@ -64,8 +57,3 @@ def no_header(name: str, options: ReadOptions) -> UnfillableError:
         f"{name} has no header with a column for {source or 'the source'} and one for {target or 'the target'}. Add "
         "the column to fill, or name two with --columns SRC,TGT. To translate each line whole, give --format text."
     )
-
-
-def without_formula(cell: str) -> str:
-    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -12,6 +12,7 @@ from mt.files import limits
 from mt.formats.notices import ROWS_ARE_SKIPPED, Notice
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.tables import columns
+from mt.formats.tables.formulas import ESCAPING_COLUMN, unescaped
 from mt.formats.tables.columns import count_filled
 from mt.text.direction import Direction
 from mt.text.languages import base_language, matching_labels
@@ -39,6 +40,8 @@ class TableLayout(NamedTuple):
         source = cells[self.source] if self.source < len(cells) else ""
         target = cells[self.target] if self.target < len(cells) else ""
         key = cells[self.id] if self.id is not None and self.id < len(cells) else ""
+        if self.header and ESCAPING_COLUMN in self.header[1]:
+            source, target = unescaped(source), unescaped(target)
         return Pair(source, target, file, line, key)
 
 

@@ -60,11 +60,7 @@ class Verse:
     @property
     def text(self) -> str:
         """The words alone, without notes and markers."""
-        pieces = []
-        for passage in self.passages:
-            separators = [" " if mark.kind in (SpanKind.LINE_BREAK, SpanKind.BREAK) else "" for mark in passage.marks]
-            pieces += map(str.__add__, passage.source.texts_between_codes(), [*separators, " "])
-        return _WHITE_SPACE.sub(" ", "".join(pieces)).strip()
+        return _WHITE_SPACE.sub(" ", " ".join(passage.source.shown_text() for passage in self.passages)).strip()
 
 
 @dataclass
