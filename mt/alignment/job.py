@@ -93,17 +93,16 @@ class Job:
         pairs = [DocumentPair(source.sentences, target.sentences) for source, target in documents]
         if self.model:
             pairs = _with_translations(pairs, self.model, self.device, self.direction)
-        alignments = align(pairs)
         links = []
-        for (source, target), alignment in zip(documents, alignments, strict=True):
-            if not alignment.is_related:
+        for (source, target), own in zip(documents, align(pairs), strict=True):
+            if not any(link.is_pair for link in own):
                 _leave_out(
                     f"{source.name} and {target.name} do not seem to translate each other.",
                     "Check that they are the same text, in the same order.",
                     is_fatal=len(paths) == 1,
                 )
-            links += [_found_link(link, source, target) for link in alignment.links]
-        if not any(alignment.is_related for alignment in alignments):
+            links += [_found_link(link, source, target) for link in own]
+        if not any(link.source.lines and link.target.lines for link in links):
             raise MtError("No document seems to translate its partner. Check which files have the same names.")
         return links
 
@@ -116,7 +115,9 @@ class Job:
             if total > limits.SENTENCES_TO_ALIGN:
                 raise limits.too_many_sentences("The folder")
             if empty := next((each.name for each in (source, target) if not each.sentences), None):
-                _leave_out(f"{empty} has no text to align.", "Check that it is the right file.", is_fatal=len(paths) == 1)
+                _leave_out(
+                    f"{empty} has no text to align.", "Check that it is the right file.", is_fatal=len(paths) == 1
+                )
             else:
                 yield source, target
 
@@ -152,7 +153,9 @@ def _kept(links: Sequence[FoundLink]) -> list[FoundLink]:
 
 
 def _found_link(link: Link, source: _Document, target: _Document) -> FoundLink:
-    return FoundLink(_passage(source, link.source), _passage(target, link.target), round(link.probability, SCORE_DIGITS))
+    return FoundLink(
+        _passage(source, link.source), _passage(target, link.target), round(link.probability, SCORE_DIGITS)
+    )
 
 
 def _passage(document: _Document, indices: range) -> Passage:

@@ -57,6 +57,8 @@ class Gaps(NamedTuple):
     source_alone: float
     target_alone: float
     passage: float
+    two_passages: float
+    """That of a passage on each side, which do not translate each other."""
     passage_continues: float
 
 
@@ -179,23 +181,51 @@ def search(band: Band, shapes: Sequence[Shape], scores: np.ndarray, gaps: Gaps) 
 def _forward(band: Band, origins: np.ndarray, scores: np.ndarray, gaps: Gaps) -> np.ndarray:
     """Return the total score of the paths to each cell. A last entry stands for all places outside the band."""
     totals = np.full(band.size + 1, IMPOSSIBLE)
-    in_passage = np.full(band.targets + 1, IMPOSSIBLE)  # by column: the paths that are skipping source sentences
+    passages = _Passages(band.targets, gaps)
     # Skipping k target sentences costs k times `target_alone`, or `passage` and k times `passage_continues`.
     ramps = np.outer([gaps.target_alone, gaps.passage_continues], np.arange((band.stops - band.starts).max()))
     openings = np.array([[0], [gaps.passage]])
-    rows = zip(band.starts.tolist(), band.stops.tolist(), band.offsets.tolist(), strict=False)
-    for start, stop, offset in rows:
-        cells = slice(offset, offset + stop - start)
+    for index, (start, stop) in enumerate(zip(band.starts.tolist(), band.stops.tolist(), strict=True)):
+        cells = slice(band.offsets[index], band.offsets[index + 1])
         row = _log_sum(totals[origins[:, cells]] + scores[:, cells])
-        row = np.logaddexp(row, in_passage[start:stop])
-        if not offset:
+        row = np.logaddexp(row, passages.ending_in(index, start, stop))
+        if index == 0:
             row[0] = 0
         ramp = ramps[:, : len(row)]
         skips = np.logaddexp.accumulate(row - ramp, axis=1)[:, :-1] + ramp[:, 1:] + openings
         row[1:] = np.logaddexp(row[1:], np.logaddexp(skips[0], skips[1]))
         totals[cells] = row
-        in_passage[start:stop] = np.logaddexp(in_passage[start:stop], row + gaps.passage) + gaps.passage_continues
+        passages.add_starts(index, start, row)
     return totals
+
+
+class _Passages:
+    """The steps that skip a passage of the source, alone or together with one of the target. They may leave the band.
+
+    Such a step costs the same for each sentence that it skips. So the cost of skipping from (0, 0) is taken off at its
+    start and put on at its end, and all starts in a column can be added up.
+    """
+
+    def __init__(self, targets: int, gaps: Gaps) -> None:
+        self._gaps = gaps
+        self._costs = gaps.passage_continues * np.arange(targets + 1)
+        self._by_column = np.full(targets + 1, IMPOSSIBLE)
+        self._first_column = 0  # of the last row
+        self._further_left = IMPOSSIBLE  # the sum of the columns before that
+
+    def add_starts(self, row: int, start: int, totals: np.ndarray) -> None:
+        columns = slice(start, start + len(totals))
+        costs = self._costs[columns] + row * self._gaps.passage_continues
+        self._by_column[columns] = np.logaddexp(self._by_column[columns], totals - costs)
+
+    def ending_in(self, row: int, start: int, stop: int) -> np.ndarray:
+        to_the_left = np.logaddexp.accumulate(
+            np.append(self._further_left, self._by_column[self._first_column : stop - 1])
+        )
+        to_the_left = to_the_left[start - self._first_column :]
+        self._first_column, self._further_left = start, to_the_left[0]
+        opened = np.logaddexp(self._by_column[start:stop] + self._gaps.passage, to_the_left + self._gaps.two_passages)
+        return opened + self._costs[start:stop] + row * self._gaps.passage_continues
 
 
 def _log_sum(terms: np.ndarray) -> np.ndarray:

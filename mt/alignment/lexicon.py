@@ -15,14 +15,15 @@ import numpy as np
 from mt.alignment.lattice import Band, Link, Shape
 from mt.alignment.side import Side
 
-TRANSLATED_SHARE = 0.7  # of the predicted words. The others are independent of the given words.
+TRANSLATED_SHARE = 0.65  # of the predicted words. The others are independent of the given words.
 PRIOR_WEIGHT = 6.0  # What is expected of a word before learning counts as much as this many uses of it.
 COPIED_SHARE = 0.7  # of the uses of a word that both sides use equally often
 TENSION = 5.0  # how strongly learning prefers words at the same relative place, as in fast_align (Dyer et al., 2013)
 ITERATIONS = 4
-LEAST_PROBABILITY = 0.3  # of a link to learn from
+LEAST_PROBABILITY = 0.7  # of a link to learn from
 LEAST_COUNT = 0.02  # Smaller counts are dropped, which makes the table several times smaller.
 MOST_WORD_PAIRS = 1_500_000  # to learn from: about 2,500 links. More make few links better, and cost time and memory.
+BLIND_RADIUS = 1  # The links of this many neighbours on each side are left out too, as they share a topic.
 BLOCK_SENTENCES = 16  # given sentences that are scored at once
 
 
@@ -32,7 +33,7 @@ class _Counts(NamedTuple):
     link: np.ndarray
     given: np.ndarray
     predicted: np.ndarray
-    count: np.ndarray
+    times: np.ndarray
 
 
 class Lexicon:
@@ -51,17 +52,16 @@ class Lexicon:
     def learn(self, pairs: Sequence[Link]) -> None:
         """Learn from links whose `source` is the given side."""
         links = self._sample([link for link in pairs if link.probability >= LEAST_PROBABILITY])
-        self._link_of = np.full(len(self._given), len(links))  # by sentence. That number is a link with no counts.
-        for number, link in enumerate(links):
-            self._link_of[link.source] = number
+        self._link_starts = np.array([link.source.start for link in links], int)
+        self._link_stops = np.array([link.source.stop for link in links], int)
         self._counts = counts = self._count(links)
-        self._link_offsets = np.searchsorted(counts.link, np.arange(len(links) + 2))
+        self._link_offsets = np.searchsorted(counts.link, np.arange(len(links) + 1))
         # The table is sparse, with a row for each given word.
         keys, entries = np.unique(counts.given * self._size + counts.predicted, return_inverse=True)
         self._row_offsets = np.searchsorted(keys, np.arange(self._size + 1) * self._size)
         self._columns = keys % self._size
-        self._values = np.bincount(entries, counts.count)
-        self._totals = np.bincount(counts.given, counts.count, self._size)
+        self._values = np.bincount(entries, counts.times)
+        self._totals = np.bincount(counts.given, counts.times, self._size)
 
     def scores(self, band: Band, shapes: Sequence[Shape]) -> np.ndarray:
         """Return [shapes, cells]: the log-likelihood ratio of each link's predicted words. Rows are the given side."""
@@ -85,7 +85,9 @@ class Lexicon:
         stops = np.arange(rows[0], rows[-1] + 1) - given.start
         for size in np.unique(sizes[:, 0]):
             starts = np.maximum(stops - size, 0)
-            mean_ratios = (ratio_sums[stops] - ratio_sums[starts]) / (given_offsets[stops] - given_offsets[starts])[:, None]
+            mean_ratios = (ratio_sums[stops] - ratio_sums[starts]) / (given_offsets[stops] - given_offsets[starts])[
+                :, None
+            ]
             by_word = np.log((1 - TRANSLATED_SHARE + TRANSLATED_SHARE * mean_ratios).astype(np.float32))
             by_sentence = np.add.reduceat(by_word[:, places], offsets[:-1] - offsets[0], axis=1)
             sums = _offsets(by_sentence, axis=1)  # [rows, predicted sentences + 1]
@@ -104,10 +106,11 @@ class Lexicon:
         column_of[words] = np.arange(len(words))
         width = len(words) + 1
 
-        links = self._link_of[sentences.start : sentences.stop]
-        owners, own = _ranges(self._link_offsets[links], self._link_offsets[links + 1])
+        first_links = np.searchsorted(self._link_stops, np.array(sentences) - BLIND_RADIUS, "right")
+        next_links = np.searchsorted(self._link_starts, np.array(sentences) + BLIND_RADIUS, "right")
+        owners, own = _ranges(self._link_offsets[first_links], self._link_offsets[next_links])
         own_places = np.searchsorted(given, self._counts.given[own]).clip(max=len(given) - 1)
-        own_counts = self._counts.count[own] * (given[own_places] == self._counts.given[own])
+        own_counts = self._counts.times[own] * (given[own_places] == self._counts.given[own])
         weights = uses / (self._totals[given] - _table(owners, own_places, own_counts, uses.shape) + PRIOR_WEIGHT)
         own_columns = column_of[self._counts.predicted[own]]
         left_out = _table(owners, own_columns, own_counts * weights[owners, own_places], (len(sentences), width))
@@ -154,7 +157,9 @@ class Lexicon:
             totals = np.bincount(word_of_entry, joint) + (1 - TRANSLATED_SHARE) * self._frequencies[words]
             counts = joint * (weights / totals)[word_of_entry]
             by_pair = np.bincount(pair_of_entry, counts)
-            probabilities = (by_pair + PRIOR_WEIGHT * prior) / (np.bincount(pair_given, by_pair)[pair_given] + PRIOR_WEIGHT)
+            probabilities = (by_pair + PRIOR_WEIGHT * prior) / (
+                np.bincount(pair_given, by_pair)[pair_given] + PRIOR_WEIGHT
+            )
         kept = counts > LEAST_COUNT
         return _Counts(link_of_entry[kept], given[kept], predicted[kept], counts[kept])
 

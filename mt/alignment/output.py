@@ -15,8 +15,7 @@ from mt.formats.xml import XML_LANG
 from mt.text.direction import Direction
 from mt.version import VERSION
 
-# On the public test documents, 99% of the pairs at or above this score are right, and two thirds of those below it.
-LEAST_SCORE = 0.8
+LEAST_SCORE = 0.9  # About a third of the pairs under this score are not exactly right. See benchmarks/alignment.py.
 REVIEW_COLUMNS = ("reason", "score", "source", "target", "source_place", "target_place")
 _NOT_IN_XML = dict.fromkeys((0xFFFE, 0xFFFF))  # Normalised text has no other character that XML forbids.
 

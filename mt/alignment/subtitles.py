@@ -17,11 +17,9 @@ _TURN_SIGN = regex.compile(r"^\s*+(?:[-‐–—]++(?!\d)|>>)")
 
 
 def subtitle_paragraphs(turns: Sequence[Turn], *, joins_cues: bool) -> Iterator[Paragraph]:
-    if not joins_cues:
-        most_cues = 1
-    else:  # A sentence often ends in the middle of a cue, so a limit would cut through sentences.
-        most_cues = sys.maxsize if has_punctuation(turns) else MOST_CUES
-    for utterance in utterances(turns, most_cues):
+    # A sentence often ends in the middle of a cue. So where signs show the ends, a limit would only cut sentences.
+    most_cues = sys.maxsize if has_punctuation(turns) else MOST_CUES
+    for utterance in utterances(turns, most_cues if joins_cues else 1):
         lines = [line for turn in utterance.turns for line in _timed_lines(turn, len(utterance.turns) > 1)]
         if lines:
             yield Paragraph.of_lines(lines)

@@ -60,7 +60,7 @@ def _cells(rows: Iterable[Row], language: str) -> Iterator[Paragraph]:
 
 
 def _texts_in_language(units: list[Unit], language: str) -> Iterator[Paragraph]:
-    """Yield the finished translations, unless there are none or they are in another language. Else yield the sources."""
+    """Yield the finished translations. If there are none, or they are in another language, yield the sources."""
     translated = [unit for unit in units if unit.state is State.TRANSLATED and unit.target.text]
     label = translated[0].target_lang if translated else ""
     if translated and not (label and names_other_language(label, language)):

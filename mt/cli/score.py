@@ -33,9 +33,9 @@ def score(
 ) -> None:
     """Score each pair of a corpus, to find bad pairs.
 
-    Each line of output has the score, the pair's line number or verse, its source and its target, with tabs between them. The
-    score is the mean log-probability of a target token. A score near 0 means a likely translation, so check the pairs
-    with the lowest scores.
+    Each line of output has the score, the pair's line number or verse, its source and its target, with tabs between
+    them. The score is the mean log-probability of a target token. A score near 0 means a likely translation, so check
+    the pairs with the lowest scores.
 
     \b
     Examples:

@@ -55,7 +55,7 @@ def translate(
         ),
     ] = None,
     as_json: Annotated[
-        bool, typer.Option("--json", help="Print each translation as a line of JSON, with its score and warnings.")
+        bool, typer.Option("--json", help="Print each translation as a line of JSON, with its scores and warnings.")
     ] = False,
     nbest: Annotated[
         int | None, typer.Option(metavar="N", help="Print the N best translations of each line, with their scores.")

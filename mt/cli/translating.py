@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from mt import console
 from mt.cli.batches import arriving_batches, full_batches
 from mt.cli.common import json_line
+from mt.corpus.cores import in_chunks
 from mt.documents.job import Job
 from mt.documents.service import Service
 from mt.documents.summary import Summary
@@ -22,10 +24,13 @@ from mt.files.paths import DASH, is_pipe, is_stdout
 from mt.files.text import read_lines, stream_lines
 from mt.formats.documents import TEXT
 from mt.formats.notices import describe_counts
+from mt.text.verses import reference
 from mt.translation.flags import Flag, is_untranslated
 from mt.translation.results import Result
 
 Batches = Iterable[list[str]]
+
+CHAPTERS_IN_A_ROW = 6
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Layout:
 
     def json_line(self, result: Result, file: str = "") -> str:
         record = {"source": result.source, "translation": result.translation, "score": result.score}
-        record |= {"flags": result.flags, "origin": result.origin}
+        record |= {"estimate": result.estimate, "flags": result.flags, "origin": result.origin}
         if result.match:
             record["match"] = asdict(result.match)
         if file:
@@ -97,6 +102,8 @@ def run(job: Job, texts: list[str], source: Path, layout: Layout) -> None:
         layout.check_for_documents(job.output)
         summary = job.translate_file(source, format, layout.print_document)
     job.write_review(summary)
+    if source != DASH or noun != "Lines":
+        _print_estimate(summary)
     _print_summary(summary, noun, job.review)
 
 
@@ -171,6 +178,18 @@ def _ask(prompt: str) -> str:
         return input(prompt)
     print(prompt, end="", file=sys.stderr, flush=True)  # `input` would write the prompt among the results.
     return input()
+
+
+def _print_estimate(summary: Summary) -> None:
+    if not summary.estimate.count:
+        return
+    unrelated = summary.unrelated_chrf
+    scale = "" if unrelated is None else f" Unrelated text scores about {unrelated:.0f}, and an exact match 100."
+    console.say(f"Estimated quality: chrF {summary.estimate.value:.0f}.{scale}")
+    for book, chapters in groupby(summary.estimate_by_chapter.items(), key=lambda item: item[0][0]):
+        cells = [f"{reference(book, chapter)}: {mean.value:.0f}" for (_, chapter), mean in chapters]
+        for row in in_chunks(cells, CHAPTERS_IN_A_ROW):
+            console.say("  " + "   ".join(row))
 
 
 def _print_summary(summary: Summary, noun: str, review: Path | None) -> None:

@@ -138,7 +138,7 @@ class Corpus:
         origin_of = dict(zip(map(int, numbers), origins, strict=True))
         for number, row in enumerate(islice(self.rows(), max(origin_of, default=-1) + 1)):
             if number in origin_of:
-                yield dropped_line(reason, Pair(*split_row(row), *origin_of[number]))
+                yield dropped_line(reason, origin_of[number].pair(*split_row(row)))
 
 
 @dataclass(frozen=True)

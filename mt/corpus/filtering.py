@@ -35,11 +35,14 @@ ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # This combines two hashes so that t
 
 
 class Origin(NamedTuple):
-    """Where a pair is from. These are also the last fields of a `Pair`."""
+    """Where a pair is from."""
 
     file: str
     line: int
     verse: str
+
+    def pair(self, source: str, target: str) -> Pair:
+        return Pair(source, target, self.file, self.line, self.verse)
 
 
 def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:

@@ -65,7 +65,9 @@ COMPANION_SUFFIXES = (".xml", ".pot")
 
 ALIGN_COMMAND = "mt align SOURCE TARGET -s CODE -t CODE -o pairs.tsv"
 _ALIGN = f"First pair its sentences with those of its translation: {ALIGN_COMMAND}"
-_CONVERT_AND_ALIGN = f"Save it as docx or as plain text. Then pair its sentences with their translations: {ALIGN_COMMAND}"
+_CONVERT_AND_ALIGN = (
+    f"Save it as docx or as plain text. Then pair its sentences with their translations: {ALIGN_COMMAND}"
+)
 _PDF = f"a PDF. {_ALIGN}"
 _SUBTITLES = f"a subtitle file, whose lines do not match those of another language. {_ALIGN}"
 _WEB_PAGE = f"an HTML page. {_ALIGN}"

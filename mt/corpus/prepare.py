@@ -200,7 +200,7 @@ class _Draft:
     def _write_all_dropped(self, pair_filter: PairFilter) -> None:
         statuses = pair_filter.statuses
         for number, pair in pair_filter.numbered_pairs(~np.isin(statuses, (KEPT, HELD_OUT))):
-            self._write_dropped(REASON_OF_STATUS[statuses[number]], Pair(*pair, *pair_filter.origin(number)))
+            self._write_dropped(REASON_OF_STATUS[statuses[number]], pair_filter.origin(number).pair(*pair))
 
     def _write_dropped(self, reason: str, pair: Pair) -> None:
         self._dropped_file.write(dropped_line(reason, pair))

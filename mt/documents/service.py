@@ -40,7 +40,12 @@ class Service:
 
     def new_summary(self, *, lists_flagged: bool = False) -> Summary:
         glossary_size = None if self.glossary is None else len(self.glossary)
-        return Summary(glossary_size=glossary_size, has_memory=self.memory is not None, lists_flagged=lists_flagged)
+        return Summary(
+            glossary_size=glossary_size,
+            has_memory=self.memory is not None,
+            lists_flagged=lists_flagged,
+            unrelated_chrf=self.translator.unrelated_chrf(self.options, **self.languages),
+        )
 
     def _arguments(self) -> dict[str, Any]:
         return {**self.languages, "options": self.options, "glossary": self.glossary, "memory": self.memory}

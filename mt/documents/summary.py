@@ -1,15 +1,30 @@
 """The counts and warnings at the end of a translation, as data. The caller puts them into words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mt.formats.tables.formulas import review_table
+from mt.text.verses import chapter_of
 from mt.translation.flags import Flag, flag_of, is_untranslated, severity
 from mt.translation.results import Result
 
 REVIEW_COLUMNS = ("line", "id", "flags", "source", "translation", "score", "estimate")
+
+
+@dataclass
+class Mean:
+    total: float = 0
+    count: int = 0
+
+    def add(self, value: float) -> None:
+        self.total += value
+        self.count += 1
+
+    @property
+    def value(self) -> float:
+        return self.total / self.count
 
 
 @dataclass(kw_only=True)
@@ -19,6 +34,8 @@ class Summary:
     has_memory: bool = False
     lists_flagged: bool = False
     """Whether to keep the flagged results. Without them, a summary stays small however long the input is."""
+    unrelated_chrf: float | None = None
+    """The score of unrelated text in the target language, if the model's calibration has it."""
 
     texts: int = 0
     untranslated: int = 0
@@ -30,6 +47,11 @@ class Summary:
     flagged: int = 0
     flags: Counter[Flag] = field(default_factory=Counter)
     flagged_results: list[Result] = field(default_factory=list)
+
+    estimate: Mean = field(default_factory=Mean)
+    """The mean estimate of the texts that have one."""
+    estimate_by_chapter: defaultdict[tuple[str, int], Mean] = field(default_factory=lambda: defaultdict(Mean))
+    """The same for the verses of scripture, by book and chapter."""
 
     kept_files: list[Path] = field(default_factory=list)
     """The outputs of a folder that already existed, and were not translated again."""
@@ -46,6 +68,10 @@ class Summary:
             self.matched_terms.update(result.terms)
             self.flagged += bool(result.flags)
             self.flags.update(map(flag_of, result.flags))
+            if result.estimate is not None:
+                self.estimate.add(result.estimate)
+                if chapter := chapter_of(result.id):
+                    self.estimate_by_chapter[chapter].add(result.estimate)
             if result.flags and self.lists_flagged:
                 full_id = ": ".join(filter(None, [file, result.id]))
                 self.flagged_results.append(replace(result, id=full_id, line=result.line or self.texts))
@@ -54,7 +80,15 @@ class Summary:
         """Return the flagged results as a CSV file, the worst first."""
         worst_first = sorted(self.flagged_results, key=lambda result: (-severity(result.flags), result.score))
         rows = [
-            (each.line, each.id, "; ".join(each.flags), each.source, each.translation, round(each.score, 2), each.estimate)
+            (
+                each.line,
+                each.id,
+                "; ".join(each.flags),
+                each.source,
+                each.translation,
+                round(each.score, 2),
+                each.estimate,
+            )
             for each in worst_first
         ]
         return review_table(REVIEW_COLUMNS, rows)

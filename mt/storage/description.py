@@ -10,12 +10,15 @@ from mt.files.writing import write_atomic
 from mt.model.config import TransformerConfig
 from mt.pretrained.config import PretrainedConfig
 from mt.settings.schema import Count, DecodingSettings, Section, first_problem
+from mt.storage.calibration import Calibration, SearchKind
 from mt.storage.reading import damaged, read_json, read_tokenizer, whole_file
 from mt.text.direction import Direction, only_language
 from mt.tokenizers.base import Tokenizer, TokenizerKind
 
 FORMAT_VERSION = 3
 EXPORT_DESCRIPTION = "mt.json"  # In an export, the other library uses the name config.json.
+
+Calibrations = dict[str, dict[SearchKind, Calibration]]  # by direction, as in "en-de"
 
 
 def _architecture_kind(value: object) -> str:
@@ -78,9 +81,13 @@ class ModelDescription(Section):
     """The characters of the training sources, without rare variants of punctuation, if they are known."""
     lower_case_words: str | None = None
     """The words that the training sources usually wrote in lower case, with spaces between, if they are known."""
+    source_words: str | None = None
+    """The words that the training sources had more than once, in lower case with spaces between, if they are known."""
     doubled_pieces: list[str] | None = None
     """The pieces that the training targets had twice in a row, if they are known. Doubling one is no stutter."""
     origin: Origin = Origin()
+    calibrations: Calibrations = Field(default_factory=dict)
+    """They are fitted at the end of a run, and hold only for its weights."""
 
     @property
     def direction(self) -> Direction:

@@ -76,7 +76,7 @@ def _load_ctranslate2(folder: Path) -> Model:
 
 
 def ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
-    """Join several models into one, which has the decoding settings of the first."""
+    """Join several models into one, which has the decoding settings of the first and no calibration."""
     first = models[0]
     for name, model in zip(names, models, strict=True):
         model.require(Ability.JOIN_ENSEMBLE)
@@ -89,7 +89,7 @@ def ensemble_of(names: Sequence[str], models: Sequence[Model]) -> Model:
     descriptions = [model.description for model in models]
     shortest = min(model.max_length for model in models)
     architecture = first.description.architecture.model_copy(update={"max_length": shortest})
-    description = first.description.model_copy(update={"architecture": architecture})
+    description = first.description.model_copy(update={"architecture": architecture, "calibrations": {}})
     shared = _require_shared_directions(names, descriptions)
     description = description.with_directions(shared)
     if not any(each.directions for each in descriptions):  # Then any tag may be chosen, as in each model.

@@ -119,6 +119,11 @@ class Model:
         return None if recorded is None else frozenset(recorded.split())
 
     @cached_property
+    def source_words(self) -> frozenset[str] | None:
+        recorded = self.description.source_words
+        return None if recorded is None else frozenset(recorded.split())
+
+    @cached_property
     def stutter_ids(self) -> frozenset[int]:
         """The pieces that are probably an error when they come twice in a row."""
         ids = self.tokenizer.ids

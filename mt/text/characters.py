@@ -35,6 +35,7 @@ _WORD_CHARACTER = regex.compile(r"\w")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
+_CAPITAL = regex.compile(r"[\p{Lu}--\p{Cherokee}]", regex.V1)  # To Unicode, all ordinary Cherokee text is in capitals.
 _ALL_CAPS_SHARE = 0.9  # of a text's letters. The other letters are in scripts that have no case.
 _DOTLESS_I_LANGUAGES = ("tr", "az")
 _LONGEST_MARK_RUN = 100  # combining marks. Unicode allows a normaliser to stop at 30.
@@ -45,7 +46,7 @@ _GREEK_ACCENT = regex.compile("[\u0300\u0301\u0313\u0314\u0342]")
 _GREEK_HIATUS = regex.compile("([ΑΕΟ]\u0301[ΙΥ]|Υ\u0301Ι)(?!\u0308)")
 
 
-def in_normal_form(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+def in_normal_form(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
     """Normalise Unicode in linear time. `unicodedata` takes quadratic time on a long run of combining marks."""
     if len(text) <= 10 * _LONGEST_MARK_RUN:
         return unicodedata.normalize(form, text)
@@ -54,6 +55,11 @@ def in_normal_form(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
 
 def is_blank(text: str) -> bool:
     return not _VISIBLE.search(text)
+
+
+def words_of(text: str) -> list[str]:
+    """Return the words that have letters, without their case."""
+    return [word for word in WORD.findall(text.casefold()) if has_letters(word)]
 
 
 def has_letters(text: str) -> bool:
@@ -94,7 +100,7 @@ def is_all_caps(text: str) -> bool:
     text = text.replace("ß", "")  # it often stays in lower case among capitals
     if not text.isupper():
         return False
-    capitals = sum(map(str.isupper, text))
+    capitals = len(_CAPITAL.findall(text))
     letters = sum(map(str.isalpha, text))
     return capitals >= 2 and capitals > _ALL_CAPS_SHARE * letters
 

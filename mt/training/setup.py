@@ -1,5 +1,7 @@
 """Creating a new run: its tokenizer, its plan, its model's description and the first files in its folder."""
 
+from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from mt.settings.schema import Settings
 from mt.storage.description import ModelDescription, Origin, TokenizerDescription
 from mt.storage.model import Model
 from mt.text.case import lower_case_words
+from mt.text.characters import words_of
 from mt.text.direction import SOURCE, TARGET
 from mt.text.typography import without_rare_forms
 from mt.tokenizers.base import Tokenizer
@@ -38,8 +41,8 @@ from mt.translation.alphabet import Alphabet
 USUAL_LENGTH_QUANTILE = 0.999  # a few very long sources are not enough for a model to learn that length
 
 FEWEST_DOUBLINGS = 5  # a piece that is doubled less often than this may be a typing mistake
-FEWEST_LOWER_CASE_USES = 2  # a model has not learnt a word that it saw once, and the word may be private
-MOST_LOWER_CASE_WORDS = 30_000  # about 250 kB of config.json
+FEWEST_USES = 2  # a model has not learnt a word that it saw once, and the word may be private
+MOST_WORDS = 30_000  # in one list. They are about 250 kB of config.json.
 
 
 def create_run(
@@ -93,6 +96,7 @@ def create_run(
         source_length=_usual_source_length(mixture, settings, parent),
         source_characters=sample.source_characters(TAUGHT_SIGNS if settings.training.short_text else ""),
         lower_case_words=sample.lower_case_words(),
+        source_words=sample.source_words(),
         doubled_pieces=sample.doubled_pieces(),
         origin=parent.description.origin if parent else Origin(),
     )
@@ -133,11 +137,16 @@ class CorpusSample:
     def lower_case_words(self) -> str | None:
         """Return the words that the model will know in lower case, or None if that is not known for its parent."""
         inherited = self._parent.lower_case_words if self._parent else frozenset[str]()
-        if inherited is None:
-            return None
-        counts = lower_case_words(sentences_of(self._sources, self._tokenizer))
-        words = {word for word, count in counts.most_common(MOST_LOWER_CASE_WORDS) if count >= FEWEST_LOWER_CASE_USES}
-        return " ".join(sorted(words | inherited))
+        return None if inherited is None else _word_list(lower_case_words(self._source_text), inherited)
+
+    def source_words(self) -> str | None:
+        """Return the words that the model will know, or None if that is not known for its parent."""
+        inherited = self._parent.source_words if self._parent else frozenset[str]()
+        return None if inherited is None else _word_list(Counter(words_of(self._source_text)), inherited)
+
+    @cached_property
+    def _source_text(self) -> str:
+        return sentences_of(self._sources, self._tokenizer)
 
     def doubled_pieces(self) -> list[str]:
         """Return the word pieces that correct target text may have twice in a row."""
@@ -146,6 +155,11 @@ class CorpusSample:
         ids = self._tokenizer.word_ids.intersection(np.flatnonzero(counts >= FEWEST_DOUBLINGS).tolist())
         inherited = self._parent.doubled_pieces if self._parent else []
         return sorted({*(self._tokenizer.pieces[number] for number in ids), *inherited})
+
+
+def _word_list(counts: Counter[str], inherited: frozenset[str]) -> str:
+    words = {word for word, count in counts.most_common(MOST_WORDS) if count >= FEWEST_USES}
+    return " ".join(sorted(words | inherited))
 
 
 def _corpus_stats(corpora: Corpora, mixture: Mixture, tokenizer: Tokenizer, parent: Model | None) -> CorpusStats:

@@ -152,8 +152,8 @@ def _show_samples(samples: PairSets, validator: Validator, decoding: DecodingSet
     translator = validator.translator()
     for direction, pairs in samples.items():
         heading = f"\n  {direction}" if len(samples) > 1 else ""
-        translations = translate(translator, [source for source, _ in pairs], direction, options_of(decoding))
-        for (source, reference), translation in zip(pairs, translations, strict=True):
+        results = translate(translator, [source for source, _ in pairs], direction, options_of(decoding))
+        for (source, reference), translation in zip(pairs, (each.translation for each in results), strict=True):
             say(f"{heading}\n  source       {source}\n  translation  {translation}\n  reference    {reference}")
 
 

@@ -241,7 +241,7 @@ def _is_clean(source: str, target: str) -> bool:
 
 def _translate_quietly(translator: Translator, lines: list[str], direction: Direction, options: Options) -> list[str]:
     with muted():
-        return [normalise(text) for text in translate(translator, lines, direction, options)]
+        return [normalise(result.translation) for result in translate(translator, lines, direction, options)]
 
 
 def _write_chunk(path: Path, pairs: Pairs) -> None:

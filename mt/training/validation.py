@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from statistics import fmean
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from mt.storage.model import Model
 from mt.storage.weights import Network
 from mt.text.direction import Direction
 from mt.training.run.checkpoint import LEAST_RELIABLE_BLEU, DirectionResult, ValidationResult
+from mt.translation.results import Result
 from mt.translation.translator import Options, Translator
 
 PairSets = Mapping[Direction, Pairs]
@@ -26,6 +27,14 @@ ScoreSets = Mapping[Direction, Scores]
 
 GREEDY = {"beam": 1, "raw": True}  # without text handling, which is faster
 INVERSE_TEMPERATURES = (1.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3)  # the first gives the plain loss
+
+
+class Scored(NamedTuple):
+    """Pairs, the model's translations of them, and the scores of those."""
+
+    pairs: PairSets
+    results: Mapping[Direction, list[Result]]
+    scores: ScoreSets
 
 
 class Validator:
@@ -63,7 +72,7 @@ class Validator:
         if not np.isfinite(losses).all():
             return None
         with muted():  # a half-trained model causes warnings that the user can do nothing about
-            scores = self.score(self.pairs, GREEDY)
+            scores = self.score(self.pairs, GREEDY).scores
         directions = {}
         for (direction, score), loss in zip(scores.items(), losses[:, 0].tolist(), strict=True):
             directions[str(direction)] = DirectionResult(loss, score.bleu, score.chrf)
@@ -72,29 +81,26 @@ class Validator:
         loss = float(losses[:, 0].mean())
         return ValidationResult(step, loss, mean.bleu, mean.chrf, mean.signatures, calibrated, directions)
 
-    def score(self, sets: PairSets, options: Options) -> ScoreSets:
+    def score(self, sets: PairSets, options: Options) -> Scored:
         """Translate and score the pairs, as `mt evaluate` would."""
         translator = self.translator()
+        results = {}
         scores = {}
         for direction, pairs in sets.items():
-            translations = translate(translator, [source for source, _ in pairs], direction, options)
-            scores[direction] = self._score(translations, pairs, direction)
-        return scores
+            results[direction] = translate(translator, [source for source, _ in pairs], direction, options)
+            scores[direction] = self._score([each.translation for each in results[direction]], pairs, direction)
+        return Scored(sets, results, scores)
 
     def score_copying(self, sets: PairSets) -> ScoreSets:
         """Return the scores of leaving the sources untranslated."""
         return {each: self._score([source for source, _ in pairs], pairs, each) for each, pairs in sets.items()}
 
     def score_unrelated(self, sets: PairSets) -> ScoreSets:
-        """Return the scores of giving each source the reference of another, whose source is about as long."""
+        """Return the scores of giving each source the reference of another."""
         scores = {}
         for direction, pairs in sets.items():
-            distinct = list(dict(pairs).items())
-            Random(0).shuffle(distinct)  # Neighbouring lines may be about the same thing.
-            distinct.sort(key=lambda pair: len(pair[0]))
-            if len(distinct) > 1:
-                others = [distinct[1], *distinct[:-1]]
-                scores[direction] = self._score([reference for _, reference in others], distinct, direction)
+            if unrelated := with_unrelated_references(pairs):
+                scores[direction] = self._score([other for other, _ in unrelated], unrelated, direction)
         return scores
 
     def describe_pairs(self, sets: PairSets) -> str:
@@ -126,11 +132,21 @@ class Validator:
         )
 
 
-def translate(translator: Translator, sources: list[str], direction: Direction, options: Options) -> list[str]:
-    results = translator.translate_segments(
+def translate(translator: Translator, sources: list[str], direction: Direction, options: Options) -> list[Result]:
+    return translator.translate_segments(
         sources, source_lang=direction.source, target_lang=direction.target, options=options
     )
-    return [result.translation for result in results]
+
+
+def with_unrelated_references(pairs: Pairs) -> Pairs:
+    """Replace each distinct source with the reference of another, which is about as long. One pair has no other."""
+    distinct = list(dict(pairs).items())
+    if len(distinct) < 2:
+        return []
+    Random(0).shuffle(distinct)  # Neighbouring lines may be about the same thing.
+    distinct.sort(key=lambda pair: len(pair[0]))
+    references = [reference for _, reference in distinct]
+    return list(zip([references[1], *references[:-1]], references, strict=True))
 
 
 def evenly_spread(pairs: Sequence[tuple[str, str]], count: int) -> Pairs:

@@ -59,6 +59,7 @@ class Candidate(NamedTuple):
     """The source terms of the glossary that the text contains."""
     is_from_memory: bool = False
     match: Match | None = None
+    estimate: float | None = None
 
 
 def assemble(main_text: PreparedText, nbest_lists: _NBestLists, options: DecodingOptions) -> list[Candidate]:

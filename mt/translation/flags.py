@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from mt.corpus.cleaning import length
 from mt.formats.notices import listed
-from mt.text.characters import WORD, has_letters
+from mt.text.characters import words_of
 from mt.text.direction import Direction
 from mt.text.negation import is_negated
 from mt.text.numbers import changed_numbers
@@ -93,8 +93,8 @@ def check_numbers(source: str, output: str, direction: Direction) -> Iterator[st
 
 
 def _is_copy(source: str, output: str) -> bool:
-    words = [word for word in WORD.findall(source.casefold()) if has_letters(word)]
-    written = [word for word in WORD.findall(output.casefold()) if has_letters(word)]
+    words = words_of(source)
+    written = words_of(output)
     if len(words) < FEWEST_WORDS_FOR_SHARE:
         return bool(words) and words == written
     known = set(words)

@@ -20,6 +20,7 @@ from mt.text.segment import Segment
 from mt.text.spans import dialects_of
 from mt.tokenizers.base import Tokenizer
 from mt.translation.assembly import Candidate, NBest, Output, assemble
+from mt.translation.estimation import calibration_for, features_of
 from mt.translation.glossary import Glossary, contains_terms
 from mt.translation.memory.memory import Memory
 from mt.translation.preparation import PreparedSentence, PreparedText, Preparer
@@ -96,7 +97,8 @@ class Pipeline:
             nbest_lists = self._retry_masked(nbest_lists, _has_numbers, self._preparer.with_numbers_masked)
         remaining = iter(nbest_lists)
         by_text = {text: [next(remaining) for _ in text.sentences] for text in texts_and_branches}
-        return [self._with_fuzzy_match(text, assemble(text, by_text, self._options)) for text in texts]
+        assembled = ((text, assemble(text, by_text, self._options)) for text in texts)
+        return [self._with_fuzzy_match(text, self._with_estimates(text, candidates)) for text, candidates in assembled]
 
     def _translate(
         self, sentences: list[PreparedSentence], options: DecodingOptions, progress: OnProgress = lambda share: None
@@ -176,6 +178,18 @@ class Pipeline:
             correct = [each for each in outputs if _has_numbers(sentence, each) and _has_terms(sentence, each)]
             reranked[index] = NBest(sentence, correct or outputs)
         return reranked
+
+    def _with_estimates(self, text: PreparedText, candidates: list[Candidate]) -> list[Candidate]:
+        """Attach the expected chrF, if the model translated some of the text and has a calibration."""
+        model = self._engine.model
+        is_translated = any(each.sentences for each in text.with_branches())
+        calibration = calibration_for(model, text.direction, self._options) if is_translated else None
+        if calibration is None:
+            return candidates
+        source = text.source.shown_text()
+        return [
+            each._replace(estimate=calibration.estimate(features_of(model, source, each.score))) for each in candidates
+        ]
 
     def _with_fuzzy_match(self, text: PreparedText, candidates: list[Candidate]) -> list[Candidate]:
         """Attach the memory's unit that is closest to the text, or else closest to one of its sentences."""

@@ -196,6 +196,8 @@ def _insert_lost(items: list[Item], span: MaskedSpan, spans: list[MaskedSpan], o
         place = _place_of_line_break(span, words, items)
     else:
         place = _place_by_position(span, words)
+        if span.kind is SpanKind.MARK and _CLOSING_PUNCTUATION.fullmatch(span.before[-1:]):  # a note after a comma
+            place = _past_punctuation(items, place)
     place = _past_earlier_spans(items, place, span)
     if span in ordered:
         earliest, latest = _range_in_order(items, span, ordered)
@@ -238,8 +240,11 @@ def _place_of_line_break(span: MaskedSpan, words: list[int], items: list[Item]) 
         is_like_source = span.before.endswith(_COMMAS) and items[words[words_before - 1] + 1] in _COMMAS
         return abs(words_before - wanted) - (_COMMA_BONUS if is_like_source else 0)
 
-    place = words[min(range(1, len(words)), key=cost) - 1] + 1
-    while isinstance(item := items[place], str) and _CLOSING_PUNCTUATION.fullmatch(item):
+    return _past_punctuation(items, words[min(range(1, len(words)), key=cost) - 1] + 1)
+
+
+def _past_punctuation(items: list[Item], place: int) -> int:
+    while place < len(items) and isinstance(item := items[place], str) and _CLOSING_PUNCTUATION.fullmatch(item):
         place += 1
     return place
 

@@ -76,6 +76,7 @@ def result_of(source: Segment, candidates: list[Candidate]) -> Result:
         origin="memory" if best.is_from_memory else "model",
         match=best.match,
         terms=list(best.terms),
+        estimate=best.estimate,
     )
 
 

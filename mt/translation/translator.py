@@ -27,6 +27,7 @@ from mt.storage.model import Ability
 from mt.text.direction import Direction
 from mt.text.segment import Segment
 from mt.translation.assembly import Candidate
+from mt.translation.estimation import calibration_for
 from mt.translation.glossary import Glossary, load_glossary
 from mt.translation.memory.memory import Memories, Memory
 from mt.translation.pipeline import Notices, OnProgress, Pipeline
@@ -255,6 +256,14 @@ class Translator:
     def describe_search(self, options: Options | None = None) -> str:
         """Describe the search of a call with these options, as in `beam 5` or `MBR of 32 samples`."""
         return self._decoding_options(options).summary
+
+    def unrelated_chrf(
+        self, options: Options | None = None, *, source_lang: str | None = None, target_lang: str | None = None
+    ) -> float | None:
+        """Return the chrF that unrelated text had in validation, to compare estimates with, if there are any."""
+        direction = self._direction_of_call(source_lang, target_lang)
+        calibration = calibration_for(self._engine.model, direction, self._decoding_options(options))
+        return calibration.unrelated if calibration else None
 
     # From a call's arguments to its pipeline
 

@@ -11,6 +11,7 @@ from mt.evaluation.scores import Scores
 from mt.settings.schema import DecodingSettings
 from mt.text.direction import Direction
 from mt.training.tuning import tune_decoding
+from mt.training.validation import Scored
 
 EN_DE = Direction("en", "de")
 
@@ -29,10 +30,12 @@ EN_DE = Direction("en", "de")
 )
 def test_a_clear_gain_in_both_metrics_changes_the_search_but_chrf_alone_judges_a_weak_model(scores, chosen):
     def score(sets, options):
-        return {EN_DE: Scores(*scores["mbr" if options.get("mbr") else options["length_penalty"]], {})}
+        return Scored(
+            sets, {}, {EN_DE: Scores(*scores["mbr" if options.get("mbr") else options["length_penalty"]], {})}
+        )
 
-    trial = tune_decoding(SimpleNamespace(score=score), {EN_DE: [("a", "b")] * 400}, DecodingSettings())
-    assert trial.settings.summary == chosen
+    tuning = tune_decoding(SimpleNamespace(score=score), {EN_DE: [("a", "b")] * 400}, DecodingSettings())
+    assert tuning.chosen.summary == chosen
 
 
 @pytest.fixture

@@ -149,6 +149,10 @@ def test_capitals_get_the_translation_of_the_normal_form():
     assert sorted(engine.seen) == ["I see \ufdd0 and a cat.", "The dog sleeps."]
 
 
+def test_cherokee_is_not_text_in_capitals():
+    assert translate("ᎣᏏᏲ ᏙᎯᏧ.", lambda text: "Hello there.") == "Hello there."
+
+
 def test_german_nouns_get_their_capitals_back():
     engine = ScriptedEngine(languages=("de", "en"))
     engine.translate("DER KÖNIG UND DIE FRAU")

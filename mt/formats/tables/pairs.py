@@ -12,8 +12,8 @@ from mt.files import limits
 from mt.formats.notices import ROWS_ARE_SKIPPED, Notice
 from mt.formats.reading import Pair, ReadOptions, ReadReport
 from mt.formats.tables import columns
-from mt.formats.tables.formulas import ESCAPING_COLUMN, unescaped
 from mt.formats.tables.columns import count_filled
+from mt.formats.tables.formulas import ESCAPING_COLUMN, unescaped
 from mt.text.direction import Direction
 from mt.text.languages import base_language, matching_labels
 

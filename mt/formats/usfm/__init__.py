@@ -1,6 +1,8 @@
 """Scripture in USFM.
 
     markers.py    what each marker means for a translation
+    labels.py     the codes of books, and the numbers of chapters and verses
+    prose.py      reading and spelling the text between markers
     parser.py     from markers to passages: verses, headings and the texts of notes
     document.py   a book to translate
 

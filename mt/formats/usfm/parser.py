@@ -1,50 +1,27 @@
 r"""Reading a USFM file as passages. Each verse is one passage, with the markers inside it as inline codes.
 
-    \s1 Naomi returns                          RUT 1 \s1    Naomi returns
-    \q1                                        RUT 1:16     Where you go,<c0-0/>I will go<c0-1/> too.
-    \v 16 Where you go,
-    \q2 I will go\f + \ft Or: walk\f* too.     RUT 1:16 \f  Or: walk
+\s1 Naomi returns                          RUT 1 \s1    Naomi returns
+\q1                                        RUT 1:16     Where you go,<c0-0/>I will go<c0-1/> too.
+\v 16 Where you go,
+\q2 I will go\f + \ft Or: walk\f* too.     RUT 1:16 \f  Or: walk
 """
 
 from dataclasses import dataclass, field
-from pathlib import PurePath
-from typing import NamedTuple
 
 import regex
-from usfmtc.reference import allbooks
 
 from mt.errors import MtError
-from mt.files.paths import plain_name
-from mt.formats.passages import Edit, Mark, Passage, line_finder, trimmed
+from mt.formats.passages import Mark, Passage, line_finder
+from mt.formats.usfm import labels
 from mt.formats.usfm.markers import Marker, Role, find_markers
-from mt.text.characters import DIRECTION_MARKS, is_blank
+from mt.formats.usfm.prose import needs_space_after, passage_of, with_single_spaces
 from mt.text.segment import SpanKind
 from mt.text.verses import reference
 
-_CODE = "|".join(allbooks)
-_BOOK_IN_ID = regex.compile(rf"[ \t]*+({_CODE})\b", regex.IGNORECASE)
-# The code is a word of the name (08-RUT.usfm), or comes right after the book's number (08RUTamo.SFM).
-_BOOK_IN_NAME = regex.compile(rf"(?<=^\w\d-?)(?:{_CODE})|(?<![A-Za-z\d])(?i:{_CODE})(?![A-Za-z])")
-
-_NUMBER = rf"(\d{{1,3}})(?!\d)([a-z](?!\p{{L}}))?[{DIRECTION_MARKS}]*+"  # with the letter of a part of a verse
-_CHAPTER = regex.compile(r"\s*+(\d{1,3})(?!\d)")
-_VERSES = regex.compile(rf"\s*+{_NUMBER}(?:[-–,][{DIRECTION_MARKS}]*+{_NUMBER})*+")
 _NO_SPACE = regex.compile(r"[cv]\d[\w-]*+")
 _CALLER = regex.compile(r"\s*+[^\s\\]*+")  # the + or the letter that a note starts with
 _KEPT_NOTE_PARTS = ("fr", "xo", "xt")  # references
-_OPTIONAL_BREAK = regex.compile(r"(?<!:)//")
-_WHITE_SPACE = regex.compile(r"[ \t\r\n]+")
-_NOT_TEXT = regex.compile(r"[\\|]")
-_SLASHES = regex.compile(r"(?<!:)/{2,}")
-_INVISIBLE = (SpanKind.MARK, SpanKind.LINE_BREAK, SpanKind.BREAK)
 _STRUCTURE = (Role.BOOK, Role.CHAPTER, Role.VERSE, Role.PARAGRAPH, Role.HEADING)  # No note contains these.
-
-
-class VersePart(NamedTuple):
-    """A verse's number, with a letter if only a part of the verse is meant, as in `6a`."""
-
-    number: int
-    letter: str = ""
 
 
 @dataclass(eq=False)
@@ -52,7 +29,7 @@ class Verse:
     """The text after one `\\v`. It has several passages if a heading interrupts it."""
 
     chapter: int
-    parts: list[VersePart]
+    parts: list[labels.VersePart]
     id: str
     line: int
     passages: list[Passage] = field(default_factory=list)
@@ -60,7 +37,7 @@ class Verse:
     @property
     def text(self) -> str:
         """The words alone, without notes and markers."""
-        return _WHITE_SPACE.sub(" ", " ".join(passage.source.shown_text() for passage in self.passages)).strip()
+        return with_single_spaces(" ".join(passage.source.shown_text() for passage in self.passages)).strip()
 
 
 @dataclass
@@ -130,17 +107,15 @@ class _Parser:
     def _start_book(self, marker: Marker) -> None:
         self._start_passage(marker, _OpenPassage(marker.start, "", is_kept=True))
         has_id = marker.role is Role.BOOK
-        in_id = _BOOK_IN_ID.match(self._text, marker.end) if has_id else None
-        in_name = _BOOK_IN_NAME.search(PurePath(plain_name(self._name)).stem)
-        code = in_id[1] if in_id else in_name[0] if in_name else ""
+        code = labels.book_code(self._text, marker.end if has_id else None, self._name)
         if self.books:
             self.books[-1].end = marker.start
-        self.books.append(Book(code.upper(), marker.start, len(self._text), has_id))
+        self.books.append(Book(code, marker.start, len(self._text), has_id))
         self._chapter = None
         self._verse = None
 
     def _start_chapter(self, marker: Marker) -> None:
-        number = _CHAPTER.match(self._text, marker.end)
+        number = labels.CHAPTER.match(self._text, marker.end)
         if not number:
             raise self._error(marker.start, r"\c has no chapter number. Write it as in \c 2")
         self._chapter = int(number[1])
@@ -149,13 +124,13 @@ class _Parser:
         self._start_passage(marker, _OpenPassage(number.end(), self._id_of(marker)))
 
     def _start_verse(self, marker: Marker) -> None:
-        label = _VERSES.match(self._text, marker.end)
-        parts = _verse_parts(label[0]) if label else []
+        label = labels.VERSES.match(self._text, marker.end)
+        parts = labels.verse_parts(label[0]) if label else []
         if not label or not parts:
             raise self._error(marker.start, r"\v has no valid verse number. Write it as in \v 4, or \v 4-6 for a range")
         if self._chapter is None:
             raise self._error(marker.start, r"a verse comes before any chapter. Add a line such as \c 1 above it")
-        first, last = (f"{part.number}{part.letter}" for part in (parts[0], parts[-1]))
+        first, last = str(parts[0]), str(parts[-1])
         id = reference(self.books[-1].code, self._chapter, first if first == last else f"{first}-{last}")
         self._verse = Verse(self._chapter, parts, id, self._line_at(marker.start))
         self.books[-1].verses.append(self._verse)
@@ -214,7 +189,7 @@ class _Parser:
             start -= 1
         start = max(start, self._passage.start, *(mark.end for mark in self._passage.marks[-1:]))
         written = self._text[start : marker.end]
-        return Mark(start, marker.end, kind, marker.name, f"{written} " if _needs_space_after(written) else None)
+        return Mark(start, marker.end, kind, marker.name, f"{written} " if needs_space_after(written) else None)
 
     def _start_passage(self, marker: Marker, passage: _OpenPassage) -> None:
         self._finish(self._passage, marker.start)
@@ -223,10 +198,7 @@ class _Parser:
     def _finish(self, opened: _OpenPassage, end: int) -> None:
         if opened.is_kept:
             return
-        marks = _with_optional_breaks(self._text, opened.start, end, opened.marks)
-        start, end, marks = _without_edges(self._text, opened.start, end, marks)
-        space = [Edit(start, start, [" "])] if start == opened.start and _needs_space_after(self._text[start - 1]) else []
-        passage = Passage(self._text, start, end, marks, opened.id, _read_text, _escape, extra_edits=space)
+        passage = passage_of(self._text, opened.start, end, opened.marks, opened.id)
         if passage.has_words:
             self.books[-1].passages.append(passage)
             if opened.verse:
@@ -241,49 +213,3 @@ class _Parser:
     def _error(self, position: int, problem: str) -> MtError:
         place = self._reference() if self.books and self._chapter else ""
         return MtError(f"{self._name}, line {self._line_at(position)}{place and f' (near {place})'}: {problem}.")
-
-
-def _verse_parts(label: str) -> list[VersePart]:
-    """Return what a label such as `4`, `2-6a` or `1,3` covers. A range that runs backwards covers nothing."""
-    parts: list[VersePart] = []
-    for item in label.split(","):
-        ends = [VersePart(int(number), letter) for number, letter in regex.findall(_NUMBER, item)]
-        first, last = ends[0], ends[-1]
-        if last < first:
-            return []
-        parts += dict.fromkeys([first, *map(VersePart, range(first.number + 1, last.number)), last])
-    return parts
-
-
-def _needs_space_after(markup: str) -> bool:
-    """Tell whether a word could not follow the markup directly, as in `\\q1“Go`, where only punctuation does."""
-    return markup[-1].isalnum()
-
-
-def _with_optional_breaks(text: str, start: int, end: int, marks: list[Mark]) -> list[Mark]:
-    gaps = zip([start, *(mark.end for mark in marks)], [*(mark.start for mark in marks), end], strict=True)
-    breaks = [Mark(*found.span(), SpanKind.LINE_BREAK) for gap in gaps for found in _OPTIONAL_BREAK.finditer(text, *gap)]
-    return sorted([*marks, *breaks], key=lambda mark: mark.start)
-
-
-def _without_edges(text: str, start: int, end: int, marks: list[Mark]) -> tuple[int, int, list[Mark]]:
-    """Leave out the spaces, breaks and notes at both ends of a passage. They stay exactly where they are."""
-    first, last = 0, len(marks)
-    while first < last and marks[first].kind in _INVISIBLE and is_blank(text[start : marks[first].start]):
-        start = marks[first].end
-        first += 1
-    while first < last and marks[last - 1].kind in _INVISIBLE and is_blank(text[marks[last - 1].end : end]):
-        last -= 1
-        end = marks[last].start
-    start, trimmed_end = trimmed(text, start, end)
-    kept = marks[first:last]
-    return start, max(trimmed_end, *(mark.end for mark in kept[-1:]), start), kept
-
-
-def _read_text(written: str) -> str:
-    return _WHITE_SPACE.sub(" ", written).replace("~", "\u00a0")
-
-
-def _escape(text: str) -> str:
-    """Remove what USFM would read as markup. It has no escapes that all programs know."""
-    return _SLASHES.sub("/", _NOT_TEXT.sub("", text))

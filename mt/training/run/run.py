@@ -6,7 +6,7 @@ from typing import Self
 
 from mt.console import say, warn
 from mt.errors import MtError
-from mt.settings.schema import DecodingSettings, Settings
+from mt.settings.schema import Settings
 from mt.storage.description import ModelDescription, load_described_tokenizer, save_described_tokenizer
 from mt.storage.folder import WEIGHTS, load_folder, load_network
 from mt.storage.model import Model
@@ -76,6 +76,7 @@ class Run:
         if self.manifest.finished:
             self.manifest.extended_from = self.manifest.finished
             self.manifest.finished = None
+            self.describe(calibrations={})  # The weights are about to change.
         self.manifest.save(self.folder)
 
     def load_saved_model(self) -> Model | None:
@@ -98,8 +99,9 @@ class Run:
     def save_checkpoint(self, update: WeightUpdate) -> None:
         save_checkpoint(self.folder, update.state(), self.state)
 
-    def save_decoding(self, decoding: DecodingSettings) -> None:
-        self.description = self.description.model_copy(update={"decoding": decoding})
+    def describe(self, **fields: object) -> None:
+        """Change fields of the model's description, and save it."""
+        self.description = self.description.model_copy(update=fields)
         save_described_tokenizer(self.folder / CONFIG, self.description, self.tokenizer)
 
     def finish(self, elapsed: float) -> None:
