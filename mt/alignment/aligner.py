@@ -32,7 +32,7 @@ CHECKING_RADIUS = 3
 BENEFIT_OF_THE_DOUBT = 9
 CHANCE_EVIDENCE = 3
 LEAST_RELATEDNESS = 0.5
-FEWEST_PAIRS_BEYOND_DOUBT = 500  # Chance pairs up to a fifth of the sentences, and more only in short documents.
+FEWEST_PAIRS_BEYOND_DOUBT = 500  # In a long document, chance pairs far fewer than half of the sentences.
 
 
 class DocumentPair(NamedTuple):
@@ -50,7 +50,11 @@ def align(documents: Sequence[DocumentPair]) -> list[list[Link]]:
     sources = _ranges([len(each.source) for each in documents])
     targets = _ranges([len(each.target) for each in documents])
     regions = list(map(Region, sources, targets))
-    evidence = Evidence(*([sentence for each in side for sentence in each] for side in zip(*documents, strict=True)))
+    evidence = Evidence(
+        sources=[sentence for each in documents for sentence in each.source],
+        targets=[sentence for each in documents for sentence in each.target],
+        translations=[sentence for each in documents for sentence in each.translations],
+    )
     rounds = ROUNDS if sources[-1].stop < MANY_SENTENCES else ROUNDS_FOR_MANY
     with console.Progress("Aligning", 1 + rounds, "%") as progress:
         pairs = _first_pairs(regions, evidence)
@@ -101,9 +105,8 @@ def _relatedness(region: Region, pairs: Sequence[Link], evidence: Evidence) -> f
     if len(pairs) > max(sentences / 2, FEWEST_PAIRS_BEYOND_DOUBT):
         return 1
     check = evidence.search(Band.around(region, pairs, CHECKING_RADIUS), SHAPES)
-    log_odds = (
-        check.evidence - unavoidable_score(region) - CHANCE_EVIDENCE * math.sqrt(sentences) + BENEFIT_OF_THE_DOUBT
-    )
+    by_chance = unavoidable_score(region) + CHANCE_EVIDENCE * math.sqrt(sentences)
+    log_odds = check.evidence - by_chance + BENEFIT_OF_THE_DOUBT
     return (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, in a form that cannot overflow
 
 

@@ -27,7 +27,7 @@ EACH_FURTHER_SENTENCE = 0.15
 SENTENCE_ALONE = 0.03
 PRIOR_WEIGHT = 30  # They count as much as this many links.
 PASSAGE = 0.001
-TWO_PASSAGES = 0.00001
+TWO_PASSAGES = 0.00001  # It must be under (1 - PASSAGE_CONTINUES) squared, or skipping would gain probability.
 PASSAGE_CONTINUES = 0.99
 SHORTEST_PASSAGE = 4  # sentences
 

@@ -10,7 +10,7 @@ from mt import console
 from mt.alignment.aligner import DocumentPair, align
 from mt.alignment.folders import pair_files
 from mt.alignment.lattice import Link
-from mt.alignment.output import FoundLink, Passage, Status, left_out_table, writer_for
+from mt.alignment.output import FoundLink, Passage, Status, describe_left_out, left_out_table, writer_for
 from mt.alignment.reading import read_sentences
 from mt.alignment.sentence import Sentence
 from mt.corpus.cleaning import normalise
@@ -52,20 +52,29 @@ class Job:
         paths = self._paired_paths(source, target)
         inputs = [path for pair in paths for path in pair] + (model_files(self.model) if self.model else [])
         check_outputs([self.output, self.review], inputs)
-        if self.output is None:
-            links = self._find_links(paths)
-        else:
-            write = writer_for(self.output)
-            guard = OverwriteGuard(self.output, "align", overwrite=self.overwrite)
-            guard.require_own()
-            links = self._find_links(paths)
-            content = write(_kept(links), self.direction)
-            guard.require_own()
-            guard.remember(content)
-            write_output(self.output, content)
+        if self.output:
+            writer_for(self.output)  # This refuses an unknown format.
+            self._guard(self.output).require_own()
+        links = self._find_links(paths)
         if self.review:
             write_output(self.review, left_out_table(links))
+        if self.output:
+            self._write_corpus(links, self.output)
         return links
+
+    def _write_corpus(self, links: Sequence[FoundLink], output: Path) -> None:
+        kept = [link for link in links if link.status is Status.KEPT]
+        if not kept:
+            raise MtError(f"No pair can be kept ({describe_left_out(links)}). To see why, add --review FILE.csv.")
+        content = writer_for(output)(kept, self.direction)
+        guard = self._guard(output)
+        guard.require_own()  # Someone may have changed it meanwhile.
+        guard.remember(content)
+        write_output(output, content)
+
+    def _guard(self, output: Path) -> OverwriteGuard:
+        """Any corpus that this command wrote may be replaced, as long as nobody has corrected it."""
+        return OverwriteGuard(output, "align", overwrite=self.overwrite)
 
     def _paired_paths(self, source: Path, target: Path) -> list[tuple[Path, Path]]:
         for path in (source, target):
@@ -148,14 +157,9 @@ def _with_translations(pairs: list[DocumentPair], model: str, device: str, direc
     ]
 
 
-def _kept(links: Sequence[FoundLink]) -> list[FoundLink]:
-    return [link for link in links if link.status is Status.KEPT]
-
-
 def _found_link(link: Link, source: _Document, target: _Document) -> FoundLink:
-    return FoundLink(
-        _passage(source, link.source), _passage(target, link.target), round(link.probability, SCORE_DIGITS)
-    )
+    score = round(link.probability, SCORE_DIGITS)
+    return FoundLink(_passage(source, link.source), _passage(target, link.target), score)
 
 
 def _passage(document: _Document, indices: range) -> Passage:

@@ -72,6 +72,7 @@ class Lexicon:
         return scores
 
     def _score_block(self, rows: np.ndarray, columns: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
+        """Score the links that end in these cells. Each word is scored once for each run of given sentences."""
         sizes = np.array(shapes)
         given = range(max(rows[0] - sizes[:, 0].max(), 0), rows[-1])
         predicted = range(max(columns[0] - sizes[:, 1].max(), 0), columns[-1])
@@ -85,9 +86,8 @@ class Lexicon:
         stops = np.arange(rows[0], rows[-1] + 1) - given.start
         for size in np.unique(sizes[:, 0]):
             starts = np.maximum(stops - size, 0)
-            mean_ratios = (ratio_sums[stops] - ratio_sums[starts]) / (given_offsets[stops] - given_offsets[starts])[
-                :, None
-            ]
+            given_words = given_offsets[stops] - given_offsets[starts]
+            mean_ratios = (ratio_sums[stops] - ratio_sums[starts]) / given_words[:, None]
             by_word = np.log((1 - TRANSLATED_SHARE + TRANSLATED_SHARE * mean_ratios).astype(np.float32))
             by_sentence = np.add.reduceat(by_word[:, places], offsets[:-1] - offsets[0], axis=1)
             sums = _offsets(by_sentence, axis=1)  # [rows, predicted sentences + 1]
@@ -106,6 +106,7 @@ class Lexicon:
         column_of[words] = np.arange(len(words))
         width = len(words) + 1
 
+        # What the links near each sentence have added to the totals and to the table.
         first_links = np.searchsorted(self._link_stops, np.array(sentences) - BLIND_RADIUS, "right")
         next_links = np.searchsorted(self._link_starts, np.array(sentences) + BLIND_RADIUS, "right")
         owners, own = _ranges(self._link_offsets[first_links], self._link_offsets[next_links])
@@ -115,6 +116,7 @@ class Lexicon:
         own_columns = column_of[self._counts.predicted[own]]
         left_out = _table(owners, own_columns, own_counts * weights[owners, own_places], (len(sentences), width))
 
+        # The part of the table for these words, with the prior's share for copying.
         rows, entries = _ranges(self._row_offsets[given], self._row_offsets[given + 1])
         table = np.zeros((len(given), width))
         table[rows, column_of[self._columns[entries]]] = self._values[entries]
@@ -157,9 +159,8 @@ class Lexicon:
             totals = np.bincount(word_of_entry, joint) + (1 - TRANSLATED_SHARE) * self._frequencies[words]
             counts = joint * (weights / totals)[word_of_entry]
             by_pair = np.bincount(pair_of_entry, counts)
-            probabilities = (by_pair + PRIOR_WEIGHT * prior) / (
-                np.bincount(pair_given, by_pair)[pair_given] + PRIOR_WEIGHT
-            )
+            by_given = np.bincount(pair_given, by_pair)[pair_given]
+            probabilities = (by_pair + PRIOR_WEIGHT * prior) / (by_given + PRIOR_WEIGHT)
         kept = counts > LEAST_COUNT
         return _Counts(link_of_entry[kept], given[kept], predicted[kept], counts[kept])
 

@@ -1,6 +1,7 @@
 """The links that were found, as a corpus and as a table to review."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +11,7 @@ from lxml import etree
 
 from mt.errors import MtError
 from mt.files.paths import is_stdout, plain_suffix
+from mt.formats.notices import describe_counts
 from mt.formats.tables.formulas import ESCAPING_COLUMN, escaped, review_table
 from mt.formats.xml import XML_LANG
 from mt.text.direction import Direction
@@ -79,6 +81,11 @@ def writer_for(output: Path) -> Writer:
     if suffix not in writers and not is_stdout(output):
         raise MtError(f"{output} does not say which format to write. End its name in .tsv, .tmx or .jsonl.")
     return writers.get(suffix, _as_tsv)
+
+
+def describe_left_out(links: Iterable[FoundLink]) -> str:
+    counts = Counter(link.status for link in links)
+    return describe_counts({status: counts[status] for status in Status if status is not Status.KEPT})
 
 
 def left_out_table(links: Iterable[FoundLink]) -> bytes:

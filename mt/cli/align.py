@@ -1,6 +1,5 @@
 """`mt align`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -84,13 +83,12 @@ def align(
 
 
 def _print_summary(links: "list[FoundLink]", output: Path | None, review: Path | None) -> None:
-    from mt.alignment.output import Status
-    from mt.formats.notices import count_pairs, describe_counts
+    from mt.alignment.output import Status, describe_left_out
+    from mt.formats.notices import count_pairs
 
-    counts = Counter(link.status for link in links)
-    kept = count_pairs(counts.pop(Status.KEPT, 0))
-    console.say(f"Wrote {kept} to {output}." if output and not is_stdout(output) else f"Found {kept}.")
-    if counts:
-        reasons = describe_counts({status: counts[status] for status in Status})
+    kept = sum(link.status is Status.KEPT for link in links)
+    is_written = output is not None and not is_stdout(output)
+    console.say(f"Wrote {count_pairs(kept)} to {output}." if is_written else f"Found {count_pairs(kept)}.")
+    if kept < len(links):
         where = f"{review} lists them" if review else "To list them, add --review FILE.csv"
-        console.say(f"Left out: {counts.total():,} ({reasons}). {where}.")
+        console.say(f"Left out: {len(links) - kept:,} ({describe_left_out(links)}). {where}.")

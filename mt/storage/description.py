@@ -81,8 +81,8 @@ class ModelDescription(Section):
     """The characters of the training sources, without rare variants of punctuation, if they are known."""
     lower_case_words: str | None = None
     """The words that the training sources usually wrote in lower case, with spaces between, if they are known."""
-    source_words: str | None = None
-    """The words that the training sources had more than once, in lower case with spaces between, if they are known."""
+    source_word_hashes: str | None = None
+    """Hashes of the words that the training sources had more than once, with spaces between, if they are known."""
     doubled_pieces: list[str] | None = None
     """The pieces that the training targets had twice in a row, if they are known. Doubling one is no stutter."""
     origin: Origin = Origin()

@@ -119,8 +119,8 @@ class Model:
         return None if recorded is None else frozenset(recorded.split())
 
     @cached_property
-    def source_words(self) -> frozenset[str] | None:
-        recorded = self.description.source_words
+    def source_word_hashes(self) -> frozenset[str] | None:
+        recorded = self.description.source_word_hashes
         return None if recorded is None else frozenset(recorded.split())
 
     @cached_property

@@ -17,7 +17,6 @@ from mt.settings.schema import Settings
 from mt.storage.description import ModelDescription, Origin, TokenizerDescription
 from mt.storage.model import Model
 from mt.text.case import lower_case_words
-from mt.text.characters import words_of
 from mt.text.direction import SOURCE, TARGET
 from mt.text.typography import without_rare_forms
 from mt.tokenizers.base import Tokenizer
@@ -37,6 +36,7 @@ from mt.training.run.run import Run
 from mt.training.synthetic import usable_lines
 from mt.training.vocabulary import config_with_vocabulary, grown_vocabulary, related_languages, report_new_languages
 from mt.translation.alphabet import Alphabet
+from mt.translation.estimation import word_hashes
 
 USUAL_LENGTH_QUANTILE = 0.999  # a few very long sources are not enough for a model to learn that length
 
@@ -96,7 +96,7 @@ def create_run(
         source_length=_usual_source_length(mixture, settings, parent),
         source_characters=sample.source_characters(TAUGHT_SIGNS if settings.training.short_text else ""),
         lower_case_words=sample.lower_case_words(),
-        source_words=sample.source_words(),
+        source_word_hashes=sample.source_word_hashes(),
         doubled_pieces=sample.doubled_pieces(),
         origin=parent.description.origin if parent else Origin(),
     )
@@ -139,10 +139,10 @@ class CorpusSample:
         inherited = self._parent.lower_case_words if self._parent else frozenset[str]()
         return None if inherited is None else _word_list(lower_case_words(self._source_text), inherited)
 
-    def source_words(self) -> str | None:
-        """Return the words that the model will know, or None if that is not known for its parent."""
-        inherited = self._parent.source_words if self._parent else frozenset[str]()
-        return None if inherited is None else _word_list(Counter(words_of(self._source_text)), inherited)
+    def source_word_hashes(self) -> str | None:
+        """Return the hashes of the words that the model will know, or None if that is not known for its parent."""
+        inherited = self._parent.source_word_hashes if self._parent else frozenset[str]()
+        return None if inherited is None else _word_list(Counter(word_hashes(self._source_text)), inherited)
 
     @cached_property
     def _source_text(self) -> str:

@@ -107,6 +107,7 @@ def test_a_corrected_corpus_is_not_replaced(documents, refused):
     ("arguments", "words"),
     [
         (["a.txt", "other.txt", "-o", "pairs.tsv"], "a.txt and other.txt do not seem to translate each other"),
+        (["a.txt", "a.txt", "-o", "pairs.tsv"], "No pair can be kept (same on both sides: 41)"),
         (["a.txt", "empty.txt"], "empty.txt has no text to align"),
         (["a.txt", "missing.txt"], "missing.txt does not exist"),
         (["a.txt", "."], "Give two files, or two folders"),

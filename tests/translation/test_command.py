@@ -78,6 +78,7 @@ def test_scores_and_nbest_of_a_line_of_two_sentences(scripted):
         "source": "One. Two.",
         "translation": "Eins. Der Hund und die Katze.",
         "score": pytest.approx(score),
+        "estimate": None,
         "flags": ["length: much longer than the source"],
         "origin": "model",
     }

@@ -16,6 +16,7 @@ from toy_languages import QUICK, mt, write_split
 
 from mt import Translator
 from mt.storage.calibration import Calibration, Features, Line
+from mt.translation.estimation import word_hashes
 
 # At a confidence of exp(-0.5) = 0.607, the estimate is 10 + 0.607 * 100 - 20.
 CALIBRATION = Calibration(
@@ -48,7 +49,8 @@ def test_any_validation_set_gives_estimates_from_0_to_100_that_survive_saving(ro
 @pytest.fixture
 def calibrated(scripted, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    fields = {"calibrations": {"en-de": {"beam": CALIBRATION}}, "source_words": "a cat dog runs the"}
+    known = " ".join(word_hashes("a cat dog runs the"))
+    fields = {"calibrations": {"en-de": {"beam": CALIBRATION}}, "source_word_hashes": known}
     description = scripted.model.description.with_directions([scripted.model.description.direction])
     scripted.model = replace(scripted.model, description=description.model_copy(update=fields))
 

@@ -28,6 +28,7 @@ def test_full_results_are_what_the_command_prints(untrained):
             "source": result.source,
             "translation": result.translation,
             "score": result.score,
+            "estimate": result.estimate,
             "flags": result.flags,
             "origin": result.origin,
             "nbest": [vars(alternative) for alternative in result.nbest],
