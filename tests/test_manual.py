@@ -74,11 +74,23 @@ def write_example_files():
     write("terms.csv", "en,de", "dog,Vierbeiner")
     write("messages.pot", 'msgid "Open %s"', 'msgstr ""')
     write("site/en/index.html", "<p>A <b>dog</b> runs.</p>")
+    write_documents(english, german)
     units = [
         f'<tu><tuv xml:lang="en"><seg>{escape(en)}</seg></tuv><tuv xml:lang="de"><seg>{escape(de)}</seg></tuv></tu>'
         for en, de in zip(english[130:170], german[130:170], strict=True)
     ]
     write("memory.tmx", '<tmx version="1.4"><header srclang="en"/><body>', *units, "</body></tmx>")
+
+
+def write_documents(english, german):
+    """Write documents to align, and scripture."""
+    for language, lines in {"en": english, "de": german, "sw": german, "amo": german}.items():
+        for name in (f"guide.{language}.md", f"letters/{language}/1.txt", f"health/{language}/water.txt"):
+            write(name, "\n\n".join(lines[170:200]))
+        write(f"film.{language}.srt", *(f"0:{n:02}:00,0 --> 0:{n:02}:05,0\n{lines[n]}\n" for n in range(20)))
+        for book, verses in {"41-MAT": lines[:60], "49-GAL": lines[60:64], "60-JAS": lines[64:68]}.items():
+            write(f"{language}/{book}.usfm", "\\c 1", *(f"\\v {n} {verse}" for n, verse in enumerate(verses, 1)))
+    write("en/08-RUT.usfm", "\\id RUT", "\\c 1", "\\v 1 A dog runs.")
 
 
 @pytest.fixture(scope="module")

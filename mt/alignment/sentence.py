@@ -49,7 +49,7 @@ class Paragraph(NamedTuple):
         starts = []
         length = 0
         for previous, line in zip([None, *lines], lines, strict=False):
-            space = space_for_line_break(previous.text, line.text) if previous else ""
+            space = _space_between(previous.text, line.text) if previous else ""
             parts += [space, line.text]
             starts.append(length + len(space))
             length = starts[-1] + len(line.text)
@@ -88,6 +88,11 @@ class Paragraph(NamedTuple):
         assert line.times is not None
         start, end = line.times
         return start + (end - start) * (position - self.starts[index]) / len(line.text)
+
+
+def _space_between(line: str, following: str) -> str:
+    ends_inside_word = line.endswith("-") and line[-2:-1].isalpha()
+    return "" if ends_inside_word else space_for_line_break(line, following)
 
 
 def _with_brackets(text: str, start: int, end: int) -> tuple[int, int]:

@@ -11,7 +11,10 @@ from mt.text.characters import is_blank
 
 WIDTH_QUANTILE = 0.9  # of the lines' lengths. A few lines are longer than the width, such as those with an address.
 WIDEST_PAGE = 160  # characters. Longer lines are paragraphs.
-FULL_SHARE = 0.8  # of the width. In a PDF, lines of one width differ in their number of characters.
+# In a PDF, lines of one width differ in their number of characters. So a line counts as full from this share of the
+# width. To be joined it needs more, because a link can join two parts of a sentence, but can never split two sentences.
+FULL_SHARE = 0.8
+JOINED_SHARE = 0.92
 LEAST_BROKEN_SHARE = 0.25  # In wrapped text, at least this share of the lines are full and end inside a sentence.
 
 _ENDS_WITH_STOP = regex.compile(r"(?r)[\p{Sentence_Terminal}:][\s\p{Pe}\p{Pf}\p{Pi}\"']*")
@@ -36,18 +39,17 @@ def _continuing_lines(texts: list[str]) -> list[bool]:
     lengths = [length(text) for text in texts if text]
     width = float(np.quantile(lengths, WIDTH_QUANTILE)) if lengths else 0
     with_next = list(zip(texts, [*texts[1:], ""], strict=False))
-    full = [_is_full(line, following, width) for line, following in with_next]
-    broken = sum(is_full and not _ENDS_WITH_STOP.match(line) for is_full, line in zip(full, texts, strict=True))
+    broken = sum(_is_full(*pair, FULL_SHARE * width) and not _ENDS_WITH_STOP.match(pair[0]) for pair in with_next)
     if width > WIDEST_PAGE or broken < LEAST_BROKEN_SHARE * len(lengths):
         return [False] * len(texts)
-    return [is_full or _runs_on(*pair) for is_full, pair in zip(full, with_next, strict=True)]
+    return [_is_full(*pair, JOINED_SHARE * width) or _runs_on(*pair) for pair in with_next]
 
 
 def _is_full(line: str, following: str, width: float) -> bool:
-    """Tell whether the following line's first word would hardly have fitted on this line."""
+    """Tell whether the following line's first word would not have fitted on this line."""
     if not line or not following or _STARTS_ITEM.match(following):
         return False
-    return length(line) + len(_FIRST_WORD.match(following)[0]) >= FULL_SHARE * width
+    return length(line) + len(_FIRST_WORD.match(following)[0]) >= width
 
 
 def _runs_on(line: str, following: str) -> bool:

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from mt import MtError
 from mt.alignment.reading import read_sentences
 from mt.files.inputs import Input
+from mt.formats.pdf import from_the_right
 
 TITLE, FIRST, SECOND = "The title", "Run ls to see the files.", "Is it (still) there?"
 TEXT = f"{FIRST} {SECOND}"
@@ -139,6 +140,29 @@ def test_a_sentence_in_a_pdf_continues_past_the_footer_and_the_header():
     lines = textwrap.wrap(" ".join(LONG), 50)
     sentences = read("a", pdf(["Island News", *lines[:3], "Page 1 of 2"], ["Island News", *lines[3:], "Page 2 of 2"]))
     assert [each[:2] for each in sentences] == [(LONG[0], (1,)), (LONG[1], (1,)), (LONG[2], (1, 2))]
+
+
+@pytest.mark.parametrize(
+    ("other", "word"), [("ferryman", "ferryman"), ("ferry-man", "ferry-man"), ("pilot", "ferry-man")]
+)
+def test_a_word_divided_in_a_pdf_is_spelt_as_elsewhere(other, word):
+    sentences = read(
+        "a.pdf", pdf(["We have to wait a long time for the old ferry-", f"man today. The {other} is never on time."])
+    )
+    assert [each.text for each in sentences] == [
+        f"We have to wait a long time for the old {word} today.",
+        f"The {other} is never on time.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("given", "places"),
+    [("طفلاً", [30, 20, 10, 10, 9]), ("ًالفط", [9, 10, 10, 20, 30]), ("الفطً", [10, 10, 20, 30, 9])],
+    ids=["in order", "backwards", "with its mark at the end"],
+)
+def test_a_right_to_left_word_in_a_pdf_is_read_by_the_places_of_its_letters(given, places):
+    assert sorted(from_the_right(given, places)) == sorted(given)
+    assert from_the_right(given, places).replace("ً", "") == "طفلا"
 
 
 def test_a_sentence_in_the_middle_of_a_cue_gets_its_share_of_the_time():

@@ -25,6 +25,7 @@ def test_a_verse_is_its_words_without_headings_notes_and_markers(write, survey):
     write("a.usfm", (
         "\\id RUT\n\\mt Ruth\n\\c 1\n\\s1 Title\n\\p\n"
         "\\v 1 The \\nd Lord\\nd*\\f + \\ft Note\\f* is~here,\n\\q1 and |there\n"
+        "\\esb\n\\p Sidebar\n\\esbe\n"
         '\\s5\n\\s1 Heading\n\\q2 \\w too|lemma="x"\\w*.\\x - \\xt Gen 1:1\\x*\n\\c 2\n\\d Title\n\\v 1 Yes // indeed.'
     ))  # fmt: skip
     write("b.txt", book("rut", {1: "Eins, zwei, drei, vier."}, {1: "Ja."}).encode("utf-16"))

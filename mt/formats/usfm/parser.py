@@ -21,6 +21,7 @@ from mt.text.verses import reference
 _NO_SPACE = regex.compile(r"[cv]\d[\w-]*+")
 _CALLER = regex.compile(r"\s*+[^\s\\]*+")  # the + or the letter that a note starts with
 _KEPT_NOTE_PARTS = ("fr", "xo", "xt")  # references
+_SIDEBAR_EDGES = {"esb": True, "esbe": False}  # The paragraphs between these are not part of a verse.
 _STRUCTURE = (Role.BOOK, Role.CHAPTER, Role.VERSE, Role.PARAGRAPH, Role.HEADING)  # No note contains these.
 
 
@@ -74,6 +75,7 @@ class _Parser:
         self._markers = find_markers(text)
         self._chapter: int | None = None
         self._verse: Verse | None = None
+        self._is_in_sidebar = False
         self._open_styles: set[str] = set()
         self._passage = _OpenPassage(0, "", is_kept=True)
         self.books: list[Book] = []
@@ -87,7 +89,9 @@ class _Parser:
         self._finish(self._passage, len(text))
 
     def _read(self, marker: Marker) -> None:
-        continues_verse = marker.role in (Role.PARAGRAPH, Role.CELL) and self._verse is not None
+        if marker.name in _SIDEBAR_EDGES:
+            self._is_in_sidebar = _SIDEBAR_EDGES[marker.name]
+        continues_verse = marker.role in (Role.PARAGRAPH, Role.CELL) and self._verse and not self._is_in_sidebar
         if marker.role is Role.CHAPTER:
             self._start_chapter(marker)
         elif marker.role is Role.VERSE:
