@@ -2,6 +2,7 @@
 
     python -m benchmarks.alignment corpora              # the documents that have a gold alignment
     python -m benchmarks.alignment corpora --scale      # time and memory, on 10,000 and on 100,000 sentences
+    python -m benchmarks.alignment corpora --model runs/de    # short documents, without and with an en-de model
 
 F1 is strict, as in Vecalign (Thompson and Koehn, 2019): a link counts only if it is exactly a gold link. Precision is
 over all links, and recall over the gold links that have both sides. Each document is aligned by itself.
@@ -21,12 +22,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mt.alignment.output import LEAST_SCORE
+from mt.corpus.reader import read_pairs
 from mt.files.text import read_lines
+from mt.settings.schema import DataSettings
 
 Link = tuple[tuple[int, ...], tuple[int, ...]]  # the indices of the source lines and of the target lines
 
 GOLD_SETS = {"text-berg": ("de", "fr"), "hch": ("es", "hch"), "shp": ("es", "shp")}
 SIZES = (10_000, 100_000)
+SHORT_SETS = {"Multi30k validation": "{}/multi30k/val", "NTREX": "{0}/ntrex/eng.txt.gz::{0}/ntrex/deu.txt.gz"}
+SHORT_SIZE = 25  # sentences
+SHORT_DOCUMENTS = 12
 # How a corpus is made into two documents.
 MISSING_SHARE = 0.04  # of each side
 JOINED_SHARE = 0.08
@@ -78,9 +84,9 @@ def read_gold(path: Path) -> set[Link]:
     return {(tuple(json.loads(source)), tuple(json.loads(target))) for source, target in sides}
 
 
-def damaged(pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[list[str], list[str]]]:
+def damaged(pairs: Sequence[tuple[str, str]], seed: int = 0) -> Iterator[tuple[list[str], list[str]]]:
     """Yield the two sides of each link, with sentences left out and joined as in real documents."""
-    draw = random.Random(0)
+    draw = random.Random(seed)
     passage = int(PASSAGE_SHARE * len(pairs))
     remaining = enumerate(pairs)
     for index, (source, target) in remaining:
@@ -97,11 +103,12 @@ def damaged(pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[list[str], list[
             yield [source], [target]
 
 
-def write_documents(pairs: Sequence[tuple[str, str]], size: int, paths: Sequence[Path]) -> set[Link]:
+def write_documents(pairs: Sequence[tuple[str, str]], size: int, paths: Sequence[Path], seed: int = 0) -> set[Link]:
     """Write two documents of about `size` lines each, and return their links."""
     documents: tuple[list[str], list[str]] = ([], [])
     gold = set()
-    for sides in damaged(pairs[: round(size / (1 - MISSING_SHARE - JOINED_SHARE / 2 - PASSAGE_SHARE))]):
+    needed = round(size / (1 - MISSING_SHARE - JOINED_SHARE / 2 - PASSAGE_SHARE))
+    for sides in damaged(pairs[:needed], seed):
         source, target = (
             tuple(range(len(lines), len(lines) + len(new))) for lines, new in zip(documents, sides, strict=True)
         )
@@ -131,9 +138,30 @@ def measure_scale(corpora: Path) -> None:
             print(f"{size:,} sentences: {run.seconds:.1f} s, {run.megabytes:,.0f} MB; {describe([run], [gold])}")
 
 
+def measure_model(corpora: Path, data: str, model: str) -> None:
+    pairs = [pair[:2] for pair in read_pairs(data.format(corpora), DataSettings(source_lang="en", target_lang="de"))]
+    golds, without_model, with_model = [], [], []
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, "text.en"), Path(folder, "text.de")]
+        for number in range(SHORT_DOCUMENTS):
+            golds.append(write_documents(pairs[2 * SHORT_SIZE * number :], SHORT_SIZE, paths, seed=number))
+            without_model.append(run_align(*paths, ("en", "de")))
+            with_model.append(run_align(*paths, ("en", "de"), "--model", model))
+    print(f"  Without a model: {describe(without_model, golds)}")
+    print(f"  With {model}: {describe(with_model, golds)}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--scale", action="store_true")
+    parser.add_argument("--model")
     arguments = parser.parse_args()
-    (measure_scale if arguments.scale else measure_quality)(arguments.corpora)
+    if arguments.model:
+        for name, data in SHORT_SETS.items():
+            print(name)
+            measure_model(arguments.corpora, data, arguments.model)
+    elif arguments.scale:
+        measure_scale(arguments.corpora)
+    else:
+        measure_quality(arguments.corpora)

@@ -44,5 +44,6 @@ if __name__ == "__main__":
         print(
             f"{name}: chrF {chrfs.mean():.1f}, estimate {estimates.mean():.1f}, "
             f"straight line {np.polyval(line, probabilities).mean():.1f}; "
+            f"mean error of a line {np.abs(estimates - chrfs).mean():.1f}, "
             f"correlation {np.corrcoef(estimates, chrfs)[0, 1]:.2f}"
         )

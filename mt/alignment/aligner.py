@@ -9,12 +9,12 @@ without the lexicon checks that the documents are translations at all.
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise, repeat
+from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 from mt import console
-from mt.alignment.anchors import Part, small_parts
+from mt.alignment.anchors import small_parts
 from mt.alignment.evidence import SHAPES, Evidence, unavoidable_score
 from mt.alignment.lattice import Band, Link, Region, Search
 from mt.alignment.sentence import Sentence
@@ -23,7 +23,7 @@ FIRST_SHAPES = [(1, 1), (1, 2), (2, 1), (2, 2)]
 FEW_GUESSES = 0.2  # So small a share of guessed parts is mended by the later rounds.
 ROUNDS = 4  # after the first
 MANY_SENTENCES = 2000  # So many teach a good lexicon at once.
-ROUNDS_FOR_MANY = 2
+ROUNDS_FOR_MANY = 2  # unless a document still has to be cut again
 RADIUS = 8  # sentences by which a round may move a link
 CHECKING_RADIUS = 3
 
@@ -32,6 +32,8 @@ CHECKING_RADIUS = 3
 BENEFIT_OF_THE_DOUBT = 9
 CHANCE_EVIDENCE = 3
 LEAST_RELATEDNESS = 0.5
+SURE = 0.9
+LEAST_SURE_SHARE = 0.05  # of the shorter document. Unrelated articles of one encyclopedia give up to 3% in sure pairs.
 FEWEST_PAIRS_BEYOND_DOUBT = 500  # In a long document, chance pairs far fewer than half of the sentences.
 
 
@@ -40,6 +42,14 @@ class DocumentPair(NamedTuple):
     target: Sequence[Sentence]
     translations: Sequence[Sentence] = ()
     """A model's translation of each source sentence, if there is a model."""
+
+
+class _Draft(NamedTuple):
+    """The pairs that have been found in two documents so far."""
+
+    pairs: list[Link]
+    is_guess: bool
+    """Whether long documents were cut at guessed places. The next round then searches everywhere again."""
 
 
 def align(documents: Sequence[DocumentPair]) -> list[list[Link]]:
@@ -57,14 +67,18 @@ def align(documents: Sequence[DocumentPair]) -> list[list[Link]]:
     )
     rounds = ROUNDS if sources[-1].stop < MANY_SENTENCES else ROUNDS_FOR_MANY
     with console.Progress("Aligning", 1 + rounds, "%") as progress:
-        pairs = _first_pairs(regions, evidence)
-        for _ in range(rounds):
-            progress.advance()
-            evidence.learn(regions, pairs)
-            bands = map(Band.around, regions, pairs, repeat(RADIUS))
-            found = [evidence.search(band, SHAPES) for band in bands]
-            earlier, pairs = pairs, [each.pairs for each in found]
-            if _places(earlier) == _places(pairs):
+        drafts = [_search_everywhere(region, evidence) for region in regions]
+        for number in range(1, ROUNDS + 1):
+            progress.advance(number <= rounds)
+            is_cut_again = any(draft.is_guess for draft in drafts)
+            earlier = _places(drafts)
+            evidence.learn(regions, [draft.pairs for draft in drafts])
+            found = []
+            for index, region in enumerate(regions):
+                draft = _search_everywhere(region, evidence) if drafts[index].is_guess else drafts[index]
+                found.append(evidence.search(Band.around(region, draft.pairs, RADIUS), SHAPES))
+                drafts[index] = draft._replace(pairs=found[-1].pairs)
+            if _places(drafts) == earlier or (number >= rounds and not is_cut_again):
                 break
     evidence.forget_words()
     return [
@@ -73,35 +87,26 @@ def align(documents: Sequence[DocumentPair]) -> list[list[Link]]:
     ]
 
 
-def _first_pairs(regions: Sequence[Region], evidence: Evidence) -> list[list[Link]]:
-    """Search everywhere. Where the cuts of a long document were guessed, cut it again with what has been learnt."""
-    parts = [list(small_parts(region, evidence)) for region in regions]
-    pairs = [_search_parts(own, evidence) for own in parts]
-    guessed = [index for index, own in enumerate(parts) if fmean(part.is_guess for part in own) > FEW_GUESSES]
-    if guessed:
-        evidence.learn(regions, pairs)
-    for index in guessed:
-        pairs[index] = _search_parts(list(small_parts(regions[index], evidence)), evidence)
-    return pairs
-
-
-def _search_parts(parts: Sequence[Part], evidence: Evidence) -> list[Link]:
+def _search_everywhere(region: Region, evidence: Evidence) -> _Draft:
+    parts = list(small_parts(region, evidence))
     pairs = []
-    for region in (part.region for part in parts if part.region.source and part.region.target):
-        # No delay is known yet, so the times of subtitles count only if they agree without one.
-        choices = (True, False) if evidence.times.are_known(region) else (False,)
-        searches = [evidence.search(Band.whole(region), FIRST_SHAPES, use_times=choice) for choice in choices]
+    for small in (part.region for part in parts if part.region.source and part.region.target):
+        # The delay of subtitles may not be known yet, so their times count only if they agree.
+        choices = (True, False) if evidence.times.are_known(small) else (False,)
+        searches = [evidence.search(Band.whole(small), FIRST_SHAPES, use_times=choice) for choice in choices]
         pairs += max(searches, key=lambda each: each.evidence).pairs
-    return pairs
+    return _Draft(pairs, is_guess=fmean(part.is_guess for part in parts) > FEW_GUESSES)
 
 
-def _places(pairs_by_region: list[list[Link]]) -> list[tuple[range, range]]:
-    return [(link.source, link.target) for pairs in pairs_by_region for link in pairs]
+def _places(drafts: Sequence[_Draft]) -> list[tuple[range, range]]:
+    return [(link.source, link.target) for draft in drafts for link in draft.pairs]
 
 
 def _relatedness(region: Region, pairs: Sequence[Link], evidence: Evidence) -> float:
     """Return the probability that two documents translate each other, at least in part."""
     sentences = min(len(region.source), len(region.target))
+    if sum(link.probability >= SURE for link in pairs) < int(LEAST_SURE_SHARE * sentences):
+        return 0
     if len(pairs) > max(sentences / 2, FEWEST_PAIRS_BEYOND_DOUBT):
         return 1
     check = evidence.search(Band.around(region, pairs, CHECKING_RADIUS), SHAPES)

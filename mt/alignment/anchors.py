@@ -59,6 +59,7 @@ def _best_match(region: Region, evidence: Evidence) -> _Match | None:
     matches = []
     for stop in dict.fromkeys(max(int(place * len(probed)), size) for place in PROBE_PLACES):
         scores = _probe(Region(probed[stop - size : stop], searched), evidence, is_transposed)
+        scores -= max(np.median(scores), 0)  # If all sentences are equally long, a probe fits everywhere.
         least_score = max(math.log(LEAST_ODDS * len(searched)), RIVAL_SHARE * scores.max())
         if scores.max() < least_score:
             continue
@@ -83,12 +84,11 @@ def _probe(region: Region, evidence: Evidence, is_transposed: bool) -> np.ndarra
     by_words = evidence.one_way_scores(Band.whole(region), shapes, is_transposed) if evidence.knows_words else None
 
     def link_scores(shape: Shape, row: int) -> np.ndarray:
-        edges = (region.source.start + row, stops)
-        scores = (
-            evidence.lengths.scores(shape[::-1], *edges[::-1])
-            if is_transposed
-            else evidence.lengths.scores(shape, *edges)
-        )
+        stop = region.source.start + row
+        if is_transposed:
+            scores = evidence.lengths.scores(shape[::-1], stops, stop)
+        else:
+            scores = evidence.lengths.scores(shape, stop, stops)
         return scores if by_words is None else scores + by_words[shapes.index(shape), row * width : (row + 1) * width]
 
     rows = [np.zeros(width), np.ones(width)]  # the last two rows of the forward algorithm, both divided by one scale

@@ -219,10 +219,9 @@ class _Passages:
         self._by_column[columns] = np.logaddexp(self._by_column[columns], totals - costs)
 
     def ending_in(self, row: int, start: int, stop: int) -> np.ndarray:
-        to_the_left = np.logaddexp.accumulate(
-            np.append(self._further_left, self._by_column[self._first_column : stop - 1])
-        )
-        to_the_left = to_the_left[start - self._first_column :]
+        """Return the total score of the passages that end in each of a row's cells. Rows must be asked in order."""
+        columns = np.append(self._further_left, self._by_column[self._first_column : stop - 1])
+        to_the_left = np.logaddexp.accumulate(columns)[start - self._first_column :]
         self._first_column, self._further_left = start, to_the_left[0]
         opened = np.logaddexp(self._by_column[start:stop] + self._gaps.passage, to_the_left + self._gaps.two_passages)
         return opened + self._costs[start:stop] + row * self._gaps.passage_continues

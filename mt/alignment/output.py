@@ -17,7 +17,7 @@ from mt.formats.xml import XML_LANG
 from mt.text.direction import Direction
 from mt.version import VERSION
 
-LEAST_SCORE = 0.9  # About a third of the pairs under this score are not exactly right. See benchmarks/alignment.py.
+LEAST_SCORE = 0.9  # Of the pairs under this score, a quarter or more are not exactly right.
 REVIEW_COLUMNS = ("reason", "score", "source", "target", "source_place", "target_place")
 _NOT_IN_XML = dict.fromkeys((0xFFFE, 0xFFFF))  # Normalised text has no other character that XML forbids.
 

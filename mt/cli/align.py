@@ -44,7 +44,7 @@ def align(
     ] = False,
     model: Annotated[
         str | None,
-        typer.Option(metavar="MODEL", help="A model for these languages, even a weak one. It improves the links."),
+        typer.Option(metavar="MODEL", help="A model for these languages. It improves the links of short documents."),
     ] = None,
     encoding: Encoding = None,
     device: Device = "auto",

@@ -39,7 +39,8 @@ def data(
 
     DATA is a prefix (corpus/train means corpus/train.en and corpus/train.de), two text files (a.txt::b.txt), a Hugging
     Face data set (hf:owner/name), or one file with both languages: TSV, CSV, xlsx, JSON, JSON Lines, Parquet, TMX,
-    XLIFF, PO or zip. A file may be compressed as gz, bz2, xz or zst.
+    XLIFF, PO or zip. Scripture is two USFM files or folders (en::amo), or some of their books (en::amo#GAL,JAS). A file
+    may be compressed as gz, bz2, xz or zst. For other documents, use mt align first.
 
     \b
     Examples:

@@ -114,7 +114,8 @@ def train(
     """Train a translation model.
 
     DATA is a prefix (corpus/train means corpus/train.en and corpus/train.de), two text files (a.txt::b.txt), one file
-    with both languages, or a Hugging Face data set (hf:owner/name).
+    with both languages, a Hugging Face data set (hf:owner/name), or two folders of USFM (en::amo, or en::amo#GAL for
+    one book). mt align makes such a file from translated documents.
 
     Settings that you do not give, such as the model's size, are chosen for your data, your hardware and the training
     time. If training is interrupted, run the same command again to resume it.

@@ -102,7 +102,7 @@ def run(job: Job, texts: list[str], source: Path, layout: Layout) -> None:
         layout.check_for_documents(job.output)
         summary = job.translate_file(source, format, layout.print_document)
     job.write_review(summary)
-    if source != DASH or noun != "Lines":
+    if source != DASH:
         _print_estimate(summary)
     _print_summary(summary, noun, job.review)
 

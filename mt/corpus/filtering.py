@@ -147,7 +147,7 @@ class PairFilter:
                     self._file_names.append(file)
                     self._file_starts.append(number)
             if chunk[0].verse:
-                self._verses.update((number, pair.id) for number, pair in enumerate(chunk, len(self._lines)))
+                self._verses.update((number, pair.verse) for number, pair in enumerate(chunk, len(self._lines)))
             self._lines.extend(lines)
             sample += chunk[-done % stride :: stride]
             while len(sample) >= 2 * SAMPLE_SIZE:

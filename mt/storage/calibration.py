@@ -3,8 +3,9 @@
     chrF = what copying the source would score + a gain that grows with the model's confidence
 
 Within the range of the validation pairs, the gain is a straight line. Text from far outside the corpus is below that
-range, where the line stays up to 13 points too high. So there the gain falls to nothing, with the square of the
-confidence. This form and its constants were chosen on ten models in five languages; `benchmarks/estimate.py` tests it.
+range, where the line is often 10 points too high. So there the gain falls to nothing, with the square of the
+confidence. This form and its constants were chosen on nine models into five languages.
+`benchmarks/estimate.py` measures it.
 """
 
 import math

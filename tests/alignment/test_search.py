@@ -115,6 +115,13 @@ def test_a_passage_at_the_start_may_be_longer_than_the_text(side):
     assert share_found(preface + damaged(sentence_pairs(260))) > 0.97
 
 
+def test_a_long_text_whose_lengths_say_little_is_cut_again_by_its_words():
+    pairs = sentence_pairs(800, lengths=(6, 8))
+    only_sources = [([source], []) for source, _ in pairs[300:420]]
+    only_targets = [([], [target]) for _, target in pairs[680:]]
+    assert share_found(damaged(pairs[:300]) + only_sources + damaged(pairs[420:680]) + only_targets) > 0.97
+
+
 def test_different_prefaces_are_not_paired():
     prefaces = [([source], []) for source, _ in sentence_pairs(40, 1)] + [([], [t]) for _, t in sentence_pairs(50, 2)]
     text = damaged(sentence_pairs(100))
