@@ -6,7 +6,7 @@ in the same way. At first a probe is recognised by its lengths, and once there i
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ PROBE_BY_LENGTHS = 120  # sentences. One length says little, but this many usual
 PROBE_BY_WORDS = 16
 MOST_CELLS = 25_000  # of a region that is searched whole
 PROBE_PLACES = (1 / 2, 1 / 4, 3 / 4, 1 / 8, 7 / 8, 3 / 8, 5 / 8)  # They are tried in turn.
+PLACES_AFTER_A_GUESS = 2  # Where all probes have failed, those in the halves mostly fail too.
 LEAST_ODDS = 100  # that a match is not chance
 RIVAL_SHARE = 0.5  # A match with this share of the best score may be another copy of a repeated text.
 WASTE_COST = 0.1  # on a match's score, for each sentence that it would leave without a partner
@@ -45,19 +46,19 @@ def small_parts(region: Region, evidence: Evidence, is_guess: bool = False) -> I
     if len(source) * len(target) <= MOST_CELLS or min(len(source), len(target)) <= PROBE_BY_LENGTHS:
         yield Part(region, is_guess)
         return
-    match = _best_match(region, evidence)
+    match = _best_match(region, evidence, PROBE_PLACES[:PLACES_AFTER_A_GUESS] if is_guess else PROBE_PLACES)
     row, column = (match.row, match.column) if match else (len(source) // 2, len(target) // 2)
     for half in (Region(source[:row], target[:column]), Region(source[row:], target[column:])):
         yield from small_parts(half, evidence, is_guess or match is None)
 
 
-def _best_match(region: Region, evidence: Evidence) -> _Match | None:
+def _best_match(region: Region, evidence: Evidence, places: Sequence[float]) -> _Match | None:
     """Return a cell that the path goes through, counted from the region's start."""
     is_transposed = len(region.target) < len(region.source)
     probed, searched = region[::-1] if is_transposed else region
     size = PROBE_BY_WORDS if evidence.knows_words else PROBE_BY_LENGTHS
     matches = []
-    for stop in dict.fromkeys(max(int(place * len(probed)), size) for place in PROBE_PLACES):
+    for stop in dict.fromkeys(max(int(place * len(probed)), size) for place in places):
         scores = _probe(Region(probed[stop - size : stop], searched), evidence, is_transposed)
         scores -= max(np.median(scores), 0)  # If all sentences are equally long, a probe fits everywhere.
         least_score = max(math.log(LEAST_ODDS * len(searched)), RIVAL_SHARE * scores.max())

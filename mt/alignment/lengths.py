@@ -11,6 +11,7 @@ import numpy as np
 from mt.alignment.lattice import MOST_SENTENCES, Link, Shape
 from mt.alignment.side import Side
 
+NEARBY_SENTENCES = 200
 SMOOTHING = 4  # characters that are added to each length, as one letter more says little even in a short heading
 DEGREES_OF_FREEDOM = 10  # of Student's t. Its tails allow for a free translation.
 FIRST_SPREAD = 0.25
@@ -46,7 +47,10 @@ class Lengths:
 
 
 class _LogLengths:
-    """The length of every run of a few sentences, and the log-density of that length among all such runs."""
+    """The length of every run of a few sentences, and the log-density of that length among the runs nearby.
+
+    Those nearby are the right comparison. Otherwise any list of short lines would seem to translate any other.
+    """
 
     def __init__(self, side: Side) -> None:
         self.ending: dict[int, np.ndarray] = {}  # by the number of sentences, and then by the index after the last
@@ -54,15 +58,25 @@ class _LogLengths:
         offsets = side.character_offsets
         for size in range(1, MOST_SENTENCES + 1):
             lengths = np.log(offsets - offsets[np.maximum(np.arange(len(offsets)) - size, 0)] + SMOOTHING)
-            whole_runs = lengths[min(size, len(side)) :]
-            scale = SCALE_PER_STANDARD_DEVIATION * max(whole_runs.std(), LEAST_STANDARD_DEVIATION / math.sqrt(size))
+            first_whole = min(size, len(side))
+            means = _means_nearby(lengths, first_whole)
+            variances = _means_nearby(lengths**2, first_whole) - means**2
+            scales = SCALE_PER_STANDARD_DEVIATION * np.sqrt(variances.clip(LEAST_STANDARD_DEVIATION**2 / size))
             self.ending[size] = lengths
-            self.by_chance[size] = _log_density(lengths - whole_runs.mean(), scale)
+            self.by_chance[size] = _log_density(lengths - means, scales)
 
     def of(self, sentences: range) -> float:
         return self.ending[len(sentences)][sentences.stop]
 
 
-def _log_density(deviations: np.ndarray, scale: float) -> np.ndarray:
+def _means_nearby(values: np.ndarray, first: int) -> np.ndarray:
+    """Return the mean of a window around each value. Windows keep their size at the ends, and start from `first`."""
+    width = min(NEARBY_SENTENCES, len(values) - first)
+    starts = (np.arange(len(values)) - width // 2).clip(first, len(values) - width)
+    sums = np.concatenate([[0], np.cumsum(values)])
+    return (sums[starts + width] - sums[starts]) / width
+
+
+def _log_density(deviations: np.ndarray, scale: np.ndarray | float) -> np.ndarray:
     """Return the log-density of Student's t, without its constant, which cancels in a ratio."""
-    return -math.log(scale) - (DEGREES_OF_FREEDOM + 1) / 2 * np.log1p((deviations / scale) ** 2 / DEGREES_OF_FREEDOM)
+    return -np.log(scale) - (DEGREES_OF_FREEDOM + 1) / 2 * np.log1p((deviations / scale) ** 2 / DEGREES_OF_FREEDOM)

@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mt.alignment import lexicon
+from mt.alignment.anchors import small_parts
+from mt.alignment.evidence import Evidence
 from mt.alignment.lattice import Band, Gaps, Link, Region, search
 from mt.alignment.sentence import Sentence
 from mt.alignment.side import Side, new_vocabulary, stems
@@ -120,6 +122,15 @@ def test_a_long_text_whose_lengths_say_little_is_cut_again_by_its_words():
     only_sources = [([source], []) for source, _ in pairs[300:420]]
     only_targets = [([], [target]) for _, target in pairs[680:]]
     assert share_found(damaged(pairs[:300]) + only_sources + damaged(pairs[420:680]) + only_targets) > 0.97
+
+
+def test_one_list_of_short_lines_is_not_taken_for_the_translation_of_another():
+    sources, targets = (
+        [Sentence(pair[side], ()) for pair in sentence_pairs(500, side, (2, 3)) + sentence_pairs(300, side, (20, 30))]
+        for side in (0, 1)
+    )
+    parts = small_parts(Region(range(400), range(400)), Evidence(sources, targets, []))
+    assert all(part.is_guess for part in parts)
 
 
 def test_different_prefaces_are_not_paired():
