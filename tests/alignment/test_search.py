@@ -126,10 +126,10 @@ def test_a_long_text_whose_lengths_say_little_is_cut_again_by_its_words():
 
 def test_one_list_of_short_lines_is_not_taken_for_the_translation_of_another():
     sources, targets = (
-        [Sentence(pair[side], ()) for pair in sentence_pairs(500, side, (2, 3)) + sentence_pairs(300, side, (20, 30))]
+        [Sentence(pair[side], ()) for pair in sentence_pairs(400, side, (2, 3)) + sentence_pairs(600, side, (20, 30))]
         for side in (0, 1)
     )
-    parts = small_parts(Region(range(400), range(400)), Evidence(sources, targets, []))
+    parts = small_parts(Region(range(250), range(1000)), Evidence(sources, targets, []))
     assert all(part.is_guess for part in parts)
 
 
