@@ -44,8 +44,13 @@ def code_blocks(page):
     return [(token.info, token.content) for token in tokens(page) if token.type == "fence"]
 
 
+def words_of(line):
+    """Split a line as a shell does. A comment starts only at the start of a word, unlike in `shlex`."""
+    return shlex.split(re.sub(r"(?:^|\s)#.*", "", line))
+
+
 def commands(block):
-    return [line for line in block.splitlines() if shlex.split(line, comments=True)]
+    return [line for line in block.splitlines() if words_of(line)]
 
 
 def inline_code(page):
@@ -127,7 +132,7 @@ class Shell:
 
     def run(self, line):
         """Return what the command prints, after checking that it succeeds."""
-        words = shlex.split(line, comments=True)
+        words = words_of(line)
         if words[:2] == ["mt", "serve"]:
             self.server = self.servers.enter_context(serving_command(*words[2:]))
             assert self.server.get("/health").json() == {"status": "ok"}
@@ -145,7 +150,7 @@ class Shell:
         command, _, pipeline = line.partition(" | ")
         command, _, input_file = command.partition(" < ")
         stdin = Path(input_file).read_bytes() if input_file else b""
-        result = run_mt(*shlex.split(command, comments=True)[1:], stdin=stdin)
+        result = run_mt(*words_of(command)[1:], stdin=stdin)
         assert result.returncode == 0, f"{line}\n{result.stderr}"
         return self._run_in_bash(pipeline, result.stdout) if pipeline else result.stdout
 
@@ -157,7 +162,7 @@ class Shell:
 
 def check_arguments(line):
     """Parse the arguments of an `mt` command, which raises an error for a wrong one, but do not run it."""
-    words = shlex.split(line, comments=True)
+    words = words_of(line)
     if "mt" in words:
         name, *arguments = words[words.index("mt") + 1 :]
         typer.main.get_command(app).commands[name].make_context(name, arguments)

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mt.alignment import lexicon
-from mt.alignment.anchors import small_parts
 from mt.alignment.evidence import Evidence
 from mt.alignment.lattice import Band, Gaps, Link, Region, search
 from mt.alignment.sentence import Sentence
@@ -129,8 +128,9 @@ def test_one_list_of_short_lines_is_not_taken_for_the_translation_of_another():
         [Sentence(pair[side], ()) for pair in sentence_pairs(400, side, (2, 3)) + sentence_pairs(600, side, (20, 30))]
         for side in (0, 1)
     )
-    parts = small_parts(Region(range(250), range(1000)), Evidence(sources, targets, []))
-    assert all(part.is_guess for part in parts)
+    lengths = Evidence(sources, targets, []).lengths
+    lines = np.arange(1, 300)
+    assert lengths.scores((1, 1), lines, lines).mean() < 0
 
 
 def test_different_prefaces_are_not_paired():
