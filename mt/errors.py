@@ -12,6 +12,10 @@ class MissingLanguageError(MtError):
     """The data lacks the languages or the split that were asked for. It may still have other directions."""
 
 
+class TooLargeError(MtError):
+    """A file is, or unpacks to, more than a limit. The server answers this with the status 413."""
+
+
 class UnfillableError(MtError):
     """The file is of a kind that cannot be translated. When a folder is translated, the file is skipped."""
 

@@ -9,9 +9,9 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "mt"
 # From the bottom. A module may import from its own layer and from those before it. "__init__" is the public names.
 LAYERS = [
-    "version", "errors", "console", "devices", "files", "text", "settings", "formats", "tokenizers", "corpus", "model",
-    "fast", "pretrained", "storage", "decoding", "engines", "translation", "documents", "alignment", "evaluation",
-    "training", "__init__", "plots", "server", "cli", "__main__",
+    "version", "errors", "cancellation", "console", "devices", "files", "text", "settings", "formats", "tokenizers",
+    "corpus", "model", "fast", "pretrained", "storage", "decoding", "engines", "translation", "documents", "alignment",
+    "evaluation", "training", "__init__", "plots", "server", "cli", "__main__",
 ]  # fmt: skip
 
 

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,8 +13,8 @@ from tqdm import tqdm
 from mt import console
 from mt.cli.batches import arriving_batches, full_batches
 from mt.cli.common import json_line
-from mt.corpus.cores import in_chunks
 from mt.documents.job import Job
+from mt.documents.report import document_line, estimate_lines, reuse_lines
 from mt.documents.service import Service
 from mt.documents.summary import Summary
 from mt.errors import MtError
@@ -24,13 +23,10 @@ from mt.files.paths import DASH, is_pipe, is_stdout
 from mt.files.text import read_lines, stream_lines
 from mt.formats.documents import TEXT
 from mt.formats.notices import describe_counts
-from mt.text.verses import reference
-from mt.translation.flags import Flag, is_untranslated
+from mt.translation.flags import Flag
 from mt.translation.results import Result
 
 Batches = Iterable[list[str]]
-
-CHAPTERS_IN_A_ROW = 6
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,7 @@ class Layout:
         if result.line is not None:
             record |= {"id": result.id, "line": result.line}
         if self.nbest:
-            record["nbest"] = [asdict(alternative) for alternative in result.nbest]
+            record["nbest"] = [{"translation": each.translation, "score": each.score} for each in result.nbest]
         return json_line(record)
 
     def check_for_documents(self, output: Path) -> None:
@@ -79,12 +75,7 @@ class Layout:
         if self.json:
             for result in results:
                 print(self.json_line(result, file))
-        if not results:
-            console.say("Nothing in the file needed translating.")
-            return
-        untranslated = sum(is_untranslated(result.flags) for result in results)
-        left = f" Left untranslated, wholly or in part: {untranslated:,}." if untranslated else ""
-        console.say(f"Texts translated: {len(results) - untranslated:,}.{left}")
+        console.say(document_line(results))
 
 
 def run(job: Job, texts: list[str], source: Path, layout: Layout) -> None:
@@ -103,7 +94,8 @@ def run(job: Job, texts: list[str], source: Path, layout: Layout) -> None:
         summary = job.translate_file(source, format, layout.print_document)
     job.write_review(summary)
     if source != DASH:
-        _print_estimate(summary)
+        for line in estimate_lines(summary):
+            console.say(line)
     _print_summary(summary, noun, job.review)
 
 
@@ -180,30 +172,10 @@ def _ask(prompt: str) -> str:
     return input()
 
 
-def _print_estimate(summary: Summary) -> None:
-    if not summary.estimate.count:
-        return
-    unrelated = summary.unrelated_chrf
-    scale = "" if unrelated is None else f" Unrelated text scores about {unrelated:.0f}, and an exact match 100."
-    console.say(f"Estimated quality: chrF {summary.estimate.value:.0f}.{scale}")
-    for book, chapters in groupby(summary.estimate_by_chapter.items(), key=lambda item: item[0][0]):
-        cells = [f"{reference(book, chapter)}: {mean.value:.0f}" for (_, chapter), mean in chapters]
-        for row in in_chunks(cells, CHAPTERS_IN_A_ROW):
-            console.say("  " + "   ".join(row))
-
-
 def _print_summary(summary: Summary, noun: str, review: Path | None) -> None:
     """Print the counts at the end, and fail if a kept file may be out of date. `noun` is "Lines" or "Texts"."""
-    if summary.has_memory:
-        console.say(
-            f"{noun} from the memory: {summary.from_memory:,} of {summary.texts:,}. "
-            f"With a close match there: {summary.close_matches:,}."
-        )
-    if summary.glossary_size is not None:
-        terms = summary.matched_terms
-        console.say(
-            f"Glossary terms that matched: {len(terms):,} of {summary.glossary_size:,}. Matches: {terms.total():,}."
-        )
+    for line in reuse_lines(summary, noun):
+        console.say(line)
     if summary.flagged:
         counts = describe_counts({flag: summary.flags[flag] for flag in Flag})
         where = f"{review} lists them" if review else "To list them, add --review FILE.csv"

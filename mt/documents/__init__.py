@@ -2,6 +2,7 @@
 
     service.py   a translator with its direction, options, glossary and memory
     summary.py   the counts and warnings at the end, and the table of translations to check
+    report.py    the words for those counts
     job.py       from files on disk to files on disk: the checks, and the guard against overwriting
     folders.py   which files of a folder are translated
 

@@ -1,4 +1,4 @@
-"""The counts and warnings at the end of a translation, as data. The caller puts them into words."""
+"""The counts and warnings at the end of a translation, as data. `report` puts them into words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

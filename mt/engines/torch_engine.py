@@ -11,6 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 import torch
 from torch.nn.functional import cross_entropy
 
+from mt.cancellation import check_cancelled
 from mt.console import say
 from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit
 from mt.decoding.search import Constraints, Search
@@ -190,6 +191,7 @@ class TorchEngine:
         search = self._new_search(source, strategy, options, constraints, steps, static=False)
         search.start(source, limits)
         while not search.is_done():
+            check_cancelled()
             search.drop_done()
             search.step()
         return search.results()

@@ -101,7 +101,7 @@ def evaluate(
             check_lengths_for_ter(from_files, test_set, scorer)
         settings = reading.for_direction(test_set.direction)
         terms = None if glossary is None else load_glossary(glossary, settings)
-        approved = Memory(request.memories, settings) if request.memories else None
+        approved = Memory.read(request.memories, settings) if request.memories else None
         request.check_outputs(test_set)
         if scorer.notice:
             say(scorer.notice)

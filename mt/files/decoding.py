@@ -30,9 +30,11 @@ UTF8_TRACE = re.compile(
     )""",
     re.VERBOSE,
 )
-ASK_FOR_ENCODING = "name the file's encoding with --encoding, such as cp1252 (Western Windows), cp1251 or gb18030"
+ASK_FOR_ENCODING = "Or name its encoding with --encoding, such as cp1252 (Western Windows), cp1251 or gb18030."
 ENCODING_NOTICES = {
-    "encoding_detected": "{file} is not UTF-8, and is read as {encoding}. If that is wrong, give --encoding.",
+    "encoding_detected": (
+        "{file} is not UTF-8, and is read as {encoding}. If that is wrong, save it as UTF-8. Or give --encoding."
+    ),
     "encoding_ignored": "{file} is valid UTF-8, so it is read as UTF-8 and not as {encoding}.",
 }
 
@@ -84,7 +86,7 @@ def decode(
         yield valid.replace(BOM, "")  # A pipe still gets an answer for the lines before the error.
         raise MtError(
             f"{name}, line {lines.line_after(valid)}: byte 0x{error.object[error.start]:02X} is not valid "
-            f"{familiar_name(encoding)}. Repair that line, or {ASK_FOR_ENCODING}."
+            f"{familiar_name(encoding)}. Repair that line, or save the file as UTF-8. {ASK_FOR_ENCODING}"
         ) from None
 
 
@@ -132,7 +134,7 @@ def _without_utf8(blocks: Iterable[bytes], name: str, lines: "_LineCounter", inv
             line = lines.line_after(block[: trace.start()].decode("latin-1"))
             raise MtError(
                 f"{name}, line {line}: {trace[0].decode(UTF8, 'replace')[:10]!r} is written in UTF-8, but "
-                f"line {invalid_line} is not valid UTF-8. Repair line {invalid_line}, or {ASK_FOR_ENCODING}."
+                f"line {invalid_line} is not valid UTF-8. Repair line {invalid_line}. {ASK_FOR_ENCODING}"
             )
         yield block
 

@@ -1,6 +1,6 @@
 """Limits on input, so that a damaged or hostile file cannot exhaust the machine. docs/data.md lists them."""
 
-from mt.errors import MtError
+from mt.errors import MtError, TooLargeError
 
 LINE = 1_000_000  # characters in a line, cell or segment
 DOCUMENT = 64_000_000  # characters in a file or JSON value that must be in memory all at once
@@ -15,7 +15,7 @@ UNPACKED_RATIO = 250  # further bytes for each byte of the file. Real text is 3 
 
 def check_unpacked(name: str, packed: int, unpacked: int) -> None:
     if unpacked > UNPACKED_FREE + UNPACKED_RATIO * packed:
-        raise MtError(
+        raise TooLargeError(
             f"{name} unpacks to more than the limit of {UNPACKED_RATIO} times its size, which is too much for "
             "real text. If you trust the file, unpack it yourself."
         )

@@ -23,7 +23,10 @@ def plain_name(name: str) -> str:
 
 
 def plain_suffix(name: str) -> str:
-    return PurePath(plain_name(name)).suffix.lower()
+    """Return the suffix in lower case, without that of a compression. `notes v1.2` and `Dr. Lee` have none."""
+    path = PurePath(plain_name(name))
+    is_version = path.stem[-1:].isdecimal() and path.suffix[1:].isdecimal()
+    return "" if is_version or " " in path.suffix else path.suffix.lower()
 
 
 def is_hidden(relative_path: Path) -> bool:

@@ -74,18 +74,20 @@ FORMATS = (
 
 # Formats that mt cannot translate, each with what the user can do instead.
 _ADVICE_BY_SUFFIXES = {
-    ".pdf .doc .odt .rtf .pages": "Save it as docx",
+    ".pdf .doc .docm .dotx .odt .rtf .pages": "Save it as docx",
     ".xls .ods .xlsm .numbers": "Save it as xlsx",
     ".ass .ssa .ttml .dfxp .sbv": "Convert it to SRT or WebVTT",
     ".pptx .ppt .odp .epub .idml .svg .tex .mdx .ipynb": "Extract its text as XLIFF",
     ".usx .usfx .osis": "Export it as USFM",
-    ".php": "If it is a page, give --format html",
+    ".php": "If it is a page, end its name with .html. Or give --format html",
     ".yaml .yml .toml .ini .properties .ftl .resx .resw .plist .stringsdict .xcstrings": "Export it as XLIFF or PO",
-    ".tmx .tbx .jsonl .parquet .zip": "You may be able to use it as --memory or --glossary",
+    ".zip .7z .rar .tar": "Unpack it, and translate its files",
+    ".tmx .tbx .jsonl .parquet": "Export its texts as XLIFF or CSV. It may also serve as --memory or --glossary",
     ".ts": "Convert it to PO with Qt's lconvert",
-    ".mo": "Convert it to PO with msgunfmt",
-    ".rst": "Extract its text as PO with sphinx-build -b gettext",
-    ".css .js": "Move its texts into a JSON file",
+    ".mo": "Translate the PO file that it was made from",
+    ".rst": "Extract its text as PO. Sphinx does that with sphinx-build -b gettext",
+    ".css .js .py": "Move its texts into a PO or JSON file",
+    ".eml .msg .png .jpg .jpeg .gif .webp .heic": "Copy its text into a document",
 }
 _ADVICE = {suffix: advice for suffixes, advice in _ADVICE_BY_SUFFIXES.items() for suffix in suffixes.split()}
 
@@ -136,9 +138,8 @@ def choose_format(file: Input, languages: Collection[str | None]) -> Format:
         return by_suffix
     if is_text_name(file.name, languages):
         return TEXT
-    raise UnfillableError(
-        f"{file.name}: {_cannot_translate(suffix)} If it is plain text, give --format text, or add .txt to its name."
-    )
+    as_text = "" if suffix in _ADVICE else " If it is plain text, add .txt to its name. Or give --format text."
+    raise UnfillableError(f"{file.name}: {_cannot_translate(suffix)}{as_text}")
 
 
 def check_output_name(output: Path, format: Format, allowed_suffixes: Collection[str]) -> None:

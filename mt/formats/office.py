@@ -9,7 +9,7 @@ from copy import copy
 
 from lxml import etree
 
-from mt.errors import MtError
+from mt.errors import MtError, TooLargeError
 from mt.files import limits
 from mt.files.inputs import Input, open_zip
 from mt.files.text import decode_document
@@ -19,7 +19,7 @@ _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 
 
 class Package:
-    def __init__(self, content: bytes, name: str) -> None:
+    def __init__(self, content: bytes, name: str, most_bytes: int = limits.PACKAGE) -> None:
         if content.startswith(_OLD_OR_ENCRYPTED):
             raise MtError(
                 f"{name} is an old or password-protected Office file. Save it as docx or xlsx, without a password."
@@ -28,9 +28,12 @@ class Package:
         self._content = content
         with ExitStack() as stack:
             members = open_zip(Input.of_bytes(name, content), stack)
-            if sum(member.size for member in members.values()) > limits.PACKAGE:
-                raise MtError(f"{name} unpacks to more than the limit of {limits.PACKAGE:,} bytes. Split it.")
+            if sum(member.size for member in members.values()) > most_bytes:
+                raise TooLargeError(f"{name} unpacks to more than the limit of {most_bytes / 1e6:,.0f} MB. Split it.")
             self._parts = {part: _content_of(member) for part, member in members.items()}
+
+    def xml_parts(self) -> list[bytes]:
+        return [content for part, content in self._parts.items() if part.endswith((".xml", ".rels"))]
 
     def tree(self, part: str) -> xml.Tree:
         if part not in self._parts:

@@ -13,7 +13,7 @@ from mt.files.text import split_lines
 from mt.formats.notices import Notice
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
-from mt.text.languages import language_tag, may_be_same_language
+from mt.text.languages import language_tag, may_be_same_language, name_and_code
 from mt.text.verses import is_verse
 
 _DEFAULT_SOURCE = "en"  # the source language of a template, if neither the file nor the model names one
@@ -112,16 +112,16 @@ def require_languages(stated: Direction, translated: Direction, where: str, *, i
     """Refuse a file whose `stated` languages differ from the `translated` ones."""
     if _conflicts(stated.source, translated.source):
         raise MtError(
-            f"{where} says that its source is '{stated.source}', but this translation is from '{translated.source}'. "
-            "Choose a model or an -s for that language, or correct the file if it is wrong."
+            f"{where} says that its source is {name_and_code(stated.source)}, but this translation is from "
+            f"{name_and_code(translated.source)}. Translate from that language, or correct the file if it is wrong."
         )
     # A template has no translations yet, so it may name its source language as the target.
     source = language_tag(translated.source) or language_tag(stated.source) or _DEFAULT_SOURCE
     target_repeats_source = is_template and may_be_same_language(source, stated.target)
     if _conflicts(stated.target, translated.target) and not target_repeats_source:
         raise MtError(
-            f"{where} is meant for '{stated.target}', but this translation is into '{translated.target}'. "
-            "Choose a model or a -t for that language, or correct the file if it is wrong."
+            f"{where} is meant for {name_and_code(stated.target)}, but this translation is into "
+            f"{name_and_code(translated.target)}. Translate into that language, or correct the file if it is wrong."
         )
 
 

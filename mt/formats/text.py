@@ -1,10 +1,9 @@
 """Plain text as a format, and the file names that mean plain text."""
 
 from collections.abc import Collection, Sequence
-from pathlib import PurePath
 
-from mt.files.paths import plain_name
-from mt.files.text import decode_document, split_lines
+from mt.files.paths import plain_suffix
+from mt.files.text import decode_document, line_end_of, split_lines
 from mt.formats.reading import ReadOptions
 from mt.formats.unit import Translation, Unit
 from mt.text.languages import SOURCE_CODES, TARGET_CODES, matching_labels
@@ -18,14 +17,15 @@ TEXT_SUFFIXES = frozenset(("", "txt", "text", *_SIDES, *_SPLITS, *_PROCESSING))
 
 
 class PlainTextDocument:
-    """A file in which each line is a unit. It is written in UTF-8, with one line and an LF for each line of input."""
+    """A file in which each line is a unit. It is written in UTF-8, with the line ends that it had."""
 
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
-        lines = split_lines([decode_document(content, name, options.encoding)], name)
-        self.units = [Unit("", number, Segment(line)) for number, line in enumerate(lines, 1)]
+        text = decode_document(content, name, options.encoding)
+        self._line_end = line_end_of(text)
+        self.units = [Unit("", number, Segment(line)) for number, line in enumerate(split_lines([text], name), 1)]
 
     def write(self, translations: Sequence[Translation]) -> bytes:
-        return "".join(f"{translation.segment.text}\n" for translation in translations).encode()
+        return "".join(translation.segment.text + self._line_end for translation in translations).encode()
 
 
 def is_text_name(name: str, languages: Collection[str | None]) -> bool:
@@ -33,7 +33,7 @@ def is_text_name(name: str, languages: Collection[str | None]) -> bool:
 
     No other file is read as plain text, because translating it line by line could destroy its structure.
     """
-    suffix = PurePath(plain_name(name)).suffix.removeprefix(".")
-    if suffix.lower() in TEXT_SUFFIXES:
+    suffix = plain_suffix(name).removeprefix(".")
+    if suffix in TEXT_SUFFIXES:
         return True
     return any(matching_labels(code, [suffix]) for code in languages if code)

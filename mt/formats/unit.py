@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
+from mt.cancellation import check_cancelled
 from mt.text.segment import Conventions, Segment, Span, SpanKind
 
 PROSE = Conventions(may_be_heading=True)
@@ -111,6 +112,7 @@ class SegmentBuilder(Generic[Original]):
         self.add_text(label)
 
     def segment(self) -> Segment:
+        check_cancelled()
         return Segment("".join(self._parts), tuple(self._spans))
 
 

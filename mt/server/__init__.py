@@ -2,9 +2,11 @@
 
 A request passes through these modules:
 
-    running.py                uvicorn listens
-    app.py                    finds the route, after access.py has checked the host and the origin
-    site.py                   reads the parameters with bodies.py, and checks the key and the schema
-    api.py or page_api.py     finds the model in catalogue.py, and gives a task to one of the queues
-    queues.py                 runs the task
+    running.py, connections.py           uvicorn listens, and closes idle connections
+    app.py                               finds the route, after access.py has checked the host and the origin
+    site.py                              reads the parameters with bodies.py, and checks the key and the schema
+    api.py, opus_cat.py or page_api.py   finds the model in catalogue.py, and gives one of tasks.py to a queue
+    queues.py                            runs the task, unless its client has gone
+
+`page/state.js` explains the page.
 """

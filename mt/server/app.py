@@ -16,17 +16,17 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mt.server import api, page_api
+from mt.server import api, opus_cat, page_api
 from mt.server.access import Guard
 from mt.server.bodies import FORM, JSON, MULTIPART, DrainBody
 from mt.server.errors import CatchErrors, error_response
-from mt.server.schemas import Error, FileQuery
+from mt.server.schemas import Error
 from mt.server.site import Route, Site, respond
 from mt.version import VERSION
 
 Json = dict[str, Any]
 
-ROUTES = (*api.ROUTES, *page_api.ROUTES)
+ROUTES = (*api.ROUTES, *opus_cat.ROUTES, *page_api.ROUTES)
 
 # `mimetypes` is not used, because the Windows registry may tell it that a script is plain text.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -36,13 +36,16 @@ ERRORS = {
     "404": "There is no such route or document.",
     "408": "The body took too long to arrive.",
     "413": "The request is larger than a limit.",
-    "429": "The queue is full. Try again after Retry-After.",
+    "429": "The queue has stayed full. Try again after Retry-After.",
     "503": "The server is stopping, or is short of memory or disk.",
 }
 
 
 def build_app(site: Site) -> Starlette:
-    routes = [routing.Route(each.path, partial(respond, site, each), methods=[each.method]) for each in ROUTES]
+    routes = [
+        routing.Route(each.path, partial(respond, site, each), methods=[each.method])
+        for each in (*ROUTES, *opus_cat.MEMOQS_ROUTES)
+    ]
     routes.append(_static_route("/openapi.json", json.dumps(_openapi()).encode(), JSON))
     for file in files("mt.server.page").iterdir():
         media_type = MEDIA_TYPES.get(PurePath(file.name).suffix)
@@ -99,10 +102,10 @@ def _input(route: Route, components: Json) -> Json:
         return {}
     schema = _schema(route.query, components)
     if route.method == "POST":
-        kinds = [MULTIPART] if route.query is FileQuery else [JSON, FORM]
+        kinds = [MULTIPART] if route.is_upload else [JSON, FORM]
         return {"requestBody": {"required": True, "content": {kind: {"schema": schema} for kind in kinds}}}
     parameters = [
-        {"name": name, "in": "query", "required": name in schema["required"], "schema": own}
+        {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": own}
         for name, own in schema["properties"].items()
     ]
     return {"parameters": parameters}

@@ -78,6 +78,7 @@ async def _body_fields(request: Request) -> Fields:
 
 
 def _json_fields(body: bytes) -> Fields:
+    body = body.replace(b'" "api_key":', b'", "api_key":')  # Subtitle Edit leaves out this comma.
     try:
         value = from_json(body)
     except ValueError as error:

@@ -1,6 +1,7 @@
 """The directions that are served, each with its model, glossary and memory."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mt import console
@@ -8,11 +9,12 @@ from mt.corpus.survey import directions_in
 from mt.documents.service import Service
 from mt.errors import MtError
 from mt.formats.notices import listed
-from mt.server.errors import bad_request
 from mt.settings.schema import DataSettings
-from mt.text.direction import Direction
-from mt.text.languages import language_tag, matching_labels
+from mt.text.direction import Direction, codes_of
+from mt.text.languages import closest_label, language_tag, usual_code
 from mt.translation.translator import Translator
+
+LIBRETRANSLATE_CODES = {"pb": "pt-BR", "zt": "zh-Hant"}  # Subtitle Edit sends these.
 
 
 class GlossaryAndMemory(NamedTuple):
@@ -22,57 +24,78 @@ class GlossaryAndMemory(NamedTuple):
     columns: str | None = None
 
 
+class NotServedError(MtError):
+    """No model has the direction that was asked for."""
+
+
 class Catalogue:
-    """The service for each direction. If two models have the same direction, the first of them serves it."""
+    """The service for each direction. If two models have the same direction, the first of them serves it.
+
+    A language is listed under the code that clients know, which may differ from its models' own codes.
+    """
 
     def __init__(self, translators: dict[str, Translator], files: GlossaryAndMemory) -> None:
         """Build the services. The keys of `translators` are the models' names, which messages use."""
-        self.services: dict[Direction, Service] = {}  # The keys are in the codes that clients know.
+        directions = {name: _directions_of(name, translator) for name, translator in translators.items()}
+        self._code_of_tag = _listed_codes(codes_of([each for own in directions.values() for each in own]))
+        self._tag_of_code = {code: tag for tag, code in self._code_of_tag.items()}
+        self.services: dict[Direction, Service] = {}
         for name, translator in translators.items():
-            self._add(name, translator)
+            self._add(name, [Service(translator, direction) for direction in directions[name]])
         self._load(files)
-        self.sources = list(dict.fromkeys(direction.source for direction in self.services))
+        self._targets: dict[str, list[str]] = {}
+        for direction in self.services:
+            self._targets.setdefault(direction.source, []).append(direction.target)
+        self.sources = list(self._targets)
         self.languages = list(dict.fromkeys(self.sources + [direction.target for direction in self.services]))
 
+    @property
+    def tags(self) -> list[str]:
+        """The languages as the standard tags of the models' own codes."""
+        return list(self._code_of_tag)
+
+    def direction_of(self, service: Service) -> Direction:
+        """Return a service's direction in the codes that clients know."""
+        source, target = service.direction.source, service.direction.target
+        return Direction(self._code_of_tag[tag_of(source)], self._code_of_tag[tag_of(target)])
+
     def targets_of(self, source: str) -> list[str]:
-        return [direction.target for direction in self.services if direction.source == source]
+        return self._targets.get(source, [])
+
+    def sources_for(self, target: str) -> list[str]:
+        """List the languages that can be translated into `target`, and refuse a target that has none."""
+        sources = [source for source in self.sources if self._closest(target, self.targets_of(source))]
+        if not sources:
+            raise self._not_served(f"into {target!r}")
+        return sources
 
     def find(self, source: str, target: str) -> Service:
         """Find the service for a request. Case is ignored, and a regional code such as `en-US` is served by `en`."""
-        served = self._services_into(target)
-        sources = matching_labels(source, served)
-        if not sources:
-            raise self._not_served(f"from {source!r} into {target!r}")
-        return served[sources[0]]
+        sources = self.sources
+        while code := self._closest(source, sources):
+            if into := self._closest(target, self.targets_of(code)):
+                return self.services[Direction(code, into)]
+            sources = [other for other in sources if other != code]  # Another variety may lead to the target.
+        raise self._not_served(f"from {source!r} into {target!r}")
 
-    def sources_for(self, target: str) -> list[str]:
-        """List the languages that `auto` chooses from. The target is included, as a text may be in it already."""
-        return list(dict.fromkeys([*self._services_into(target), *matching_labels(target, self.sources)]))
-
-    def find_detected(self, source: str, target: str) -> Service | None:
-        """Find the service for a language from `sources_for`. Return None if that is the target language itself."""
-        return self._services_into(target).get(source)
-
-    def _services_into(self, target: str) -> dict[str, Service]:
-        """Map each source language to its service whose target language matches best."""
-        found = {}
-        for source in self.sources:
-            for code in matching_labels(target, self.targets_of(source))[:1]:
-                found[source] = self.services[Direction(source, code)]
-        if not found:
-            raise self._not_served(f"into {target!r}")
-        return found
+    def _closest(self, asked: str, codes: list[str]) -> str | None:
+        """Return the listed code for a request's code. `pt-PT` is listed as `pt`, but does not serve `pt-BR`."""
+        asked = LIBRETRANSLATE_CODES.get(asked.lower(), asked)
+        if exact := [code for code in codes if code.lower() == asked.lower()]:
+            return exact[0]
+        tag = closest_label(asked, [self._tag_of_code[code] for code in codes])
+        return tag and self._code_of_tag[tag]
 
     def _not_served(self, asked: str) -> Exception:
-        return bad_request(f"No model translates {asked}. The directions are: {listed(list(map(str, self.services)))}.")
+        directions = listed(list(map(str, self.services)))
+        return NotServedError(f"No model translates {asked}. The directions are: {directions}.")
 
-    def _add(self, name: str, translator: Translator) -> None:
+    def _add(self, name: str, services: list[Service]) -> None:
         taken = []
-        for direction in _directions_of(name, translator):
-            service = Service(translator, direction)
-            first = self.services.setdefault(client_direction(service), service)
-            if first.translator is not translator:
-                taken.append(str(client_direction(service)))
+        for service in services:
+            direction = self.direction_of(service)
+            if self.services.setdefault(direction, service).translator is not service.translator:
+                taken.append(str(direction))
         if taken:
             console.warn(f"{name} does not serve {listed(taken)}, because an earlier model in the command does.")
 
@@ -98,10 +121,16 @@ class Catalogue:
         return [service for service in services if service.direction in directions]
 
 
-def client_direction(service: Service) -> Direction:
-    """Return a service's direction in the codes that clients know: `de` for a model's `deu`."""
-    codes = (service.direction.source, service.direction.target)
-    return Direction(*(language_tag(code) or code for code in codes))
+def tag_of(code: str) -> str:
+    """Return the standard tag of a model's code: `de` for `deu`. An invented code stays as it is."""
+    return language_tag(code) or code
+
+
+def _listed_codes(codes: Iterable[str]) -> dict[str, str]:
+    """Map the tag of each code to its usual code. Tags that would share one, such as `zh-TW` and `zh-HK`, stay."""
+    usual = {tag_of(code): usual_code(code) for code in codes}
+    sharing = Counter(usual.values())
+    return {tag: code if sharing[code] == 1 else tag for tag, code in usual.items()}
 
 
 def _directions_of(name: str, translator: Translator) -> list[Direction]:

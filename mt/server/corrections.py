@@ -1,16 +1,38 @@
-"""The file of `--corrections`: JSON Lines with a field for each language, which `mt train` and `--memory` read."""
+"""The corrections of `--corrections`. Each serves its own direction from the moment it is saved.
+
+The file is JSON Lines with a field for each language, which `mt train` and `--memory` read:
+
+    {"en": "A cat sleeps.", "de": "Eine Katze schläft.", "fr": null, "corrected": "de"}
+"""
 
 import json
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
+from mt import console
+from mt.documents.service import Service
 from mt.errors import MtError
 from mt.files.writing import named_in_errors
-from mt.text.direction import Direction
+from mt.formats.tables.records import CORRECTED
+from mt.server.catalogue import Catalogue, NotServedError, tag_of
+from mt.server.errors import unavailable
+from mt.text.characters import is_blank
+from mt.text.segment import Conventions, Segment
+from mt.text.spans import dialects_of
+from mt.translation.memory.checks import fault_of
+from mt.translation.memory.index import Entry, GrowingIndex
+from mt.translation.memory.memory import Memory
+
+Record = dict[str, Any]
 
 SUFFIX = ".jsonl"
+SIDES = ("source", "target")  # the fields for a model within one language
 
 
 class Corrections:
@@ -22,25 +44,64 @@ class Corrections:
         path.touch()
         self._path = path
         self._lock = threading.Lock()
-        self.count = self._count_records()
-        """The number of corrections that the file had when the server started."""
+        self._earlier = list(self._read())
+        self._indexes: dict[Service, GrowingIndex] = {}
+        self._tags: list[str] = []
 
     def is_named(self, name: str) -> bool:
         return Path(name).resolve() == self._path.resolve()
 
-    def add(self, source: str, translation: str, direction: Direction, languages: Sequence[str]) -> None:
-        """Append a correction, and return once it is on the disk.
+    def serve_in(self, catalogue: Catalogue) -> None:
+        """Give the corrections that the file already has to their services."""
+        self._tags = catalogue.tags
+        find = cache(catalogue.find)
+        own_language = next((each.source for each in catalogue.services if each.source == each.target), "")
+        for record in self._earlier:
+            for source, target in _directions_in(record):
+                language = str(record.get(CORRECTED, own_language))
+                codes = (language, language) if (source, target) == SIDES else (source, target)
+                with suppress(NotServedError):
+                    self._use(find(*codes), record[source], record[target])
+        if self._earlier:
+            used = sum(map(len, self._indexes.values()))
+            console.say(f"Corrections for these directions in {self._path}: {used:,} of {len(self._earlier):,}.")
 
-        The corpus reader learns a file's fields from its first records, so every record has all the served `languages`.
-        """
-        if direction.source == direction.target:
-            record: dict[str, str | None] = {"source": source, "target": translation}
-        else:
-            record = {direction.source: source, direction.target: translation}
-            record |= {code: None for code in languages if code not in record}
-        line = json.dumps(record, ensure_ascii=False).encode() + b"\n"
-        with self._lock, named_in_errors(self._path):
-            self._append(line)
+    def add(self, service: Service, source: str, translation: str) -> None:
+        """Check a correction, write it to the disk, and use it from now on."""
+        if is_blank(source) or is_blank(translation):
+            raise MtError("A correction needs both a text and its translation.")
+        dialects = dialects_of(source, Conventions())
+        if fault := fault_of(Segment(source), Segment(translation), dialects, service.direction):
+            raise MtError(f"The correction does not fit its text. {fault}")
+        line = json.dumps(self._record(service, source, translation), ensure_ascii=False).encode() + b"\n"
+        try:
+            with self._lock, named_in_errors(self._path):
+                self._append(line)
+                self._use(service, source, translation)
+        except OSError as error:
+            console.warn(f"A correction could not be added to {error.filename}: {error.strerror}.")
+            raise unavailable(f"The correction could not be saved: {error.strerror}.") from None
+
+    def gives(self, service: Service, source: str) -> bool:
+        """Tell whether a correction translates the text."""
+        own = Memory([self._indexes.get(service, GrowingIndex())], service.direction)
+        return own.translation_of(Segment(source), dialects_of(source, Conventions())) is not None
+
+    def _use(self, service: Service, source: str, translation: str) -> None:
+        """Add a correction to the service's memory, where it comes before the units of `--memory`."""
+        if service not in self._indexes:
+            self._indexes[service] = GrowingIndex()
+            others = service.memory.indexes if service.memory else []
+            service.memory = Memory([self._indexes[service], *others], service.direction)
+        self._indexes[service].add(Entry("", source, translation))
+
+    def _record(self, service: Service, source: str, translation: str) -> Record:
+        """Every record has all the served languages, so that training accepts the file before each has a correction."""
+        source_tag, target_tag = tag_of(service.direction.source), tag_of(service.direction.target)
+        if source_tag == target_tag:
+            return dict(zip(SIDES, (source, translation), strict=True)) | {CORRECTED: target_tag}
+        record: Record = {source_tag: source, target_tag: translation}
+        return record | {tag: None for tag in self._tags if tag not in record} | {CORRECTED: target_tag}
 
     def _append(self, line: bytes) -> None:
         with self._path.open("a+b", buffering=0) as file:
@@ -56,23 +117,29 @@ class Corrections:
                 file.truncate(size)  # Half a record would make the whole file unreadable.
                 raise
 
-    def _count_records(self) -> int:
-        count = 0
+    def _read(self) -> Iterator[Record]:
         with self._path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if not line.strip():
                     continue
-                if not _is_record(line):
+                record = _parsed(line)
+                if not isinstance(record, dict):
                     raise MtError(
                         f"{self._path}, line {number}: this is not one JSON object in UTF-8, so corrections cannot "
                         "be added to the file. Repair that line, or name another file."
                     )
-                count += 1
-        return count
+                yield record
 
 
-def _is_record(line: bytes) -> bool:
+def _parsed(line: bytes) -> object:
     try:
-        return isinstance(json.loads(line.decode("utf-8-sig")), dict)
+        return json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):
-        return False
+        return None
+
+
+def _directions_in(record: Record) -> Iterator[tuple[str, str]]:
+    """Yield the fields that may be a record's source and target. Unless it says otherwise, the source is first."""
+    fields = [name for name, text in record.items() if name != CORRECTED and isinstance(text, str) and text.strip()]
+    for first, second in combinations(fields, 2):
+        yield (second, first) if record.get(CORRECTED) == first else (first, second)

@@ -1,89 +1,104 @@
-"""Detecting which of the served source languages a text is in.
+"""Telling which language a text is in, or that this cannot be told.
 
-py3langid knows about 140 languages, but a model may translate others. These unknown languages share a fixed weight,
-which wins if the text is unlike all the served languages that py3langid knows. To choose among the unknown languages,
-we look at their scripts, and then at how likely the text is for a model that translates into all of them.
+py3langid ranks about 140 languages. It always has a favourite, also for a language that it lacks, so a favourite is
+named only if it is clearly ahead. `benchmarks/detection.py` measures the constants.
 """
 
 import math
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from mt.documents.service import Service
 from mt.errors import MtError
-from mt.formats.notices import listed
 from mt.server.catalogue import Catalogue
-from mt.server.errors import bad_request
 from mt.server.schemas import Detected
 from mt.text.characters import has_letters
-from mt.text.languages import base_language, matching_labels, script_letter
-from mt.translation.pipeline import OnProgress
+from mt.text.languages import base_language, display_names, matching_labels, script_letter, script_of, usual_code
+from mt.text.spans import without_spans
 
+UNDETERMINED = Detected(confidence=0, language="und")
 SAMPLE_CHARACTERS = 1000
-SCORED_BYTES = 200  # These fit in a model even if each byte is a token.
-OTHER_LANGUAGE = 0.05  # the weight of all unknown languages, beside py3langid's probabilities. Chosen on AmericasNLP.
-SHARPNESS = 10  # A model's score is a mean over tokens, and a sample has about this many tokens.
-ANY_SOURCE = "."  # A model needs a source to score a text, and this source says nothing about the text.
+SEARCHED_CHARACTERS = 20_000  # The sample is the prose in this many characters, which may be mostly markup.
+SERVED_ODDS = 20  # A text is taken to be this much likelier in a served language than in another.
+LEAST_PROBABILITY = 0.7
+# The log-odds of an unserved favourite against the next language, for each byte of the text. For a language that
+# py3langid lacks, the favourite of a long text also seems certain, but its lead for each byte stays small.
+LEAST_LEAD = 0.3
+NO_LANGUAGE = "zxx"  # py3langid's label for code and gibberish
 
 
-@dataclass(frozen=True)
-class Detect:
-    """The task of ranking the candidate languages for each text."""
+class Detector:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
 
-    catalogue: Catalogue
-    candidates: tuple[str, ...]
+    def service_for(self, texts: Iterable[str], target: str) -> tuple[Service | None, Detected]:
+        """Return the service from the texts' language into `target`, and that language.
 
-    def __call__(self, texts: list[str], progress: OnProgress) -> list[list[Detected]]:
-        return [self.rank(text) for text in texts]
+        The service is None if the texts need no translation: they have no words, or are in the target language.
+        """
+        sources = self._catalogue.sources_for(target)
+        sample = _sample_of(texts)
+        if not has_letters(sample):
+            return None, UNDETERMINED
+        detected = self._detect(sample, sources)
+        if detected is UNDETERMINED:
+            raise MtError("The language of the text cannot be told. Choose the language to translate from.")
+        if detected.language in sources:
+            return self._catalogue.find(detected.language, target), detected
+        if base_language(detected.language) == base_language(target):
+            return None, detected
+        source_name, target_name = (display_names(code)[0] for code in (detected.language, target))
+        raise MtError(f"The text seems to be in {source_name}, and no model here translates that into {target_name}.")
 
-    def rank(self, text: str) -> list[Detected]:
-        """Return the candidates with their confidence, the most likely first."""
-        labels = {code: _label_of(code) for code in self.candidates}
-        probabilities = dict(_identifier().rank(text))
-        weights = {code: probabilities[label] for code, label in labels.items() if label}
-        total = sum(weights.values()) + OTHER_LANGUAGE
-        shares = self._shares([code for code, label in labels.items() if not label], text)
-        weights |= {code: OTHER_LANGUAGE * share for code, share in shares.items()}
-        ranked = sorted(self.candidates, key=lambda code: -weights.get(code, 0))
-        return [Detected(confidence=round(100 * weights.get(code, 0) / total, 1), language=code) for code in ranked]
+    def detect(self, texts: Iterable[str]) -> Detected:
+        return self._detect(_sample_of(texts), self._catalogue.sources)
 
-    def _shares(self, unknown: list[str], text: str) -> dict[str, float]:
-        """Divide a probability of 1 among the languages that py3langid does not know."""
-        fitting = [code for code in unknown if _may_be_written_in(text, code)]
-        likelihoods = dict.fromkeys(fitting, 1.0)
-        services = self._services_into(fitting) if len(fitting) > 1 else {}
-        beginning = text.encode()[:SCORED_BYTES].decode(errors="ignore")
-        with suppress(MtError):  # Even this may be too long for a model of very short sentences.
-            likelihoods |= {code: _likelihood(service, beginning) for code, service in services.items()}
-        total = sum(likelihoods.values())
-        return {code: likelihood / total for code, likelihood in likelihoods.items()}
+    def _detect(self, sample: str, preferred: list[str]) -> Detected:
+        """Name the sample's language. Of several served varieties, one of the `preferred` codes is named."""
+        if not has_letters(sample):
+            return UNDETERMINED
+        lacking = [code for code in self._lacking if _may_be_written_in(sample, code)]
+        if len(lacking) == 1 and _has_own_script(lacking[0]):
+            return Detected(confidence=100, language=lacking[0])
 
-    def _services_into(self, codes: list[str]) -> dict[str, Service]:
-        """Find a service into each language. All must share a model and a source, to give comparable scores."""
-        for source in self.catalogue.sources:
-            services = {key.target: each for key, each in self.catalogue.services.items() if key.source == source}
-            if services.keys() >= set(codes) and len({services[code].translator for code in codes}) == 1:
-                return {code: services[code] for code in codes}
-        return {}
+        ranked = _identifier().rank(sample)
+        weights = {label: chance * (SERVED_ODDS if label in self._served_labels else 1) for label, chance in ranked}
+        label = max(weights, key=weights.__getitem__)
+        probability = weights[label] / sum(weights.values())
+        if probability < LEAST_PROBABILITY:
+            return UNDETERMINED
+        if label in self._served_labels:
+            code = next(code for code in [*preferred, *self._catalogue.languages] if _label_of(code) == label)
+        elif label != NO_LANGUAGE and not lacking and _leads_clearly(ranked, sample):
+            code = usual_code(label)
+        else:
+            return UNDETERMINED
+        return Detected(confidence=round(100 * probability, 1), language=code)
+
+    @cached_property
+    def _served_labels(self) -> set[str]:
+        return set(filter(None, map(_label_of, self._catalogue.languages)))
+
+    @cached_property
+    def _lacking(self) -> list[str]:
+        """The served languages that py3langid does not know."""
+        return [code for code in self._catalogue.languages if _label_of(code) is None]
 
 
-def sample_of(texts: Iterable[str]) -> str:
-    return " ".join(" ".join(texts).split())[:SAMPLE_CHARACTERS]
+def _sample_of(texts: Iterable[str]) -> str:
+    """Return the start of the texts, without the tags, addresses and placeholders, which are in no language."""
+    start = " ".join(texts)[:SEARCHED_CHARACTERS].replace("<", " <")
+    return " ".join(without_spans(start).split())[:SAMPLE_CHARACTERS]
 
 
-def most_likely(ranked: list[Detected], sample: str) -> Detected:
-    """Return the most likely language, and refuse a tie, as a wrong guess would give a wrong translation.
-
-    A tie does not matter for a text without letters, which is the same in every language.
-    """
-    tied = [each.language for each in ranked if each.confidence == ranked[0].confidence]
-    if len(set(map(base_language, tied))) > 1 and has_letters(sample):
-        raise bad_request(f"The text could be in any of {listed(tied)}. Name its language as the source.")
-    return ranked[0]
+def _leads_clearly(ranked: list[tuple[str, float]], sample: str) -> bool:
+    """Tell whether the favourite fits the text's script, and is far ahead of the next language."""
+    (label, best), (_, second) = ranked[:2]
+    # py3langid has already divided the log-odds by this root of the length.
+    least_odds = math.exp(LEAST_LEAD * math.sqrt(len(sample.encode())))
+    return best >= least_odds * second and _may_be_written_in(sample, label)
 
 
 @cache
@@ -97,12 +112,13 @@ def _label_of(code: str) -> str | None:
     return next(iter(matching_labels(base_language(code), _identifier().labels)), None)
 
 
+@cache
+def _has_own_script(code: str) -> bool:
+    """Tell whether the language's script is one that none of py3langid's languages has, as Cherokee's is."""
+    return script_letter(code) is not None and script_of(code) not in map(script_of, _identifier().labels)
+
+
 def _may_be_written_in(text: str, code: str) -> bool:
     letter = script_letter(code)
     letters = "".join(filter(str.isalpha, text))
     return letter is None or 2 * len(letter.findall(letters)) >= len(letters)
-
-
-def _likelihood(service: Service, text: str) -> float:
-    (score,) = service.translator.score([(ANY_SOURCE, text)], **service.languages)
-    return math.exp(SHARPNESS * score)

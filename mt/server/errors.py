@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mt import console
-from mt.errors import MtError, is_out_of_memory
+from mt.errors import MtError, TooLargeError, is_out_of_memory
 
 RETRY_AFTER = {"Retry-After": "2"}  # seconds
 
@@ -48,6 +48,8 @@ def error_response(_request: Request | None, error: Exception) -> JSONResponse:
 def _as_refusal(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
+    if isinstance(error, TooLargeError):
+        return too_large(str(error))
     if isinstance(error, MtError):
         return bad_request(str(error))
     if isinstance(error, ClientDisconnect):

@@ -1,45 +1,36 @@
 """The routes that only the page calls. They change with it, and are not part of the stable API."""
 
-from dataclasses import dataclass
+import asyncio
+import re
+from itertools import pairwise
+from typing import Literal
 
 from starlette.requests import Request
 
+from mt.documents.report import document_line, estimate_lines, reuse_lines
 from mt.documents.service import Service
-from mt.formats.documents import FORMATS
+from mt.errors import MtError
 from mt.formats.unit import Match
 from mt.server import limits
-from mt.server.api import TranslateText, alternatives_of
-from mt.server.catalogue import client_direction
-from mt.server.schemas import PageQuery, Schema
+from mt.server.page_words import flag_words, without_options
+from mt.server.schemas import Code, DetectQuery, DirectedQuery, FileQuery, Query, Schema, SuggestQuery, TextQuery
 from mt.server.site import Route, Site
-from mt.text.languages import display_names, is_right_to_left
-from mt.translation.flags import Flag, flag_of
-from mt.translation.pipeline import OnProgress
-from mt.translation.results import WordLink
+from mt.server.tasks import LinkWords, TranslateText
+from mt.text.languages import CJK_SCRIPTS, display_names, is_right_to_left, script_of
+from mt.text.segment import Conventions, Segment
+from mt.text.sentence_places import sentence_places
+from mt.text.spans import dialects_of
+from mt.translation.results import Alternative, Result, WordLink
 
 ALTERNATIVES = 3
-LONGEST_WITH_ALTERNATIVES = 400  # characters. In a longer text, no reader would find the word that differs.
-
-# Each flag in words for a reader who has not seen the manual. `{}` is replaced by the flag's explanation.
-PLAIN_WORDS = {
-    Flag.LOOP: "The model repeated itself, so something may be missing.",
-    Flag.COPY: "Some of the text was not translated.",
-    Flag.NUMBER: "Check the numbers: {}.",
-    Flag.LENGTH: "The translation is {}.",
-    Flag.SCORE: "The model is unsure of this translation.",
-    Flag.SPAN: "A tag or a placeholder may be misplaced: {}.",
-    Flag.TERM: "From the glossary, {}.",
-    Flag.NEGATION: "Only one of the two texts says “no” or “not”, so the meaning may be reversed.",
-    Flag.BRACKET: "The brackets differ from those of your text.",
-    Flag.PLURAL: "A plural form is a copy of another, so check its grammar.",
-}
+_CLOSERS = re.compile(r"\S*")  # what stays with the sentence before it
 
 
 class PageLanguage(Schema):
     code: str
     name: str
     own_name: str
-    is_right_to_left: bool
+    writing: Literal["ltr", "rtl", "auto"]
     targets: list[str]
 
 
@@ -49,80 +40,183 @@ class PageSettings(Schema):
     keeps_corrections: bool
     most_characters: int
     most_upload_bytes: int
-    suffixes: list[str]
+
+
+class Part(Schema):
+    """A sentence, with what the translation has unchanged around it: spaces, line ends, list markers and tags."""
+
+    before: str
+    sentence: str
+    after: str
+
+
+class Split(Schema):
+    language: str | None = None
+    """The source language that was given or detected, if it leads to the target."""
+    parts: list[Part] = []  # noqa: RUF012 (pydantic copies it)
+    notice: str | None = None
+    """Why the text is not translated."""
+
+
+class SentencesQuery(DirectedQuery, DetectQuery):
+    pass
 
 
 class Version(Schema):
     text: str
-    links: list[WordLink]
-    """The links from this text's words to the source's words. Their positions count Unicode code points."""
+    warnings: list[str]
 
 
-class PageTranslation(Schema):
-    source: str
-    """The language that was given or detected."""
+class Answer(Schema):
     versions: list[Version]
-    """The translation, and then its alternatives."""
-    warnings: list[str] = []  # noqa: RUF012 (pydantic copies it)
-    is_from_memory: bool = False
+    """The translation of a sentence, and then its alternatives."""
+    origin: Literal["model", "memory", "correction"]
     match: Match | None = None
 
 
+class JobQuery(Query):
+    job: Code
+    """A random name that the page gives to an upload, to ask for its progress."""
+
+
+class DocumentQuery(FileQuery, JobQuery):
+    pass
+
+
+class PageDocument(Schema):
+    name: str
+    token: str
+    is_changed: bool
+    warnings: list[str]
+    notes: list[str]
+    review: str | None = None
+    """The table of the texts to check, as CSV."""
+
+
 async def page_settings(site: Site, _request: Request, _query: None) -> PageSettings:
-    """Return the languages, limits and features that the page can offer. Only the page should call this."""
-    languages = []
-    for code in site.catalogue.languages:
-        name, own_name = display_names(code)
-        languages.append(
-            PageLanguage(
-                code=code,
-                name=name,
-                own_name=own_name,
-                is_right_to_left=is_right_to_left(code),
-                targets=site.catalogue.targets_of(code),
-            )
-        )
+    """Return the languages, limits and features that the page can offer."""
     return PageSettings(
-        languages=languages,
+        languages=[_language(code, site.catalogue.targets_of(code)) for code in site.catalogue.languages],
         needs_key=bool(site.access.keys),
         keeps_corrections=site.corrections is not None,
         most_characters=limits.CHARACTERS,
         most_upload_bytes=limits.UPLOAD_BYTES,
-        suffixes=[suffix for format in FORMATS for suffix in format.suffixes],
     )
 
 
-async def page_translate(site: Site, request: Request, query: PageQuery) -> PageTranslation:
-    """Translate a text, with its alternatives, word links and warnings. Only the page should call this."""
-    service, detected = await site.service_for(query.source, query.target, query.texts, request)
+async def page_key(_site: Site, _request: Request, _query: Query) -> bool:
+    """Succeed if the key is right."""
+    return True
+
+
+async def page_split(site: Site, _request: Request, query: TextQuery) -> Split:
+    """Find a text's language and its sentences."""
+    try:
+        service, _ = await site.service_for(query.source, query.target, query.texts)
+    except MtError as error:
+        return Split(notice=str(error))
     if service is None:
-        assert detected is not None
-        return PageTranslation(source=detected.language, versions=[Version(text=query.q, links=[])])
-    alternatives = ALTERNATIVES if len(query.q) <= LONGEST_WITH_ALTERNATIVES else 0
-    (result,) = await site.queues.run(TranslateText(service, alternatives), query.texts, request)
-    texts = [result.translation, *alternatives_of(result, alternatives)]
-    links = await site.queues.run(LinkWords(service, query.q), texts, request)
-    return PageTranslation(
-        source=client_direction(service).source,
-        versions=[Version(text=text, links=own) for text, own in zip(texts, links, strict=True)],
-        warnings=[PLAIN_WORDS[flag_of(reason)].format(reason.partition(": ")[2]) for reason in result.flags],
-        is_from_memory=result.origin == "memory",
-        match=result.match,
+        return Split(notice=f"There is nothing to translate into {display_names(query.target)[0]}.")
+    parts = await asyncio.to_thread(_parts_of, query.q, service)
+    return Split(language=site.catalogue.direction_of(service).source, parts=parts)
+
+
+async def page_translate(site: Site, _request: Request, query: SentencesQuery) -> list[Answer]:
+    """Translate sentences, each with its alternatives, warnings, origin and close match."""
+    task = TranslateText(site.catalogue.find(query.source, query.target), ALTERNATIVES)
+    return [_answer(site, task, result) for result in await site.queues.run(task, query.texts)]
+
+
+async def page_links(site: Site, _request: Request, query: SuggestQuery) -> list[WordLink]:
+    """Link the words of the translation `s` to those of `q`. The positions count Unicode code points."""
+    (links,) = await site.queues.run(LinkWords(site.catalogue.find(query.source, query.target), query.q), [query.s])
+    return links
+
+
+async def page_document(site: Site, _request: Request, query: DocumentQuery) -> PageDocument:
+    """Translate a document, and report on it as `mt translate` does."""
+
+    def advance(share: float) -> None:
+        site.progress[query.job] = site.progress.get(query.job, 0) + share
+
+    try:
+        translated = await site.translate_upload(query, advance)
+    except MtError as error:
+        raise type(error)(without_options(str(error))) from None
+    finally:
+        site.progress.pop(query.job, None)
+    summary = translated.service.new_summary(lists_flagged=True)
+    summary.add(translated.results)
+    warnings = [without_options(message) for message in translated.messages]
+    notes = [*estimate_lines(summary), *reuse_lines(summary, "Texts")] if summary.texts else []
+    (warnings if summary.untranslated or not summary.texts else notes).insert(0, document_line(translated.results))
+    if summary.flagged:
+        warnings.append(f"Texts to check: {summary.flagged:,} of {summary.texts:,}.")
+    return PageDocument(
+        name=translated.download.name,
+        token=site.downloads.add(translated.download),
+        is_changed=any(result.translation != result.source for result in translated.results),
+        warnings=warnings,
+        notes=notes,
+        review=summary.review_table().decode() if summary.flagged else None,
     )
+
+
+async def page_progress(site: Site, _request: Request, query: JobQuery) -> float:
+    """Return the share of a document that is translated."""
+    return site.progress.get(query.job, 0)
 
 
 ROUTES = (
     Route("GET", "/page/settings", page_settings, None, PageSettings),
-    Route("POST", "/page/translate", page_translate, PageQuery, PageTranslation),
+    Route("POST", "/page/key", page_key, Query, bool),
+    Route("POST", "/page/split", page_split, TextQuery, Split),
+    Route("POST", "/page/translate", page_translate, SentencesQuery, list[Answer]),
+    Route("POST", "/page/links", page_links, SuggestQuery, list[WordLink]),
+    Route("POST", "/page/document", page_document, DocumentQuery, PageDocument),
+    Route("POST", "/page/progress", page_progress, JobQuery, float),
 )
 
 
-@dataclass(frozen=True)
-class LinkWords:
-    """The task of linking the words of several translations to the words of their one source."""
+def _language(code: str, targets: list[str]) -> PageLanguage:
+    name, own_name = display_names(code)
+    if script_of(code) is None:
+        return PageLanguage(code=code, name=name, own_name=own_name, writing="auto", targets=targets)
+    writing: Literal["ltr", "rtl"] = "rtl" if is_right_to_left(code) else "ltr"
+    return PageLanguage(code=code, name=name, own_name=own_name, writing=writing, targets=targets)
 
-    service: Service
-    source: str
 
-    def __call__(self, texts: list[str], progress: OnProgress) -> list[list[WordLink]]:
-        return [self.service.translator.word_links(self.source, text, **self.service.languages) for text in texts]
+def _parts_of(text: str, service: Service) -> list[Part]:
+    """Split a text into its sentences. It stays whole if it has none, or if the memory has all of it as one unit."""
+    places = sentence_places(text, service.direction.source)
+    if not places or (
+        service.memory and service.memory.translation_of(Segment(text), dialects_of(text, Conventions()))
+    ):
+        places = [(len(text) - len(text.lstrip()), len(text.rstrip()))]
+    gaps = [_gap(text[end:start], service.direction.target) for (_, end), (start, _) in pairwise(places)]
+    cuts = [_CLOSERS.match(gap).end() for gap in gaps]  # type: ignore[union-attr]
+    befores = [text[: places[0][0]], *(gap[cut:] for gap, cut in zip(gaps, cuts, strict=True))]
+    afters = [*(gap[:cut] for gap, cut in zip(gaps, cuts, strict=True)), text[places[-1][1] :]]
+    return [
+        Part(before=before, sentence=text[start:end], after=after)
+        for before, (start, end), after in zip(befores, places, afters, strict=True)
+    ]
+
+
+def _gap(between: str, target: str) -> str:
+    """Return what stands between two translated sentences. If it is only a space, Chinese and Japanese have none."""
+    if between.strip(" \u3000"):
+        return between
+    return "" if script_of(target) in CJK_SCRIPTS else between.replace("\u3000", " ") or " "
+
+
+def _answer(site: Site, task: TranslateText, result: Result) -> Answer:
+    best = Alternative(result.translation, result.score, result.flags)
+    versions = [
+        Version(text=each.translation, warnings=list(map(flag_words, each.flags)))
+        for each in (best, *task.alternatives_of(result))
+    ]
+    if result.origin != "memory":
+        return Answer(versions=versions, origin="model", match=result.match)
+    is_corrected = site.corrections is not None and site.corrections.gives(task.service, result.source)
+    return Answer(versions=versions, origin="correction" if is_corrected else "memory")

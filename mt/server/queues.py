@@ -7,21 +7,23 @@
 torch keeps a team of OpenMP threads for each thread that calls it. While there are two teams, both sleep between
 operations instead of spinning, which is much slower. So the BatchQueue works on the thread that loaded the models, and
 each long job gets a thread that ends with it.
+
+When a request is cancelled, as its client has gone, its job leaves the queue. A long job that is running stops too.
 """
 
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from starlette.requests import ClientDisconnect, Request
-
 from mt import console
+from mt.cancellation import cancelled_by
 from mt.server import limits
 from mt.server.errors import busy
-from mt.translation.pipeline import OnProgress
 
 Answer = TypeVar("Answer", covariant=True)
 
@@ -33,21 +35,42 @@ WAKING_SECONDS = 0.5  # On Windows, a thread that waits without a timeout does n
 class Task(Hashable, Protocol[Answer]):
     """What is to be done with some texts. Requests with equal tasks share a batch."""
 
-    def __call__(self, texts: list[str], progress: OnProgress) -> Sequence[Answer]:
+    def __call__(self, texts: list[str]) -> Sequence[Answer]:
         """Return an answer for each text."""
 
 
 class Queues:
     def __init__(self) -> None:
         self.short = BatchQueue()
-        self.long = SerialQueue()
+        self._short_room = _Room(limits.WAITING_REQUESTS)
+        self._long = SerialQueue()
         self.documents = SerialQueue()
 
-    async def run(self, task: Task[Answer], texts: list[str], request: Request) -> Sequence[Answer]:
+    async def run(self, task: Task[Answer], texts: list[str]) -> Sequence[Answer]:
         """Run a task in the queue for short requests or for long requests, depending on the length of its texts."""
         if sum(map(len, texts)) > limits.SHORT_CHARACTERS:
-            return await self.long.run(lambda progress: task(texts, progress), request)
-        return await asyncio.wrap_future(self.short.submit(task, texts))
+            return await self._long.run(partial(task, texts))
+        async with self._short_room.place():
+            return await asyncio.wrap_future(self.short.submit(task, texts))
+
+
+class _Room:
+    """The places in a queue. If all are taken, a request waits a while for one, and is then refused."""
+
+    def __init__(self, places: int) -> None:
+        self._free = asyncio.Semaphore(places)
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(limits.ROOM_SECONDS):
+                await self._free.acquire()
+        except TimeoutError:
+            raise busy() from None
+        try:
+            yield
+        finally:
+            self._free.release()
 
 
 class _Job(NamedTuple):
@@ -68,9 +91,7 @@ class BatchQueue:
     def submit(self, task: Task[Answer], texts: list[str]) -> Future[Sequence[Answer]]:
         job = _Job(task, texts, sum(map(len, texts)), Future())
         with self._changed:
-            characters = sum(each.characters for each in self._waiting) + job.characters
-            if len(self._waiting) >= limits.WAITING_REQUESTS or characters > limits.WAITING_CHARACTERS:
-                raise busy()
+            self._waiting = [each for each in self._waiting if not each.answers.cancelled()]
             self._waiting.append(job)
             self._changed.notify()
         return job.answers
@@ -121,7 +142,7 @@ def _outcomes(batch: list[_Job]) -> list[Sequence[Any] | Exception]:
     """Run a batch, and return the answers or the error for each job. If the batch fails, try each job alone."""
     try:
         with console.muted():  # A notice may quote the user's text, which must not be logged.
-            answers = iter(batch[0].task([text for job in batch for text in job.texts], lambda share: None))
+            answers = iter(batch[0].task([text for job in batch for text in job.texts]))
         return [[next(answers) for _ in job.texts] for job in batch]
     except Exception as error:
         if len(batch) == 1:
@@ -130,36 +151,26 @@ def _outcomes(batch: list[_Job]) -> list[Sequence[Any] | Exception]:
 
 
 class SerialQueue:
-    """Long jobs, which run one at a time in the order of arrival. A job is cancelled if its client disconnects."""
+    """Long jobs, which run one at a time in the order of arrival."""
 
     def __init__(self) -> None:
+        self._room = _Room(limits.WAITING_LONG)
         self._turn = asyncio.Lock()
-        self._jobs = 0
 
-    def check_room(self) -> None:
-        if self._jobs >= limits.WAITING_LONG:
-            raise busy()
-
-    async def run(self, work: Callable[[OnProgress], Answer], request: Request) -> Answer:
-        """Run a job when its turn comes. The request's body must have been read, so that only a disconnect can come."""
-        self.check_room()
-        disconnection = asyncio.ensure_future(request.receive())
-
-        def check_client(_share: float) -> None:
-            if disconnection.done():
-                raise ClientDisconnect
+    async def run(self, work: Callable[[], Answer]) -> Answer:
+        is_cancelled = threading.Event()
 
         def work_quietly() -> Answer:
-            check_client(0)
-            with console.muted():
-                return work(check_client)
+            with console.muted(), cancelled_by(is_cancelled):
+                return work()
 
-        self._jobs += 1
-        thread = ThreadPoolExecutor(1)
-        try:
-            async with self._turn:
-                return await asyncio.wrap_future(thread.submit(work_quietly))
-        finally:
-            self._jobs -= 1
-            disconnection.cancel()
+        async with self._room.place(), self._turn:
+            thread = ThreadPoolExecutor(1)
+            running = asyncio.wrap_future(thread.submit(work_quietly))
             thread.shutdown(wait=False)
+            try:
+                await asyncio.wait([running])
+                return running.result()
+            finally:
+                is_cancelled.set()
+                await asyncio.gather(running, return_exceptions=True)  # The next job must not start beside it.

@@ -15,6 +15,7 @@ from mt import console
 from mt.errors import MtError
 from mt.server import limits
 from mt.server.app import build_app
+from mt.server.connections import Connection, close_idle
 from mt.server.site import Site
 
 HEADERS = [
@@ -26,6 +27,8 @@ HEADERS = [
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 STALLED_SECONDS = 5  # how long a stopping server waits for a client that no longer sends or reads
 POLL_SECONDS = 0.05
+ACCEPTED_AT_ONCE = 16  # asyncio opens this many connections before it lets us close any.
+TICKS_IN_A_SECOND = 10  # of uvicorn's main loop
 # A search releases the interpreter lock at each of its thousands of operations. With Python's default of 5 ms to get
 # the lock back, it would almost stop while another thread parses a document.
 SWITCH_SECONDS = 5e-5
@@ -58,7 +61,8 @@ class Server(uvicorn.Server):
     def __init__(self, site: Site, listener: socket.socket) -> None:
         config = uvicorn.Config(
             build_app(site),
-            http="h11",  # httptools has no limit on the size of the headers.
+            http=Connection,  # This uses h11, as httptools has no limit on the size of the headers.
+            backlog=ACCEPTED_AT_ONCE,
             h11_max_incomplete_event_size=limits.HEAD_BYTES,
             ws="none",
             lifespan="off",
@@ -82,6 +86,15 @@ class Server(uvicorn.Server):
     def stop(self) -> None:
         self._site.is_stopping = True
         self.should_exit = True
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._listener.listen(socket.SOMAXCONN)  # asyncio has shortened the system's queue to ACCEPTED_AT_ONCE.
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % TICKS_IN_A_SECOND == 0:
+            close_idle(self.server_state.connections)
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Finish the current requests. Keep listening meanwhile, as fetching a document takes a second request."""

@@ -86,7 +86,7 @@ class FileQuery(DirectedQuery):
     """The source and target columns of a table, by name or by number, such as `1,3`."""
 
 
-class PageQuery(DirectedQuery):
+class TextQuery(DirectedQuery):
     q: Text
 
     @property
@@ -94,7 +94,7 @@ class PageQuery(DirectedQuery):
         return [self.q]
 
 
-class SuggestQuery(PageQuery):
+class SuggestQuery(TextQuery):
     s: Text
     """The corrected translation of `q`."""
 
@@ -121,10 +121,26 @@ class Health(Schema):
     status: Literal["ok"]
 
 
-class Language(Schema):
+class Named(Schema):
     code: str
     name: str
+
+
+class Language(Named):
     targets: list[str]
+
+
+class FrontendSettings(Schema):
+    charLimit: int
+    frontendTimeout: int
+    """How many milliseconds a client should wait after typing, before it asks for a translation."""
+    apiKeys: bool
+    keyRequired: bool
+    suggestions: bool
+    filesTranslation: bool
+    supportedFilesFormat: list[str]
+    language: dict[str, Named]
+    """The `source` and the `target` to begin with."""
 
 
 class Detected(Schema):

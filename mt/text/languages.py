@@ -106,6 +106,25 @@ def language_tag(code: str) -> str:
     return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else named
 
 
+def usual_code(code: str) -> str:
+    """Return the code by which translators' tools know a language: `sw` for `swh`, and `de` for `de-DE`.
+
+    They tell the kinds of Chinese apart by script, and their `pt` is the language of Portugal.
+    """
+    language = _parse(language_tag(code))
+    if language is None:
+        return code
+    language = language.prefer_macrolanguage()
+    base = str(language.language)
+    if base == "zh" and (language.script or language.territory):
+        return f"zh-{language.maximize().script}"
+    usual = langcodes.Language.get("pt-PT" if base == "pt" else base).maximize()
+    is_usual = language.script in (None, usual.script) and language.territory in (None, usual.territory)
+    if is_usual and not language.variants and not language.private:
+        return "nb" if base in NORWEGIAN else base
+    return language.to_tag()
+
+
 def is_right_to_left(code: str) -> bool:
     return script_of(code) in RIGHT_TO_LEFT_SCRIPTS
 
@@ -143,6 +162,12 @@ def display_names(code: str) -> tuple[str, str]:
     if language is None:
         return code, code
     return language.display_name(), language.autonym()
+
+
+def name_and_code(code: str) -> str:
+    """Name a language in a message: `German ('de')`. An unknown code stands alone."""
+    name, _ = display_names(code)
+    return code if name == code else f"{name} ({code!r})"
 
 
 def cldr_locale(code: str) -> Any:

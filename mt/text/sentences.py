@@ -15,7 +15,7 @@ from mt.text.characters import INVISIBLE, has_letters, is_blank, is_wide
 from mt.text.languages import base_language
 from mt.text.segment import OBJECT, Conventions, Segment, Span, SpanKind, cover, spans_between
 from mt.text.spans import Range, partners
-from mt.text.wrapping import breaks_in_sentences, breaks_in_verse
+from mt.text.wrapping import breaks_in_sentences, breaks_in_subtitle, breaks_in_verse
 
 
 class Sentence(NamedTuple):
@@ -50,6 +50,7 @@ class Reused(NamedTuple):
 Piece = Sentence | Gap | Reused | Segment  # a Segment is copied unchanged
 
 LINE_END = regex.compile(r"\r?\n")
+SUBTITLE_BREAK = "<br />"  # Subtitle Edit sends a subtitle as plain text, with this between its lines.
 _FIELD_END = regex.compile(r"\r?\n|\t|\|")
 # User-interface strings also have columns, and colons before or after a value: "%s: cannot open", "Size: %d".
 _UI_FIELD_END = regex.compile(
@@ -139,7 +140,12 @@ def _outside_sentences(breaks: list[Range], whole: Sentence, conventions: Conven
     starts = [0, *(end for _, end in breaks)]
     ends = [*(start for start, _ in breaks), len(prose)]
     lines = [prose[start:end].strip() for start, end in zip(starts, ends, strict=True)]
-    continuing = breaks_in_verse(lines) if conventions.lines_run_on else breaks_in_sentences(lines)
+    if conventions.lines_run_on:
+        continuing = breaks_in_verse(lines)
+    elif conventions == Conventions() and SUBTITLE_BREAK in whole.text:
+        continuing = breaks_in_subtitle(lines)
+    else:
+        continuing = breaks_in_sentences(lines)
     crossed = line_breaks & {breaks[index] for index in continuing}
     return [each for each in breaks if each not in crossed]
 

@@ -32,6 +32,7 @@ _ENDS_WITH_FUNCTION_WORD = regex.compile(
     r"(?r)(?<=\S )(?:an?|the|of|to|at|and|or|for|with|from|by|de[mnrs]|eine[mnrs]?|und|mit|von|les?|une?|et|avec"
     r"|de|del|el|los|las|una|con|di|het|een|van|в|на|и)$"
 )
+_SAME_SPEAKER = regex.compile(rf"['\"‘“]?[\w{OBJECT}](?!\p{{Lu}}*+:)")  # but not a dash, a sound in brackets or "ANN:"
 _STOP = regex.compile(r"[.!?…](?!\w)|[。！？؟।]")
 _ENDS_WITH_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\p{Pi}\"']*")
 _FEWEST_WIDE_CHARACTERS = 6  # in the first line of a sentence. A shorter line is a label.
@@ -144,6 +145,13 @@ def breaks_in_sentences(lines: Sequence[str]) -> Iterator[int]:
 def breaks_in_verse(lines: Sequence[str]) -> Iterator[int]:
     """Yield the index of each line of poetry whose sentence continues. A capital on the next line means nothing."""
     return (index for index, line in enumerate(lines[:-1]) if not _ENDS_WITH_STOP.match(line))
+
+
+def breaks_in_subtitle(lines: Sequence[str]) -> Iterator[int]:
+    """Yield the index of each line of a subtitle whose sentence continues. It may break before any word."""
+    for index, (line, following) in enumerate(pairwise(lines)):
+        if _OPEN_END.match(line) and not line.startswith("(") and _SAME_SPEAKER.match(following):
+            yield index
 
 
 def _is_wrapped(line: str, following: str) -> bool:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Sequence
 
 from mt import console
+from mt.cancellation import check_cancelled
 from mt.corpus.cores import in_chunks
 from mt.decoding.hypothesis import Hypothesis, Rules
 from mt.decoding.mbr import consensus
@@ -136,6 +137,7 @@ class Pipeline:
         for direction, indices in indices_by_direction(direction for direction, _ in distinct).items():
             sources = sorted((distinct[index][1] for index in indices), key=lambda ids: (-len(ids), ids))
             for group in in_chunks(sources, group_size):
+                check_cancelled()
                 found = _search(self._engine, group, direction, options, rules)
                 outputs_of.update(((direction, ids), outputs) for ids, outputs in zip(group, found, strict=True))
                 progress(sum(map(len, group)) / all_tokens)

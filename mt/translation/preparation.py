@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from mt.cancellation import check_cancelled
 from mt.errors import MtError
 from mt.formats.unit import MESSAGE, Unit
 from mt.settings.decoding import DecodingOptions
@@ -140,6 +141,7 @@ class Preparer:
         return self.with_terms_masked(replace(sentence, source=source, repair_options=options))
 
     def _split(self, unit: Unit) -> PreparedText:
+        check_cancelled()
         segment = unit.source
         conventions = unit.conventions
         if not conventions.is_ui_string:
@@ -229,6 +231,7 @@ class Preparer:
         return too_long
 
     def _masked_sentences(self, text: PreparedText) -> list[PreparedSentence]:
+        check_cancelled()
         prose = cover(text.source.text, in_order(text.spans, text.literals), " ")
         text_in_caps = is_all_caps(prose)
         banned = _banned_characters(prose, text)

@@ -20,6 +20,7 @@ Place = tuple[int, int]  # a word's position in a text: its first character, and
 class Alternative:
     translation: str
     score: float
+    flags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def result_of(source: Segment, candidates: list[Candidate]) -> Result:
         source=source.text,
         translation=best.segment.text,
         score=best.score,
-        nbest=[Alternative(candidate.segment.text, candidate.score) for candidate in candidates],
+        nbest=[Alternative(candidate.segment.text, candidate.score, candidate.flags) for candidate in candidates],
         flags=best.flags,
         origin="memory" if best.is_from_memory else "model",
         match=best.match,

@@ -107,7 +107,7 @@ class Translator:
         `options` are the decoding options, as in `{"beam": 8, "nbest": 3}`. `progress` is called with the share of each
         finished part of the work, and the shares add up to 1. Without it, long work shows its progress on stderr.
         """
-        pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
+        pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory, self._notices)
         units = [Unit(id="", line=0, source=Segment(text)) for text in _checked_texts(texts)]
         found = _run(pipeline, units, progress)
         return [result_of(unit.source, candidates) for unit, candidates in zip(units, found, strict=True)]
@@ -161,7 +161,8 @@ class Translator:
         """Translate parsed documents in one search, so that small documents share batches. This is for mt's own use."""
         is_plain_text = all(isinstance(document, PlainTextDocument) for document in documents)
         self.check_options(options or {}, for_document=not is_plain_text)
-        pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory)
+        notices = Notices()  # A document gets all its warnings, whatever was translated before it.
+        pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory, notices)
         units = [unit for each in documents for unit in each.units]
         found = iter(_run(pipeline, units, progress))
         return [fill_document(each, list(islice(found, len(each.units))), pipeline.memory) for each in documents]
@@ -216,7 +217,7 @@ class Translator:
 
         If several memories contain a text, the first of them is used.
         """
-        return Memory(data, self._data_settings(source_lang, target_lang, encoding, columns))
+        return Memory.read(data, self._data_settings(source_lang, target_lang, encoding, columns))
 
     # Languages and options
 
@@ -274,6 +275,7 @@ class Translator:
         options: Options | None,
         glossary: Terms | Glossary | None,
         memory: Memories | Memory | None,
+        notices: Notices,
     ) -> Pipeline:
         decoding = self._decoding_options(options)
         direction = self._direction_of_call(source_lang, target_lang)
@@ -284,7 +286,7 @@ class Translator:
             glossary = self.load_glossary(glossary, source_lang=direction.source, target_lang=direction.target)
         if memory is not None and not isinstance(memory, Memory):
             memory = self.load_memory(memory, source_lang=direction.source, target_lang=direction.target)
-        return Pipeline(self._engine, direction, decoding, glossary, memory, self._notices)
+        return Pipeline(self._engine, direction, decoding, glossary, memory, notices)
 
     def _decoding_options(self, options: Options | None) -> DecodingOptions:
         """Check the caller's options, and complete them with the model's own settings."""

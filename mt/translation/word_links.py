@@ -11,9 +11,7 @@ from mt.engines.attention import token_weights
 from mt.storage.model import Model
 from mt.text.characters import WORD
 from mt.text.direction import Direction
-from mt.text.segment import Conventions, Segment
-from mt.text.sentences import Sentence, split_sentences
-from mt.text.spans import protected_spans
+from mt.text.sentence_places import sentence_places
 from mt.translation.results import Place, WordLink
 
 LEAST_WEIGHT = 0.4  # of a word's strongest link. Attention gives a little weight to every word.
@@ -65,15 +63,8 @@ def _sentence_pairs(source: str, translation: str, direction: Direction) -> Iter
 
 
 def _sentences(text: str, line: Place, language: str) -> list[Place]:
-    position, end = line
-    segment = Segment(text[position:end])
-    places = []
-    for piece in split_sentences(segment, protected_spans(segment), language, Conventions()):
-        if isinstance(piece, Sentence):
-            start = text.index(piece.text, position)
-            position = start + len(piece.text)
-            places.append((start, position))
-    return places
+    offset, line_end = line
+    return [(offset + start, offset + end) for start, end in sentence_places(text[offset:line_end], language)]
 
 
 def _encoded(

@@ -9,7 +9,7 @@ from mt.files.text import decode_document
 from mt.formats import xml
 from mt.formats.html.markup import HtmlMarkup, Tag
 from mt.formats.html.templates import end_of_front_matter
-from mt.formats.passages import Edit, TextDocument, apply_edits, line_finder
+from mt.formats.passages import Edit, Passage, TextDocument, apply_edits, line_finder
 from mt.formats.reading import ReadOptions
 from mt.formats.tags import value_of
 from mt.formats.unit import Translation
@@ -37,11 +37,21 @@ def read_html(content: bytes, name: str, options: ReadOptions) -> TextDocument:
             f"{name}, line {line_finder(text)(markup.unfinished_at)}: a tag, a comment, a script or a style begins "
             "here and never ends. Close it, or get the whole file again."
         )
-    passages = [each for each in [*markup.text_passages(), *markup.attribute_passages()] if each.has_words]
-    page = _Page(content, text, passages, language_edits(text, markup, options.direction), declared_encoding=declared)
+    edits = language_edits(text, markup, options.direction)
+    page = _Page(content, text, _passages_of(markup), edits, declared_encoding=declared)
     if not declared and not any(map(_declares_encoding, markup.tags)):
         page.declaration = _declaration_edit(text, start, markup.tags)
     return page
+
+
+def read_html_excerpt(text: str, direction: Direction) -> TextDocument:
+    """Read HTML that a program sends, to be written back in UTF-8. If it is cut off in a tag, that end is kept."""
+    markup = HtmlMarkup(text, end_of_front_matter(text), len(text), "The HTML", direction.source)
+    return TextDocument(b"", text, _passages_of(markup), language_edits(text, markup, direction))
+
+
+def _passages_of(markup: HtmlMarkup) -> list[Passage]:
+    return [each for each in [*markup.text_passages(), *markup.attribute_passages()] if each.has_words]
 
 
 def language_edits(text: str, markup: HtmlMarkup, direction: Direction) -> Iterator[Edit]:

@@ -12,6 +12,7 @@ from functools import partial
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from mt.cancellation import check_cancelled
 from mt.errors import MtError
 from mt.files import limits
 from mt.formats.html.phrases import join_name, join_split_words, read_text, separate_items
@@ -176,6 +177,7 @@ class HtmlMarkup:
         places = [*(place for place, _, _ in tokenizer.tokens), tokenizer.getpos()]
         positions = [min(self._start + starts[line - 1] + column, self._end) for line, column in places]
         for (_, kind, name), (start, end) in zip(tokenizer.tokens, pairwise(positions), strict=True):
+            check_cancelled()
             self._read_token(kind, name, start, end)
         if positions[-1] < self._end:
             self.unfinished_at = positions[-1]

@@ -29,7 +29,10 @@ class WebVttDocument(TextDocument):
     def __init__(self, content: bytes, name: str, options: ReadOptions) -> None:
         text = decode_document(content, name, options.encoding)
         if not text.lstrip().startswith("WEBVTT"):
-            raise MtError(f"{name}, line 1: a WebVTT file begins with WEBVTT. For SubRip, give --format srt.")
+            raise MtError(
+                f"{name}, line 1: a WebVTT file begins with WEBVTT. If it is SubRip, end its name with .srt. "
+                "Or give --format srt."
+            )
         blocks = _blocks(text)
         self._starts = line_starts(text)
         super().__init__(content, text, [], self._language_edits(blocks[0], language_tag(options.direction.target)))

@@ -52,7 +52,7 @@ def named_columns(names: Sequence[str], where: str, options: ReadOptions) -> tup
         if len(found) > 1:
             raise MtError(
                 f"{where} has several columns for {wanted}: {listed([names[column] for column in found])}. "
-                "Choose with the exact code in -s or -t, or with --columns SRC,TGT."
+                "Keep one of them. Or choose with the exact code in -s or -t, or with --columns SRC,TGT."
             )
     [source], [target] = candidates
     if source == target:

@@ -10,6 +10,7 @@ from mt.formats.tables.pairs import Row, find_header
 from mt.formats.unit import MESSAGE, Unit
 from mt.text.characters import is_blank
 from mt.text.direction import Direction
+from mt.text.languages import name_and_code
 from mt.text.segment import Segment
 
 
@@ -52,8 +53,9 @@ def find_gaps(rows: Sequence[Row], name: str, options: ReadOptions, *, is_delimi
 
 
 def no_header(name: str, options: ReadOptions) -> UnfillableError:
-    source, target = options.given_columns or options.languages
+    source, target = options.given_columns or map(name_and_code, options.languages)
     return UnfillableError(
-        f"{name} has no header with a column for {source or 'the source'} and one for {target or 'the target'}. Add "
-        "the column to fill, or name two with --columns SRC,TGT. To translate each line whole, give --format text."
+        f"{name} has no header with a column for {source or 'the source'} and one for {target or 'the target'}. "
+        "Write these names above the texts, and above an empty column to fill. "
+        "Or name two columns with --columns SRC,TGT. To translate each line whole, give --format text."
     )

@@ -34,7 +34,7 @@ def json_pairs(file: Input, options: ReadOptions, report: ReadReport) -> Iterato
         _, document = first_values[0]
         if isinstance(document, dict):
             records = enumerate(_records_in_object(document, file.name), 1)
-    yield from record_pairs(_with_distinct_lines(records), file.name, options, report)
+    yield from record_pairs(_with_distinct_lines(records), file.name, options, report, fields_vary=True)
 
 
 def _with_distinct_lines(records: Iterable[Record]) -> Iterator[Record]:

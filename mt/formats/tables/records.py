@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from mt.errors import MtError
+from mt.errors import MissingLanguageError, MtError
 from mt.files import limits
 from mt.files.inputs import Input
 from mt.formats.reading import Pair, ReadOptions, ReadReport
@@ -17,6 +17,8 @@ Field = tuple[str, ...]  # The keys that lead to a value.
 
 BATCH_ROWS = 128  # This is small, because each row may be as long as the limit for a line.
 BUFFER_BYTES = 1 << 20  # Without a buffer, pyarrow reads a whole column of a row group at once.
+CORRECTED = "corrected"  # In the file of `mt serve --corrections`, this field names the language that was corrected.
+LATEST_FIELD = 100_000  # A language is looked for in this many records, which takes under a second.
 MAX_DEPTH = 4  # Nested fields are searched for the languages down to this depth.
 
 
@@ -43,27 +45,42 @@ def arrow_records(batches: Iterable[Any], rows: range, report: ReadReport) -> It
         report.set_progress(done / max(len(rows), 1))
 
 
-def record_pairs(records: Iterable[Record], name: str, options: ReadOptions, report: ReadReport) -> Iterator[Pair]:
-    """Yield the pairs of the records. The first record decides whether all are objects, or all are rows of a table."""
+def record_pairs(
+    records: Iterable[Record], name: str, options: ReadOptions, report: ReadReport, *, fields_vary: bool = False
+) -> Iterator[Pair]:
+    """Yield the pairs of the records. The first record decides whether all are objects, or all are rows of a table.
+
+    If the `fields_vary` between records, a language may first appear far into the file.
+    """
     records = iter(records)
     sample = list(islice(records, SAMPLE_ROWS))
     if not sample:
         return
-    records = chain(sample, records)
     _, first = sample[0]
     if isinstance(first, list):
-        yield from table_pairs(_rows(records, name), name, options, report)
+        yield from table_pairs(_rows(chain(sample, records), name), name, options, report)
         return
-    fields = _fields_in(sample, name)
-    names = [".".join(field) for field in fields]
-    source, target = named_columns(names, name, options)
+    searched = islice(records, LATEST_FIELD - SAMPLE_ROWS if fields_vary else 0)
+    fields: list[Field] = []
+    while True:
+        fields = _fields_in(sample, name, fields)
+        names = [".".join(field) for field in fields]
+        try:
+            source, target = named_columns(names, name, options)
+            break
+        except MissingLanguageError:
+            sample = list(islice(searched, SAMPLE_ROWS))  # The records so far have no pair, and are left out.
+            if not sample:
+                raise
     report.columns = [names[source].strip(), names[target].strip()]
-    for line, record in records:
+    for line, record in chain(sample, records):
         if not isinstance(record, dict):
             raise _not_a_record(name, line)
         source_text = _as_text(_value_of(record, fields[source]), name, line)
         target_text = _as_text(_value_of(record, fields[target]), name, line)
-        yield Pair(source_text, target_text, name, line)
+        # The text that a person had translated is not approved as a translation of the correction.
+        is_reversed = options.for_memory and record.get(CORRECTED) == names[source]
+        yield Pair(source_text, "" if is_reversed else target_text, name, line)
 
 
 def _batches_within_limit(table: Any, file: Input) -> Iterator[Any]:
@@ -87,9 +104,9 @@ def _rows(records: Iterable[Record], name: str) -> Iterator[Row]:
         yield line, [_as_text(cell, name, line) for cell in cells]
 
 
-def _fields_in(sample: Iterable[Record], name: str) -> list[Field]:
-    """Return every field that any of the records has, in order of appearance."""
-    found: dict[Field, None] = {}
+def _fields_in(sample: Iterable[Record], name: str, known: list[Field]) -> list[Field]:
+    """Return the `known` fields and every other that any of the records has, in order of appearance."""
+    found = dict.fromkeys(known)
     for line, record in sample:
         if not isinstance(record, dict):
             raise _not_a_record(name, line)

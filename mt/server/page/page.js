@@ -1,144 +1,124 @@
-// The page: a text is translated when its writer pauses.
+// The screen, as a function of the state.
 
-import { Correcting } from "./correcting.js";
-import { showAlternatives, showMatch, showWarnings } from "./details.js";
-import { acceptDocuments } from "./documents.js";
-import { byId, recall, remember } from "./dom.js";
-import { Languages } from "./languages.js";
-import { get, post } from "./server.js";
-import { Words } from "./words.js";
+import { documentsView, isUnfinished, onDrag, translateNextFile } from "./documents.js";
+import { button, byId, draw, h } from "./dom.js";
+import { sentenceView, strayDraftViews } from "./sentences.js";
+import { post } from "./server.js";
+import {
+  AUTO, direction, isCurrent, languageOf, needsKey, restore, rowsOf, sources, state, targetsOf, translation, update,
+  written,
+} from "./state.js";
+import { bringBack, canSwap, chooseLanguage, copy, forget, restart, swap, textLanguage, type } from "./text.js";
 
-const PAUSE_MS = 300;
-const RETRY_MS = 3000;
 const NEAR_LIMIT = 0.8; // Above this share of the limit, the number of characters is shown.
-const NOTHING = { versions: [{ text: "", links: [] }], warnings: [] };
 
-const source = byId("source");
-const words = new Words();
-let settings, languages, correcting;
-let timer;
-let latest = new AbortController(); // controls the only request whose answer may be shown
-let shown = null; // what was asked, and the text that is shown as its translation
-
-function schedule(work, delay) {
-  clearTimeout(timer);
-  timer = setTimeout(work, delay);
+function pageView() {
+  return [
+    h("div", { id: "notices" }, needsKey() && keyView(), problemView()),
+    state.settings && h("div", { class: "panes" },
+      h("div", { class: "column" }, sourceView(), documentsView()),
+      resultView(),
+    ),
+  ];
 }
 
-function onEdit(delay) {
-  remember("text", source.value);
-  words.setSource(source.value);
-  if (!settings) return;
-  latest.abort();
-  setStale(true);
-  const count = [...source.value].length;
-  const most = settings.most_characters;
-  byId("count").textContent = count > NEAR_LIMIT * most ? `${count.toLocaleString()} of ${most.toLocaleString()}` : "";
-  for (const node of [source, byId("backdrop")]) languages.label(node, languages.direction.source);
-  schedule(translate, delay);
+function keyView() {
+  return h("form", { class: "notice", onsubmit: enterKey },
+    h("label", { for: "key" }, "This server needs a key."),
+    h("input", { id: "key", type: "password", autocomplete: "current-password", required: true }),
+    h("button", { class: "primary" }, "Use this key"),
+    h("strong", { role: "alert" }, state.keyProblem),
+  );
 }
 
-async function translate() {
-  latest.abort();
-  latest = new AbortController();
-  const { signal } = latest;
-  const asked = { q: source.value, ...languages.direction };
-  let answer;
-  try {
-    answer = asked.q.trim() ? await post("page/translate", asked, signal) : NOTHING;
-  } catch (refusal) {
-    if (!signal.aborted) showProblem(refusal, translate);
-    return;
-  }
-  if (signal.aborted) return;
-  byId("problem").hidden = true;
-  languages.detected = answer.source;
-  show({ ...asked, source: answer.source }, answer, answer.versions[0]);
-}
-
-function show(asked, answer, version, note = "") {
-  const label = (node) => languages.label(node, asked.target);
-  const isBest = version === answer.versions[0];
-  if (isBest && answer.is_from_memory) note = "From the translation memory.";
-  if (asked.source === asked.target) note = "The text seems to be in this language already.";
-  shown = { asked, text: version.text };
-  label(byId("translation"));
-  words.show(version, note);
-  showWarnings(isBest ? answer.warnings : []);
-  showMatch(answer.match);
-  showAlternatives(answer.versions.filter((other) => other !== version), label, (other) => {
-    show(asked, answer, other, other === answer.versions[0] ? "" : "An alternative, which has not been checked.");
-    byId("translation").focus();
-  });
-  setStale(false);
-}
-
-// An old translation stays visible until the new one comes, but is marked as out of date.
-function setStale(isStale) {
-  for (const id of ["result", "details"]) byId(id).classList.toggle("stale", isStale);
-  byId("details").inert = isStale;
-  byId("copy").disabled = byId("correct").disabled = isStale || !shown.text;
-}
-
-function showProblem(refusal, retry) {
-  const comfort = refusal.isPassing ? " Your text is kept, and the page will keep trying." : "";
-  byId("problem").hidden = false;
-  byId("problem-text").textContent = refusal.message + comfort;
-  byId("retry").hidden = !refusal.isPassing;
-  byId("retry").onclick = () => schedule(retry, 0);
-  if (refusal.needsKey) byId("key-form").hidden = false;
-  if (refusal.isPassing) schedule(retry, RETRY_MS);
-}
-
-function swap() {
-  if (!byId("copy").disabled) source.value = shown.text;
-  onEdit(0);
-}
-
-async function copy() {
-  if (navigator.clipboard) {
-    await navigator.clipboard.writeText(shown.text);
-  } else { // as on a page without HTTPS
-    getSelection().selectAllChildren(byId("translation"));
-    if (!document.execCommand("copy")) throw new Error("refused");
-  }
-}
-
-function onCorrected(correction) {
-  if (correction && correction.asked === shown.asked && !byId("copy").disabled) {
-    show(correction.asked, NOTHING, { text: correction.text, links: [] }, correction.note);
-  }
-  byId("correct").focus();
-}
-
-async function start() {
-  try {
-    settings = await get("page/settings");
-  } catch (refusal) {
-    showProblem(refusal, start);
-    return;
-  }
-  languages = new Languages(settings.languages, () => onEdit(0), swap);
-  correcting = new Correcting(settings.keeps_corrections, onCorrected);
-  acceptDocuments(settings, languages);
-  byId("key-form").hidden = !settings.needs_key || Boolean(recall("key"));
-  onEdit(0);
-}
-
-source.value ||= recall("text");
-source.addEventListener("input", () => onEdit(PAUSE_MS));
-byId("copy").addEventListener("click", () => {
-  copy().then(() => (words.note = "Copied."), () => (words.note = "The browser did not let the page copy it."));
-});
-byId("correct").addEventListener("click", () => {
-  languages.label(byId("correction"), shown.asked.target);
-  correcting.begin(shown.asked, shown.text);
-});
-byId("key-form").addEventListener("submit", (event) => {
+async function enterKey(event) {
   event.preventDefault();
-  remember("key", byId("key").value.trim());
-  event.target.hidden = true;
-  source.focus();
-  onEdit(0);
-});
-start();
+  const key = byId("key").value.trim();
+  try {
+    await post("page/key", { api_key: key });
+  } catch (refusal) {
+    update({ keyProblem: refusal.message });
+    return;
+  }
+  update({ key, keyProblem: "" });
+  byId("source").focus();
+  restart();
+  translateNextFile();
+}
+
+function problemView() {
+  const { problem, slowRequests } = state;
+  if (!problem && !slowRequests) return null;
+  const comfort = problem?.isPassing ? " Your text is kept, and the page will keep trying." : "";
+  const message = slowRequests ? "The server is slow to answer. The page is still waiting." : problem.message + comfort;
+  return h("div", { class: slowRequests || comfort ? "notice" : "notice failed" },
+    h("span", { role: "alert" }, message),
+    button("Try again", () => restart()),
+  );
+}
+
+function languageList(side, label, codes) {
+  const options = codes.map((code) => {
+    const { name = "Detect the language", own_name = name } = languageOf(code) ?? {};
+    return h("option", { key: code, value: code }, name === own_name ? name : `${name} · ${own_name}`);
+  });
+  const onchange = ({ target }) => chooseLanguage(side, target.value);
+  return h("select", { "aria-label": label, value: direction()[side], onchange }, options);
+}
+
+function sourceView() {
+  const language = textLanguage();
+  const count = [...state.text].length;
+  const most = state.settings.most_characters;
+  const title = canSwap() ? "Swap the languages" : "No model here translates the other way";
+  const field = { id: "source", "aria-label": "Text to translate", placeholder: "Type or paste a text" };
+  const oninput = ({ target }) => type(target.value);
+  return h("section", { id: "text", class: "pane", "aria-label": "Your text" },
+    h("div", { class: "head" },
+      languageList("source", "Translate from", sources()),
+      button("⇄", swap, { id: "swap", "aria-label": "Swap the languages", title, disabled: !canSwap() }),
+    ),
+    h("textarea", { ...field, ...written(language), spellcheck: "false", value: state.text, oninput }),
+    h("div", { class: "bar quiet" },
+      h("span", {}, language && direction().source === AUTO && `Detected: ${languageOf(language).name}`),
+      count > NEAR_LIMIT * most && `${count.toLocaleString()} of ${most.toLocaleString()} characters`,
+    ),
+    h("ul", { class: "earlier" }, state.earlier.map((entry) => h("li", { class: "bar" },
+      h("span", { class: "quiet" }, "You typed: ", h("bdi", written(entry.source), entry.text)),
+      button("Bring back", () => bringBack(entry)),
+      button("Forget", () => forget(entry)),
+    ))),
+  );
+}
+
+function resultView() {
+  const rows = rowsOf(state.split);
+  const isStale = !isCurrent(state.split);
+  return h("section", { id: "result", class: "pane", "aria-label": "Translation" },
+    h("div", { class: "head" },
+      languageList("target", "Translate into", targetsOf(direction().source)),
+      button("Copy", copy, { disabled: !translation() }),
+    ),
+    h("p", { id: "status", class: "quiet", role: "status" }, statusOf(rows, isStale)),
+    !isStale && state.split.notice && h("p", { class: "notice", role: "alert" }, state.split.notice),
+    h("ol", { inert: isStale }, rows.map((row) => sentenceView(row, rows.length === 1))),
+    h("div", {}, state.split && strayDraftViews()),
+  );
+}
+
+function statusOf(rows, isStale) {
+  const done = rows.filter((row) => row.version);
+  const flagged = done.filter((row) => row.version.warnings.length);
+  if (state.copyNote) return state.copyNote;
+  if (state.wantsSwap) return "The languages will be swapped when the translation is complete.";
+  if (needsKey() || state.problem || !state.text.trim()) return "";
+  if (isStale) return "Translating…";
+  if (done.length < rows.length) return `Translated ${done.length} of ${rows.length} sentences…`;
+  if (flagged.length && rows.length > 1) return `Sentences to check: ${flagged.length} of ${rows.length}.`;
+  return rows.length ? "Point at a word, or use the arrow keys on it, to see its source." : "";
+}
+
+restore(() => draw(document.querySelector("main"), pageView()));
+for (const name of ["dragover", "dragleave", "drop"]) document.addEventListener(name, onDrag);
+addEventListener("beforeunload", (event) => state.files.some(isUnfinished) && event.preventDefault());
+restart();

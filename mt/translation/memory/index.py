@@ -8,6 +8,7 @@ words. The files are memory-mapped, so opening a memory only costs the check tha
 import json
 import mmap
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -70,6 +71,40 @@ def _hash(text: str) -> int:
 def _word_keys(text: str) -> set[int]:
     stems = _STEM.findall(without_labels(text).lower())[:MOST_WORDS]
     return {crc32(f"w{first} {second}".encode()) for first, second in pairwise(["", *stems, ""])} if stems else set()
+
+
+def _keys_of(entry: Entry) -> set[int]:
+    tidied = tidy(entry.source)
+    keys = {key_of_text(tidied), key_of_template(tidied), *_word_keys(tidied)}
+    if entry.id:
+        keys.add(key_of_id(entry.id, tidied))
+    return keys
+
+
+class GrowingIndex:
+    """An index with the methods of `Index`, that is kept in RAM. One thread may add units while others look them up."""
+
+    def __init__(self) -> None:
+        self._entries_by_key: dict[int, list[Entry]] = {}
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def add(self, entry: Entry) -> None:
+        for key in _keys_of(entry):
+            self._entries_by_key.setdefault(key, []).append(entry)
+        self._count += 1
+
+    def has_key(self, key: int) -> bool:
+        return key in self._entries_by_key
+
+    def with_key(self, key: int, most: int) -> list[Entry]:
+        return self._entries_by_key.get(key, [])[-most:][::-1]
+
+    def sharing_words(self, text: str, most: int) -> list[Entry]:
+        shared = Counter(entry for key in _word_keys(text) for entry in self.with_key(key, MOST_POSTINGS // MOST_WORDS))
+        return [entry for entry, _ in shared.most_common(most)]
 
 
 class Index:
@@ -159,9 +194,5 @@ def _indexed(entries: Sequence[Entry]) -> tuple[list[bytes], np.ndarray]:
     postings = []
     for number, entry in enumerate(entries):
         rows.append(json.dumps(entry, ensure_ascii=False).encode(errors="replace") + b"\n")
-        tidied = tidy(entry.source)
-        keys = {key_of_text(tidied), key_of_template(tidied), *_word_keys(tidied)}
-        if entry.id:
-            keys.add(key_of_id(entry.id, tidied))
-        postings += [key << NUMBER_BITS | number for key in keys]
+        postings += [key << NUMBER_BITS | number for key in _keys_of(entry)]
     return rows, np.array(postings, np.uint64)
