@@ -138,8 +138,8 @@ def choose_format(file: Input, languages: Collection[str | None]) -> Format:
         return by_suffix
     if is_text_name(file.name, languages):
         return TEXT
-    as_text = "" if suffix in _ADVICE else " If it is plain text, add .txt to its name. Or give --format text."
-    raise UnfillableError(f"{file.name}: {_cannot_translate(suffix)}{as_text}")
+    remedy = "give --format text" if suffix in _ADVICE else "add .txt to its name. Or give --format text"
+    raise UnfillableError(f"{file.name}: {_cannot_translate(suffix)} If it is plain text, {remedy}.")
 
 
 def check_output_name(output: Path, format: Format, allowed_suffixes: Collection[str]) -> None:

@@ -23,9 +23,10 @@ SAMPLE_CHARACTERS = 1000
 SEARCHED_CHARACTERS = 20_000  # The sample is the prose in this many characters, which may be mostly markup.
 SERVED_ODDS = 20  # A text is taken to be this much likelier in a served language than in another.
 LEAST_PROBABILITY = 0.7
-# The log-odds of an unserved favourite against the next language, for each byte of the text. For a language that
-# py3langid lacks, the favourite of a long text also seems certain, but its lead for each byte stays small.
-LEAST_LEAD = 0.3
+# The log-odds of an unserved favourite against its rival, for each byte of the text. For a language that py3langid
+# lacks, the favourite of a long text also seems certain, but its lead for each byte stays small.
+LEAST_LEAD = 0.8
+RIVAL_RANK = 10  # The languages above this rank may be close relatives of the favourite.
 NO_LANGUAGE = "zxx"  # py3langid's label for code and gibberish
 
 
@@ -94,11 +95,12 @@ def _sample_of(texts: Iterable[str]) -> str:
 
 
 def _leads_clearly(ranked: list[tuple[str, float]], sample: str) -> bool:
-    """Tell whether the favourite fits the text's script, and is far ahead of the next language."""
-    (label, best), (_, second) = ranked[:2]
+    """Tell whether the favourite fits the text's script, and is far ahead of unrelated languages."""
+    label, best = ranked[0]
+    _, rival = ranked[RIVAL_RANK - 1]
     # py3langid has already divided the log-odds by this root of the length.
     least_odds = math.exp(LEAST_LEAD * math.sqrt(len(sample.encode())))
-    return best >= least_odds * second and _may_be_written_in(sample, label)
+    return best >= least_odds * rival and _may_be_written_in(sample, label)
 
 
 @cache

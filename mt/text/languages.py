@@ -165,9 +165,9 @@ def display_names(code: str) -> tuple[str, str]:
 
 
 def name_and_code(code: str) -> str:
-    """Name a language in a message: `German ('de')`. An unknown code stands alone."""
-    name, _ = display_names(code)
-    return code if name == code else f"{name} ({code!r})"
+    """Name a language in a message: `'de-CH' (German)`. A label that is no known code stands alone."""
+    language = _parse(base_language(code))
+    return f"{code!r} ({language.display_name()})" if language else repr(code)
 
 
 def cldr_locale(code: str) -> Any:

@@ -45,7 +45,9 @@ def test_a_suffix_with_two_meanings(tmp_path, name, text, written):
     assert run_mt("translate", "m", "-i", name).stdout == written
 
 
-@pytest.mark.parametrize("name", ["a", "a.TXT", "a.en", "a.eng", "a.en-US", "a.de", "a.src", "a.en.tok"])
+@pytest.mark.parametrize(
+    "name", ["a", "a.TXT", "a.en", "a.eng", "a.en-US", "a.de", "a.src", "a.en.tok", "a v1.2", "Dr. Lee"]
+)
 def test_a_name_may_say_that_a_file_is_lines_of_text(tmp_path, name):
     write(tmp_path, {name: "dog\n"})
     assert run_mt("translate", "m", "-i", name).stdout == "Hund\n"
@@ -54,7 +56,7 @@ def test_a_name_may_say_that_a_file_is_lines_of_text(tmp_path, name):
 @pytest.mark.parametrize("name", ["a.ts", "a.py", "a.rst", "a.mo", "a.usx", "a.pl", "a.fr", "a.en.unknown"])
 def test_any_other_file_is_lines_of_text_only_if_the_user_says_so(tmp_path, refused, name):
     write(tmp_path, {name: "dog\n"})
-    refused("If it is plain text, give --format text", "translate", "m", "-i", name)
+    refused("give --format text", "translate", "m", "-i", name)
     assert run_mt("translate", "m", "-i", name, "--format", "text").stdout == "Hund\n"
 
 
@@ -86,8 +88,8 @@ def test_lines_may_go_to_a_name_that_suits_them(tmp_path, options):
         ("a.strings", '"a" = "dog";\n"b" = "cat"\n', "b", "a.strings, line 2: not a valid entry"),
         ("a.vtt", "1\n00:01.000 --> 00:02.000\ndog", "b", "begins with WEBVTT"),
         ("a.vtt", "WEBVTT\n\n00:01.000 -> 00:02.000\ndog", "b", "a.vtt, line "),
-        ("a.csv", "id,en\n1,dog\n", "b", "no header with a column for en and one for de"),
-        ("a.tsv", "en\tfr\ndog\t\n", "b", "no header with a column for en and one for de"),
+        ("a.csv", "id,en\n1,dog\n", "b", "no header with a column for 'en' (English) and one for 'de' (German)"),
+        ("a.tsv", "en\tfr\ndog\t\n", "b", "no header with a column for 'en' (English) and one for 'de' (German)"),
         ("a.csv", "en,de\ndog,\na dog, a cat,\n", "b", "a.csv, line 3, has 3 cells"),
         ("a.docx", "dog", "b", "damaged"),
     ],
@@ -136,7 +138,7 @@ def test_format_text_takes_only_the_text_files_of_a_folder_and_allows_raw(tmp_pa
     write(tmp_path / "en", {"a.md": "dog", "b.txt": "cat\r\n\r\ndog", "LICENSE": "dog"})
     refused("--raw", "translate", "m", "-i", "en", "-o", "de", "--raw")
     run_mt("translate", "m", "-i", "en", "-o", "de", "--format", "text", "--raw")
-    assert {path.name: path.read_bytes() for path in Path("de").iterdir()} == {"b.txt": b"Katze\n\nHund\n"}
+    assert {path.name: path.read_bytes() for path in Path("de").iterdir()} == {"b.txt": b"Katze\r\n\r\nHund\r\n"}
 
 
 def test_the_help_names_every_format():

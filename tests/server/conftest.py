@@ -1,5 +1,9 @@
+import os
+import shutil
+
 import pytest
-from server.serving import serving
+from playwright.sync_api import expect, sync_playwright
+from server.serving import PATIENCE, serving
 from translation.scripted import ScriptedEngine
 
 
@@ -16,3 +20,26 @@ def client():
     brazilian = ScriptedEngine(lambda text: text.replace("dog", "cachorro"), ("eng", "pob"))
     with serving(ScriptedEngine(), back, brazilian) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("the page's tests need chromium on the PATH")
+    expect.set_options(timeout=1000 * PATIENCE / 3)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """No test may raise in the page, break its content policy, or load from elsewhere."""
+    problems = []
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+        page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
+        yield page
+    assert not problems

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import requests
 from translation.scripted import ScriptedEngine, word_for_word
@@ -17,6 +18,7 @@ from mt.server.site import open_site
 from mt.translation.translator import Translator
 
 PATIENCE = 60  # seconds. Only a failing test waits so long.
+MODEL = Path(__file__).parents[1] / "released" / "v1" / "run"  # a small en-de model with real weights
 EN_DE = {"source": "en", "target": "de"}
 
 
@@ -42,10 +44,12 @@ class Client:
     def document(self, name, content, **fields):
         return requests.get(self.upload(name, content, **fields).json()["translatedFileUrl"], timeout=PATIENCE)
 
-    def download(self, name, content, **fields):
-        """Upload a file to a server on a thread, and return the Download that the server keeps."""
-        url = self.upload(name, content, **fields).json()["translatedFileUrl"]
-        return self.site.downloads.fetch(url.rpartition("/")[2])
+    def report(self, name, content, **fields):
+        """Upload a file as the page does, and return what the page is told about it."""
+        return self.post("/page/document", data={**EN_DE, "job": "1", **fields}, files={"file": (name, content)}).json()
+
+    def suggest(self, q, s, **fields):
+        return self.post("/suggest", json={"q": q, "s": s, **EN_DE, **fields})
 
 
 class Held(ScriptedEngine):

@@ -46,7 +46,7 @@ def test_pages_of_other_sites_are_refused(client):
 def test_an_allowed_origin_can_read_answers_and_errors():
     access = Access.checked("127.0.0.1", [], ["https://App.test:443/"], None, public=False)
     with serving(access=access) as client:
-        for fields, status in ((ASKED, 200), ({}, 400), (ASKED | {"format": "html", "q": "<!--"}, 400)):
+        for fields, status in ((ASKED, 200), ({}, 400), (ASKED | {"target": "fr"}, 400)):
             response = client.post("/translate", json=fields, headers={"Origin": "https://app.test"})
             assert response.status_code == status
             assert response.headers["Access-Control-Allow-Origin"] == "https://app.test"

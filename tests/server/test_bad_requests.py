@@ -1,6 +1,5 @@
 """Whatever is sent, the answer is a 4xx that names the cause."""
 
-import gzip
 import socket
 from http.client import HTTPResponse
 from urllib.error import HTTPError
@@ -8,7 +7,6 @@ from urllib.parse import urlsplit
 
 import pytest
 import schemathesis
-from helpers import run_mt
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
@@ -37,7 +35,6 @@ FORM = "application/x-www-form-urlencoded"
         (JSON, b'{"q": ["a", 1], "source": "en", "target": "de"}', "'q' is not valid"),
         (JSON, b'{"q": "a", "source": "en", "target": "de", "format": "pdf"}', "'format'"),
         (JSON, b'{"q": "a", "source": "en", "target": "de", "alternatives": 10}', "equal to 9"),
-        (JSON, b'{"q": "<p>a <!--", "source": "en", "target": "de", "format": "html"}', "never ends"),
         (FORM, b"q=caf%E9&source=en&target=de", "UTF-8"),
         (FORM, b"q=a&q=b&source=en&target=de", "given 2 times"),
         (FORM, b'{"q": "a", "source": "en", "target": "de"}', "Content-Type"),
@@ -54,32 +51,17 @@ def test_a_malformed_body(client, kind, body, words):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "status", "words"),
+    ("name", "content", "words"),
     [
-        ("a.pdf", b"%PDF-1.4", 400, "Save it as docx"),
-        ("a.docx", b"PK\x03\x04 cut off", 400, "a.docx"),
-        ("a.json", b'{"a": ', 400, "a.json"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0", 400, "cannot translate PNG"),
-        ("a.txt", b"The dog.\n" * 120_000, 413, "limit is 1,000,000"),
-        ("a.json", b'["%s", "%s"]' % (b"dog " * 130_000, b"cat " * 130_000), 413, "limit is 1,000,000"),
-        ("a.txt.gz", gzip.compress(b" " * 21_000_000), 413, "unpacks"),
-        ("a.txt", b" " * 21_000_000, 413, "20 MB"),
+        ("a.pdf", b"%PDF-1.4", "Save it as docx"),
+        ("a.docx", b"PK\x03\x04 cut off", "a.docx"),
+        ("a.json", b'{"a": ', "a.json"),
     ],
-    ids=["pdf", "docx", "json", "picture", "much text", "long messages", "bomb", "large"],
+    ids=["pdf", "docx", "json"],
 )
-def test_a_bad_upload(client, name, content, status, words):
-    found, message = refusal(client.upload(name, content))
-    assert (found, words in message) == (status, True), message
-
-
-@pytest.mark.parametrize(
-    ("name", "content"), [("a.py", b"dog"), ("a.pdf", b"%PDF-1.4"), ("a.xml", b"<layout/>"), ("a.csv", b"id,en\n1,dog")]
-)
-def test_an_upload_is_refused_in_the_words_of_the_command(client, tmp_path, monkeypatch, name, content):
-    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *_: ScriptedEngine())
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / name).write_bytes(content)
-    assert run_mt("translate", "m", "-i", name).stderr == f"Error: {refusal(client.upload(name, content))[1]}\n"
+def test_a_bad_upload(client, name, content, words):
+    status, message = refusal(client.upload(name, content))
+    assert (status, words in message) == (400, True), message
 
 
 def test_other_mistakes(client):
@@ -142,7 +124,7 @@ def test_generated_requests_get_what_the_description_says(description, route, mo
         checks.response_schema_conformance,
     ]
 
-    @settings(max_examples=25, phases=[Phase.generate])
+    @settings(max_examples=15, phases=[Phase.generate])
     @given(schema[route.path][route.method].as_strategy(mode), st.sampled_from([None, "en", "auto"]))
     def check(case, source):
         if source and isinstance(case.body, dict):

@@ -7,11 +7,9 @@ from pathlib import Path
 import pytest
 from helpers import run_mt, sample_lines, untrained_model
 from libretranslatepy import LibreTranslateAPI
-from server.serving import PATIENCE, serving_command
+from server.serving import MODEL, PATIENCE, serving_command
 
-TESTS = Path(__file__).parents[1]
-MODEL = TESTS / "released" / "v1" / "run"
-INPUTS = TESTS / "pinned" / "inputs"
+INPUTS = Path(__file__).parents[1] / "pinned" / "inputs"
 GLOSSARY_AND_MEMORY = ("--glossary", INPUTS / "terms.csv", "--memory", INPUTS / "memory.tmx")
 
 

@@ -1,15 +1,22 @@
-"""Batches, queues and stopping. A held model fixes the order of events, so nothing here is timed."""
+"""Batches, queues, connections and stopping. A held model fixes the order of events, so nothing here is timed."""
 
+import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
 
 import pytest
 import requests
-from server.serving import EN_DE, PATIENCE, Held, refusal, serving, wait_until
+from server.serving import EN_DE, MODEL, PATIENCE, Held, refusal, serving, wait_until
 from translation.scripted import ScriptedEngine, word_for_word
 
 from mt import console
+from mt.cancellation import CancelledError, cancelled_by
+from mt.decoding.search import Search
 from mt.errors import MtError
 from mt.server import limits
+from mt.translation.translator import Translator
 
 LONG_TEXT = "Please wait. " + "The dog sleeps. " * 200
 
@@ -70,7 +77,7 @@ def test_html_requests_share_a_batch(client, engine, pool):
 
 
 def test_malformed_html_spares_its_neighbours(client, engine, pool):
-    asked = [(page, {"format": "html"}) for page in ("<p>The dog.</p>", "<p>A cat <!--")]
+    asked = [(page, {"format": "html"}) for page in ("<p>The dog.</p>", "<b>" * 600)]
     futures = behind_a_held_request(client, engine, pool, asked)
     engine.go.set()
     assert futures[0].result().json() == {"translatedText": "<p>Der Hund.</p>"}
@@ -88,19 +95,27 @@ def test_a_failure_spares_its_neighbours_and_its_text_is_not_logged(client, engi
     assert "My secret" not in log
 
 
-@pytest.mark.parametrize(("limit", "value"), [("WAITING_REQUESTS", 3), ("WAITING_CHARACTERS", 30)])
-def test_a_full_queue_answers_429_and_recovers(client, engine, pool, monkeypatch, limit, value):
-    monkeypatch.setattr(limits, limit, value)
-    futures = behind_a_held_request(client, engine, pool, [("The dog.", {})] * 3)
+@pytest.fixture
+def _one_place(monkeypatch):
+    monkeypatch.setattr(limits, "WAITING_REQUESTS", 1)
+    monkeypatch.setattr(limits, "WAITING_LONG", 1)
+
+
+@pytest.mark.usefixtures("_one_place")
+def test_a_request_waits_for_room_in_a_full_queue_before_it_gets_429(client, engine, pool, monkeypatch):
+    (waiting,) = behind_a_held_request(client, engine, pool, [("The dog.", {})])
+    assert client.get("/health").ok  # By now, that request is waiting with the usual patience.
+    monkeypatch.setattr(limits, "ROOM_SECONDS", 0.01)
     response = client.translate("The cat.")
     assert (response.status_code, response.headers["Retry-After"]) == (429, "2")
     engine.go.set()
-    assert all(future.result().ok for future in futures)
+    assert waiting.result().json() == {"translatedText": "Der Hund."}
     assert client.text("The cat.") == "Der Katze."
 
 
+@pytest.mark.usefixtures("_one_place")
 def test_long_work_holds_up_no_shorter_work(client, engine, pool, monkeypatch):
-    monkeypatch.setattr(limits, "WAITING_LONG", 1)
+    monkeypatch.setattr(limits, "ROOM_SECONDS", 0.01)
     document = pool.submit(client.document, "a.txt", "Please wait.")
     assert engine.is_waiting.wait(PATIENCE)
     assert client.text("The dog. " * 300).startswith("Der Hund.")
@@ -109,18 +124,21 @@ def test_long_work_holds_up_no_shorter_work(client, engine, pool, monkeypatch):
     assert engine.is_waiting.wait(PATIENCE)
     assert client.text("The dog.") == "Der Hund."
     assert [client.upload("b.txt", "dog").status_code, client.translate(LONG_TEXT).status_code] == [429, 429]
+    assert client.upload("c.txt", "dog " * 300_000).status_code == 413
     engine.go.set()
     assert document.result().text == "Please wait.\n"
     assert long_text.result().count("Der Hund schläft.") == 200
 
 
 def test_an_upload_keeps_only_its_own_messages(client, engine, pool, capfd):
-    download = pool.submit(client.download, "a.txt", "Please wait, and mention my file.")
+    download = pool.submit(client.report, "a.txt", "Please wait, and mention my file.")
     assert engine.is_waiting.wait(PATIENCE)
     assert client.translate("Please mention my text.").ok
     console.say("From another thread.")
     engine.go.set()
-    assert download.result().messages == ["Please wait, and mention my file."]
+    assert [each for each in download.result()["warnings"] if "mention" in each] == [
+        "Please wait, and mention my file."
+    ]
     assert capfd.readouterr().err == "From another thread.\n"
 
 
@@ -134,6 +152,76 @@ def test_a_document_is_given_up_when_its_client_has_gone(client, engine, monkeyp
     engine.go.set()
     wait_until(lambda: client.site.active_requests == 0)
     assert "The dog." not in engine.seen
+
+
+def test_a_waiting_request_is_dropped_when_its_client_has_gone(client, engine, pool):
+    behind_a_held_request(client, engine, pool, [])
+    with socket.create_connection(address_of(client)) as connection:
+        connection.sendall(b"POST /translate?q=Gone&source=en&target=de HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        wait_until(lambda: client.site.active_requests == 2)
+    wait_until(lambda: client.site.active_requests == 1)
+    engine.go.set()
+    assert client.text("The dog.") == "Der Hund."
+    assert "Gone" not in engine.seen
+
+
+@pytest.mark.parametrize("format", ["markdown", "html", "text"])
+def test_parsing_and_preparing_can_be_cancelled(format):
+    engine = ScriptedEngine()
+    signal = threading.Event()
+    signal.set()
+    with cancelled_by(signal), pytest.raises(CancelledError) as caught:
+        Translator(engine).translate_document(b"The dog.", format)
+    step = "prepare" if format == "text" else "open_document"
+    assert step in [entry.name for entry in caught.traceback]
+
+
+def test_a_search_can_be_cancelled_between_two_steps(monkeypatch):
+    signal = threading.Event()
+    steps = []
+    monkeypatch.setattr(Search, "step", lambda search: (steps.append(search), signal.set()))
+    with cancelled_by(signal), pytest.raises(CancelledError):
+        Translator.load(MODEL).translate("The dog.")
+    assert len(steps) == 1
+
+
+def address_of(client):
+    return "127.0.0.1", urlsplit(client.url).port
+
+
+def is_closed(connection):
+    with suppress(ConnectionResetError):
+        return connection.recv(1) == b""
+    return True
+
+
+def test_a_silent_connection_is_closed_but_not_one_that_waits_for_its_answer(client, engine, pool, monkeypatch):
+    monkeypatch.setattr(limits, "IDLE_SECONDS", 0.5)
+    (waiting,) = behind_a_held_request(client, engine, pool, [("The dog.", {})])
+    with ExitStack() as stack:
+        silent, halting = (stack.enter_context(socket.create_connection(address_of(client), PATIENCE)) for _ in "ab")
+        halting.sendall(b"GET /hea")
+        assert is_closed(silent)
+        assert is_closed(halting)
+    engine.go.set()
+    assert waiting.result().ok
+
+
+@pytest.mark.parametrize("sent", [b"", b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"])
+def test_too_many_connections_cost_those_that_keep_the_server_waiting(client, engine, pool, monkeypatch, sent):
+    monkeypatch.setattr(limits, "CONNECTIONS", 8)
+    monkeypatch.setattr(limits, "IDLE_SECONDS", 2 * PATIENCE)
+    (waiting,) = behind_a_held_request(client, engine, pool, [("The dog.", {})])
+    with ExitStack() as stack:
+        connections = []
+        for _ in range(30):
+            connections.append(stack.enter_context(socket.create_connection(address_of(client), PATIENCE)))
+            connections[-1].sendall(sent)
+            assert client.get("/health").ok
+        assert len(client.server.server_state.connections) <= 8
+        assert is_closed(connections[0])
+    engine.go.set()
+    assert waiting.result().ok
 
 
 def test_stopping_finishes_the_current_requests_and_lets_their_documents_be_fetched(client, engine, pool):

@@ -1,104 +1,96 @@
-"""The page, in headless Chromium."""
+"""Typing on the page, in headless Chromium: sentences, languages, swapping, the key, and a server in trouble."""
 
-import json
-import os
-import shutil
-from pathlib import Path
+import re
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from server.serving import PATIENCE, Held, serving
-from translation.scripted import ScriptedEngine
+from playwright.sync_api import expect
+from server.browsing import PHONE, choose, field, press, sentence, translations, visit, wait_for, write
+from server.serving import MODEL, Held, serving
+from translation.scripted import ScriptedEngine, forgetful, word_for_word
 
 from mt.server import limits
 from mt.server.access import Access
-from mt.server.corrections import Corrections
-from mt.server.page_api import PLAIN_WORDS
+from mt.server.page_words import FLAG_WORDS
 from mt.translation.flags import Flag
 from mt.translation.translator import Translator
 
-MODEL = Path(__file__).parents[1] / "released" / "v1" / "run"
+SWAP = "Swap the languages"
+FORTY_LINES = "\n".join(f"The dog sees {number} files." for number in range(40))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None and not os.environ.get("CI"):
-        pytest.skip("the page's tests need chromium on the PATH")
-    expect.set_options(timeout=1000 * PATIENCE / 3)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+def copied(page):
+    press(page, "Copy")
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
 
 
-@pytest.fixture
-def page(browser):
-    """No test may raise in the page, break its content policy, or load from elsewhere."""
-    problems = []
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
-        page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
-        yield page
-    assert not problems
-
-
-def write(page, text):
-    page.get_by_label("Text to translate").fill(text)
-
-
-def translation(page):
-    return expect(page.locator("#translation"))
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+def expect_text(page, text, source):
+    expect(field(page)).to_have_value(text)
+    expect(page.get_by_label("Translate from")).to_have_value(source)
 
 
 def test_every_flag_has_plain_words():
-    assert PLAIN_WORDS.keys() == set(Flag)
+    assert FLAG_WORDS.keys() == set(Flag)
 
 
-def test_type_copy_swap_and_detect(page, client):
-    page.goto(client.url)
-    page.keyboard.type("The dog sleeps.")
-    translation(page).to_have_text("Der Hund schläft.")
-    press(page, "Copy")
-    expect(page.get_by_text("Copied.")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == "Der Hund schläft."
+def test_the_copy_is_what_the_api_gives_and_markup_stays_text(page, client):
+    text = "1. The dog sleeps.  A cat runs. 😀\n\n<img src=x> A <b>file</b>.\n12:30\n"
+    visit(page, client)
+    page.keyboard.type("The dog")
+    translations(page).to_have_text(["Der Hund"])
+    write(page, text)
+    translations(page).to_contain_text(["1. Der Hund schläft.", "Ein Katze rennt.", "<img src=x> Ein <b>Datei</b>."])
+    assert copied(page) == client.text(text)
+    assert page.locator("main img, main b").count() == 0
 
-    press(page, "Swap the languages")
-    translation(page).to_have_text("Der dog schläft.")
-    page.get_by_label("Translate from").select_option(label="Detect")
-    page.get_by_label("Translate into").select_option(label="German · Deutsch")
-    write(page, "The dog sleeps with them.")
-    expect(page.get_by_text("Detected: English")).to_be_visible()
-    page.get_by_label("Translate into").select_option("pt-BR")
-    translation(page).to_have_text("The cachorro sleeps with them.")
-    expect(page.get_by_label("Swap the languages")).to_be_disabled()
+
+def test_sentences_appear_as_they_are_done_and_are_translated_once(page):
+    slow = Held()
+    with serving(slow) as client:
+        visit(page, client)
+        write(page, "The dog. Please wait. A cat.")
+        translations(page).to_have_text(["Der Hund."])
+        expect(page.locator("#status")).to_have_text("Translated 1 of 3 sentences…")
+        expect(page.get_by_role("button", name="Copy")).to_be_disabled()
+        slow.go.set()
+        translations(page).to_have_count(3)
+        write(page, "A file. The dog. Please wait. A cat.")
+        translations(page).to_have_count(4)
+    assert slow.seen.count("The dog.") == 1
 
 
 def test_a_late_answer_never_replaces_a_newer_one(page):
     slow = Held()
     with serving(slow) as client:
-        page.goto(client.url)
-        write(page, "Please wait. " + "The cat. " * 300)
-        while not slow.is_waiting.is_set():
-            page.wait_for_timeout(20)
+        visit(page, client)
+        write(page, "Please wait.")
+        wait_for(page, slow.is_waiting.is_set)
         write(page, "The dog.")
-        translation(page).to_have_text("Der Hund.")
         slow.go.set()
-        while client.site.active_requests:
-            page.wait_for_timeout(20)
-        page.wait_for_timeout(200)
-        assert page.locator("#translation").inner_text() == "Der Hund."
-        expect(page.locator("#problem")).to_be_hidden()
+        translations(page).to_have_text(["Der Hund."])
+        expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_each_sentence_has_its_own_reasons_origin_and_match(page, tmp_path):
+    (tmp_path / "memory.csv").write_text("en,de\nThe dog sleeps.,Der Köter pennt.\n", encoding="utf-8")
+    (tmp_path / "terms.csv").write_text("en,de\nbird,Vogel\nhorse,Gaul\n")
+    engine = ScriptedEngine(lambda text: forgetful(text.replace("25 ", "")))
+    with serving(engine, memories=[str(tmp_path / "memory.csv")], glossary=str(tmp_path / "terms.csv")) as client:
+        visit(page, client)
+        write(page, "The dog sleeps. The dogs sleep.\nThe cat sees birds.\nThe cat sees horses.\nA cat sees 25 files.")
+        expect(sentence(page, 0)).to_contain_text("From the translation memory.")
+        expect(sentence(page, 1).locator(".match")).to_contain_text(re.compile("93% alike.*Der Köter pennt."))
+        expect(sentence(page, 2)).to_contain_text("Vogel stands for birds")
+        expect(sentence(page, 3)).to_contain_text("Gaul stands for horses")
+        expect(sentence(page, 4)).to_contain_text("Something may be out of place: the model lost 25")
+        expect(sentence(page, 0).locator(".warnings li, .match")).to_have_count(0)
+        expect(page.locator("#status")).to_have_text("Sentences to check: 3 of 5.")
 
 
 def test_pointing_marks_the_source_words_by_mouse_and_by_keyboard(page):
     translator = Translator.load(MODEL)
-    source = "😀 The dog sleeps. The cat sees a bird."
+    source = "The 😀 cat sees a bird."
     (translated,) = translator.translate(source)
     links = translator.word_links(source, translated)
 
@@ -106,119 +98,155 @@ def test_pointing_marks_the_source_words_by_mouse_and_by_keyboard(page):
         return [source[slice(*each.source)] for each in links if each.translation == link.translation]
 
     with serving(translator) as client:
-        page.goto(client.url)
-        write(page, source)
-        translation(page).to_have_text(translated)
-        page.locator("#translation span").last.hover()
-        expect(page.locator("#backdrop mark")).to_have_text(origins(links[-1]))
-        page.locator("#translation").press("Home")
-        expect(page.locator("#backdrop mark")).to_have_text(origins(links[0]))
-        expect(page.locator("#origin")).to_contain_text(f"“{translated[slice(*links[0].translation)]}” came from")
+        page.set_viewport_size(PHONE)
+        visit(page, client)
+        write(page, "The dog sleeps.\n" * 12 + source)
+        last = sentence(page, 12).locator(".translation")
+        last.hover()
+        page.locator(".word").last.hover()
+        expect(page.locator("mark")).to_have_text(origins(links[-1]))
+        expect(page.locator("mark").first).to_be_in_viewport()
+        last.press("Home")
+        expect(page.locator("mark")).to_have_text(origins(links[0]))
         page.keyboard.press("ArrowRight")
-        expect(page.locator("#translation span").nth(1)).to_have_class("pointed")
+        expect(page.locator(".word").nth(1)).to_have_class("word pointed")
 
 
-def test_flags_alternatives_and_markup_as_text(page):
-    answers = [("Ein Hund <img src=x>.", -1.5), ("<b>Köter</b>.", -1.6)]
-    with serving(ScriptedEngine(lambda text: answers, placeholders=False)) as client:
-        page.goto(client.url)
-        write(page, "A dog and a cat.")
-        expect(page.locator("#warnings")).to_contain_text("The model is unsure of this translation.")
-        alternative = page.locator("#alternatives button").inner_text()
-        page.locator("#alternatives button").click()
-        translation(page).to_have_text(alternative)
-        assert "Köter" in alternative
-        write(page, "<img src=x> <b>")
-        translation(page).to_contain_text("<img src=x>")
-        assert page.locator("main img, main b").count() == 0
+def test_swapping_loses_nothing_that_was_typed(page, client):
+    visit(page, client)
+    write(page, "The dog sleeps.")
+    translations(page).to_have_text(["Der Hund schläft."])
+    page.get_by_label(SWAP).dblclick()
+    expect_text(page, "The dog sleeps.", "en")
+    translations(page).to_have_text(["Der Hund schläft."])
+    press(page, SWAP)
+    expect_text(page, "Der Hund schläft.", "de")
+    write(page, "Ein Hund.")
+    page.reload()
+    press(page, "Bring back")
+    expect_text(page, "The dog sleeps.", "en")
+    expect(page.locator(".earlier")).to_contain_text("Ein Hund.")
 
 
-def test_the_memory_is_named(page, tmp_path):
-    (tmp_path / "memory.csv").write_text("en,de\nThe dog sleeps.,Der Köter pennt.\n", encoding="utf-8")
-    with serving(memories=[str(tmp_path / "memory.csv")]) as client:
-        page.goto(client.url)
-        write(page, "The dog sleeps.")
-        expect(page.get_by_text("From the translation memory.")).to_be_visible()
-        write(page, "The dogs sleep.")
-        expect(page.locator("#match")).to_contain_text("93% alike")
-        expect(page.locator("#match")).to_contain_text("Der Köter pennt.")
+def test_a_swap_before_the_answer_waits_for_it(page):
+    slow = Held()
+    with serving(slow, ScriptedEngine(str, ("de", "en"))) as client:
+        visit(page, client)
+        write(page, "The dog can wait.")
+        press(page, SWAP)
+        wait_for(page, slow.is_waiting.is_set)
+        expect_text(page, "The dog can wait.", "en")
+        slow.go.set()
+        expect_text(page, "Der Hund can wait.", "de")
 
 
-def test_a_correction_is_saved_with_its_own_source(page, tmp_path):
-    with serving(corrections=Corrections(tmp_path / "c.jsonl")) as client:
-        page.goto(client.url)
-        write(page, "A cat.")
+def test_detection_names_the_language_or_says_that_it_cannot(page, client):
+    visit(page, client)
+    choose(page, source="auto", target="pt-BR")
+    write(page, "The dog sleeps with them.")
+    expect(page.get_by_text("Detected: English")).to_be_visible()
+    translations(page).to_have_text(["The cachorro sleeps with them."])
+    expect(page.get_by_label(SWAP)).to_be_disabled()
+    for text, words in [("Der Hund schläft im Garten.", "in German, and no model"), ("Taxi", "cannot be told")]:
+        write(page, text)
+        expect(page.get_by_role("alert")).to_contain_text(words)
+        expect(page.get_by_text("Detected")).to_have_count(0)
+        translations(page).to_have_count(0)
+
+
+def test_passing_through_the_sources_keeps_the_target(page, client):
+    visit(page, client)
+    choose(page, target="pt-BR")
+    page.get_by_label("Translate from").press("ArrowDown")
+    expect(page.get_by_label("Translate into")).to_have_value("en")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("Translate into")).to_have_value("pt-BR")
+
+
+def test_writing_follows_the_language_on_a_phone_in_the_dark(page):
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme="dark")
+    answers = [("iPhone 15 " + "الكلب" * 12, -0.1), ("iPhone 15 كلب", -0.2)]
+    with serving(ScriptedEngine(lambda text: answers, ("en", "ar"))) as client:
+        visit(page, client)
+        write(page, "مرحبا is what the iPhone 15 says.")
+        for arabic in (".translation", ".alternatives button"):
+            expect(page.locator(arabic)).to_have_css("direction", "rtl")
+        for english in ("#source", ".original"):
+            expect(page.locator(english)).to_have_css("direction", "ltr")
+        line, words = (page.locator(part).bounding_box() for part in (".translation", ".translation > span"))
+        assert words["x"] + words["width"] == pytest.approx(line["x"] + line["width"], abs=1)
         press(page, "Correct")
-        page.get_by_label("Corrected translation").fill("Eine Katze.")
-        page.keyboard.press("Control+Enter")
-        expect(page.get_by_text("Your correction is saved.")).to_be_visible()
-        translation(page).to_have_text("Eine Katze.")
-
-        press(page, "Correct")
-        page.get_by_label("Corrected translation").fill("Eine Mieze.")
-        write(page, "A dog.")
-        press(page, "Save")
-        translation(page).to_be_visible()
-        translation(page).to_have_text("Ein Hund.")
-    records = map(json.loads, (tmp_path / "c.jsonl").read_bytes().splitlines())
-    assert list(records) == [{"en": "A cat.", "de": "Eine Katze."}, {"en": "A cat.", "de": "Eine Mieze."}]
+        expect(page.get_by_label("Corrected translation")).to_have_css("direction", "rtl")
+        expect(page.locator("body")).to_have_css("background-color", "rgb(19, 22, 27)")
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert page.get_by_label("Translate into").bounding_box()["width"] > PHONE["width"] / 2
 
 
-def test_a_dropped_document_comes_back(page, client):
-    page.goto(client.url)
-    expect(page.get_by_label("Translate from")).to_have_value("en")
-    dropped = page.evaluate_handle("""() => {
-        const data = new DataTransfer();
-        data.items.add(new File(["%PDF-"], "<b>a.pdf"));
-        data.items.add(new File(["# The dog\\n"], "é.md"));
-        return data;
-    }""")
-    with page.expect_download() as download:
-        page.dispatch_event("body", "drop", {"dataTransfer": dropped})
-    assert (download.value.suggested_filename, download.value.path().read_text()) == ("é.de.md", "# Der Hund\n")
-    expect(page.locator("#document-status")).to_contain_text("<b>a.pdf was not translated.")
+def test_the_key_is_checked_on_entry_and_every_refusal_asks_again(page):
+    key = page.get_by_label("This server needs a key.")
+    with serving(access=Access(keys=("open",))) as client:
+        visit(page, client)
+        expect(key).to_be_focused()
+        write(page, "The dog.")
+        key.fill("shut")
+        press(page, "Use this key")
+        expect(page.get_by_role("alert")).to_have_text("The key is wrong.")
+        expect(key).to_be_focused()
+        page.keyboard.type("open\n")
+        translations(page).to_have_text(["Der Hund."])
+
+        client.site.access = Access(keys=("new",))
+        page.locator("#file").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"The dog."})
+        expect(key).to_be_focused()
+        key.fill("new")
+        page.keyboard.press("Enter")
+        expect(page.locator(".file")).to_contain_text("✓ Translated")
 
 
 def test_it_says_when_the_server_is_busy_or_gone_and_keeps_the_text(page, monkeypatch):
+    monkeypatch.setattr(limits, "WAITING_REQUESTS", 0)
+    monkeypatch.setattr(limits, "ROOM_SECONDS", 0)
+    page.clock.install()
     problem = expect(page.get_by_role("alert"))
     with serving() as client:
-        page.goto(client.url)
-        with monkeypatch.context() as full:
-            full.setattr(limits, "WAITING_REQUESTS", 0)
-            write(page, "The dog.")
-            problem.to_contain_text("The server is busy.")
-        press(page, "Try again")
-        translation(page).to_have_text("Der Hund.")
-    write(page, "The cat.")
+        visit(page, client)
+        write(page, "The dog.")
+        problem.to_contain_text("The server is busy.")
+    press(page, "Try again")
     problem.to_contain_text("The server cannot be reached.")
-    expect(page.get_by_role("button", name="Copy")).to_be_disabled()
+    monkeypatch.setattr(limits, "WAITING_REQUESTS", 1)
     with serving(port=urlsplit(client.url).port):
-        translation(page).to_have_text("Der Katze.")
-        problem.to_be_hidden()
-        page.reload()
-        translation(page).to_have_text("Der Katze.")
+        page.clock.fast_forward(3000)
+        translations(page).to_have_text(["Der Hund."])
+        problem.to_have_count(0)
 
 
-def test_it_asks_for_the_key(page):
-    with serving(access=Access(keys=("open",))) as client:
-        page.goto(client.url)
-        write(page, "The dog.")
-        page.get_by_label("This server needs a key.").fill("shut")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_have_text("The API key is wrong.")
-        page.get_by_label("This server needs a key.").fill("open")
-        page.keyboard.press("Enter")
-        translation(page).to_have_text("Der Hund.")
+def test_an_internal_error_and_a_hanging_server_are_told_in_view(page):
+    failures = [ValueError()]
 
+    def failing_once(text):
+        if "cat" in text and failures:
+            raise failures.pop()
+        return word_for_word(text)
 
-def test_right_to_left_on_a_phone_in_the_dark(page):
-    page.set_viewport_size({"width": 320, "height": 640})
-    page.emulate_media(color_scheme="dark")
-    with serving(ScriptedEngine(lambda text: "الكلب" * 12, ("en", "ar"))) as client:
-        page.goto(client.url)
-        write(page, "The dog.")
-        translation(page).to_contain_text("الكلب")
-        translation(page).to_have_css("direction", "rtl")
-        expect(page.locator("#source")).to_have_css("direction", "ltr")
-        expect(page.locator("body")).to_have_css("background-color", "rgb(19, 22, 27)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 320
+    engine = Held(failing_once)
+    page.set_viewport_size({"width": 800, "height": 400})
+    page.clock.install()
+    alert = expect(page.get_by_role("alert"))
+    with serving(engine) as client:
+        visit(page, client)
+        write(page, FORTY_LINES)
+        translations(page).to_have_count(40)
+        write(page, FORTY_LINES + "\nThe cat can wait.")
+        wait_for(page, engine.is_waiting.is_set)
+        page.keyboard.press("Tab")
+        sentence(page, 39).scroll_into_view_if_needed()
+        page.clock.fast_forward(5000)
+        alert.to_contain_text("The server is slow to answer.")
+        alert.to_be_in_viewport()
+        engine.go.set()
+        alert.to_contain_text("The server had an internal error.")
+        alert.to_be_in_viewport()
+        press(page, "Try again")
+        translations(page).to_have_count(41)

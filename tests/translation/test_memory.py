@@ -141,6 +141,19 @@ def test_the_directives_of_an_entrys_own_language_are_checked(tmp_path):
     assert (written.msgstr_plural[1], written.fuzzy) == ("~D dogs", True)
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("The dog has %d.", "Der Köter hat %d zu 100%", "Der Hund has %d."),
+        ("The dog.\n", "Der Köter.", "Der Köter.\n"),
+        ("The dog.", "\nDer Köter.\n", "Der Köter."),
+    ],
+)
+def test_no_unit_gives_an_entry_that_gettext_refuses(memory, source, target, expected):
+    template = f'#, c-format\nmsgid {json.dumps(source)}\nmsgstr ""\n'
+    assert polib.pofile(filled(template, "po", memory((source, target))))[0].msgstr == expected
+
+
 def test_the_model_gets_only_the_sentences_that_the_memory_lacks(memory):
     engine = ScriptedEngine()
     (result,) = mt.Translator(engine).translate_segments("Close it. A dog runs.", memory=memory(("Close it.", "Zu.")))

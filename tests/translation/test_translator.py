@@ -31,7 +31,7 @@ def test_full_results_are_what_the_command_prints(untrained):
             "estimate": result.estimate,
             "flags": result.flags,
             "origin": result.origin,
-            "nbest": [vars(alternative) for alternative in result.nbest],
+            "nbest": [{"translation": each.translation, "score": each.score} for each in result.nbest],
         }
         for result in results
     ]
@@ -51,8 +51,9 @@ def test_a_document_goes_from_bytes_to_bytes(format):
 def test_plain_text_is_a_format_that_gives_what_the_command_gives(scripted, encoding, raw):
     content = "A dog, Jürgen.\r\n\r\n \r\nA\u2028cat".encode(encoding)
     document = Translator(scripted).translate_document(content, "text", options={"raw": raw})
-    assert document.content.decode() == "Ein Hund, Jürgen.\n\n\nEin Katze\n"
-    assert document.content.decode() == run_mt("translate", "m", *["--raw"] * raw, stdin=content).stdout
+    assert document.content.decode() == "Ein Hund, Jürgen.\r\n\r\n\r\nEin Katze\r\n"
+    printed = run_mt("translate", "m", *["--raw"] * raw, stdin=content).stdout
+    assert document.content.decode().splitlines() == printed.splitlines()
     assert [result.line for result in document.results] == [1, 2, 3, 4]
 
 

@@ -53,7 +53,7 @@ def find_gaps(rows: Sequence[Row], name: str, options: ReadOptions, *, is_delimi
 
 
 def no_header(name: str, options: ReadOptions) -> UnfillableError:
-    source, target = options.given_columns or map(name_and_code, options.languages)
+    source, target = options.given_columns or [code and name_and_code(code) for code in options.languages]
     return UnfillableError(
         f"{name} has no header with a column for {source or 'the source'} and one for {target or 'the target'}. "
         "Write these names above the texts, and above an empty column to fill. "
