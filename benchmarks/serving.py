@@ -46,8 +46,9 @@ class Served:
         connection.request("POST", "/translate", self.body(text), {"Content-Type": "application/json"})
         return json.load(connection.getresponse())["translatedText"]
 
-    def megabytes(self) -> float:
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
+    def megabytes(self, field: str = "VmRSS") -> float:
+        """Return the server's memory now, or with `VmHWM` the most that it has had."""
+        return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
 
 
 def main() -> None:

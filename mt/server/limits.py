@@ -12,7 +12,7 @@ IDLE_SECONDS = 10  # after which a connection that sends no request is closed
 
 UPLOAD_BYTES = 20_000_000  # This is generous because most of a Word file is pictures.
 PROSE_CHARACTERS = 1_000_000  # in an upload that is all to be translated, which is enough for a long novel
-OTHER_CHARACTERS = 4_000_000  # in an upload that also has times, keys, comments or finished translations
+OTHER_CHARACTERS = 4_000_000  # in an upload that also has times, keys or finished translations, and in HTML with tags
 TAGS_AND_LINES = 500_000  # in an upload. Parsing needs up to 1 kB for each.
 
 SHORT_CHARACTERS = 2_000  # A request with more goes to the queue for long requests.

@@ -14,7 +14,8 @@ _TAGGED = ("html", "xliff", "android", *_PACKAGES)
 # Without these bytes, a character has one byte left in UTF-8, and in UTF-16 if it is from an alphabet.
 _FURTHER_BYTES = bytes([*range(0x09), *range(0x80, 0xC0)])
 _PICTURE = re.compile(rb";base64,[\w+/=]++")
-_MARKUP = re.compile(rb"(?is)<(script|style)\b[^<]*+(?:<(?!/\1)[^<]*+)*+|<[^<>]*+>")
+_CODE = re.compile(rb"(?i)<(script|style)\b[^<]*+(?:<(?!/\1)[^<]*+)*+")
+_TAG = re.compile(rb"<[^<>]*+>")
 
 
 def check_size(content: bytes, name: str, format: Format) -> None:
@@ -25,10 +26,14 @@ def check_size(content: bytes, name: str, format: Format) -> None:
     if lines + content.count(b"<") > limits.TAGS_AND_LINES:
         raise TooLargeError(f"{name} has more than the limit of {limits.TAGS_AND_LINES:,} lines and tags. Split it.")
     text = content.translate(None, _FURTHER_BYTES)
-    if format.name == "markdown":
+    if format.name in ("markdown", "html"):
         text = _PICTURE.sub(b"", text)
-    elif format.name in _TAGGED:
-        text = b"".join(map(bytes.strip, _MARKUP.sub(b"", text).split(b"\n")))
+    if format.name == "html":
+        text = _CODE.sub(b"", text)
+        if len(text) > limits.OTHER_CHARACTERS:  # Unlike those of XML, its tags are slow to parse.
+            raise TooLargeError(f"{name} has more than the limit of {limits.OTHER_CHARACTERS:,} characters. Split it.")
+    if format.name in _TAGGED:
+        text = b"".join(map(bytes.strip, _TAG.sub(b"", text).split(b"\n")))
     check_characters(len(text), name, format)
 
 

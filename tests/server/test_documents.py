@@ -198,6 +198,7 @@ LINE = b"The dog sleeps in the garden with the children.\n"
         ("a.html", lambda: (b"<p>" + LINE) * 23_000, "limit is 1,000,000"),
         ("a.docx", lambda: word_file("dog " * 260_000), "limit is 1,000,000"),
         ("a.json", lambda: b'["%s"]' % (b"dog " * 1_100_000), "limit is 4,000,000"),
+        ("a.html", lambda: b"<p %s>" % (b"a=b " * 1_100_000), "limit of 4,000,000"),
         ("a.html", lambda: b"<b>" * 500_001, "lines and tags"),
         ("a.csv", lambda: b"\r" * 500_001, "lines and tags"),
         ("a.docx", lambda: word_file(picture_bytes=21_000_000), "limit of 20 MB"),

@@ -108,6 +108,7 @@ def test_pointing_marks_the_source_words_by_mouse_and_by_keyboard(page):
         expect(page.locator("mark").first).to_be_in_viewport()
         last.press("Home")
         expect(page.locator("mark")).to_have_text(origins(links[0]))
+        expect(page.locator(".spoken")).to_contain_text(f"“{translated[slice(*links[0].translation)]}” came from")
         page.keyboard.press("ArrowRight")
         expect(page.locator(".word").nth(1)).to_have_class("word pointed")
 

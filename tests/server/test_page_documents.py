@@ -41,6 +41,7 @@ def test_each_file_comes_back_or_says_why_not(page, client):
         expect(file(page, name)).to_contain_text("Nothing in the file needed translating.")
     colours = {file(page, name).evaluate("node => getComputedStyle(node).backgroundColor") for name in files}
     assert len(colours) == 3
+    expect(page.get_by_role("button", name="Try again")).to_have_count(0)
     assert "--" not in page.locator("#documents").inner_text()
 
 
@@ -52,6 +53,15 @@ def test_a_file_with_doubtful_texts_offers_their_list(page, client):
     with page.expect_download() as download:
         page.get_by_role("link", name="List of texts to check").click()
     assert "Some words stay unknown." in download.value.path().read_text(encoding="utf-8-sig")
+
+
+def test_a_file_that_met_a_passing_failure_can_be_tried_again(page, client):
+    visit(page, client)
+    page.route("**/page/document", lambda route: route.fulfill(status=502, body="<h1>Bad gateway</h1>"), times=1)
+    drop(page, {"a.txt": "The dog."})
+    expect(file(page, "a.txt")).to_contain_text("The server cannot be reached.")
+    press(page, "Try again")
+    expect(file(page, "a.txt")).to_contain_text("✓ Translated")
 
 
 def test_a_folder_is_named_as_such(page, client, tmp_path):

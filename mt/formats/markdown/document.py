@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from markdown_it.token import Token
 
+from mt.cancellation import check_cancelled
 from mt.files import limits
 from mt.files.text import decode_document
 from mt.formats.html.document import language_edits
@@ -64,6 +65,7 @@ class _Reader:
         position = 0
         anchors = self._anchors_by_line()
         for previous, token in zip([None, *self._tokens], self._tokens, strict=False):
+            check_cancelled()
             if token.map and token.level >= MOST_LEVELS - 1:
                 raise limits.nested_too_deeply(self._name, token.map[0] + 1, MOST_LEVELS)
             if token.type == "html_block":

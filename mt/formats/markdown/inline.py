@@ -13,6 +13,7 @@ from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from mt.cancellation import check_cancelled
 from mt.formats.passages import Mark
 from mt.text.segment import SpanKind
 
@@ -50,6 +51,7 @@ def _watched(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[
     """Wrap a rule so that it records its matches in the environment."""
 
     def run(state: StateInline, silent: bool) -> bool:
+        check_cancelled()
         start = state.pos
         first = len(state.tokens)
         if not rule(state, silent):

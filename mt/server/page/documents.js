@@ -66,7 +66,7 @@ function addFiles(added) {
     const status = refusal ? { status: "failed", messages: [refusal], isFinal: true } : { status: "waiting" };
     return { id, file, ...direction(), ...status };
   });
-  update({ files: [...state.files, ...entries] });
+  update({ files: [...entries, ...state.files] });
   byId(entries[0]?.id)?.scrollIntoView({ block: "nearest" });
   translateNextFile();
 }
@@ -91,8 +91,8 @@ export async function translateNextFile() {
     change(entry.id, await translated(entry, work.signal));
     byId(entry.id).querySelector(".done a, .doubtful a")?.click();
   } catch (refusal) {
-    const outcome = refusal.isAboutKey ? { status: "waiting" } : { status: "failed", messages: [refusal.message] };
-    if (!work.signal.aborted) change(entry.id, outcome);
+    const failure = { status: "failed", messages: [refusal.message], isFinal: refusal.isAboutInput };
+    if (!work.signal.aborted) change(entry.id, refusal.isAboutKey ? { status: "waiting" } : failure);
   } finally {
     work.abort();
   }

@@ -9,6 +9,7 @@ import {
   written,
 } from "./state.js";
 import { bringBack, canSwap, chooseLanguage, copy, forget, restart, swap, textLanguage, type } from "./text.js";
+import { spokenSource } from "./words.js";
 
 const NEAR_LIMIT = 0.8; // Above this share of the limit, the number of characters is shown.
 
@@ -53,7 +54,7 @@ function problemView() {
   const message = slowRequests ? "The server is slow to answer. The page is still waiting." : problem.message + comfort;
   return h("div", { class: slowRequests || comfort ? "notice" : "notice failed" },
     h("span", { role: "alert" }, message),
-    button("Try again", () => restart()),
+    (!state.settings || translation() === null) && button("Try again", () => restart()),
   );
 }
 
@@ -101,6 +102,7 @@ function resultView() {
     ),
     h("p", { id: "status", class: "quiet", role: "status" }, statusOf(rows, isStale)),
     !isStale && state.split.notice && h("p", { class: "notice", role: "alert" }, state.split.notice),
+    h("p", { class: "spoken", role: "status" }, spokenSource(rows)),
     h("ol", { inert: isStale }, rows.map((row) => sentenceView(row, rows.length === 1))),
     h("div", {}, state.split && strayDraftViews()),
   );
@@ -111,11 +113,12 @@ function statusOf(rows, isStale) {
   const flagged = done.filter((row) => row.version.warnings.length);
   if (state.copyNote) return state.copyNote;
   if (state.wantsSwap) return "The languages will be swapped when the translation is complete.";
-  if (needsKey() || state.problem || !state.text.trim()) return "";
+  if (state.problem || !state.text.trim()) return "";
+  if (needsKey()) return "Enter the key above, and your text will be translated.";
   if (isStale) return "Translating…";
   if (done.length < rows.length) return `Translated ${done.length} of ${rows.length} sentences…`;
   if (flagged.length && rows.length > 1) return `Sentences to check: ${flagged.length} of ${rows.length}.`;
-  return rows.length ? "Point at a word, or use the arrow keys on it, to see its source." : "";
+  return rows.length ? "Point at a word to see its source." : "";
 }
 
 restore(() => draw(document.querySelector("main"), pageView()));

@@ -6,6 +6,7 @@ import { state, update } from "./state.js";
 const SLOW_MS = 5000; // After this long without an answer, the page says that it is waiting.
 const NO_ANSWER = 0;
 const WRONG_KEY = 403;
+const WRONG_INPUT = [400, 413];
 const BUSY = 429;
 const DOWN = [NO_ANSWER, 502, 503, 504];
 
@@ -14,6 +15,7 @@ class Refusal extends Error {
     const general = DOWN.includes(status) ? "The server cannot be reached." : `The server refused this (${status}).`;
     super(status === WRONG_KEY ? "The key is wrong." : message ?? general);
     this.isAboutKey = status === WRONG_KEY;
+    this.isAboutInput = WRONG_INPUT.includes(status);
     this.isPassing = status === BUSY || DOWN.includes(status);
   }
 }

@@ -62,13 +62,25 @@ export function pointableWords(row) {
   });
 }
 
-export function markedSource(row) {
+// Return the segments of a row's source, each with the weight of its link to the word that is pointed at.
+function weightedSource(row) {
   const word = isPointed(row) && hasLinks(row) && state.pointed.word;
-  if (!word) return row.sentence;
-  const links = state.links.links.filter(({ translation: [start, end] }) => start < word.end && end > word.start);
+  if (!word) return [{ text: row.sentence, weight: 0 }];
+  const overlaps = ([start, end], segment) => start < segment.end && end > segment.start;
+  const links = state.links.links.filter((link) => overlaps(link.translation, word));
   return segmentsOf(row.sentence).map((segment) => {
-    const own = links.filter(({ source: [start, end] }) => start < segment.end && end > segment.start);
-    if (!own.length) return segment.text;
-    return h("mark", { class: own.every((link) => link.weight < STRONG_WEIGHT) && "weak" }, segment.text);
+    const weights = links.filter((link) => overlaps(link.source, segment)).map((link) => link.weight);
+    return { text: segment.text, weight: Math.max(0, ...weights) };
   });
+}
+
+export function markedSource(row) {
+  const mark = ({ text, weight }) => h("mark", { class: weight < STRONG_WEIGHT && "weak" }, text);
+  return weightedSource(row).map((segment) => (segment.weight ? mark(segment) : segment.text));
+}
+
+// Return what the marks show, for a screen reader.
+export function spokenSource(rows) {
+  const strong = rows.filter(isPointed).flatMap(weightedSource).filter(({ weight }) => weight >= STRONG_WEIGHT);
+  return strong.length > 0 && `“${state.pointed.word.text}” came from “${strong.map(({ text }) => text).join(" ")}”`;
 }
