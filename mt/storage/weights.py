@@ -3,6 +3,7 @@
 import errno
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -134,7 +135,20 @@ def build_transformer(config: TransformerConfig, weights: Mapping[str, Tensor]) 
 def count_parameters(config: Architecture) -> int:
     if isinstance(config, PretrainedConfig):
         return config.parameters
-    return sum(parameter.numel() for parameter in _skeleton(config).parameters())
+    return _count_in_transformer(config)
+
+
+@cache
+def _count_in_transformer(config: TransformerConfig) -> int:
+    """Count with one layer in each stack. The others are alike, and even an empty layer takes time to build."""
+    model = _skeleton(config.model_copy(update={"encoder_layers": 1, "decoder_layers": 1}))
+    other_encoder_layers = (config.encoder_layers - 1) * _count_in(model.encoder.layers)
+    other_decoder_layers = (config.decoder_layers - 1) * _count_in(model.decoder.layers)
+    return _count_in(model) + other_encoder_layers + other_decoder_layers
+
+
+def _count_in(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())
 
 
 def shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
