@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import nullcontext
 from functools import cache
@@ -24,6 +25,12 @@ def _private_cache(tmp_path_factory):
 def pytest_collection_modifyitems(items):
     """The longest files go first, or one worker would be left with them at the end."""
     items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+
+
+def pytest_collection_finish():
+    """The libraries are imported by now, and stay. Each full collection of garbage would visit all of their objects."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
