@@ -1,17 +1,28 @@
-"""The demo at its full size, and what only a model that has really been trained can show."""
+"""The demo on a smaller budget, and what only a model that has really been trained can show."""
+
+from functools import partial
+from unittest import mock
 
 import pytest
 from helpers import run_mt, sample_lines
 
+import mt
 from mt.engines.starting import start_engine
 from mt.settings.decoding import DecodingOptions
+from mt.settings.loading import load_preset
 from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS, WORD_PLACEHOLDERS
+
+BATCH_TOKENS = 512  # half of the demo's, because one epoch needs more updates to learn the grammar
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
+    """The demo trains for one epoch here, in which it sees as many placeholders as in all of its own epochs."""
     folder = tmp_path_factory.mktemp("demo")
-    result = run_mt("demo", "-o", folder)
+    whole = load_preset("demo").training
+    overrides = [f"training.batch_tokens={BATCH_TOKENS}", f"training.stand_ins={whole.stand_ins * whole.epochs}"]
+    with mock.patch("mt.train", partial(mt.train, epochs=1, overrides=overrides)):
+        result = run_mt("demo", "-o", folder)
     assert result.returncode == 0, result.stderr
     return folder, result
 
