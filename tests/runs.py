@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 from helpers import run_mt, sample_lines
 
@@ -12,8 +13,9 @@ MICRO = [
     "--set", "model.encoder_layers=1", "--set", "model.decoder_layers=1", "--set", "model.width=32",
     "--set", "model.max_length=48", "--set", "training.valid_pairs=10", "--set", "training.precision=fp32",
 ]  # fmt: skip
-TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0",
-            "--local-addr=127.0.0.1"]  # fmt: skip
+TWO_RANKS = ["--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+MT = ["-m", "mt"]
+TORCHRUN = ["-m", "torch.distributed.run", *TWO_RANKS, *MT]
 
 
 def write_corpus(folder, start=0, size=200):
@@ -34,9 +36,16 @@ def train(corpus, output, *more, code=0):
     return result.stderr
 
 
-def start(arguments, launcher=()):
+def forking_torchrun(*modules):
+    """Return a launcher that imports the trainer and these modules only once, and then forks its ranks."""
+    imports = ", ".join(["torch.distributed.run", "mt.training.trainer", *modules])
+    forking = ["--start-method=fork", "--run-path", find_spec("mt.__main__").origin]
+    return ["-c", f"import {imports}; torch.distributed.run.main()", *TWO_RANKS, *forking]
+
+
+def start(arguments, launcher=MT):
     """Start `mt` in its own process."""
-    command = [sys.executable, *launcher, "-m", "mt", *map(str, arguments)]
+    command = [sys.executable, *launcher, *map(str, arguments)]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 import yaml
 from fine_tunings import arguments, data_options, fine_tune, parent_of, recorded_pairs
-from runs import TORCHRUN, contents, start, train, write_corpus
+from runs import contents, forking_torchrun, start, train, write_corpus
 from toy_languages import mt, sentences, write_split
 
 from mt.storage.loading import load_model
@@ -130,7 +130,8 @@ def test_a_pretrained_teacher_gives_its_translations_to_a_student_of_our_own(dat
 def test_two_ranks_make_the_same_updates_as_one_that_accumulates(tmp_path):
     data = data_options(tmp_path / "data", targets=["chr"])
     settings = {"lora": 2, "dropout": 0.1, "steps": 4, "batch_tokens": 256, "learning_rate": 0.002}
-    process = start(arguments(parent_of("t5"), data, tmp_path / "two", **settings), TORCHRUN)
+    launcher = forking_torchrun("peft", "transformers.models.t5.modeling_t5")
+    process = start(arguments(parent_of("t5"), data, tmp_path / "two", **settings), launcher)
     try:
         fine_tune(parent_of("t5"), data, tmp_path / "one", accumulate=2, **settings)
         log = process.communicate(timeout=200)[1]

@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 import torch
 from helpers import run_mt
-from runs import contents, start
+from runs import contents, forking_torchrun, start
 from toy_languages import QUICK, is_in, mt, sentences, write_split
 
 from mt.settings.loading import load_settings
@@ -220,8 +220,7 @@ def test_a_teacher_that_was_replaced_during_a_stop_is_refused(command, teacher, 
 
 
 def test_several_processes_share_one_teachers_work(command, student, tmp_path):
-    launcher = ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node", "2"]
-    process = start([*command, "--steps", 3, "-o", tmp_path], launcher)
+    process = start([*command, "--steps", 3, "-o", tmp_path], forking_torchrun())
     log = process.communicate()[1]
     assert process.returncode == 0, log
     assert taught_pairs(tmp_path) == taught_pairs(student)

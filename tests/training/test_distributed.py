@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import torch
-from runs import TORCHRUN, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
+from runs import TORCHRUN, forking_torchrun, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
 from mt.storage.folder import load_folder
 
@@ -38,14 +38,14 @@ def test_two_ranks_make_the_same_updates_as_one_that_accumulates(corpus, tmp_pat
 def test_early_stopping_ends_every_rank(corpus, tmp_path):
     options = ["--minutes", 30, "--set", "training.validate_every=1", "--set", "training.patience=1",
                "--set", "training.learning_rate=1e-30", "--set", "training.batch_tokens=16"]  # fmt: skip
-    process = start(train_arguments(corpus, tmp_path / "run", *options), TORCHRUN)
+    process = start(train_arguments(corpus, tmp_path / "run", *options), forking_torchrun())
     assert "Stopping early" in finish(process)
     assert process.returncode == 0
 
 
 def test_a_killed_rank_ends_the_job_which_resumes_with_fewer_ranks(corpus, tmp_path):
     run, options = tmp_path / "run", ["--steps", 150, "--set", "training.save_every=5"]
-    process = start(train_arguments(corpus, run, *options), TORCHRUN)
+    process = start(train_arguments(corpus, run, *options), forking_torchrun())
     wait_for_checkpoint(process, run)
     ranks = subprocess.run(["ps", "-A", "-o", "pid=,ppid="], capture_output=True, text=True, check=True).stdout
     os.kill(
