@@ -50,7 +50,13 @@ def start(arguments, launcher=MT):
 
 
 def wait_for_checkpoint(process, run, after=0):
-    while not any(int(path.stem[5:]) > after for path in run.glob("checkpoints/step-*")):
+    """Wait until the process itself has saved a checkpoint, at a step later than `after`."""
+
+    def newest():
+        return max((int(path.stem[5:]) for path in run.glob("checkpoints/step-*")), default=0)
+
+    after = max(after, newest())
+    while newest() <= after:
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.005)
 

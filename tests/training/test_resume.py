@@ -6,12 +6,12 @@ import signal
 from pathlib import Path
 
 import pytest
+from fine_tunings import crash_at
 from helpers import run_mt
 from runs import contents, metrics, start, train, train_arguments, wait_for_checkpoint, write_corpus
 
 from mt.training.run.checkpoint import TrainingState
 from mt.training.run.run import Run
-from mt.training.step import TrainStep
 from mt.training.validation import Validator
 
 OPTIONS = [
@@ -19,7 +19,7 @@ OPTIONS = [
     "--set", "training.subword_sampling=0.1", "--set", "training.both_directions=2",
     "--set", "training.batch_tokens=128",
 ]  # fmt: skip
-BUDGET = ["--epochs", 8]
+BUDGET = ["--epochs", 5]  # about 130 steps, so that two validations come before the last
 
 
 @pytest.fixture(scope="module")
@@ -39,16 +39,20 @@ def finished(unbroken, tmp_path):
     return shutil.copytree(unbroken, tmp_path / "run")
 
 
+@pytest.fixture(scope="module")
+def first_crash(corpus, tmp_path_factory):
+    run = tmp_path_factory.mktemp("crashed")
+    train_until(66, corpus, run, *BUDGET)
+    return run
+
+
 @pytest.fixture
-def crashed(corpus, tmp_path, monkeypatch):
-    train_until(66, monkeypatch, corpus, tmp_path / "run", *BUDGET)
-    return tmp_path / "run"
+def crashed(first_crash, tmp_path):
+    return shutil.copytree(first_crash, tmp_path / "run")
 
 
-def train_until(step, monkeypatch, corpus, run, *budget):
-    real = TrainStep.__call__
-    with monkeypatch.context() as patch:
-        patch.setattr(TrainStep, "__call__", lambda *given: exit(9) if given[-1] == step else real(*given))
+def train_until(step, corpus, run, *budget):
+    with crash_at(step):
         return train(corpus, run, *OPTIONS, *budget, code=9)
 
 
@@ -64,7 +68,7 @@ def assert_same_run(run, unbroken):
 
 
 def test_a_run_stopped_by_each_signal_ends_as_an_unbroken_one(corpus, unbroken, tmp_path):
-    for number, code, after in ((signal.SIGINT, 130, 0), (signal.SIGTERM, 143, 40), (signal.SIGKILL, -9, 80)):
+    for number, code, after in ((signal.SIGINT, 130, 0), (signal.SIGTERM, 143, 20), (signal.SIGKILL, -9, 50)):
         process = start(train_arguments(corpus, tmp_path, *OPTIONS, *BUDGET))
         wait_for_checkpoint(process, tmp_path, after)
         process.send_signal(signal.SIGSTOP)
@@ -103,10 +107,10 @@ def test_a_larger_budget_trains_further(corpus, finished, checkpoints):
         shutil.rmtree(finished / "checkpoints")
     before = metrics(finished, "loss")
     valid_loss = metrics(finished, "valid_loss")[-1]["valid_loss"]
-    assert f"Resuming from step {before[-1]['step']}\n" in train(corpus, finished, *OPTIONS, "--epochs", 14)
+    assert f"Resuming from step {before[-1]['step']}\n" in train(corpus, finished, *OPTIONS, "--epochs", 8)
     after = metrics(finished, "loss")
     assert after[: len(before)] == before
-    assert after[-1]["epoch"] == 14
+    assert after[-1]["epoch"] == 8
     assert metrics(finished, "valid_loss")[-1]["valid_loss"] < valid_loss - 0.1
 
 
@@ -115,7 +119,7 @@ def test_other_data_or_settings_are_refused(corpus, crashed, tmp_path):
     assert "other data" in train(write_corpus(tmp_path / "other", start=1), crashed, *OPTIONS, *BUDGET, code=1)
     assert "training.seed=1" in train(corpus, crashed, *OPTIONS, *BUDGET, "--seed", 5, code=1)
     assert "training.dropout=0.1" in train(corpus, crashed, *OPTIONS, *BUDGET, "--set", "training.dropout=0", code=1)
-    assert "training.epochs=8" in train(corpus, crashed, *OPTIONS, "--epochs", 7, code=1)
+    assert "training.epochs=5" in train(corpus, crashed, *OPTIONS, "--epochs", 4, code=1)
     assert contents(crashed) == before
 
 
@@ -125,19 +129,19 @@ def test_the_data_and_the_run_may_move(unbroken, crashed, tmp_path):
     assert_same_run(moved, unbroken)
 
 
-def test_an_extended_run_without_its_checkpoints_goes_on_from_its_best_weights(corpus, finished, monkeypatch):
+def test_an_extended_run_without_its_checkpoints_goes_on_from_its_best_weights(corpus, finished):
     last = metrics(finished, "loss")[-1]["step"]
-    train_until(last + 2, monkeypatch, corpus, finished, "--epochs", 9)
+    train_until(last + 2, corpus, finished, "--epochs", 6)
     shutil.rmtree(finished / "checkpoints")
-    assert f"Resuming from step {last}\n" in train(corpus, finished, *OPTIONS, "--epochs", 9)
+    assert f"Resuming from step {last}\n" in train(corpus, finished, *OPTIONS, "--epochs", 6)
 
 
-def test_a_run_that_starts_again_keeps_its_best_weights_until_it_beats_them(corpus, unbroken, tmp_path, monkeypatch):
+def test_a_run_that_starts_again_keeps_its_best_weights_until_it_beats_them(corpus, unbroken, tmp_path):
     run = tmp_path / "run"
-    train_until(102, monkeypatch, corpus, run, *BUDGET)
+    train_until(102, corpus, run, *BUDGET)
     best = weights(run)
     shutil.rmtree(run / "checkpoints")
-    assert "Step 50" in train_until(52, monkeypatch, corpus, run, *BUDGET)
+    assert "Step 50" in train_until(52, corpus, run, *BUDGET)
     assert weights(run) == best
     train(corpus, run, *OPTIONS, *BUDGET)
     assert_same_run(run, unbroken)
@@ -197,7 +201,7 @@ def test_a_result_of_format_1_is_read_also_after_a_later_release_saved_it(added_
 def test_a_folder_with_a_lost_or_damaged_file_is_left_as_it_is(corpus, finished, name, content):
     (finished / name).unlink() if content is None else (finished / name).write_bytes(content)
     before = weights(finished)
-    train(corpus, finished, *OPTIONS, "--epochs", 9, code=1)
+    train(corpus, finished, *OPTIONS, "--epochs", 6, code=1)
     assert weights(finished) == before
 
 
@@ -211,9 +215,9 @@ def test_a_run_never_writes_over_its_parent_or_teacher(corpus, finished, tmp_pat
     assert contents(finished) == before
 
 
-def test_a_run_does_not_start_again_from_a_parent_that_has_changed(corpus, finished, tmp_path, monkeypatch):
+def test_a_run_does_not_start_again_from_a_parent_that_has_changed(corpus, finished, tmp_path):
     child = tmp_path / "child"
-    train_until(2, monkeypatch, corpus, child, "--init-from", finished, "--steps", 3)
+    train_until(2, corpus, child, "--init-from", finished, "--steps", 3)
     train(corpus, tmp_path / "other", "--steps", 1)
     shutil.copytree(tmp_path / "other", finished, dirs_exist_ok=True)
     assert "has changed since" in train(corpus, child, *OPTIONS, "--init-from", finished, "--steps", 3, code=1)
@@ -234,7 +238,7 @@ def test_other_pairs_are_accepted_only_from_the_same_files_and_another_reader(co
     assert "read other pairs" in train(write_corpus(tmp_path / "copied"), finished, *OPTIONS, *BUDGET)
 
 
-def test_the_card_names_every_file_with_text_or_paths_and_an_export_has_none(tmp_path, monkeypatch):
+def test_the_card_names_every_file_with_text_or_paths_and_an_export_has_none(tmp_path):
     corpus = write_corpus(tmp_path / "secret-place")
     for code in ("en", "de"):
         with corpus.with_suffix(f".{code}").open("a") as file:
@@ -244,7 +248,7 @@ def test_the_card_names_every_file_with_text_or_paths_and_an_export_has_none(tmp
     def private_files(folder):
         return {path.name for path, content in contents(folder).items() if re.search(b"secret[- ]", content)}
 
-    train_until(2, monkeypatch, corpus, run, "--steps", 3)
+    train_until(2, corpus, run, "--steps", 3)
     unfinished_card = (run / "README.md").read_text()
     train(corpus, run, *OPTIONS, "--steps", 3)
     assert private_files(run) == {"dropped.jsonl", "run.json", "run.yaml"}
