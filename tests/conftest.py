@@ -14,7 +14,7 @@ os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 settings.register_profile("mt", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("mt")
 HAS_CTRANSLATE2 = find_spec("ctranslate2") is not None
-LONGEST_FILES = ("test_demo.py", "test_compiling.py")
+LONGEST_FILES = ("test_compiling.py", "test_resume.py")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,8 +27,9 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
-def pytest_collection_finish():
-    """The libraries are imported by now, and stay. Each full collection of garbage would visit all of their objects."""
+@pytest.fixture(scope="module", autouse=True)
+def _frozen_libraries():
+    """What is alive between two files is mostly libraries, which each full collection of garbage would visit again."""
     gc.collect()
     gc.freeze()
 
