@@ -9,7 +9,7 @@ from unittest import mock
 
 import families
 import torch
-from helpers import run_mt, sample_lines
+from helpers import run_mt, sample_lines, short_translations
 
 from mt.training.batches.packing import unpack
 from mt.training.step import TrainStep
@@ -75,7 +75,8 @@ def arguments(parent, data, run, *more, **training):
 
 def fine_tune(parent, data, run, *more, code=0, **training):
     """Return the log. The keywords are settings of the `training` section."""
-    result = run_mt(*arguments(parent, data, run, *more, **training))
+    with short_translations():
+        result = run_mt(*arguments(parent, data, run, *more, **training))
     assert result.returncode == code, result.stderr
     return result.stderr
 

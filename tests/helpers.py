@@ -44,6 +44,11 @@ def run_mt(*arguments, stdin=b""):
     return subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 
+def short_translations():
+    """Return a context in which a search ends after a few tokens. A random model would write on to the usual limit."""
+    return mock.patch("mt.decoding.hypothesis.MOST_LENGTH_RATIO", 0)
+
+
 def sample_lines(name):
     return (SAMPLE / name).read_text(encoding="utf-8").splitlines()
 

@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 import typer
-from helpers import run_mt, sample_lines
+from helpers import run_mt, sample_lines, short_translations
 from markdown_it import MarkdownIt
 from server.serving import serving_command
 
@@ -106,7 +106,8 @@ def _short_training():
     def train_briefly(*arguments, overrides=(), **options):
         inherits_its_size = options.get("init_from") or options.get("teacher")
         size = [] if inherits_its_size else SMALL_MODEL
-        return train(*arguments, overrides=[*overrides, *size], **options | SHORT_BUDGET)
+        with short_translations():
+            return train(*arguments, overrides=[*overrides, *size], **options | SHORT_BUDGET)
 
     with mock.patch("mt.train", train_briefly):
         yield
