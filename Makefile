@@ -28,16 +28,19 @@ bench: $(VENV)/.peers
 bench-gpu: $(VENV)/.peers
 	$(BIN)/python -m benchmarks.speed $(DATA) --device cuda
 
-$(VENV)/.run: pyproject.toml constraints.txt
+$(VENV)/.torch: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mt needs Python 3.11 or later: try make PYTHON=python3.12")'
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(PIP) $$(grep '^torch==' constraints.txt)
+	touch $@
+
+$(VENV)/.run: $(VENV)/.torch
 	$(PIP) -c constraints.txt -e .
 	touch $@
 
-$(VENV)/.dev: $(VENV)/.run
+$(VENV)/.dev: $(VENV)/.torch
 	$(PIP) -c constraints.txt -e '.[dev]'
-	touch $@
+	touch $(VENV)/.run $@
 
 # Sockeye asks for an old torch, but runs on this one.
 $(VENV)/.peers: $(VENV)/.dev
