@@ -12,16 +12,16 @@ from mt.settings.decoding import DecodingOptions
 from mt.settings.loading import load_preset
 from mt.text.characters import CLOSING, OPENING, PLACEHOLDERS, WORD_PLACEHOLDERS
 
-BATCH_TOKENS = 512  # half of the demo's, because one epoch needs more updates to learn the grammar
+EPOCHS = 2  # After only one, the choice between "es" and "sie" still depends on the seed.
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """The demo trains for one epoch here, in which it sees as many placeholders as in all of its own epochs."""
+    """The demo trains for fewer epochs here, and sees as many placeholders in them as in all of its own."""
     folder = tmp_path_factory.mktemp("demo")
     whole = load_preset("demo").training
-    overrides = [f"training.batch_tokens={BATCH_TOKENS}", f"training.stand_ins={whole.stand_ins * whole.epochs}"]
-    with mock.patch("mt.train", partial(mt.train, epochs=1, overrides=overrides)):
+    overrides = [f"training.stand_ins={whole.stand_ins * whole.epochs / EPOCHS}"]
+    with mock.patch("mt.train", partial(mt.train, epochs=EPOCHS, overrides=overrides)):
         result = run_mt("demo", "-o", folder)
     assert result.returncode == 0, result.stderr
     return folder, result
