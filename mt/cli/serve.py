@@ -31,7 +31,7 @@ def serve(
     corrections: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE.jsonl", help="Let users correct translations, and add their corrections to this file."
+            metavar="FILE.jsonl", help="Let users correct translations. Their corrections are kept in this file, and used at once."
         ),
     ] = None,
     api_key_file: Annotated[
@@ -72,8 +72,8 @@ def serve(
     """Run a web server for browsers and translation tools.
 
     The server has a page for translating in a browser. It also has LibreTranslate's API, for tools such as Weblate and
-    Subtitle Edit, and OPUS-CAT's API, for OmegaT. It serves every direction of every model, and gives the same
-    translations as mt translate.
+    Subtitle Edit, and OPUS-CAT's API, for OmegaT, memoQ and Wordfast. It serves every direction of every model, and
+    gives the same translations as mt translate.
 
     \b
     Examples:

@@ -40,11 +40,18 @@ class _Found(NamedTuple):
 def parser() -> MarkdownIt:
     """Return the parser for CommonMark, with GitHub's tables and strikethrough."""
     markdown = MarkdownIt("commonmark", {"maxNesting": MOST_LEVELS}).enable(["table", "strikethrough"])
+    markdown.block.ruler.before("table", "cancellation", _check_before_block)
     ruler = markdown.inline.ruler
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
             ruler.at(name, _watched(name, rule))
     return markdown
+
+
+def _check_before_block(*_arguments: object) -> bool:
+    """A rule that matches nothing, and lets the parsing of a long page be cancelled."""
+    check_cancelled()
+    return False
 
 
 def _watched(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
