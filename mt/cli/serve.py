@@ -31,7 +31,8 @@ def serve(
     corrections: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE.jsonl", help="Let users correct translations. Their corrections are kept in this file, and used at once."
+            metavar="FILE.jsonl",
+            help="Let users correct translations. Their corrections are kept in this file, and used at once.",
         ),
     ] = None,
     api_key_file: Annotated[

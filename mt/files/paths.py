@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import sys
 from pathlib import Path, PurePath
@@ -11,6 +12,7 @@ from mt.errors import MtError
 
 DASH = Path("-")  # stdin as an input, and stdout as an output
 COMPRESSIONS = ("gz", "bz2", "xz", "zst")  # each is both a suffix and xopen's name for the format
+_NO_SUFFIX = re.compile(r"\d\.\d+\Z|\. [^.]*\Z")  # The last dot is in a number, or ends a word.
 
 
 def compression_of(name: str) -> str | None:
@@ -24,9 +26,8 @@ def plain_name(name: str) -> str:
 
 def plain_suffix(name: str) -> str:
     """Return the suffix in lower case, without that of a compression. `notes v1.2` and `Dr. Lee` have none."""
-    path = PurePath(plain_name(name))
-    is_version = path.stem[-1:].isdecimal() and path.suffix[1:].isdecimal()
-    return "" if is_version or " " in path.suffix else path.suffix.lower()
+    plain = plain_name(name)
+    return "" if _NO_SUFFIX.search(plain) else PurePath(plain).suffix.lower()
 
 
 def is_hidden(relative_path: Path) -> bool:

@@ -66,8 +66,9 @@ async def detect(site: Site, _request: Request, query: schemas.DetectQuery) -> l
 
 async def translate_file(site: Site, request: Request, query: schemas.FileQuery) -> schemas.TranslatedFile:
     """Translate a document, and return the URL from which to download it."""
-    token = site.downloads.add((await site.translate_upload(query)).download)
-    return schemas.TranslatedFile(translatedFileUrl=f"{request.base_url}download_file/{token}")
+    translated = await site.translate_upload(query)
+    url = f"{request.base_url}download_file/{site.downloads.add(translated.download)}"
+    return schemas.TranslatedFile(translatedFileUrl=url, warnings=translated.warnings or None)
 
 
 async def download_file(site: Site, request: Request, _query: None) -> Response:

@@ -1,36 +1,30 @@
 """The routes that only the page calls. They change with it, and are not part of the stable API."""
 
 import asyncio
-import re
-from itertools import pairwise
 from typing import Literal
 
 from starlette.requests import Request
 
-from mt.documents.report import document_line, estimate_lines, reuse_lines
-from mt.documents.service import Service
 from mt.errors import MtError
 from mt.formats.unit import Match
 from mt.server import limits
+from mt.server.page_parts import Part, parts_of
 from mt.server.page_words import flag_words, without_options
 from mt.server.schemas import Code, DetectQuery, DirectedQuery, FileQuery, Query, Schema, SuggestQuery, TextQuery
 from mt.server.site import Route, Site
 from mt.server.tasks import LinkWords, TranslateText
-from mt.text.languages import CJK_SCRIPTS, display_names, is_right_to_left, script_of
-from mt.text.segment import Conventions, Segment
-from mt.text.sentence_places import sentence_places
-from mt.text.spans import dialects_of
+from mt.text.languages import display_names, is_right_to_left, script_of
 from mt.translation.results import Alternative, Result, WordLink
 
 ALTERNATIVES = 3
-_CLOSERS = re.compile(r"\S*")  # what stays with the sentence before it
 
 
 class PageLanguage(Schema):
     code: str
     name: str
     own_name: str
-    writing: Literal["ltr", "rtl", "auto"]
+    is_right_to_left: bool | None = None
+    """This is left out if the language's script is not known."""
     targets: list[str]
 
 
@@ -42,14 +36,6 @@ class PageSettings(Schema):
     most_upload_bytes: int
 
 
-class Part(Schema):
-    """A sentence, with what the translation has unchanged around it: spaces, line ends, list markers and tags."""
-
-    before: str
-    sentence: str
-    after: str
-
-
 class Split(Schema):
     language: str | None = None
     """The source language that was given or detected, if it leads to the target."""
@@ -59,7 +45,7 @@ class Split(Schema):
 
 
 class SentencesQuery(DirectedQuery, DetectQuery):
-    pass
+    """Sentences from a split, in the language that it named."""
 
 
 class Version(Schema):
@@ -80,7 +66,7 @@ class JobQuery(Query):
 
 
 class DocumentQuery(FileQuery, JobQuery):
-    pass
+    """An upload whose progress can be asked for."""
 
 
 class PageDocument(Schema):
@@ -117,7 +103,7 @@ async def page_split(site: Site, _request: Request, query: TextQuery) -> Split:
         return Split(notice=str(error))
     if service is None:
         return Split(notice=f"There is nothing to translate into {display_names(query.target)[0]}.")
-    parts = await asyncio.to_thread(_parts_of, query.q, service)
+    parts = await asyncio.to_thread(parts_of, query.q, service)
     return Split(language=site.catalogue.direction_of(service).source, parts=parts)
 
 
@@ -145,20 +131,13 @@ async def page_document(site: Site, _request: Request, query: DocumentQuery) -> 
         raise type(error)(without_options(str(error))) from None
     finally:
         site.progress.pop(query.job, None)
-    summary = translated.service.new_summary(lists_flagged=True)
-    summary.add(translated.results)
-    warnings = [without_options(message) for message in translated.messages]
-    notes = [*estimate_lines(summary), *reuse_lines(summary, "Texts")] if summary.texts else []
-    (warnings if summary.untranslated or not summary.texts else notes).insert(0, document_line(translated.results))
-    if summary.flagged:
-        warnings.append(f"Texts to check: {summary.flagged:,} of {summary.texts:,}.")
     return PageDocument(
         name=translated.download.name,
         token=site.downloads.add(translated.download),
-        is_changed=any(result.translation != result.source for result in translated.results),
-        warnings=warnings,
-        notes=notes,
-        review=summary.review_table().decode() if summary.flagged else None,
+        is_changed=translated.is_changed,
+        warnings=list(map(without_options, translated.warnings)),
+        notes=translated.notes,
+        review=translated.review,
     )
 
 
@@ -180,34 +159,8 @@ ROUTES = (
 
 def _language(code: str, targets: list[str]) -> PageLanguage:
     name, own_name = display_names(code)
-    if script_of(code) is None:
-        return PageLanguage(code=code, name=name, own_name=own_name, writing="auto", targets=targets)
-    writing: Literal["ltr", "rtl"] = "rtl" if is_right_to_left(code) else "ltr"
-    return PageLanguage(code=code, name=name, own_name=own_name, writing=writing, targets=targets)
-
-
-def _parts_of(text: str, service: Service) -> list[Part]:
-    """Split a text into its sentences. It stays whole if it has none, or if the memory has all of it as one unit."""
-    places = sentence_places(text, service.direction.source)
-    if not places or (
-        service.memory and service.memory.translation_of(Segment(text), dialects_of(text, Conventions()))
-    ):
-        places = [(len(text) - len(text.lstrip()), len(text.rstrip()))]
-    gaps = [_gap(text[end:start], service.direction.target) for (_, end), (start, _) in pairwise(places)]
-    cuts = [_CLOSERS.match(gap).end() for gap in gaps]  # type: ignore[union-attr]
-    befores = [text[: places[0][0]], *(gap[cut:] for gap, cut in zip(gaps, cuts, strict=True))]
-    afters = [*(gap[:cut] for gap, cut in zip(gaps, cuts, strict=True)), text[places[-1][1] :]]
-    return [
-        Part(before=before, sentence=text[start:end], after=after)
-        for before, (start, end), after in zip(befores, places, afters, strict=True)
-    ]
-
-
-def _gap(between: str, target: str) -> str:
-    """Return what stands between two translated sentences. If it is only a space, Chinese and Japanese have none."""
-    if between.strip(" \u3000"):
-        return between
-    return "" if script_of(target) in CJK_SCRIPTS else between.replace("\u3000", " ") or " "
+    is_rtl = is_right_to_left(code) if script_of(code) else None
+    return PageLanguage(code=code, name=name, own_name=own_name, is_right_to_left=is_rtl, targets=targets)
 
 
 def _answer(site: Site, task: TranslateText, result: Result) -> Answer:

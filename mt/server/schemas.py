@@ -159,6 +159,8 @@ class Translated(Schema):
 
 class TranslatedFile(Schema):
     translatedFileUrl: str
+    warnings: list[str] | None = None
+    """What `mt translate` would warn of, if anything."""
 
 
 class Suggested(Schema):

@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from mt import console
+from mt.documents.report import document_line, estimate_lines, reuse_lines
 from mt.documents.service import Service
 from mt.errors import MtError, TooLargeError
 from mt.files.inputs import Input, read_within
@@ -28,10 +29,13 @@ LONGEST_NAME = 120  # characters
 
 class TranslatedUpload(NamedTuple):
     download: Download
-    service: Service
-    results: list[Result]
-    messages: list[str]
-    """The notices and warnings that `mt translate` prints for this file. They may quote it, so never log them."""
+    is_changed: bool
+    warnings: list[str]
+    """What `mt translate` warns of for this file. These may quote it, so never log them."""
+    notes: list[str]
+    """The counts that it prints."""
+    review: str | None
+    """The table of the texts to check, as CSV."""
 
 
 class Upload:
@@ -56,7 +60,7 @@ class Upload:
         with console.recorded() as messages:
             (translated,) = service.fill_documents([self._open(service.direction)], progress)
         name = _translated_name(self._name, self._catalogue.direction_of(service))
-        return TranslatedUpload(Download(name, translated.content), service, translated.results, messages)
+        return _with_report(Download(name, translated.content), service, translated.results, messages)
 
     def _read(self) -> tuple[bytes, Format]:
         """Return the content and the format. A suffix that is the source language means plain text."""
@@ -87,6 +91,22 @@ class Upload:
             name, _ = display_names(target)
             raise MtError(f"{self._name} seems to have nothing to translate into {name}. If it has, name its language.")
         return service
+
+
+def _with_report(download: Download, service: Service, results: list[Result], messages: list[str]) -> TranslatedUpload:
+    if not results:
+        return TranslatedUpload(download, False, [document_line(results), *messages], [], None)
+    summary = service.new_summary(lists_flagged=True)
+    summary.add(results)
+    warnings = list(messages)
+    notes = [*estimate_lines(summary), *reuse_lines(summary, "Texts")]
+    (warnings if summary.untranslated else notes).insert(0, document_line(results))
+    review = None
+    if summary.flagged:
+        warnings.append(f"Texts to check: {summary.flagged:,} of {summary.texts:,}.")
+        review = summary.review_table().decode()
+    is_changed = any(result.translation != result.source for result in results)
+    return TranslatedUpload(download, is_changed, warnings, notes, review)
 
 
 def _translated_name(name: str, direction: Direction) -> str:

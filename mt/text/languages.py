@@ -119,7 +119,8 @@ def usual_code(code: str) -> str:
     if base == "zh" and (language.script or language.territory):
         return f"zh-{language.maximize().script}"
     usual = langcodes.Language.get("pt-PT" if base == "pt" else base).maximize()
-    is_usual = language.script in (None, usual.script) and language.territory in (None, usual.territory)
+    script = "Kore" if language.script == "Hang" else language.script  # NLLB names only Korean's alphabet.
+    is_usual = script in (None, usual.script) and language.territory in (None, usual.territory)
     if is_usual and not language.variants and not language.private:
         return "nb" if base in NORWEGIAN else base
     return language.to_tag()

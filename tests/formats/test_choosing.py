@@ -53,7 +53,9 @@ def test_a_name_may_say_that_a_file_is_lines_of_text(tmp_path, name):
     assert run_mt("translate", "m", "-i", name).stdout == "Hund\n"
 
 
-@pytest.mark.parametrize("name", ["a.ts", "a.py", "a.rst", "a.mo", "a.usx", "a.pl", "a.fr", "a.en.unknown"])
+@pytest.mark.parametrize(
+    "name", ["a.ts", "a.py", "a.rst", "a.mo", "a.usx", "a.pl", "a.fr", "a.en.unknown", "a.py copy", "a1.7z"]
+)
 def test_any_other_file_is_lines_of_text_only_if_the_user_says_so(tmp_path, refused, name):
     write(tmp_path, {name: "dog\n"})
     refused("give --format text", "translate", "m", "-i", name)

@@ -33,6 +33,26 @@ def test_a_direction_that_is_not_served_is_refused_with_those_that_are(client):
         assert (status, message.endswith("en-de, de-en, en-pt-BR.")) == (400, True)
 
 
+@pytest.mark.parametrize(
+    ("languages", "text", "joined"),
+    [
+        (("en", "zh"), "A dog. A cat.\n- Go.", "A dog.A cat.\n- Go."),
+        (("ja", "en"), "犬だ。猫だ。\u3000鳥だ。", "犬だ。 猫だ。 鳥だ。"),
+    ],
+)
+def test_the_pages_sentences_get_the_spaces_of_the_target_language(languages, text, joined):
+    with serving(ScriptedEngine(languages=languages)) as client:
+        parts = client.post("/page/split", json={"q": text, "source": languages[0], "target": languages[1]}).json()
+    assert "".join(part["before"] + part["sentence"] + part["after"] for part in parts["parts"]) == joined
+
+
+def test_the_page_does_not_split_a_text_that_the_memory_has_whole(tmp_path):
+    (tmp_path / "memory.csv").write_text("en,de\nThe dog. A cat.,Hund und Katze.\n")
+    with serving(memories=[str(tmp_path / "memory.csv")]) as client:
+        parts = client.post("/page/split", json={"q": "The dog. A cat.\n", **EN_DE}).json()["parts"]
+    assert parts == [{"before": "", "sentence": "The dog. A cat.", "after": "\n"}]
+
+
 def test_html_keeps_its_markup_whichever_encoding_it_declares(client):
     page = '<meta charset="koi8-r"><p title="A cat">The <b>dog</b> sleeps &amp; runs.</p><script>the = 1</script>'
     assert client.text(page, format="html") == (

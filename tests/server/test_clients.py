@@ -92,6 +92,7 @@ def test_weblates_placeholders_survive_a_model_that_loses_them():
 def test_languages_are_listed_under_the_codes_that_weblate_tries():
     listed = {"zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "swh": "sw", "arb_Arab": "ar", "pes": "fa", "de-DE": "de"}
     listed |= {"no": "nb", "pt-PT": "pt", "pob": "pt-BR", "fr-CA": "fr-CA", "sr-Latn": "sr-Latn", "bzd": "bzd"}
+    listed |= {"kor_Hang": "ko"}
     with serving(*into(*listed)) as client:
         assert client.get("/languages").json()[0]["targets"] == list(listed.values())
         for own, code in listed.items():

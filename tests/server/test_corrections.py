@@ -115,7 +115,7 @@ def test_a_language_that_comes_late_is_served_and_trained_on(path, tmp_path):
     result = mt(
         "train", "--init-from", MODEL, "--train", path, "-s", "en", "-t", "de", "-o", tmp_path / "run", "--steps", 1
     )
-    assert "231 " in result.stderr
+    assert "232 pairs" in result.stderr
 
 
 def test_a_model_within_one_language(path):

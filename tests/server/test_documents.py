@@ -180,6 +180,11 @@ def test_the_page_gets_the_counts_and_warnings_of_the_command(tmp_path):
     assert "Some words stay unknown." in report["review"]
 
 
+def test_a_program_gets_the_warnings_too(client):
+    assert client.upload("a.txt", "").json()["warnings"] == ["Nothing in the file needed translating."]
+    assert "warnings" not in client.upload("a.txt", "The dog.").json()
+
+
 def test_each_document_gets_a_warning_that_an_earlier_one_got():
     with serving(ScriptedEngine(lambda text: "Hund und " * 20, max_length=16)) as client:
         for _ in range(2):

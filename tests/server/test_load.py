@@ -130,7 +130,8 @@ def test_long_work_holds_up_no_shorter_work(client, engine, pool, monkeypatch):
     assert long_text.result().count("Der Hund schläft.") == 200
 
 
-def test_an_upload_keeps_only_its_own_messages(client, engine, pool, capfd):
+def test_an_upload_keeps_only_its_own_messages(client, engine, pool, capfd, monkeypatch):
+    monkeypatch.setattr("mt.server.downloads.FETCH_SECONDS", 0)
     download = pool.submit(client.report, "a.txt", "Please wait, and mention my file.")
     assert engine.is_waiting.wait(PATIENCE)
     assert client.translate("Please mention my text.").ok
@@ -196,11 +197,11 @@ def is_closed(connection):
 
 
 def test_a_silent_connection_is_closed_but_not_one_that_waits_for_its_answer(client, engine, pool, monkeypatch):
-    monkeypatch.setattr(limits, "IDLE_SECONDS", 0.5)
     (waiting,) = behind_a_held_request(client, engine, pool, [("The dog.", {})])
     with ExitStack() as stack:
         silent, halting = (stack.enter_context(socket.create_connection(address_of(client), PATIENCE)) for _ in "ab")
         halting.sendall(b"GET /hea")
+        monkeypatch.setattr(limits, "IDLE_SECONDS", 0)
         assert is_closed(silent)
         assert is_closed(halting)
     engine.go.set()

@@ -84,7 +84,8 @@ export function direction() {
 // The attributes for text in a language. `lang` chooses the font, as between Chinese and Japanese.
 export function written(code) {
   const language = languageOf(code);
-  return { lang: language ? code : "", dir: language?.writing ?? "auto", translate: "no" };
+  const dir = { true: "rtl", false: "ltr" }[language?.is_right_to_left] ?? "auto";
+  return { lang: language ? code : "", dir, translate: "no" };
 }
 
 export const needsKey = () => Boolean(state.keyProblem || (state.settings?.needs_key && !state.key));
