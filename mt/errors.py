@@ -13,7 +13,7 @@ class MissingLanguageError(MtError):
 
 
 class TooLargeError(MtError):
-    """A file is, or unpacks to, more than a limit. The server answers this with the status 413."""
+    """A file or a request is larger than a limit. The server answers this with the status 413."""
 
 
 class UnfillableError(MtError):

@@ -15,8 +15,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from mt.errors import TooLargeError
 from mt.server import limits
-from mt.server.errors import bad_request, too_large
+from mt.server.errors import bad_request
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
@@ -47,7 +48,7 @@ async def fields_of(request: Request, most_bytes: int) -> AsyncIterator[dict[str
 
 def _limited(request: Request, most_bytes: int) -> Request:
     """Limit a request's size. Refuse it at once if its Content-Length is too large, or else when too much arrives."""
-    refusal = too_large(f"The request is larger than the limit of {most_bytes / 1e6:g} MB. Send it in parts.")
+    refusal = TooLargeError(f"The request is larger than the limit of {most_bytes / 1e6:g} MB. Send it in parts.")
     if int(request.headers.get("content-length", 0)) > most_bytes:
         raise refusal
     received = 0

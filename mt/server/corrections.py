@@ -84,8 +84,7 @@ class Corrections:
 
     def gives(self, service: Service, source: str) -> bool:
         """Tell whether a correction translates the text."""
-        own = Memory([self._indexes.get(service, GrowingIndex())], service.direction)
-        return own.translation_of(Segment(source), dialects_of(source, Conventions())) is not None
+        return service in self._indexes and Memory([self._indexes[service]], service.direction).translates(source)
 
     def _use(self, service: Service, source: str, translation: str) -> None:
         """Add a correction to the service's memory, where it comes before the units of `--memory`."""
@@ -96,7 +95,7 @@ class Corrections:
         self._indexes[service].add(Entry("", source, translation))
 
     def _record(self, service: Service, source: str, translation: str) -> Record:
-        """Every record has all the served languages, so that training accepts the file before each has a correction."""
+        """Return the line for a correction. It names every served language, so that training finds each in the file."""
         source_tag, target_tag = tag_of(service.direction.source), tag_of(service.direction.target)
         if source_tag == target_tag:
             return dict(zip(SIDES, (source, translation), strict=True)) | {CORRECTED: target_tag}

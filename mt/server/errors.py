@@ -27,10 +27,6 @@ def forbidden(message: str) -> HTTPException:
     return HTTPException(HTTPStatus.FORBIDDEN, message)
 
 
-def too_large(message: str) -> HTTPException:
-    return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
-
-
 def busy() -> HTTPException:
     return HTTPException(HTTPStatus.TOO_MANY_REQUESTS, "The server is busy. Try again in a moment.", RETRY_AFTER)
 
@@ -49,7 +45,7 @@ def _as_refusal(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, TooLargeError):
-        return too_large(str(error))
+        return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
     if isinstance(error, MtError):
         return bad_request(str(error))
     if isinstance(error, ClientDisconnect):

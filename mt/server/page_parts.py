@@ -5,9 +5,7 @@ from itertools import pairwise, takewhile
 from mt.documents.service import Service
 from mt.server.schemas import Schema
 from mt.text.languages import CJK_SCRIPTS, script_of
-from mt.text.segment import Conventions, Segment
 from mt.text.sentence_places import sentence_places
-from mt.text.spans import dialects_of
 
 
 class Part(Schema):
@@ -21,7 +19,7 @@ class Part(Schema):
 def parts_of(text: str, service: Service) -> list[Part]:
     """Split a text into its sentences. It stays whole if it has none, or if the memory has all of it as one unit."""
     places = sentence_places(text, service.direction.source)
-    if not places or _is_in_memory(text, service):
+    if not places or (service.memory is not None and service.memory.translates(text)):
         places = [(len(text) - len(text.lstrip()), len(text.rstrip()))]
     parts = [Part(before=text[: places[0][0]], sentence=text[slice(*places[0])])]
     for (_, previous_end), (start, end) in pairwise(places):
@@ -30,11 +28,6 @@ def parts_of(text: str, service: Service) -> list[Part]:
         parts.append(Part(before=gap.removeprefix(parts[-1].after), sentence=text[start:end]))
     parts[-1].after = text[places[-1][1] :]
     return parts
-
-
-def _is_in_memory(text: str, service: Service) -> bool:
-    dialects = dialects_of(text, Conventions())
-    return service.memory is not None and service.memory.translation_of(Segment(text), dialects) is not None
 
 
 def _gap(between: str, target: str) -> str:

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
 from starlette.datastructures import UploadFile
 
+from mt.errors import TooLargeError
 from mt.server import limits
-from mt.server.errors import bad_request, too_large
+from mt.server.errors import bad_request
 
 AUTO = "auto"
 LONGEST_CODE = 40
@@ -46,12 +47,14 @@ class Query(Schema):
     def _check_size(self) -> Self:
         characters = sum(map(len, self.texts))
         if characters > limits.CHARACTERS:
-            raise too_large(
+            raise TooLargeError(
                 f"The text has {characters:,} characters, and the limit is {limits.CHARACTERS:,}. "
                 "Send it in parts, or as a document."
             )
         if len(self.texts) > limits.TEXTS:
-            raise too_large(f"'q' has {len(self.texts):,} texts, and the limit is {limits.TEXTS}. Send them in parts.")
+            raise TooLargeError(
+                f"'q' has {len(self.texts):,} texts, and the limit is {limits.TEXTS}. Send them in parts."
+            )
         return self
 
 

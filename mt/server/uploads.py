@@ -100,7 +100,10 @@ def _with_report(download: Download, service: Service, results: list[Result], me
     summary.add(results)
     warnings = list(messages)
     notes = [*estimate_lines(summary), *reuse_lines(summary, "Texts")]
-    (warnings if summary.untranslated else notes).insert(0, document_line(results))
+    if summary.untranslated:
+        warnings.insert(0, document_line(results))
+    else:
+        notes.insert(0, document_line(results))
     review = None
     if summary.flagged:
         warnings.append(f"Texts to check: {summary.flagged:,} of {summary.texts:,}.")

@@ -36,6 +36,7 @@ _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _VISIBLE = regex.compile(f"[^{INVISIBLE}]")
 _WIDE = regex.compile(rf"[[{CJK}]--[·\p{{M}}]]", regex.V1)
 _CAPITAL = regex.compile(r"[\p{Lu}--\p{Cherokee}]", regex.V1)  # To Unicode, all ordinary Cherokee text is in capitals.
+_SENTENCE_END = regex.compile(r"(?r)\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\p{Pi}\"']*\Z")
 _ALL_CAPS_SHARE = 0.9  # of a text's letters. The other letters are in scripts that have no case.
 _DOTLESS_I_LANGUAGES = ("tr", "az")
 _LONGEST_MARK_RUN = 100  # combining marks. Unicode allows a normaliser to stop at 30.
@@ -79,6 +80,11 @@ def is_unspaced(character: str) -> bool:
 def is_wide(character: str) -> bool:
     """Return whether the character is Chinese or Japanese, punctuation included."""
     return bool(_WIDE.match(character))
+
+
+def ends_as_sentence(text: str) -> bool:
+    """Return whether the text ends with a full stop or the like. Closing quotes and brackets may follow it."""
+    return bool(_SENTENCE_END.match(text))
 
 
 def sentence_gap(before: str, after: str, source_gap: str, language: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from mt.text.characters import CJK, is_wide
+from mt.text.characters import CJK, ends_as_sentence, is_wide
 from mt.text.segment import OBJECT, Segment, Span, cover, join_segments, spans_between
 
 # For breaking a translation into lines.
@@ -34,7 +34,6 @@ _ENDS_WITH_FUNCTION_WORD = regex.compile(
 )
 _SAME_SPEAKER = regex.compile(rf"['\"‘“]?[\w{OBJECT}](?!\p{{Lu}}*+:)")  # but not a dash, a sound in brackets or "ANN:"
 _STOP = regex.compile(r"[.!?…](?!\w)|[。！？؟।]")
-_ENDS_WITH_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\p{Pi}\"']*")
 _FEWEST_WIDE_CHARACTERS = 6  # in the first line of a sentence. A shorter line is a label.
 
 
@@ -144,7 +143,7 @@ def breaks_in_sentences(lines: Sequence[str]) -> Iterator[int]:
 
 def breaks_in_verse(lines: Sequence[str]) -> Iterator[int]:
     """Yield the index of each line of poetry whose sentence continues. A capital on the next line means nothing."""
-    return (index for index, line in enumerate(lines[:-1]) if not _ENDS_WITH_STOP.match(line))
+    return (index for index, line in enumerate(lines[:-1]) if not ends_as_sentence(line))
 
 
 def breaks_in_subtitle(lines: Sequence[str]) -> Iterator[int]:

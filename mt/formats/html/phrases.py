@@ -9,13 +9,12 @@ from typing import NamedTuple
 import regex
 
 from mt.formats.passages import Mark
-from mt.text.characters import has_letters
+from mt.text.characters import ends_as_sentence, has_letters
 from mt.text.segment import SpanKind
 
 _WHITE_SPACE = re.compile(r"[ \t\r\n\f]+")
 _ITEMS = ("a", "span")  # they make up a menu or a row of labels, but also a sentence from a word processor
 _SEPARATOR = re.compile(r"[|·•/›>→]")
-_ENDS_AS_SENTENCE = regex.compile(r"(?r)\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\p{Pi}\"']*\Z")
 _NAME = regex.compile(r"[#＃@]\w[\w.@-]*+|https?://\S++")  # a hashtag, a mention or an address
 _NAME_PREFIX = regex.compile(r"(?<![\w&])[#＃@]")
 _REST_OF_WORD = regex.compile(r"[\p{Ll}\p{M}.,;:!?)’']")
@@ -113,6 +112,6 @@ def _continues_sentence(runs: Sequence[_Run], whole: str) -> bool:
     if not is_laid_out and any(map(str.isspace, boundary)):  # a sentence that was cut into spans, spaces included
         return True
     initial = read_text(right.written).lstrip()[:1]
-    if _ENDS_AS_SENTENCE.match(whole):
+    if ends_as_sentence(whole):
         return gap == " " or not initial.isupper()
     return initial.islower() and not whole[0].islower()

@@ -37,7 +37,7 @@ function detailsView(row, isOpen) {
       h("p", written(row.target), match.translation),
     ),
     h("div", { class: "bar" },
-      h("span", { class: "origin quiet", role: "status" }, originOf(row)),
+      h("span", { class: "quiet", role: "status" }, originOf(row)),
       others.length > 0 && button("Other translations", toggle, { "aria-expanded": String(isOpen) }),
       button("Correct", () => beginCorrection(row)),
     ),

@@ -12,7 +12,7 @@ from mt.formats.plurals import CATEGORIES
 from mt.formats.unit import Match, Unit, plural_form_id
 from mt.settings.schema import DataSettings
 from mt.text.direction import Direction
-from mt.text.segment import Segment, join_segments
+from mt.text.segment import Conventions, Segment, join_segments
 from mt.text.spans import dialects_of, keeps_order, protected_spans
 from mt.text.syntax.directives import Dialect
 from mt.translation.memory.checks import are_valid_forms, fault_of
@@ -72,6 +72,10 @@ class Memory:
         if translation is None or _exact_markup(translation, dialects) != _exact_markup(sentence, dialects):
             return None
         return translation
+
+    def translates(self, text: str) -> bool:
+        """Return whether a unit translates the whole of a plain text."""
+        return self.translation_of(Segment(text), dialects_of(text, Conventions())) is not None
 
     def has_unit(self, source: Segment, id: str) -> bool:
         """Return whether the memory has this text under this id."""
