@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_signal: ContextVar[threading.Event | None] = ContextVar("signal", default=None)  # Each thread has its own value.
+_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("signals", default=())  # Each thread has its own.
 
 
 class CancelledError(Exception):
@@ -17,15 +17,14 @@ class CancelledError(Exception):
 
 @contextmanager
 def cancelled_by(signal: threading.Event) -> Iterator[None]:
-    """Let another thread stop this thread's work in the block, by setting `signal`."""
-    token = _signal.set(signal)
+    """Let another thread stop this thread's work in the block, by setting `signal`. Blocks may be nested."""
+    token = _signals.set((*_signals.get(), signal))
     try:
         yield
     finally:
-        _signal.reset(token)
+        _signals.reset(token)
 
 
 def check_cancelled() -> None:
-    signal = _signal.get()
-    if signal is not None and signal.is_set():
+    if any(signal.is_set() for signal in _signals.get()):
         raise CancelledError

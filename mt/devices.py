@@ -1,10 +1,13 @@
 """Where a model runs, and in what precision."""
 
 import ctypes
+import os
 import platform
 import re
+from pathlib import Path
 from typing import Literal
 
+import psutil
 import torch
 
 from mt.console import warn
@@ -16,6 +19,8 @@ DTYPES: dict[Precision, torch.dtype] = {"fp32": torch.float32, "bf16": torch.bfl
 # Major compute capabilities of NVIDIA's GPUs.
 VOLTA = 7  # the first that is fast in fp16
 AMPERE = 8  # the first with bf16
+
+CGROUPS = Path("/sys/fs/cgroup")
 
 
 def choose_device(name: str) -> torch.device:
@@ -83,3 +88,32 @@ def release_free_memory() -> None:
     """
     if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
         libc.malloc_trim(0)
+
+
+def usable_host_bytes() -> int:
+    """Return the main memory that this process can have, including what it has already."""
+    return min([psutil.virtual_memory().available + _held_bytes(), *_container_limits()])
+
+
+def free_host_bytes() -> int:
+    return usable_host_bytes() - _held_bytes()
+
+
+def _held_bytes() -> int:
+    own = psutil.Process().memory_info()
+    return own.rss - getattr(own, "shared", 0)  # The pages of files count as available.
+
+
+def _container_limits() -> list[int]:
+    """Return the limits of Linux's control groups, which a container or a cluster's job has. psutil ignores them."""
+    groups = Path("/proc/self/cgroup")
+    lines = groups.read_text().splitlines() if groups.is_file() else []
+    own = [Path(line.split(":", 2)[-1].lstrip("/")) for line in lines]
+    names = [name for group in own for name in (group, *group.parents)]
+    files = [
+        file
+        for name in names
+        for file in (CGROUPS / name / "memory.max", CGROUPS / "memory" / name / "memory.limit_in_bytes")
+    ]
+    limits = [file.read_text().strip() for file in files if os.access(file, os.R_OK)]
+    return [int(limit) for limit in limits if limit.isdigit()]

@@ -30,6 +30,11 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         ) from None
 
 
+def first_line(error: BaseException) -> str:
+    """Return the start of a library's error, to quote in a message of ours."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """Tell whether memory ran out, on any device. On a CPU, torch says so only in the text of a RuntimeError."""
     message = f"{type(error).__name__}: {error}"

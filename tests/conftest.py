@@ -53,6 +53,16 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a CUDA GPU")
 
 
+@pytest.fixture
+def two_threads():
+    """With these, the torch engine has two workers."""
+    import torch
+
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(1)
+
+
 @pytest.fixture(scope="session")
 def refused():
     """Check that a command fails with one message, which holds the given words."""

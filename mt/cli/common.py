@@ -71,6 +71,17 @@ Engine = Annotated[
         help="The library that runs the model. A model that was exported for CTranslate2 needs ctranslate2.",
     ),
 ]
+Quantize = Annotated[
+    str,
+    typer.Option(
+        metavar="int8|none",
+        help="int8 translates up to twice as fast on a CPU. It rounds the weights to 8 bits and gives up unlikely "
+        "translations early, which costs about 0.2 BLEU.",
+    ),
+]
+NoCudaGraphs = Annotated[
+    bool, typer.Option("--no-cuda-graphs", help="Translate without CUDA graphs. Try this if a GPU fails.")
+]
 Device = Annotated[
     str,
     typer.Option(
@@ -119,7 +130,7 @@ class DecodingFlags:
     top_k: Annotated[
         int | None,
         typer.Option(
-            metavar="K", help="Sample only from the K most likely tokens. Default: all tokens, or 10 with --mbr."
+            metavar="K", help="Sample only from the K most likely tokens. Default: all tokens, or 20 with --mbr."
         ),
     ] = None
     top_p: Annotated[
@@ -128,7 +139,7 @@ class DecodingFlags:
     ] = None
     temperature: Annotated[
         float | None,
-        typer.Option(metavar="T", help="A higher value gives more varied samples. Default: 1, or 0.7 with --mbr."),
+        typer.Option(metavar="T", help="A higher value gives more varied samples. Default: 1, or 0.9 with --mbr."),
     ] = None
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The random seed for --sample and --mbr. Default: 1.")

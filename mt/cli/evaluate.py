@@ -66,7 +66,9 @@ def evaluate(
     encoding: common.Encoding = None,
     columns: common.Columns = None,
     engine: common.Engine = "torch",
+    quantize: common.Quantize = "none",
     device: common.Device = "auto",
+    no_cuda_graphs: common.NoCudaGraphs = False,
 ) -> None:
     """Score models or translations with BLEU and chrF.
 
@@ -101,7 +103,9 @@ def evaluate(
         encoding=encoding,
         columns=columns,
         engine=engine,
+        quantize=quantize,
         device=device,
+        cuda_graphs=not no_cuda_graphs,
         **options,
     )
     if as_json:

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from mt.cli.common import ENSEMBLE_HELP, Columns, Device, Encoding, Engine, Glossary, Memory, SourceLang, TargetLang
+from mt.cli.common import (
+    ENSEMBLE_HELP,
+    Columns,
+    Device,
+    Encoding,
+    Engine,
+    Glossary,
+    Memory,
+    NoCudaGraphs,
+    Quantize,
+    SourceLang,
+    TargetLang,
+)
 from mt.errors import import_extra
 
 EXTRA_MODULES = ("starlette", "uvicorn", "python_multipart", "py3langid")
@@ -68,7 +80,9 @@ def serve(
     encoding: Encoding = None,
     columns: Columns = None,
     engine: Engine = "torch",
+    quantize: Quantize = "none",
     device: Device = "auto",
+    no_cuda_graphs: NoCudaGraphs = False,
 ) -> None:
     """Run a web server for browsers and translation tools.
 
@@ -99,7 +113,15 @@ def serve(
     check_outputs([corrections], [file for model in models for file in model_files(model)])
     corrections_file = Corrections(corrections) if corrections else None
     with listen(host, port) as listener:
-        load = partial(Translator.load, engine=engine, device=device, source_lang=source_lang, target_lang=target_lang)
+        load = partial(
+            Translator.load,
+            engine=engine,
+            quantize=quantize,
+            device=device,
+            cuda_graphs=not no_cuda_graphs,
+            source_lang=source_lang,
+            target_lang=target_lang,
+        )
         translators = {model: load(model) for model in models}
         files = GlossaryAndMemory(glossary, memory or [], encoding, columns)
         site = open_site(translators, files, access, corrections_file)

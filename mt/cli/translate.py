@@ -64,7 +64,9 @@ def translate(
     encoding: common.Encoding = None,
     columns: common.Columns = None,
     engine: common.Engine = "torch",
+    quantize: common.Quantize = "none",
     device: common.Device = "auto",
+    no_cuda_graphs: common.NoCudaGraphs = False,
 ) -> None:
     """Translate text, documents and folders.
 
@@ -88,7 +90,9 @@ def translate(
     job = Job(
         model=model,
         engine=engine,
+        quantize=quantize,
         device=device,
+        cuda_graphs=not no_cuda_graphs,
         source_lang=source_lang,
         target_lang=target_lang,
         options={**options, "nbest": nbest},

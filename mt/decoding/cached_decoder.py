@@ -1,4 +1,4 @@
-"""Running the decoder one token at a time, for several hypotheses of each sentence.
+"""Running a decoder on a GPU, where a few large operations of regular shapes are the fastest.
 
 A sentence's hypotheses go through the decoder side by side, as the tokens of one row. So they share one copy of the
 source's keys and values, and one cache, to which every step adds a slot for each hypothesis. A mask shows each
@@ -11,7 +11,6 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from mt.fast.cpu_decoder import CpuDecoder
 from mt.fast.vocabulary import LogSoftmaxBuffer
 from mt.model.attention import KeysValues
 from mt.model.masks import window_mask
@@ -62,7 +61,7 @@ class SharedCache(ABC):
         self.position.zero_()
         self._visible_slots = self.ancestors.size(-1) if self.static else 0
 
-    def log_probs(self, tokens: Tensor) -> Tensor:
+    def log_probs(self, tokens: Tensor, places: Tensor) -> Tensor:
         new_slots = self.position[0] * self.beam + self._hypotheses  # [beam]
         self.ancestors.scatter_(2, new_slots[None, :, None].expand(len(tokens), -1, -1), True)
         if not self.static:
@@ -72,8 +71,10 @@ class SharedCache(ABC):
         tokens = tokens.clamp(max=self._last_id)  # an empty place may have chosen past the end
 
         mask = self.ancestors[:, : tokens.size(1), : self._visible_slots]  # [sentences, hypotheses, visible slots]
-        log_probs = self._step(tokens, mask, new_slots).unflatten(0, tokens.shape)
-        return log_probs.expand(-1, self.beam, -1).contiguous()
+        log_probs = self._step(tokens, mask, new_slots)
+        if self.static:  # All places are asked for.
+            return log_probs
+        return log_probs[places if tokens.size(1) == self.beam else places // self.beam]
 
     def advance(self, parents: Tensor) -> None:
         ancestors = self.ancestors[:, :, : self._visible_slots]
@@ -107,22 +108,11 @@ class SharedCache(ABC):
 class CachedDecoder(SharedCache):
     """Runs our own Transformer."""
 
-    def __init__(
-        self,
-        model: Transformer,
-        source_shape: torch.Size,
-        beam: int,
-        steps: int,
-        *,
-        static: bool,
-        cpu_decoder: CpuDecoder | None = None,
-    ) -> None:
-        """Without `static`, a `cpu_decoder` may replace the model's own decoder."""
+    def __init__(self, model: Transformer, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> None:
         super().__init__(model, source_shape, beam, steps, static=static)
         self.model = model
         self._slot_positions = torch.arange(steps * beam, device=model.device)[None] // beam
-        self._cpu_decoder = cpu_decoder
-        self._log_softmax = LogSoftmaxBuffer(model.embeddings, 0 if cpu_decoder else source_shape[0] * beam)
+        self._log_softmax = LogSoftmaxBuffer(model.embeddings, source_shape[0] * beam)
 
     def _encode(self, source: Tokens) -> None:
         memory = self.model.decoder.memory(self.model.encode(source))
@@ -135,18 +125,7 @@ class CachedDecoder(SharedCache):
         window = self.model.config.window
         if window:
             mask = mask & window_mask(self.position, self._slot_positions[:, : self._visible_slots], window)
-        if self._cpu_decoder:
-            return self._step_on_a_cpu(self._cpu_decoder, x, mask)
         memory = [(key, value) for key, value in self.memory]
         caches = [partial(self._extend_cache, layer, new_slots) for layer in self.cache]
         states = self.model.decoder(x, mask, memory, self.memory_mask, caches)
         return self._log_softmax(states.flatten(0, 1))
-
-    def _step_on_a_cpu(self, decoder: CpuDecoder, x: Tensor, mask: Tensor) -> Tensor:
-        cache = self.cache[..., : self._visible_slots, :]
-        if x.size(1) == self.beam:
-            return decoder.log_probs(x, mask, self.memory, self.memory_mask, cache)
-        first_slot = cache[..., :1, :]  # one hypothesis stands for all
-        log_probs = decoder.log_probs(x, mask[:, :, :1], self.memory, self.memory_mask, first_slot)
-        cache[..., 1:, :] = first_slot
-        return log_probs

@@ -1,4 +1,4 @@
-"""Running a pretrained model's decoder one token at a time, on the cache that `cached_decoder.py` describes.
+"""Running a pretrained model's decoder on a GPU, on the cache that `cached_decoder.py` describes.
 
 The library is told that it has no cache. Its layers project the newest tokens, and their attention function then
 recalls the earlier keys and values from here.
@@ -9,12 +9,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from mt.decoding.cached_decoder import SharedCache
-from mt.fast.sizes import round_up
-from mt.fast.vocabulary import BLOCK
+from mt.fast.vocabulary import in_whole_blocks
 from mt.model.tokens import Tokens
+from mt.pretrained.attention import attend_plainly
 from mt.pretrained.network import PretrainedNetwork
 
 
@@ -31,26 +30,26 @@ class PretrainedDecoder(SharedCache):
     def _step(self, tokens: Tensor, mask: Tensor, new_slots: Tensor) -> Tensor:
         # After the first step, the source's keys and values are known. The layers then project one token, in vain.
         encoded = self._encoded if self._is_first_step else self._encoded[: len(tokens), :1].contiguous()
-        recall = partial(self._recall, new_slots)
-        states = self._model.decode(tokens, self.position, mask, encoded, self.memory_mask, recall)
-        logits = self._model.logits(states.flatten(0, 1)).float()
-        logits = pad(logits, (0, round_up(logits.size(1), BLOCK) - logits.size(1)), value=-torch.inf)
+        attend = partial(self._attend, new_slots)
+        states = self._model.decode(tokens, self.position, mask, encoded, self.memory_mask, attend)
+        logits = in_whole_blocks(self._model.logits(states.flatten(0, 1)).float())
         return torch.log_softmax(logits, dim=-1, out=logits)
 
     @property
     def _is_first_step(self) -> bool:
         return self._visible_slots == self.beam
 
-    def _recall(
-        self, new_slots: Tensor, module: Any, key: Tensor, value: Tensor, mask: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def _attend(
+        self, new_slots: Tensor, module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
+    ) -> Tensor:
         if module.is_causal:
-            return *self._extend_cache(self.cache[module.layer_idx], new_slots, key, value), self._biased(module, mask)
+            keys, values = self._extend_cache(self.cache[module.layer_idx], new_slots, key, value)
+            return attend_plainly(query, keys, values, self._biased(module, mask), scale)
         keys, values = self.memory[module.layer_idx]
         if self._is_first_step:
             keys.copy_(key)
             values.copy_(value)
-        return keys, values, mask
+        return attend_plainly(query, keys, values, mask, scale)
 
     def _biased(self, module: Any, mask: Tensor) -> Tensor:
         """Add T5's bias for the distance to each slot. A layer that has none of its own uses the first layer's."""

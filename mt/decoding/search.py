@@ -13,9 +13,11 @@ from torch import Tensor
 
 from mt.decoding.hypothesis import STUTTER_PENALTY, Hypothesis, penalised_length
 from mt.decoding.step_decoder import StepDecoder
-from mt.decoding.strategies import Choice, Strategy
+from mt.decoding.strategies import Choice, NextTokens, Strategy
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
+
+ROWS_FOR_EACH_DONE = 4  # Dropping sentences takes time too, so it waits until one in this many is done.
 
 
 class Constraints(NamedTuple):
@@ -29,6 +31,13 @@ class Constraints(NamedTuple):
     """The tokens that are written at most as often as the source has them. A hypothesis with more ranks higher."""
     not_doubled: Tensor | None = None
     """[vocabulary]: whether a token is penalised right after itself, unless the source also doubles such a token."""
+
+
+class SearchSize(NamedTuple):
+    sentences: int
+    steps: int
+    is_static: bool = False
+    """Whether empty places are computed too, so that every step has the same shapes, as a CUDA graph needs."""
 
 
 class Active(NamedTuple):
@@ -71,11 +80,13 @@ class Search:
         strategy: Strategy,
         constraints: Constraints,
         options: DecodingOptions,
-        *,
-        sentences: int,
-        steps: int,
+        size: SearchSize,
         device: torch.device,
+        margin: float | None = None,
     ) -> None:
+        """With a `margin`, a hypothesis is dropped once its log-probability is that far behind the best one's."""
+        sentences, steps, self.is_static = size
+        self.margin = margin
         self.decoder = decoder
         self.strategy = strategy
         self.constraints = constraints
@@ -101,8 +112,8 @@ class Search:
         active.finished.zero_()
         active.best.fill_(-torch.inf)
         active.done.zero_()
-        self._force_target_start()
         self.strategy.start(active.scores)
+        self._force_target_start()
         is_carried = (source.ids[:, :, None] == self.carried) & source.is_real[:, :, None]
         active.quota.copy_(is_carried.sum(dim=1, keepdim=True))
         self._carries = is_carried.flatten(1).any(dim=1)
@@ -113,14 +124,14 @@ class Search:
 
     def step(self) -> None:
         active = self.active
-        log_probs = self.decoder.log_probs(active.tokens)  # [rows, beam, vocabulary]
-        self._constrain(log_probs)
-        end_scores = active.scores + log_probs[:, :, self.constraints.eos_id]
-        choice = self.strategy.choose(active.scores, log_probs, self.position, active.sentences)
+        places, rows = self._going_on()
+        log_probs = self.decoder.log_probs(active.tokens, places)  # [places, vocabulary]
+        self._constrain(log_probs, places)
+        end_scores = active.scores + log_probs[:, self.constraints.eos_id][rows]
+        choice = self.strategy.choose(active.scores, NextTokens(log_probs, rows), self.position, active.sentences)
 
         at_limit = self.position + 1 >= active.limits
-        ends = (choice.ends | at_limit[:, None]) & ~active.done[:, None]
-        end_scores = torch.where(ends, end_scores, -torch.inf)
+        end_scores = torch.where(choice.ends | at_limit[:, None], end_scores, -torch.inf)
         self.history.add(self.position, active.sentences, choice, end_scores)
         self._follow(choice)
         self._mark_done(end_scores, at_limit)
@@ -132,7 +143,7 @@ class Search:
     def drop_done(self) -> None:
         """Drop the sentences that are done. The last rows move into their places, so that little is copied."""
         done = self.active.done
-        if not done.any():
+        if int(done.sum()) * ROWS_FOR_EACH_DONE < len(done):
             return
         going = (~done).nonzero()[:, 0]
         holes = done[: len(going)].nonzero()[:, 0]
@@ -150,29 +161,38 @@ class Search:
             results.append(list(islice(ranked, self.options.nbest)))
         return results
 
+    def _going_on(self) -> tuple[Tensor, Tensor]:
+        """Return the places of the hypotheses to compute, and for each place of the beams, its index among those."""
+        scores = self.active.scores
+        if self.is_static:
+            places = torch.arange(scores.numel(), device=scores.device)
+            return places, places.view_as(scores)
+        is_going = scores.flatten() > -torch.inf
+        return is_going.nonzero()[:, 0], (is_going.cumsum(dim=0) - 1).view_as(scores)
+
     def _force_target_start(self) -> None:
         """Have the decoder read the start of the target, except the last token, which the first step reads."""
         tokens = self.active.tokens
         *forced, newest = self.constraints.target_start
         for token in forced:
-            self.decoder.log_probs(tokens.fill_(token))
+            self.decoder.log_probs(tokens.fill_(token), self._going_on()[0])
             self.decoder.advance(torch.arange(tokens.size(1), device=tokens.device).expand_as(tokens))
         tokens.fill_(newest)
 
-    def _constrain(self, log_probs: Tensor) -> None:
-        log_probs.index_fill_(2, self.banned, -torch.inf)
+    def _constrain(self, log_probs: Tensor, places: Tensor) -> None:
+        log_probs.index_fill_(1, self.banned, -torch.inf)
         if len(self.carried):
-            within_quota = log_probs[:, :, self.carried].masked_fill(self.active.quota < 1, -torch.inf)
-            log_probs.index_copy_(2, self.carried, within_quota)
+            is_used_up = self.active.quota.flatten(0, 1)[places] < 1
+            log_probs.index_copy_(1, self.carried, log_probs[:, self.carried].masked_fill(is_used_up, -torch.inf))
         if self.constraints.not_doubled is not None:
-            self._penalise_stutter(log_probs, self.constraints.not_doubled)
+            self._penalise_stutter(log_probs, places, self.constraints.not_doubled)
         # A translation has at least one token.
-        log_probs[:, :, self.constraints.eos_id].masked_fill_(self.position == 0, -torch.inf)
+        log_probs[:, self.constraints.eos_id].masked_fill_(self.position == 0, -torch.inf)
 
-    def _penalise_stutter(self, log_probs: Tensor, not_doubled: Tensor) -> None:
+    def _penalise_stutter(self, log_probs: Tensor, places: Tensor, not_doubled: Tensor) -> None:
         newest = self.active.tokens.clamp(max=len(not_doubled) - 1)  # an empty place may have chosen past the end
         penalty = not_doubled[newest] * self.active.stutter_penalty[:, None]
-        log_probs.scatter_add_(2, newest[:, :, None], -penalty[:, :, None])
+        log_probs.scatter_add_(1, newest.take(places)[:, None], -penalty.take(places)[:, None])
 
     def _follow(self, choice: Choice) -> None:
         active = self.active
@@ -190,9 +210,18 @@ class Search:
         divisor = self.length_divisors[self.position]
         active.finished.add_((end_scores > -torch.inf).sum(dim=1))
         active.best.copy_(torch.maximum(active.best, end_scores.amax(dim=1) / divisor))
+        if self.margin is not None:
+            self._prune(active.best * divisor, self.margin)
         leader = active.scores.amax(dim=1)
         is_settled = (active.finished >= self.options.hypotheses) & (leader / divisor <= active.best)
-        active.done.logical_or_(is_settled | at_limit | leader.isinf())
+        active.done.logical_or_(is_settled | at_limit | ~leader.isfinite())
+        active.scores.masked_fill_(active.done[:, None], -torch.inf)
+
+    def _prune(self, best_ended: Tensor, margin: float) -> None:
+        """Drop what is far behind. A sentence with carried tokens keeps its beam, as it may need a poor hypothesis."""
+        scores = self.active.scores
+        floor = torch.maximum(scores.amax(dim=1), best_ended) - margin
+        scores.masked_fill_((scores < floor[:, None]) & ~self._carries[self.active.sentences, None], -torch.inf)
 
     def _count_carried(self, hypothesis: Hypothesis) -> int:
         return sum(token in self.constraints.carried for token in hypothesis.ids)

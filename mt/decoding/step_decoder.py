@@ -17,8 +17,11 @@ class StepDecoder(Protocol):
     def start(self, source: Tokens) -> None:
         """Begin a batch of sentences."""
 
-    def log_probs(self, tokens: Tensor) -> Tensor:
-        """Map the newest tokens, [sentences, beam], to [sentences, beam, vocabulary]. The result may be changed."""
+    def log_probs(self, tokens: Tensor, places: Tensor) -> Tensor:
+        """Read the newest tokens, [sentences, beam], and return [places, vocabulary]. The result may be changed.
+
+        `places` are the hypotheses that go on, as indices into the flattened `tokens`.
+        """
 
     def advance(self, parents: Tensor) -> None:
         """Go to the next step, in which each hypothesis continues the one that `parents`, [sentences, beam], names."""
@@ -44,8 +47,8 @@ class EnsembleDecoder:
         for member in self._members:
             member.start(source)
 
-    def log_probs(self, tokens: Tensor) -> Tensor:
-        return mean_distribution([member.log_probs(tokens) for member in self._members])
+    def log_probs(self, tokens: Tensor, places: Tensor) -> Tensor:
+        return mean_distribution([member.log_probs(tokens, places) for member in self._members])
 
     def advance(self, parents: Tensor) -> None:
         for member in self._members:

@@ -20,13 +20,20 @@ class Choice(NamedTuple):
     ends: Tensor  # for each old hypothesis, whether it also ends here
 
 
+class NextTokens(NamedTuple):
+    """The model's prediction for each hypothesis that goes on."""
+
+    log_probs: Tensor  # [hypotheses, vocabulary]
+    rows: Tensor  # [sentences, beam]: the row of each hypothesis. An empty place has any row.
+
+
 class Strategy(Protocol):
     """Chooses how hypotheses continue."""
 
     def start(self, scores: Tensor) -> None:
         """Set the scores, [sentences, beam], that the empty hypotheses have."""
 
-    def choose(self, scores: Tensor, log_probs: Tensor, position: Tensor, sentences: Tensor) -> Choice:
+    def choose(self, scores: Tensor, next_tokens: NextTokens, position: Tensor, sentences: Tensor) -> Choice:
         """Choose a step. `position` counts the steps so far, and `sentences` has each row's index in the batch."""
 
 
@@ -41,12 +48,14 @@ class Beam:
         scores.zero_()
         scores[:, 1:] = -torch.inf
 
-    def choose(self, scores: Tensor, log_probs: Tensor, position: Tensor, sentences: Tensor) -> Choice:
-        _, beam, vocab_size = log_probs.shape
-        end_scores = scores + log_probs[:, :, self.eos_id]
-        log_probs[:, :, self.eos_id].fill_(-torch.inf)
+    def choose(self, scores: Tensor, next_tokens: NextTokens, position: Tensor, sentences: Tensor) -> Choice:
+        log_probs, rows = next_tokens
+        beam = scores.size(1)
+        vocab_size = log_probs.size(1)
+        end_scores = scores + log_probs[:, self.eos_id][rows]
+        log_probs[:, self.eos_id].fill_(-torch.inf)
 
-        best_scores, best_moves = top_k_of_sums(scores, log_probs, beam)
+        best_scores, best_moves = top_k_of_sums(scores, log_probs, rows, beam)
 
         # A hypothesis ends where ending is among the sentence's `beam` best moves.
         threshold = torch.cat([best_scores, end_scores], dim=1).topk(beam).values[:, -1:]
@@ -76,8 +85,9 @@ class Sampling:
     def start(self, scores: Tensor) -> None:
         scores.zero_()
 
-    def choose(self, scores: Tensor, log_probs: Tensor, position: Tensor, sentences: Tensor) -> Choice:
-        ranked, ranked_tokens = top_k(log_probs, self.options.top_k or log_probs.size(-1))
+    def choose(self, scores: Tensor, next_tokens: NextTokens, position: Tensor, sentences: Tensor) -> Choice:
+        log_probs, rows = next_tokens
+        ranked, ranked_tokens = (each[rows] for each in top_k(log_probs, self.options.top_k or log_probs.size(1)))
         cumulative = self._weights(ranked).cumsum(dim=-1)
         draws = self.draws[position, sentences][:, :, None] * cumulative[:, :, -1:]
         rank = (cumulative < draws).sum(dim=-1, keepdim=True)  # [sentences, beam, 1]

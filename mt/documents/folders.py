@@ -1,5 +1,6 @@
 """Planning the translation of a folder: which files are translated, in which formats, and where they are written."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,9 @@ from mt.formats.reading import ReadOptions
 from mt.formats.text import is_text_name
 
 NAMES_SHOWN = 5  # in one message
+# Small files are translated together, until they have this much. A job that is stopped loses the work on one group.
+GROUP_TEXTS = 1024
+GROUP_BYTES = 2**22
 
 
 class PlannedFile(NamedTuple):
@@ -27,8 +31,14 @@ class PlannedFile(NamedTuple):
     def read(self) -> bytes:
         return read_document(Input.of(self.source))
 
-    def open(self, reading: ReadOptions) -> Document:
-        return open_document(self.format, self.read(), str(self.source), reading)
+    def open(self, content: bytes, reading: ReadOptions) -> Document:
+        return open_document(self.format, content, str(self.source), reading)
+
+
+class OpenedFile(NamedTuple):
+    file: PlannedFile
+    document: Document
+    notices: list[str]  # that parsing gave, and that are still to be shown
 
 
 @dataclass
@@ -86,7 +96,7 @@ class Folder:
             return None
         file = PlannedFile(path, self.output / path.relative_to(self.source), format)
         with console.muted():  # Any notice is shown later, when the file is translated.
-            file.open(reading)
+            file.open(file.read(), reading)
         return file
 
     def _check_output(self) -> None:
@@ -97,6 +107,25 @@ class Folder:
             raise MtError(f"{self.output} is a file, but the input is a folder. Give -o a folder too.")
         if self.source.resolve().is_relative_to(self.output.resolve()):
             raise MtError(f"{self.output} contains the input, which writing could replace. Choose another folder.")
+
+
+def opened_in_groups(files: Iterable[PlannedFile], reading: ReadOptions) -> Iterator[list[OpenedFile]]:
+    """Parse the files, and yield them in groups that are large enough to fill the batches of a search."""
+    group = []
+    texts = size = 0
+    for file in files:
+        content = file.read()
+        with console.recorded() as notices:
+            document = file.open(content, reading)
+        group.append(OpenedFile(file, document, notices))
+        texts += len(document.units)
+        size += len(content)
+        if texts >= GROUP_TEXTS or size >= GROUP_BYTES:
+            yield group
+            group = []
+            texts = size = 0
+    if group:
+        yield group
 
 
 def anchors_linked_in(files: list[PlannedFile], encoding: str | None) -> set[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mt import console
 from mt.corpus.reader import local_files
-from mt.documents.folders import Folder, anchors_linked_in
+from mt.documents.folders import Folder, PlannedFile, anchors_linked_in, opened_in_groups
 from mt.documents.service import Service
 from mt.documents.summary import Summary
 from mt.files.inputs import Input, read_document
@@ -37,7 +37,9 @@ class Job:
 
     model: str
     engine: str
+    quantize: str
     device: str
+    cuda_graphs: bool
     source_lang: str | None
     target_lang: str | None
     options: Options
@@ -97,23 +99,31 @@ class Job:
         check_outputs([*outputs, self.review], [*inputs, *self._model_files])
         service, summary = self._start(outputs, [file.format for file in files])
         reading = replace(self._reading, linked_anchors=anchors_linked_in(files, self.encoding))
-        for file in files:
-            if has_content(file.output) and not self.overwrite:
-                summary.kept_files.append(file.output)
-                if file.output.stat().st_mtime < file.source.stat().st_mtime:
-                    summary.outdated_files.append(file.output)
-                continue
-            name = file.source.relative_to(source).as_posix()
-            console.say(f"{name}:")
-            (translated,) = service.fill_documents([file.open(reading)])
-            write_output(file.output, translated.content)
-            summary.add(translated.results, name)
-            on_written(name, translated.results)
+        wanted = (file for file in files if self._is_wanted(file, summary))
+        for group in opened_in_groups(wanted, reading):
+            filled = service.fill_documents([each.document for each in group])
+            for file, _, notices in group:
+                name = file.source.relative_to(source).as_posix()
+                console.say("\n".join([f"{name}:", *notices]))
+                translated = next(filled)
+                if self._is_wanted(file, summary):  # Someone may have written the file during the search.
+                    write_output(file.output, translated.content)
+                    summary.add(translated.results, name)
+                    on_written(name, translated.results)
         return summary
 
     def write_review(self, summary: Summary) -> None:
         if self.review:
             write_output(self.review, summary.review_table())
+
+    def _is_wanted(self, file: PlannedFile, summary: Summary) -> bool:
+        """Return whether to write a folder's file. If its output is kept instead, the summary notes that."""
+        if self.overwrite or not has_content(file.output):
+            return True
+        summary.kept_files.append(file.output)
+        if file.output.stat().st_mtime < file.source.stat().st_mtime:
+            summary.outdated_files.append(file.output)
+        return False
 
     def _format_of(self, source: Path | None) -> Format:
         if self._named_format:
@@ -145,7 +155,7 @@ class Job:
     def _fingerprint(self) -> object:
         """Return what decides a translation besides its source, as far as that is known without reading any file."""
         weights = sorted((path.name, path.stat().st_mtime_ns) for path in self._model_files)
-        return weights, self.source_lang, self.target_lang, self.options, self.glossary, self.memories
+        return weights, self.quantize, self.source_lang, self.target_lang, self.options, self.glossary, self.memories
 
     @cached_property
     def _translator(self) -> Translator:
@@ -153,6 +163,8 @@ class Job:
             self.model,
             device=self.device,
             engine=self.engine,
+            quantize=self.quantize,
+            cuda_graphs=self.cuda_graphs,
             source_lang=self.source_lang,
             target_lang=self.target_lang,
         )

@@ -1,6 +1,6 @@
 """A translator together with everything that stays the same over many calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,7 +34,7 @@ class Service:
 
     def fill_documents(
         self, documents: Sequence[Document], progress: OnProgress | None = None
-    ) -> list[TranslatedDocument]:
+    ) -> Iterator[TranslatedDocument]:
         """Translate documents in one search. They must have been opened for this service's direction."""
         return self.translator.fill_documents(documents, progress=progress, **self._arguments())
 

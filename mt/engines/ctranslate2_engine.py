@@ -6,21 +6,17 @@ rules, and then scored by the model alone. It has no penalty for a stutter, so t
 """
 
 import math
-import os
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-import ctranslate2
-
+from mt.cancellation import check_cancelled
 from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit, penalised_length
-from mt.engines.engine import ANY_DIRECTION, Sentences, longest_first
+from mt.engines.ctranslate2_loading import open_translator
+from mt.engines.engine import ANY_DIRECTION, OnSearched, Sentences, longest_first, unreported
 from mt.errors import MtError
 from mt.model.config import TransformerConfig
 from mt.settings.decoding import DecodingOptions
@@ -31,11 +27,10 @@ from mt.tokenizers.base import Frame
 Bans = frozenset[tuple[int, ...]]  # sequences of ids
 
 # What one batch may hold.
-BATCH_HYPOTHESES = 320
+BATCH_HYPOTHESES = 160
 BATCH_TOKENS = 16_000  # of the source, once for each hypothesis
 SCORED_TOKENS = 1024  # scoring keeps a whole vocabulary of logits for each
 
-MOST_THREADS = 8
 LEAST_COST = 1e-12  # a certain translation has a cost of 0, which has no logarithm
 
 
@@ -46,8 +41,9 @@ class CTranslate2Engine:
     """
 
     can_sample = False
+    prunes = False
 
-    def __init__(self, model: Model, device: str) -> None:
+    def __init__(self, model: Model, device: str, quantize: str = "none") -> None:
         model.require(Ability.RUN_IN_CTRANSLATE2)
         self.model = model
         tokenizer = model.tokenizer
@@ -56,7 +52,8 @@ class CTranslate2Engine:
         self._placeholders = frozenset(tokenizer.placeholders.ids)
         self._restricted = self._placeholders.union(tokenizer.banned_ids)
         self._widest_beam = (len(tokenizer) - len(self._restricted)) // 2  # A step ranks 2 * beam tokens.
-        self._translator = _load_translator(model, _choose_device(device))
+        self._translator = open_translator(model, device, quantize)
+        self._workers = self._translator.num_translators
 
     def search(
         self,
@@ -65,10 +62,11 @@ class CTranslate2Engine:
         keys: Sequence[int] | None = None,
         rules: Rules = PLAIN_SEARCH,
         direction: Direction = ANY_DIRECTION,
+        on_searched: OnSearched = unreported,
     ) -> list[list[Hypothesis]]:
         self._check(options)
         frame = self._open_frame(direction)
-        found = self._search_freely(sources, frame, options)
+        found = self._search_freely(sources, frame, options, on_searched)
         for bans, indices in self._rule_breakers(sources, found, rules):
             again = self._search_under_rules([sources[index] for index in indices], frame, options, bans)
             for index, hypotheses in zip(indices, again, strict=True):
@@ -114,15 +112,19 @@ class CTranslate2Engine:
                 f"With this vocabulary, --engine ctranslate2 has no --beam or --nbest above {self._widest_beam}."
             )
 
-    def _search_freely(self, sources: Sentences, frame: Frame, options: DecodingOptions) -> list[list[Hypothesis]]:
+    def _search_freely(
+        self, sources: Sentences, frame: Frame, options: DecodingOptions, on_searched: OnSearched
+    ) -> list[list[Hypothesis]]:
         found: list[list[Hypothesis]] = [[] for _ in sources]
         lengths = [len(source) for source in sources]
-        for indices in longest_first(lengths, partial(_batch_size, options)):
+        for indices in longest_first(lengths, lambda longest: self._workers * _batch_size(options, longest)):
+            check_cancelled()
             batch = [sources[index] for index in indices]
             results = self._translate(batch, frame, options, least=0, most=self._limit(batch[0]))
             for index, hypotheses in zip(indices, results, strict=True):
                 hypotheses.sort(key=partial(_cost, options))
                 found[index] = hypotheses[: options.nbest]
+            on_searched(indices)
         return found
 
     def _rule_breakers(
@@ -212,7 +214,7 @@ class CTranslate2Engine:
                 return_scores=True,
                 return_end_token=True,
                 max_input_length=0,
-                max_batch_size=_batch_size(options, len(sources[0])),
+                max_batch_size=min(_batch_size(options, len(sources[0])), math.ceil(len(sources) / self._workers)),
                 min_decoding_length=least + forced,
                 max_decoding_length=most + forced,
                 suppress_sequences=banned or None,
@@ -251,38 +253,3 @@ def _cost(options: DecodingOptions, hypothesis: Hypothesis) -> float:
     length = max(len(hypothesis.ids), 1)
     cost = max(-hypothesis.score * length, LEAST_COST)
     return math.log(cost) - options.length_penalty * math.log(penalised_length(length, options))
-
-
-def _choose_device(name: str) -> str:
-    if name not in ("auto", "cpu", "cuda"):
-        raise MtError(f"--engine ctranslate2 has no device '{name}'. Choose auto, cpu or cuda.")
-    if name != "cpu" and ctranslate2.get_cuda_device_count():
-        return "cuda"
-    if name == "cuda":
-        raise MtError("CTranslate2 finds no cuda device. Use --device cpu, or check the install.")
-    return "cpu"
-
-
-def _load_translator(model: Model, device: str) -> Any:
-    """Open an export. Any other model is converted first."""
-    if model.folder:
-        return _open_export(model.folder, device)
-    from mt.storage.ctranslate2_export import write_ctranslate2  # It imports torch, which an export does not need.
-
-    with tempfile.TemporaryDirectory(prefix="mt-") as folder:
-        write_ctranslate2(model, Path(folder), quantize="none")
-        return _open_export(Path(folder), device)
-
-
-def _open_export(folder: Path, device: str) -> Any:
-    try:
-        return ctranslate2.Translator(str(folder), device, intra_threads=_threads())
-    except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-        raise MtError(f"CTranslate2 cannot load {folder}: {error}. Export the model again.") from None
-
-
-def _threads() -> int:
-    """Return the number of threads. With 0, CTranslate2 obeys OMP_NUM_THREADS, or takes four on any machine."""
-    if "OMP_NUM_THREADS" in os.environ or not hasattr(os, "sched_getaffinity"):
-        return 0
-    return min(len(os.sched_getaffinity(0)), MOST_THREADS)

@@ -1,5 +1,6 @@
 """The interface of an engine, which searches and scores on token ids."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
@@ -10,6 +11,11 @@ from mt.text.direction import Direction
 
 Sentences = Sequence[Sequence[int]]  # Each has at most the model's `most_tokens` ids, and no EOS.
 ANY_DIRECTION = Direction("", "")  # This is enough for a model whose frame is the same in all directions.
+OnSearched = Callable[[Sequence[int]], object]  # is given the indices of the sources in each finished batch
+
+
+def unreported(_indices: Sequence[int]) -> None:
+    """This is the `OnSearched` of a caller that shows no progress."""
 
 
 class Engine(Protocol):
@@ -17,6 +23,8 @@ class Engine(Protocol):
 
     model: Model
     can_sample: bool
+    prunes: bool
+    """Whether it drops hypotheses that are far behind. It never does so if `nbest` is more than 1."""
 
     def search(
         self,
@@ -25,6 +33,7 @@ class Engine(Protocol):
         keys: Sequence[int] | None = None,
         rules: Rules = PLAIN_SEARCH,
         direction: Direction = ANY_DIRECTION,
+        on_searched: OnSearched = unreported,
     ) -> list[list[Hypothesis]]:
         """Return up to `nbest` hypotheses for each source, best first, each of at least one token.
 
@@ -35,11 +44,19 @@ class Engine(Protocol):
         """Return the mean log-probability of a token in each target, including EOS, as `search` reports it."""
 
 
-def longest_first(lengths: Sequence[int], batch_size: Callable[[int], int]) -> Iterator[list[int]]:
+def longest_first(
+    lengths: Sequence[int], batch_size: Callable[[int], int], enough_tokens: float = math.inf
+) -> Iterator[list[int]]:
     """Yield indices in batches of similar length. `batch_size` says how many fit, given the longest."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    start = 0
-    while start < len(order):
-        size = max(1, batch_size(lengths[order[start]]))
-        yield order[start : start + size]
-        start += size
+    batch: list[int] = []
+    size = tokens = 0
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        if not batch:
+            size, tokens = batch_size(lengths[index]), 0
+        batch.append(index)
+        tokens += lengths[index]
+        if len(batch) >= size or tokens >= enough_tokens:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

@@ -1,5 +1,6 @@
 """Running one network for the torch engine. The engine knows a network's architecture only through its runner."""
 
+import threading
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -8,12 +9,16 @@ import torch
 from torch import Tensor
 
 from mt.decoding.cached_decoder import CachedDecoder
+from mt.decoding.cpu_decoder import CpuDecoder
 from mt.decoding.pretrained_decoder import PretrainedDecoder
 from mt.decoding.step_decoder import StepDecoder
-from mt.fast.accelerate import accelerate, with_fast_products
-from mt.fast.cpu_decoder import CpuDecoder
+from mt.fast.accelerate import accelerate
+from mt.fast.cpu_network import CpuNetwork
+from mt.fast.cpu_transformer import CpuTransformer
+from mt.fast.onednn import SHARED, Products
 from mt.model.tokens import Tokens
 from mt.model.transformer import Transformer
+from mt.pretrained.cpu import CpuPretrained, with_products
 from mt.pretrained.network import PretrainedNetwork
 from mt.storage.weights import Network
 
@@ -28,17 +33,26 @@ class Runner(ABC, Generic[OwnNetwork]):
     can_be_recorded: bool
     """Whether a step of its decoder can be a CUDA graph."""
 
-    def __init__(self, network: OwnNetwork) -> None:
+    def __init__(self, network: OwnNetwork, products: Products) -> None:
         self._network = network
+        self._products = products
+        self._converting = threading.Lock()  # so that two workers do not both copy the weights
         self.device = network.device
 
     def logits(self, source: Tokens, target: Tokens, wanted: Tensor) -> Tensor:
         """Return the logits, [tokens, vocabulary], for the token after each place of `target` that is `wanted`."""
-        return self._network.logits(self._network(source, target)[wanted])
+        return self._accelerated.logits(self._accelerated(source, target)[wanted])
 
-    @abstractmethod
     def step_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder:
         """Return a decoder for one batch. With `static`, its step can be recorded as a CUDA graph."""
+        if self.device.type != "cpu" or static:
+            return self.gpu_decoder(source_shape, beam, steps, static=static)
+        with self._converting:
+            network = self._cpu_network
+        return CpuDecoder(network, self._network.config, source_shape[0], beam, steps)
+
+    @abstractmethod
+    def gpu_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder: ...
 
     def bytes_per_token(self, beam: int) -> int:
         """Return the memory that a search needs for each token of each hypothesis."""
@@ -46,28 +60,47 @@ class Runner(ABC, Generic[OwnNetwork]):
         keys_and_values = 2 * config.decoder_layers * config.heads * config.d_k * self._network.dtype.itemsize
         return keys_and_values + MASK_BYTES * beam
 
+    @property
+    @abstractmethod
+    def _accelerated(self) -> OwnNetwork: ...
+
+    @property
+    @abstractmethod
+    def _cpu_network(self) -> CpuNetwork:
+        """It is made only when a search needs it, because it takes memory."""
+
 
 class TransformerRunner(Runner[Transformer]):
     can_be_recorded = True
 
-    def step_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder:
-        cpu_decoder = self._cpu_decoder if self.device.type == "cpu" and not static else None
-        return CachedDecoder(self._network, source_shape, beam, steps, static=static, cpu_decoder=cpu_decoder)
+    def gpu_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder:
+        return CachedDecoder(self._accelerated, source_shape, beam, steps, static=static)
 
     @cached_property
-    def _cpu_decoder(self) -> CpuDecoder:
-        """It is made only when a search needs it, because it takes memory."""
-        return CpuDecoder(self._network)
+    def _accelerated(self) -> Transformer:
+        return accelerate(self._network)
+
+    @cached_property
+    def _cpu_network(self) -> CpuNetwork:
+        return CpuTransformer(self._network, self._products)
 
 
 class PretrainedRunner(Runner[PretrainedNetwork]):
     can_be_recorded = False
 
-    def step_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder:
+    def gpu_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder:
         return PretrainedDecoder(self._network, source_shape, beam, steps)
 
+    @cached_property
+    def _accelerated(self) -> PretrainedNetwork:
+        return with_products(self._network, SHARED) if self.device.type == "cpu" else self._network
 
-def runner_of(network: Network) -> TransformerRunner | PretrainedRunner:
+    @cached_property
+    def _cpu_network(self) -> CpuNetwork:
+        return CpuPretrained(self._network, self._products)
+
+
+def runner_of(network: Network, products: Products) -> TransformerRunner | PretrainedRunner:
     if isinstance(network, Transformer):
-        return TransformerRunner(accelerate(network))
-    return PretrainedRunner(with_fast_products(network))
+        return TransformerRunner(network, products)
+    return PretrainedRunner(network, products)

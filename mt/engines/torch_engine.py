@@ -1,29 +1,28 @@
 """The engine that runs a model in torch. It sorts sentences into batches, and searches or scores each."""
 
 import copy
-import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import NamedTuple, Self, TypeVar
+from typing import Self
 
 import torch
 from torch.nn.functional import cross_entropy
 
 from mt.cancellation import check_cancelled
-from mt.console import say
 from mt.decoding.hypothesis import PLAIN_SEARCH, Hypothesis, Rules, output_limit
-from mt.decoding.search import Constraints, Search
+from mt.decoding.search import Constraints, Search, SearchSize
 from mt.decoding.step_decoder import EnsembleDecoder, mean_distribution
 from mt.decoding.strategies import Beam, Sampling, Strategy
 from mt.devices import DTYPES, fastest_precision
-from mt.engines.engine import ANY_DIRECTION, Sentences, longest_first
+from mt.engines.batching import CPU_LIMITS, GPU_LIMITS, Batcher
+from mt.engines.engine import ANY_DIRECTION, OnSearched, Sentences, unreported
 from mt.engines.replay import RecordedSearches
 from mt.engines.runner import runner_of
-from mt.errors import MtError, is_out_of_memory
-from mt.fast.attention import attention_kernels
+from mt.errors import MtError
 from mt.fast.graphs import Graphs
+from mt.fast.onednn import SHARED, Products
 from mt.fast.sizes import ceil_power_of_two, floor_power_of_two, round_up
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
@@ -32,22 +31,6 @@ from mt.storage.model import Ability, Model
 from mt.text.direction import Direction
 from mt.tokenizers.base import Frame
 
-Result = TypeVar("Result")
-
-
-class BatchLimits(NamedTuple):
-    hypotheses: int
-    cache_bytes: int
-    scored_tokens: int  # scoring keeps a whole vocabulary of logits for each
-    logits: int
-
-    def for_vocabulary(self, size: int) -> "BatchLimits":
-        rows = self.logits // size
-        return self._replace(hypotheses=min(self.hypotheses, rows), scored_tokens=min(self.scored_tokens, rows))
-
-
-CPU_LIMITS = BatchLimits(hypotheses=640, cache_bytes=2**29, scored_tokens=1024, logits=2**25)  # the fastest measured
-GPU_LIMITS = BatchLimits(hypotheses=2560, cache_bytes=2**31, scored_tokens=2048, logits=2**28)
 SHORTEST_RECORDED = 16  # tokens in a source. Shorter shapes would only be more graphs to record.
 KERNEL_ALIGNMENT = 8  # fused attention is fastest on a multiple of this many keys
 
@@ -55,36 +38,41 @@ KERNEL_ALIGNMENT = 8  # fused attention is fastest on a multiple of this many ke
 class TorchEngine:
     can_sample = True
 
-    def __init__(self, model: Model, graphs: Graphs | None = None) -> None:
-        """The engine runs on the device that the weights are on, and in their precision."""
+    def __init__(
+        self,
+        model: Model,
+        graphs: Graphs | None = None,
+        products: Products = SHARED,
+        margin: float | None = None,
+    ) -> None:
+        """The engine runs on the device that the weights are on, and in their precision.
+
+        `products` are for a search on a CPU, and `margin` is that of a `Search`.
+        """
         self.model = model
-        self._runners = [runner_of(network) for network in model.networks]
+        self.prunes = margin is not None
+        self._margin = margin
+        self._runners = [runner_of(network, products) for network in model.networks]
         self._device = self._runners[0].device
         self._limits = (CPU_LIMITS if self._device.type == "cpu" else GPU_LIMITS).for_vocabulary(len(model.tokenizer))
         can_be_recorded = all(runner.can_be_recorded for runner in self._runners)
         self._recorded = RecordedSearches(graphs) if graphs and can_be_recorded else None
+        self._batcher = Batcher(self._device, free_memory=self._recorded.forget if self._recorded else lambda: None)
         self._tokenizer = model.tokenizer
         self._may_stutter = torch.zeros(len(model.tokenizer), dtype=torch.bool, device=self._device)
         self._may_stutter[list(model.stutter_ids)] = True
 
     @classmethod
-    def fastest(cls, model: Model, device: torch.device) -> Self:
-        """Start an engine on the device. On CUDA, it uses graphs and a half-precision copy of the weights."""
+    def fastest(cls, model: Model, device: torch.device, *, cuda_graphs: bool, products: Products = SHARED) -> Self:
+        """Start an engine on the device. On CUDA, it uses a half-precision copy of the weights."""
         model.require(Ability.RUN_IN_TORCH)
         if device.type == "cuda":
-            return cls(
-                _copied_to(
-                    model,
-                    device,
-                    DTYPES[fastest_precision(device, allows_fp16=works_in_fp16(model.description.architecture))],
-                ),
-                Graphs(),
-            )
+            precision = fastest_precision(device, allows_fp16=works_in_fp16(model.description.architecture))
+            return cls(_copied_to(model, device, DTYPES[precision]), Graphs() if cuda_graphs else None)
         if device.type != model.networks[0].device.type:
             model = _copied_to(model, device, torch.float32)
-        return cls(model)
+        return cls(model, products=products)
 
-    @torch.inference_mode()
     def search(
         self,
         sources: Sentences,
@@ -92,6 +80,7 @@ class TorchEngine:
         keys: Sequence[int] | None = None,
         rules: Rules = PLAIN_SEARCH,
         direction: Direction = ANY_DIRECTION,
+        on_searched: OnSearched = unreported,
     ) -> list[list[Hypothesis]]:
         frame = self._tokenizer.frame(direction)
         own_keys = range(len(sources)) if keys is None else keys
@@ -103,17 +92,15 @@ class TorchEngine:
             return self._run_search(batch, frame, options, rules, [own_keys[index] for index in indices])
 
         lengths = [len(source) for source in sources]
-        results = self._in_batches(search_batch, lengths, partial(self._search_batch_size, options))
+        results = self._batcher.run(search_batch, lengths, partial(self._search_batch_size, options), on_searched)
         if not all(results):
             raise MtError("The model's scores are not numbers, so its weights are damaged. Copy or train it again.")
         return results
 
-    @torch.inference_mode()
     def score(self, sources: Sentences, targets: Sentences, direction: Direction = ANY_DIRECTION) -> list[float]:
         sums = self._cross_entropies(sources, targets, direction, logit_scales=[1.0])
         return [-loss / (len(target) + 1) for (loss,), target in zip(sums, targets, strict=True)]
 
-    @torch.inference_mode()
     def cross_entropy(
         self, sources: Sentences, targets: Sentences, direction: Direction, logit_scales: Sequence[float]
     ) -> list[float]:
@@ -143,40 +130,7 @@ class TorchEngine:
             return by_place.sum(dim=1).tolist()
 
         lengths = [max(len(source), len(target)) + 1 for source, target in zip(sources, targets, strict=True)]
-        return self._in_batches(score_batch, lengths, lambda longest: self._limits.scored_tokens // longest)
-
-    def _in_batches(
-        self, work: Callable[[list[int]], list[Result]], lengths: Sequence[int], batch_size: Callable[[int], int]
-    ) -> list[Result]:
-        """Return a result for each index. When memory runs out, the rest is done in batches of half the size."""
-        results: dict[int, Result] = {}
-        most = len(lengths)
-        for batch in longest_first(lengths, batch_size):
-            while batch:
-                part = batch[:most]
-                try:
-                    with attention_kernels(self._device):
-                        results.update(zip(part, work(part), strict=True))
-                    batch = batch[len(part) :]
-                    continue
-                except (MemoryError, RuntimeError) as error:
-                    if not is_out_of_memory(error):
-                        raise
-                most = self._recover_memory(len(part))  # The failed work holds its memory until here.
-        return [results[index] for index in range(len(lengths))]
-
-    def _recover_memory(self, failed_size: int) -> int:
-        """Free what memory can be freed, and return the batch size to continue with."""
-        if failed_size == 1:
-            raise MtError(
-                "There is too little memory for one sentence. Close other programs, lower --beam, or use --device cpu."
-            )
-        if self._recorded:
-            self._recorded.forget()
-        gc.collect()
-        torch.cuda.empty_cache()
-        say(f"Out of memory. Continuing with {failed_size // 2} sentences at a time.")
-        return failed_size // 2
+        return self._batcher.run(score_batch, lengths, lambda longest: self._limits.scored_tokens // longest)
 
     def _run_search(
         self, sources: Sentences, frame: Frame, options: DecodingOptions, rules: Rules, keys: list[int]
@@ -227,7 +181,9 @@ class TorchEngine:
             runner.step_decoder(shape, options.hypotheses, decoder_steps, static=static) for runner in self._runners
         ]
         decoder = EnsembleDecoder(decoders)
-        return Search(decoder, strategy, constraints, options, sentences=shape[0], steps=steps, device=self._device)
+        margin = self._margin if options.nbest == 1 else None
+        size = SearchSize(sentences=shape[0], steps=steps, is_static=static)
+        return Search(decoder, strategy, constraints, options, size, self._device, margin)
 
     def _constraints(self, rules: Rules, sources: Sentences, frame: Frame) -> Constraints:
         """Return a batch's constraints. If it has no placeholder, banning them all is quicker than counting them."""

@@ -51,7 +51,9 @@ def evaluate(
     glossary: Terms | None = None,
     memory: Files = None,
     engine: str = "torch",
+    quantize: str = "none",
     device: str = "auto",
+    cuda_graphs: bool = True,
     lowercase: bool = False,
     tokenize: str | None = None,
     ter: bool = False,
@@ -82,6 +84,7 @@ def evaluate(
         memories=_names(memory),
         chrf_word_order=chrf_word_order,
         engine=engine,
+        quantize=quantize,
         output=None if output is None else Path(output),
         report=None if report is None else Path(report),
     )
@@ -89,7 +92,15 @@ def evaluate(
 
     # Read and check all the input first, so that an error comes before the first sentence is translated.
     asked = Direction(source_lang or "", target_lang or "")
-    load = partial(Translator.load, device=device, engine=engine, source_lang=asked.source, target_lang=asked.target)
+    load = partial(
+        Translator.load,
+        device=device,
+        engine=engine,
+        quantize=quantize,
+        cuda_graphs=cuda_graphs,
+        source_lang=asked.source,
+        target_lang=asked.target,
+    )
     translators = [load(name) for name in request.models]
     reading = DataSettings(encoding=encoding, columns=columns)
     tasks = []
@@ -204,6 +215,7 @@ def _result(
         "sentences": len(test_set),
         "text_handling": text_handling if request.models else None,
         "engine": request.engine if request.models else None,
+        "quantize": request.quantize if request.models else None,
         "bootstrap": {"resamples": RESAMPLES, "seed": SEED},
     }
 

@@ -33,6 +33,7 @@ class EvaluationRequest:
     memories: list[str]
     chrf_word_order: int
     engine: str
+    quantize: str
     output: Path | None
     report: Path | None
 
@@ -47,7 +48,14 @@ class EvaluationRequest:
             )
         if not self.tests and not self.ref_files:
             raise MtError("There is nothing to score against. Give --ref FILE, or --test DATA.")
-        model_options = [*map(command_line_name, self.options), "--glossary", "--memory", "--engine", "-o"]
+        model_options = [
+            *map(command_line_name, self.options),
+            "--glossary",
+            "--memory",
+            "--engine",
+            "--quantize",
+            "-o",
+        ]
         if not self.models and (option := self._first_given(*model_options)):
             raise MtError(f"{option} applies to a MODEL, and --hyp files are already translated. Leave it out.")
         if self.output is not None and len(self.models) > 1:
@@ -94,6 +102,7 @@ class EvaluationRequest:
             "--glossary": self.glossary is not None,
             "--memory": self.memories,
             "--engine": self.engine != "torch",
+            "--quantize": self.quantize != "none",
             "-o": self.output,
             "--report": self.report,
         }

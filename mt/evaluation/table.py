@@ -98,7 +98,8 @@ def _footnotes(result: dict[str, Any]) -> list[tuple[str, str]]:
     noun = "sentence" if count == 1 else "sentences"
     notes = [("Test set", f"{result['test']}, {count} {noun}")]
     if result["text_handling"]:
-        notes.append(("Decoding", f"{_describe_decoding(result['systems'])}, {result['engine']}"))
+        precision = "" if result["quantize"] == "none" else f", {result['quantize']}"
+        notes.append(("Decoding", f"{_describe_decoding(result['systems'])}, {result['engine']}{precision}"))
         notes.append(("Text handling", TEXT_HANDLING[result["text_handling"]]))
     for key, signature in result["signatures"].items():
         notes.append((label_of(key, signature), signature))

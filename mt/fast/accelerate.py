@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 
 from mt.fast.attention import CpuAttention, FusedAttention, make_masks_additive
-from mt.fast.onednn import onednn_linear, suits_onednn
 from mt.model.attention import ScaledDotProductAttention
 from mt.model.layers import Residual
 from mt.model.transformer import Transformer
@@ -43,15 +42,6 @@ def accelerate(model: Transformer, generator: torch.Generator | None = None) -> 
     fast.encoder.register_forward_pre_hook(make_masks_additive)
     fast.decoder.register_forward_pre_hook(make_masks_additive)
     return fast.train(model.training)
-
-
-def with_fast_products(model: Module) -> Module:
-    """Return a twin for translating, whose matrix products on a CPU go through oneDNN. It copies no weight."""
-    fast = twin(model)
-    for module in fast.modules():
-        if type(module) is nn.Linear and suits_onednn(module.weight):
-            module.forward = partial(onednn_linear, weight=module.weight, bias=module.bias)  # type: ignore[method-assign]
-    return fast
 
 
 def use_cpu_dropout(model: nn.Module, generator: torch.Generator | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from mt.fast.sizes import round_up
 from mt.model.embeddings import Embeddings
@@ -30,25 +31,32 @@ class LogSoftmaxBuffer:
         return torch.log_softmax(padded, dim=-1, out=padded)
 
 
+def in_whole_blocks(logits: Tensor) -> Tensor:
+    """Pad the vocabulary with tokens whose logit is -inf."""
+    padding = round_up(logits.size(1), BLOCK) - logits.size(1)
+    return pad(logits, (0, padding), value=-torch.inf) if padding else logits
+
+
 def top_k(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """Return `values.topk(k)`, but faster on long rows."""
-    rows = values[..., None, :]
-    return top_k_of_sums(values.new_zeros(rows.shape[:-1]), rows, min(k, values.size(-1)))
+    """Return `values.topk(k)` for a matrix, but faster on long rows."""
+    rows = torch.arange(len(values), device=values.device)[:, None]
+    return top_k_of_sums(values.new_zeros(rows.shape), values, rows, min(k, values.size(1)))
 
 
-def top_k_of_sums(offsets: Tensor, values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """Return `(offsets[..., None] + values).flatten(-2).topk(k)`, but faster on long rows.
+def top_k_of_sums(offsets: Tensor, values: Tensor, rows: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """Return `(offsets[:, :, None] + values[rows]).flatten(1).topk(k)`, but faster on long rows.
 
     The best k values lie in the k blocks that have the largest maxima, so only those blocks are searched.
     """
-    rows, size = values.shape[-2:]
-    if rows * size < FEWEST_BLOCKS_PER_RESULT * k * BLOCK or size % BLOCK:
-        return (offsets[..., None] + values).flatten(-2).topk(k)
-    blocks = values.unflatten(-1, (-1, BLOCK))  # [..., rows, blocks in a row, BLOCK]
-    maxima = offsets[..., None] + blocks.amax(dim=-1)
-    best_blocks = maxima.flatten(-2).topk(k, sorted=False).indices  # [..., k]
-    candidates = blocks.flatten(-3, -2).gather(-2, best_blocks[..., None].expand(*best_blocks.shape, BLOCK))
-    candidates += offsets.gather(-1, best_blocks // (size // BLOCK))[..., None]  # [..., k, BLOCK]
-    best, indices = candidates.flatten(-2).topk(k)
-    block_starts = best_blocks.gather(-1, indices // BLOCK) * BLOCK
+    size = values.size(1)
+    if rows.size(1) * size < FEWEST_BLOCKS_PER_RESULT * k * BLOCK or size % BLOCK:
+        return (offsets[:, :, None] + values[rows]).flatten(1).topk(k)
+    blocks = values.unflatten(1, (-1, BLOCK))  # [rows of `values`, blocks in a row, BLOCK]
+    maxima = offsets[:, :, None] + blocks.amax(dim=2)[rows]
+    best_blocks = maxima.flatten(1).topk(k, sorted=False).indices
+    owners = best_blocks // blocks.size(1)
+    candidates = blocks[rows.gather(1, owners), best_blocks % blocks.size(1)]  # [sums, k, BLOCK]
+    candidates += offsets.gather(1, owners)[:, :, None]
+    best, indices = candidates.flatten(1).topk(k)
+    block_starts = best_blocks.gather(1, indices // BLOCK) * BLOCK
     return best, block_starts + indices % BLOCK

@@ -144,7 +144,7 @@ def _attend(model: Model, direction: Direction, text: str, device: torch.device)
     tokenizer = model.tokenizer
     source = _encode(model, direction, text)
     options = DecodingOptions().with_defaults(model.description.decoding)
-    (hypotheses,) = TorchEngine.fastest(model, device).search([source], options, direction=direction)
+    (hypotheses,) = TorchEngine.fastest(model, device, cuda_graphs=False).search([source], options, direction=direction)
     target = hypotheses[0].ids
     maps = attention_maps(model.transformers[0], [*source, tokenizer.eos_id], [tokenizer.decoder_start_id, *target])
     say(f"Translation: {tokenizer.decode(target)}")

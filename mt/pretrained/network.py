@@ -26,9 +26,8 @@ SHARED_FIELDS = ("tie_word_embeddings", "scale_decoder_outputs", "decoder_start_
 DROPOUT_FIELDS = ("dropout", "dropout_rate")
 UNUSED_DROPOUT_FIELDS = ("activation_dropout", "encoder_layerdrop", "decoder_layerdrop")
 
-_positions: ContextVar[Tensor] = ContextVar(
-    "positions"
-)  # The library has no argument for them. Each thread has its own.
+# The library has no argument for them. Each thread has its own.
+_positions: ContextVar[Tensor] = ContextVar("positions")
 
 
 class PretrainedNetwork(nn.Module):
@@ -47,9 +46,14 @@ class PretrainedNetwork(nn.Module):
         return self.decode(target.ids, target.positions, mask, memory, padding_mask(target.pairs, source.pairs))
 
     def encode(self, source: Tokens) -> Tensor:
-        _positions.set(source.positions)
-        mask = additive_mask(padding_mask(source.pairs, source.pairs), self.dtype)
-        return self.encoder(input_ids=source.ids, attention_mask=mask)[0]
+        return self.encode_masked(source.ids, source.positions, padding_mask(source.pairs, source.pairs))
+
+    def encode_masked(
+        self, ids: Tensor, positions: Tensor, mask: Tensor, search_attention: attention.SearchAttention | None = None
+    ) -> Tensor:
+        _positions.set(positions)
+        additive = additive_mask(mask, self.dtype)
+        return self.encoder(input_ids=ids, attention_mask=additive, search_attention=search_attention)[0]
 
     def decode(
         self,
@@ -58,7 +62,7 @@ class PretrainedNetwork(nn.Module):
         mask: Tensor,
         memory: Tensor,
         memory_mask: Tensor,
-        recall: attention.Recall | None = None,
+        search_attention: attention.SearchAttention | None = None,
     ) -> Tensor:
         _positions.set(positions)
         states = self.decoder(
@@ -67,7 +71,7 @@ class PretrainedNetwork(nn.Module):
             encoder_hidden_states=memory,
             encoder_attention_mask=additive_mask(memory_mask, self.dtype),
             use_cache=False,
-            recall=recall,
+            search_attention=search_attention,
         )[0]
         is_scaled = self.config.model_type in ("t5", "umt5") and self.library.config.scale_decoder_outputs
         return states * self.config.d_model**-0.5 if is_scaled else states

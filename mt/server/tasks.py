@@ -17,8 +17,8 @@ class TranslateText:
     def __call__(self, texts: list[str]) -> list[Result]:
         nbest = self.alternatives + 1
         results = replace(self.service, options={"nbest": nbest}).translate_texts(texts)
-        if self.alternatives and nbest > self.service.translator.beam_width():
-            # A wider beam may find another best translation, but asking for alternatives must not change that.
+        if not self.service.translator.keeps_best(nbest):
+            # A wider search may find another best translation, but asking for alternatives must not change that.
             usual = self.service.translate_texts(texts)
             return [replace(best, nbest=wide.nbest) for best, wide in zip(usual, results, strict=True)]
         return results

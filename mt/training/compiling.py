@@ -33,7 +33,7 @@ class BackgroundCompiler:
 
     def __enter__(self) -> Self:
         if self._step.plan.compile_in_background:
-            self._helper = _start_helper(self._step)
+            self._start()
         return self
 
     def switch_if_done(self, seconds_left: float) -> None:
@@ -41,6 +41,9 @@ class BackgroundCompiler:
 
         The helper may fail where the training process would not, for example on a GPU that accepts only one process.
         """
+        if self._helper and self._warmed_shape != self._step.usual_micro_batch:  # Memory ran out, and it was halved.
+            self._stop()
+            self._start()
         if self._helper is None or self._helper.poll() is None:
             return
         seconds_needed = SECONDS_NEEDED_WITHOUT_CACHE if self._helper.returncode else SECONDS_NEEDED_WITH_CACHE
@@ -49,6 +52,13 @@ class BackgroundCompiler:
             self._step.compile()
 
     def __exit__(self, *_exception: object) -> None:
+        self._stop()
+
+    def _start(self) -> None:
+        self._warmed_shape = self._step.usual_micro_batch
+        self._helper = _start_helper(self._step)
+
+    def _stop(self) -> None:
         if self._helper:
             self._helper.kill()
             self._helper.wait()

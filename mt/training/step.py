@@ -4,7 +4,6 @@ On CUDA, the micro-batch of each shape is one graph, and the update is another g
 them.
 """
 
-import gc
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,11 +16,12 @@ from torch import Tensor
 
 from mt.console import say, warn
 from mt.devices import DTYPES
-from mt.errors import MtError, is_out_of_memory
+from mt.errors import MtError, first_line, is_out_of_memory
 from mt.fast.accelerate import accelerate, compile_layers
 from mt.fast.attention import attention_kernels
 from mt.fast.chunked_loss import chunked_loss
-from mt.fast.graphs import Graphs, Replayer
+from mt.fast.graphs import Graphs, free_gpu_memory
+from mt.fast.replayer import Replayer
 from mt.fast.shortlist import Shortlist, ShortlistSampler
 from mt.fast.sizes import ceil_divide
 from mt.model.transformer import Transformer
@@ -100,9 +100,17 @@ class TrainStep:
     def compile(self) -> None:
         """Switch to compiled code. The next step of the usual shape waits for the compiler, or loads its cache."""
         assert isinstance(self._model, Transformer)  # The plan compiles no other.
-        model = compile_layers(accelerate(self._model, self._generator), DTYPES[self.plan.precision])
-        self._compiled[self._usual_shape] = LossPath(model, torch.compile(plain_loss, dynamic=False))
+        twin = accelerate(self._model, self._generator)
+        try:
+            model = compile_layers(twin, DTYPES[self.plan.precision])
+            self._compiled[self._usual_shape] = LossPath(model, torch.compile(plain_loss, dynamic=False))
+        except Exception as error:  # torch refuses at once on a system that its compiler does not support.
+            self._give_up_compiling(error)
         self._reset()
+
+    def _give_up_compiling(self, error: Exception) -> None:
+        warn(f"Compiling failed ({first_line(error)}). Training continues without compiled code.")
+        self._compiled.clear()
 
     def _split(self, shape: BatchShape) -> tuple[int, int]:
         """Return the number of rows for one device, and for one micro-batch."""
@@ -127,9 +135,7 @@ class TrainStep:
                 return False
             if batch.shape not in self._compiled:
                 raise
-            cause, _, _ = str(error).strip().partition("\n")
-            warn(f"Compiling failed ({cause}). Training continues without compiled code.")
-            self._compiled.clear()
+            self._give_up_compiling(error)
             return False
         return True
 
@@ -190,8 +196,7 @@ class TrainStep:
     def _reset(self) -> None:
         self.update.parameters.sums.zero_()
         self._replayer = self._new_replayer()
-        gc.collect()
-        torch.cuda.empty_cache()
+        free_gpu_memory()
 
     def _new_replayer(self) -> Replayer:
         return Replayer(self.device, Graphs() if self.plan.cuda_graphs else None)

@@ -192,7 +192,7 @@ class Teacher:
     @cached_property
     def _translator(self) -> Translator:
         """Start the teacher on first use. A run that has all of its chunks no longer needs the teacher."""
-        return Translator(engine_for(self._models.teacher, self._device))
+        return Translator(engine_for(self._models.teacher, self._device, cuda_graphs=self._plan.cuda_graphs))
 
 
 def usable_lines(corpora: Corpora) -> dict[Direction, int]:

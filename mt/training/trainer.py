@@ -147,7 +147,7 @@ def _build_loop(
 
     description = run.description.with_directions(list(mixture.tokenized))  # with the reverse, to back-translate
     averaged = Model(description, run.tokenizer, (step.update.average.model,), kind_of(config))
-    validator = Validator(averaged, corpora, plan.valid_pairs, scorers)
+    validator = Validator(averaged, corpora, plan.valid_pairs, scorers, cuda_graphs=plan.cuda_graphs)
     clock = Clock(started, earlier=run.state.elapsed)
     synthetic: BackTranslator | Teacher
     if plan.teacher:

@@ -40,8 +40,11 @@ class Scored(NamedTuple):
 class Validator:
     """A scorer of `model` that always uses its current weights. `scorers` has a scorer for each target language."""
 
-    def __init__(self, model: Model, corpora: Corpora, most_pairs: int, scorers: Mapping[str, Scorer]) -> None:
+    def __init__(
+        self, model: Model, corpora: Corpora, most_pairs: int, scorers: Mapping[str, Scorer], *, cuda_graphs: bool
+    ) -> None:
         self.model = model
+        self._cuda_graphs = cuda_graphs
         self._corpora = corpora
         self._scorers = scorers
         self.pairs = self.sample(most_pairs)
@@ -117,7 +120,7 @@ class Validator:
         return f"BLEU {bleu:.1f}, chrF {chrf:.1f}"
 
     def translator(self) -> Translator:
-        return Translator(TorchEngine.fastest(self.model, self.model.network.device))
+        return Translator(TorchEngine.fastest(self.model, self.model.network.device, cuda_graphs=self._cuda_graphs))
 
     def _score(self, translations: list[str], pairs: Pairs, direction: Direction) -> Scores:
         return self._scorers[direction.target].score(translations, [[reference for _, reference in pairs]])

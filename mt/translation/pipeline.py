@@ -31,7 +31,7 @@ OnProgress = Callable[[float], object]  # is called with each finished share of 
 _Ids = tuple[int, ...]  # the token ids of a source
 _Query = tuple[Direction, _Ids]  # In some families, the ids alone do not tell which language to write.
 
-GROUP = 512  # sentences in one call of the engine: enough for full batches, and few enough to show progress
+GROUP = 4096  # sentences in one call of the engine: enough to keep its workers busy, and few enough for MBR's samples
 # MBR's samples in one row share the encoder's work, but all run until the longest ends. 4 is fastest on a CPU.
 SAMPLES_IN_A_ROW = 4
 KEY_RANGE = 2**32  # of a sampling key, which is a CRC-32
@@ -132,15 +132,17 @@ class Pipeline:
         if not distinct:
             progress(1.0)
         all_tokens = sum(len(ids) for _, ids in distinct)
+
+        def count_done(tokens: float) -> None:
+            progress(tokens / all_tokens)
+
         group_size = max(GROUP, self._options.batch_size or 0)
         outputs_of: dict[_Query, list[Output]] = {}
         for direction, indices in indices_by_direction(direction for direction, _ in distinct).items():
             sources = sorted((distinct[index][1] for index in indices), key=lambda ids: (-len(ids), ids))
             for group in in_chunks(sources, group_size):
-                check_cancelled()
-                found = _search(self._engine, group, direction, options, rules)
+                found = _search(self._engine, group, direction, options, rules, count_done)
                 outputs_of.update(((direction, ids), outputs) for ids, outputs in zip(group, found, strict=True))
-                progress(sum(map(len, group)) / all_tokens)
         return outputs_of
 
     def _retry_masked(
@@ -217,23 +219,36 @@ def _has_numbers(sentence: PreparedSentence, output: Output) -> bool:
 
 
 def _search(
-    engine: Engine, sources: list[_Ids], direction: Direction, options: DecodingOptions, rules: Rules
+    engine: Engine,
+    sources: list[_Ids],
+    direction: Direction,
+    options: DecodingOptions,
+    rules: Rules,
+    count_done: Callable[[float], None],
 ) -> list[list[Output]]:
-    """Return the outputs for each source, best first, from beam search, sampling or MBR."""
+    """Return the outputs for each source, best first, from beam search, sampling or MBR.
+
+    `count_done` is given the number of source tokens in each finished part.
+    """
     tokenizer = engine.model.tokenizer
+    rows = math.ceil(options.mbr_samples / SAMPLES_IN_A_ROW) if options.mbr else 1
+    repeated = [list(source) for source in sources for _ in range(rows)]
     # With these keys, a sample depends on its sentence and the seed, and not on the sentence's place in the input.
     keys = [zlib.crc32(str(source).encode()) for source in sources]
+    row_keys = [key + row * KEY_RANGE for key in keys for row in range(rows)]
+
+    def on_searched(indices: Sequence[int]) -> None:
+        count_done(sum(len(repeated[index]) for index in indices) / rows)
+
     if not options.mbr:
-        found = engine.search([list(source) for source in sources], options, keys, rules, direction)
+        found = engine.search(repeated, options, row_keys, rules, direction, on_searched)
         return [_detokenize(hypotheses, tokenizer) for hypotheses in found]
 
-    rows = math.ceil(options.mbr_samples / SAMPLES_IN_A_ROW)
-    repeated = [list(source) for source in sources for _ in range(rows)]
-    row_keys = [key + row * KEY_RANGE for key in keys for row in range(rows)]
     sampling = options.for_mbr_samples(min(options.mbr_samples, SAMPLES_IN_A_ROW))
-    found = engine.search(repeated, sampling, row_keys, rules, direction)
+    found = engine.search(repeated, sampling, row_keys, rules, direction, on_searched)
     ranked = []
     for source, its_rows in zip(sources, in_chunks(found, rows), strict=True):
+        check_cancelled()
         samples = [sample for row in its_rows for sample in row]
         ranked.append(_rank_by_consensus(samples[: options.mbr_samples], source, tokenizer)[: options.nbest])
     return ranked

@@ -8,7 +8,7 @@
 Each call checks its arguments and builds a `Pipeline`, which does the work.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -59,15 +59,17 @@ class Translator:
         *,
         device: str = "auto",
         engine: str = "torch",
+        quantize: str = "none",
+        cuda_graphs: bool = True,
         source_lang: str | None = None,
         target_lang: str | None = None,
     ) -> Self:
         """Load a model folder, a pretrained model's folder or Hub name, or an ensemble of these: `runs/a+runs/b`.
 
         The language codes choose among the model's directions, or name the languages of a model that does not state
-        them. A language that the model does not translate is refused.
+        them. A language that the model does not translate is refused. `quantize="int8"` is faster, and nearly as good.
         """
-        return cls(start_engine(path, engine, device), source_lang, target_lang)
+        return cls(start_engine(path, engine, device, quantize, cuda_graphs=cuda_graphs), source_lang, target_lang)
 
     # Translating
 
@@ -157,15 +159,18 @@ class Translator:
         glossary: Terms | Glossary | None = None,
         memory: Memories | Memory | None = None,
         progress: OnProgress | None = None,
-    ) -> list[TranslatedDocument]:
-        """Translate parsed documents in one search, so that small documents share batches. This is for mt's own use."""
+    ) -> Iterator[TranslatedDocument]:
+        """Translate parsed documents in one search, so that small documents share batches. This is for mt's own use.
+
+        Each document is filled, and gives its warnings, only when the caller takes it.
+        """
         is_plain_text = all(isinstance(document, PlainTextDocument) for document in documents)
         self.check_options(options or {}, for_document=not is_plain_text)
         notices = Notices()  # A document gets all its warnings, whatever was translated before it.
         pipeline = self._pipeline(source_lang, target_lang, options, glossary, memory, notices)
         units = [unit for each in documents for unit in each.units]
         found = iter(_run(pipeline, units, progress))
-        return [fill_document(each, list(islice(found, len(each.units))), pipeline.memory) for each in documents]
+        return (fill_document(each, list(islice(found, len(each.units))), pipeline.memory) for each in documents)
 
     # Examining a given translation
 
@@ -253,6 +258,10 @@ class Translator:
         """Return the beam width of a call with these options. It is 1 for sampling and for MBR."""
         decoding = self._decoding_options(options)
         return 1 if decoding.sample or decoding.mbr else decoding.hypotheses
+
+    def keeps_best(self, nbest: int) -> bool:
+        """Return whether asking for `nbest` translations leaves the search, and so the best translation, as it is."""
+        return nbest == 1 or (nbest <= self.beam_width() and not self._engine.prunes)
 
     def describe_search(self, options: Options | None = None) -> str:
         """Describe the search of a call with these options, as in `beam 5` or `MBR of 32 samples`."""

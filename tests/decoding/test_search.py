@@ -6,10 +6,12 @@ import torch
 from helpers import random_model
 
 from mt.decoding.cached_decoder import CachedDecoder
-from mt.decoding.search import Constraints, Search
+from mt.decoding.cpu_decoder import CpuDecoder
+from mt.decoding.search import Constraints, Search, SearchSize
 from mt.decoding.strategies import Beam, Sampling
 from mt.fast.accelerate import accelerate
-from mt.fast.cpu_decoder import CpuDecoder
+from mt.fast.cpu_transformer import CpuTransformer
+from mt.fast.onednn import PACKED
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
 
@@ -17,19 +19,15 @@ SOURCE = [2, 3, 1, 3, 0]
 
 
 @torch.no_grad()
-def search(model, sources, limit, options, keys=(0,), on_a_cpu=True, **rules):
+def search(model, sources, limit, options, keys=(0,), on_a_cpu=True, margin=None, **rules):
     pad, source = model.config.pad_id, Tokens.padded(sources)
-    decoder = CachedDecoder(
-        accelerate(model),
-        source.ids.shape,
-        options.hypotheses,
-        limit,
-        static=False,
-        cpu_decoder=CpuDecoder(model) if on_a_cpu else None,
-    )
+    if on_a_cpu:
+        decoder = CpuDecoder(CpuTransformer(model, PACKED), model.config, len(sources), options.hypotheses, limit)
+    else:
+        decoder = CachedDecoder(accelerate(model), source.ids.shape, options.hypotheses, limit, static=False)
     strategy = Sampling(0, options, keys, limit, model.device) if options.sample else Beam(0)
     constraints = Constraints([pad], 0, [pad], **rules)
-    found = Search(decoder, strategy, constraints, options, sentences=len(sources), steps=limit, device=model.device)
+    found = Search(decoder, strategy, constraints, options, SearchSize(len(sources), limit), model.device, margin)
     found.start(source, [limit] * len(sources))
     while not found.is_done():
         found.drop_done()
@@ -56,7 +54,7 @@ def total(model, source, ids):
         {"positions": "learned"},
         {"window": 2},
         {"activation": "swish", "output_bias": True, "tied": False},
-        {"vocab_size": 4100, "d_model": 64, "d_ff": 4096},  # large enough to be packed
+        {"vocab_size": 4100},  # large enough to be searched in blocks
     ],
 )
 def test_cached_scores_equal_uncached_ones(options, on_a_cpu):
@@ -91,6 +89,32 @@ def test_a_wide_beam_equals_exhaustive_search(penalty, norm):
     every = [list(ids) for length in range(1, 5) for ids in itertools.product([1, 2, 3], repeat=length)]
     options = DecodingOptions(beam=128, nbest=10, length_penalty=penalty, length_norm=norm)
     assert [ids for ids, _ in search(model, [SOURCE], 5, options)[0]] == sorted(every, key=rank, reverse=True)[:10]
+
+
+def test_sources_are_encoded_in_parts_and_the_cache_grows(monkeypatch):
+    monkeypatch.setattr("mt.decoding.cpu_decoder.ENCODED_TOKENS", 6)
+    model, sources = random_model(window=2), [[7, 0], SOURCE, [9, 8, 7, 6, 5, 4, 3, 0], [0], [3, 0], [4, 5, 0]]
+    options = DecodingOptions(beam=3, nbest=3)
+    found, expected = (search(model, sources, 14, options, on_a_cpu=each) for each in (True, False))
+    assert [[ids for ids, _ in one] for one in found] == [[ids for ids, _ in one] for one in expected]
+    assert max(len(one[0].ids) for one in found) > 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_margin_leads_from_greedy_search_to_the_whole_beam(seed):
+    model = random_model(seed, vocab_size=12)
+    wide = DecodingOptions(beam=5)
+    assert search(model, [SOURCE], 9, wide, margin=1000) == search(model, [SOURCE], 9, wide)
+    ((pruned,),) = search(model, [SOURCE], 9, wide, margin=0)
+    ((greedy,),) = search(model, [SOURCE], 9, DecodingOptions(beam=1))
+    assert pruned.ids == greedy.ids[: len(pruned.ids)]  # It may end where ending was only the second choice.
+    assert pruned.score == pytest.approx(total(model, SOURCE, pruned.ids) / (len(pruned.ids) + 1), abs=1e-5)
+
+
+def test_a_margin_spares_a_sentence_with_carried_ids():
+    model, options = random_model(vocab_size=6), DecodingOptions(beam=128)
+    (spared,), _ = search(model, [SOURCE, [1, 2, 0]], 5, options, margin=0, carried=[3, 4])
+    assert spared.ids.count(3) == 2
 
 
 def test_carried_ids_come_out_as_often_as_they_go_in():

@@ -1,13 +1,17 @@
 import copy
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 import torch
 from graphs import CpuGraphs
 from helpers import sample_lines, untrained_model
 
+from mt.decoding.hypothesis import output_limit
+from mt.decoding.search import Search
 from mt.engines.starting import start_engine
 from mt.engines.torch_engine import TorchEngine
 from mt.fast.graphs import Graphs
@@ -84,6 +88,26 @@ def test_threads_can_share_an_engine(model, sources, graphs):
         assert_same(found, TorchEngine(model).search(batch, SMALL_BATCHES))
 
 
+def test_two_workers_find_the_same_and_report_each_sentence_once(model, sources, two_threads):
+    searched = []
+    found = TorchEngine(model).search(sources, SMALL_BATCHES, on_searched=searched.extend)
+    assert sorted(searched) == list(range(len(sources)))
+    assert_same(found, TorchEngine(model).search(sources, DecodingOptions(beam=3, nbest=2, batch_size=1)))
+    with ThreadPoolExecutor(1) as new_thread:
+        assert [torch.get_num_threads(), new_thread.submit(torch.get_num_threads).result()] == [2, 2]
+
+
+def test_an_interruption_stops_both_workers(model, sources, two_threads, monkeypatch):
+    """Every batch but the first has steps that never end it."""
+    real_step = Search.step
+    monkeypatch.setattr(Search, "step", lambda search: search.steps == longest and real_step(search))
+    longest = output_limit(max(map(len, sources)), model.max_length)
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        TorchEngine(model).search(sources, SMALL_BATCHES, on_searched=mock.Mock(side_effect=KeyboardInterrupt))
+    assert threading.active_count() == threads
+
+
 @pytest.mark.parametrize("name", ["torch", "ctranslate2"])
 @torch.no_grad()
 def test_the_decoder_starts_from_the_token_that_the_folder_names(tmp_path, sources, name):
@@ -126,6 +150,6 @@ def test_cuda_graphs_equal_the_search_on_a_cpu(model, sources):
 
 @pytest.mark.cuda
 def test_the_half_precision_engine_reports_nearly_the_true_scores(model, sources):
-    found = TorchEngine.fastest(model, torch.device("cuda")).search(sources, SMALL_BATCHES)
+    found = TorchEngine.fastest(model, torch.device("cuda"), cuda_graphs=True).search(sources, SMALL_BATCHES)
     assert_scored_alike(found, sources, TorchEngine(model), 0.1)
     assert (model.network.device.type, model.network.dtype) == ("cpu", torch.float32)

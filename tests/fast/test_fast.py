@@ -67,8 +67,8 @@ def test_the_buffered_softmax_equals_the_plain_one():
 @settings(max_examples=30)
 @given(st.integers(1, 3000) | st.integers(4, 50).map(lambda blocks: 64 * blocks), st.integers(1, 6))
 def test_top_k_equals_that_of_torch(size, k):
-    values = torch.randn(2, 3, size, generator=torch.Generator().manual_seed(size))
-    values[0, 0, -1] = 9
+    values = torch.randn(6, size, generator=torch.Generator().manual_seed(size))
+    values[0, -1] = 9
     assert all(map(torch.equal, top_k(values, k), values.topk(min(k, size))))
 
 
@@ -76,9 +76,10 @@ def test_top_k_equals_that_of_torch(size, k):
 @given(st.integers(1, 500) | st.integers(1, 30).map(lambda blocks: 64 * blocks), st.integers(1, 6))
 def test_the_top_k_of_sums_equals_that_of_torch(size, k):
     generator = torch.Generator().manual_seed(size)
-    offsets, values = torch.randn(3, k, generator=generator), torch.randn(3, k, size, generator=generator)
+    offsets, values = torch.randn(3, k, generator=generator), torch.randn(7, size, generator=generator)
+    rows = torch.randint(7, (3, k), generator=generator)
     offsets[0, 1:] = -torch.inf
-    best, places = top_k_of_sums(offsets, values, k)
-    sums = (offsets[:, :, None] + values).flatten(1)
+    best, places = top_k_of_sums(offsets, values, rows, k)
+    sums = (offsets[:, :, None] + values[rows]).flatten(1)
     assert torch.equal(best, sums.topk(k).values)
     assert torch.equal(best, sums.gather(1, places))

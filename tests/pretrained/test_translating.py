@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from families import FAMILIES, SENTENCES
@@ -10,6 +11,7 @@ from server.serving import refusal, serving
 
 import mt
 from mt.decoding.mbr import consensus
+from mt.engines.runner import Runner
 from mt.engines.torch_engine import TorchEngine
 from mt.settings.decoding import DecodingOptions
 from mt.text.direction import Direction
@@ -73,6 +75,16 @@ def test_a_beam_has_the_scores_of_rescoring_whatever_its_batch(name, loaded_fami
     for source, found in zip(sources, together, strict=True):
         rescored = engine.score([source] * 3, [each.ids for each in found], DIRECTION)
         assert [each.score for each in found] == pytest.approx(rescored, abs=1e-3)
+
+
+@every_family
+def test_the_decoder_for_a_gpu_finds_the_same(name, loaded_family, monkeypatch):
+    engine = TorchEngine(loaded_family(name))
+    sources = [ids[: 2 + number] for number, ids in enumerate(engine.model.tokenizer.encode_untagged(SENTENCES))]
+    search = partial(engine.search, sources, DecodingOptions(beam=3), direction=DIRECTION)
+    expected = [best for (best,) in search()]
+    monkeypatch.setattr(Runner, "step_decoder", lambda runner, *size, static: runner.gpu_decoder(*size, static=static))
+    assert [best for (best,) in search()] == [(ids, pytest.approx(score, abs=1e-3)) for ids, score in expected]
 
 
 @pytest.mark.parametrize("name", ["t5", "madlad", "nllb", "m2m100", "mbart50", "mbart"])

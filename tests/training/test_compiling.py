@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 import torch
@@ -104,6 +105,23 @@ def test_a_training_waits_for_the_compiler_only_if_enough_time_is_left(status, s
     assert train_step.is_compiled == is_compiled
 
 
+def test_the_helper_starts_again_when_memory_halves_the_shape(monkeypatch):
+    warmed = []
+
+    def start(train_step):
+        warmed.append(train_step.usual_micro_batch.rows)
+        return mock.Mock(**{"poll.return_value": None})
+
+    monkeypatch.setattr(compiling, "_start_helper", start)
+    train_step = new_step(compile=True, compile_in_background=True)
+    with BackgroundCompiler(train_step) as compiler:
+        compiler.switch_if_done(1000)
+        train_step._halve_micro_batches(warmed[0])
+        compiler.switch_if_done(1000)
+        compiler.switch_if_done(1000)
+    assert warmed == [BATCHES[0].shape.rows, BATCHES[0].shape.rows // 2]
+
+
 def test_the_helper_ends_with_the_training():
     with BackgroundCompiler(new_step(compile=True, compile_in_background=True)) as compiler:
         helper = compiler._helper
@@ -111,10 +129,11 @@ def test_the_helper_ends_with_the_training():
     assert helper.poll() is not None
 
 
-def test_training_goes_on_without_a_compiler(monkeypatch, capsys):
-    def no_compiler(*_):
+@pytest.mark.parametrize("fails_at_once", [False, True])
+def test_training_goes_on_without_a_compiler(fails_at_once, monkeypatch, capsys):
+    def no_compiler(*_, **__):
         raise RuntimeError("no C compiler")
 
-    monkeypatch.setattr(torch, "compile", lambda *_, **__: no_compiler)
+    monkeypatch.setattr(torch, "compile", no_compiler if fails_at_once else lambda *_, **__: no_compiler)
     assert_same_training(train(compile=True), train())
     assert "no C compiler" in capsys.readouterr().err

@@ -3,6 +3,7 @@
 import regex
 from helpers import sample_tokenizer
 
+from mt.cancellation import check_cancelled
 from mt.decoding.hypothesis import Hypothesis
 from mt.model.config import TransformerConfig
 from mt.storage.description import ModelDescription, TokenizerDescription
@@ -34,6 +35,7 @@ def forgetful(text):
 
 class ScriptedEngine:
     can_sample = True
+    prunes = False
 
     def __init__(
         self,
@@ -70,14 +72,16 @@ class ScriptedEngine:
         self.tokenizer.ids[tag] = len(self.tokenizer.spellings)
         self.tokenizer.spellings += (tag.encode(),)
 
-    def search(self, sources, options, keys=None, rules=None, direction=None):
+    def search(self, sources, options, keys=None, rules=None, direction=None, on_searched=lambda _: None):
         results = []
-        for ids in sources:
+        for index, ids in enumerate(sources):
+            check_cancelled()
             assert 0 < len(ids) < self.model.description.architecture.max_length
             self.seen.append(self.tokenizer.decode(ids))
             answer = self.script(self.seen[-1])
             scored = [(answer, -0.5)] if isinstance(answer, str) else answer[: options.nbest]
             results.append([Hypothesis(self.tokenizer.encode_target([text])[0], score) for text, score in scored])
+            on_searched([index])
         return results
 
     def translate(self, text, **options):

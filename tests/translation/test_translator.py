@@ -66,7 +66,7 @@ def test_documents_that_share_a_search_come_back_as_they_do_alone():
         [open_document(format_named(name), each, "a", reading) for each, name in files]
     )
     assert sorted(engine.seen) == ["A dog", "A file.", "The cat."]  # "A dog" is in two files, and is searched once.
-    assert together == [translator.translate_document(content, name) for content, name in files]
+    assert list(together) == [translator.translate_document(content, name) for content, name in files]
 
 
 def test_a_document_is_refused_with_its_name_or_its_format():
@@ -244,7 +244,7 @@ def test_progress_adds_up_to_the_whole(monkeypatch):
     shares = []
     texts = [f"A dog {number}" for number in range(5)]
     Translator(ScriptedEngine()).translate_segments(texts, glossary={"dog": "Dackel"}, progress=shares.append)
-    assert (len(shares), sum(shares)) == (3, pytest.approx(1))
+    assert (len(shares), sum(shares)) == (5, pytest.approx(1))
 
 
 def test_two_translators_serve_many_threads_at_once(untrained):

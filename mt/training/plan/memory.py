@@ -1,11 +1,10 @@
 """How much memory there is, and how much fine-tuning a pretrained model needs."""
 
 import os
-from pathlib import Path
 
-import psutil
 import torch
 
+from mt.devices import usable_host_bytes
 from mt.pretrained.config import PretrainedConfig
 from mt.settings.schema import TrainingSettings
 
@@ -20,7 +19,6 @@ KEPT_PER_PIECE = 4  # the logits, their softmax and the gradients of both
 COPIES_OF_A_TRAINED_WEIGHT = 5  # the weight, its gradient, Adam's two moments and the moving average
 HALF_PRECISION_COPY = 0.5  # of each matrix in the layers, which autocast keeps for the backward pass
 RUNTIME_BYTES = 2e9  # for Python and its libraries, or for CUDA's context, and for a validation's search
-CGROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_bytes(training: TrainingSettings, device: torch.device) -> float:
@@ -30,25 +28,7 @@ def usable_bytes(training: TrainingSettings, device: torch.device) -> float:
     if device.type == "cuda":
         free, _ = torch.cuda.mem_get_info(device)
         return free + torch.cuda.memory_reserved(device)
-    own = psutil.Process().memory_info()
-    held = own.rss - getattr(own, "shared", 0)  # The pages of files count as available.
-    total = min([psutil.virtual_memory().available + held, *_container_limits()])
-    return total / int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-
-
-def _container_limits() -> list[int]:
-    """Return the limits of Linux's control groups, which a container or a cluster's job has. psutil ignores them."""
-    groups = Path("/proc/self/cgroup")
-    lines = groups.read_text().splitlines() if groups.is_file() else []
-    own = [Path(line.split(":", 2)[-1].lstrip("/")) for line in lines]
-    names = [name for group in own for name in (group, *group.parents)]
-    files = [
-        file
-        for name in names
-        for file in (CGROUPS / name / "memory.max", CGROUPS / "memory" / name / "memory.limit_in_bytes")
-    ]
-    limits = [file.read_text().strip() for file in files if os.access(file, os.R_OK)]
-    return [int(limit) for limit in limits if limit.isdigit()]
+    return usable_host_bytes() / int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
 
 def lora_parameters(config: PretrainedConfig, rank: int) -> int:
