@@ -6,8 +6,10 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= corpora
+MODELS ?= $(DATA)/../models
+DEVICE ?= cuda
 
-.PHONY: demo test lint check bench bench-gpu
+.PHONY: demo test lint check check-gpu bench bench-gpu
 
 demo: $(VENV)/.run
 	$(BIN)/mt demo
@@ -22,8 +24,12 @@ lint: $(VENV)/.dev
 
 check: lint test
 
+check-gpu: $(VENV)/.dev
+	$(BIN)/python -m pytest tests -m cuda --gpu $(DEVICE)
+	$(BIN)/python -m benchmarks.gpu --device $(DEVICE)
+
 bench: $(VENV)/.peers
-	$(BIN)/python -m benchmarks.speed $(DATA) --device cpu
+	$(BIN)/python -m benchmarks.speed $(DATA) --models $(MODELS) --device cpu
 
 bench-gpu: $(VENV)/.peers
 	$(BIN)/python -m benchmarks.speed $(DATA) --device cuda

@@ -5,11 +5,29 @@ import platform
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
 # The allocator settings of the `mt` command. The other tools get them too, so that the comparison is fair.
-ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1), "MALLOC_ARENA_MAX": "1"}
+
+
+class Row(NamedTuple):
+    """One line of the table that `make bench` ends with."""
+
+    name: str
+    ratio: float
+    peer: str
+    target: float | None = None
+    is_upper_limit: bool = False
+
+    def __str__(self) -> str:
+        line = f"{self.name}: {self.ratio:.2f} times {self.peer}"
+        if self.target is None:
+            return line
+        is_met = self.ratio <= self.target if self.is_upper_limit else self.ratio >= self.target
+        return f"{line} (target {self.target}: {'met' if is_met else 'missed'})"
 
 
 def hardware(device: str) -> str:

@@ -1,89 +1,89 @@
-"""Decoding speed against transformers and CTranslate2: the same random weights, sources, beam and output length."""
+"""Decoding speed against transformers and CTranslate2: the same random weights, sources, beam and output length.
 
-import importlib.util
-import time
-from collections.abc import Callable
+No system can save work by searching better here, so this compares the kernels.
+"""
+
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from unittest import mock
+from typing import NamedTuple
 
 import torch
-from transformers import MarianMTModel
-from transformers.utils import logging
 
-from mt.devices import DTYPES, choose_device, fastest_precision
-from mt.engines.torch_engine import TorchEngine
-from mt.fast.attention import attention_kernels
+from benchmarks.common import Row, run_mt, settings
+from benchmarks.fixed_lengths import PIECES
+from benchmarks.turns import race
 from mt.model.transformer import Transformer
-from mt.settings.decoding import DecodingOptions
 from mt.settings.loading import load_settings
 from mt.storage.description import load_described_tokenizer, save_described_tokenizer
 from mt.storage.export import export
 from mt.storage.folder import save_weights
-from mt.storage.model import Model
 from mt.storage.reading import CONFIG
 from mt.training.plan.size import transformer_config
 
-BEAM, LENGTH, ROUNDS = 5, 16, 3  # sources and outputs have LENGTH tokens, including EOS
+TARGETS = {"float32": None, "int8": 1.0}
 
 
-def compare(run: Path, work: Path, device: str, preset: str, batch_sizes: list[int]) -> None:
-    """Print the speed of each tool on a random model of this preset, which uses the tokenizer of `run`."""
-    description, tokenizer = load_described_tokenizer(run / CONFIG)
-    torch.manual_seed(0)
-    logging.disable_progress_bar()
-    model = Transformer(transformer_config(load_settings(preset, [], {}).model, tokenizer)).eval()
-    description = description.model_copy(update={"architecture": model.config})
+class Case(NamedTuple):
+    preset: str
+    batch_size: int
+    rounds: int  # enough for a few seconds
+
+    def __str__(self) -> str:
+        return f"Fixed lengths, {self.preset}, batches of {self.batch_size}"
+
+
+CPU_CASES = [Case("tiny", 32, 32), Case("tiny", 128, 8), Case("base", 32, 4)]
+GPU_CASES = [Case("base", 1, 30), Case("base", 64, 30)]
+
+
+def on_a_cpu(corpus: Path, work: Path) -> Iterator[Row]:
+    systems = {"transformers": ["transformers"]}
+    for precision in TARGETS:
+        systems[f"mt {precision}"] = ["mt", "--precision", precision]
+        for workers in {1, len(os.sched_getaffinity(0))}:
+            options = ["--precision", precision, "--workers", workers]
+            systems[f"CTranslate2 {precision} with {workers} at work"] = ["ctranslate2", *options]
+    for case in CPU_CASES:
+        speeds = compare(case, systems, random_model(corpus, work, case.preset, "transformers", "ctranslate2"))
+        for precision, target in TARGETS.items():
+            peer = f"CTranslate2 {precision}"
+            best = max(speed for name, speed in speeds.items() if name.startswith(peer))
+            yield Row(f"{case}, {precision}", speeds[f"mt {precision}"] / best, peer, target)
+
+
+def on_a_gpu(corpus: Path, work: Path, device: str = "cuda", cases: list[Case] = GPU_CASES) -> Iterator[Row]:
+    systems = {"mt": ["mt"], "mt without graphs": ["mt", "--no-cuda-graphs"], "transformers": ["transformers"]}
+    systems = {name: [*options, "--device", device] for name, options in systems.items()}
+    for case in cases:
+        speeds = compare(case, systems, random_model(corpus, work, case.preset, "transformers"))
+        yield Row(str(case), speeds["mt"] / speeds["transformers"], "transformers")
+
+
+def compare(case: Case, systems: dict[str, list], folder: Path) -> dict[str, float]:
+    """Print and return the sentences a second of each system."""
+    size = ["--batch-size", case.batch_size, "--rounds", case.rounds]
+    times = race({name: ["-m", "benchmarks.fixed_lengths", *each, folder, *size] for name, each in systems.items()})
+    speeds = {name: case.rounds * case.batch_size / each.working for name, each in times.items()}
+    lines = [f"{name}: {speed:,.1f}" for name, speed in speeds.items()]
+    print(f"{case}, sentences/s:", *lines, sep="\n  ", flush=True)
+    return speeds
+
+
+def random_model(corpus: Path, work: Path, preset: str, *exports: str) -> Path:
+    """Return the folder of a model whose pieces are learnt from the corpus. Its exports are inside."""
+    run = work / "pieces"
     folder = work / f"random-{preset}"
-    save_described_tokenizer(folder / CONFIG, description, tokenizer)
-    save_weights(folder, model)
-    engine = TorchEngine.fastest(Model(description, tokenizer, (model,)), choose_device(device))
-    export(folder, "transformers", folder / "transformers")
-    precision = DTYPES[fastest_precision(choose_device(device))] if device == "cuda" else torch.float32
-    marian = MarianMTModel.from_pretrained(folder / "transformers").to(device, precision).eval()
-    marian.generation_config.bad_words_ids = marian.generation_config.suppress_tokens = None  # bans would slow it
-    peers = {}
-    if device == "cpu" and importlib.util.find_spec("ctranslate2"):
-        import ctranslate2
-
-        for name, quantize in (("fp32", "none"), ("int8", "int8")):
-            export(folder, "ctranslate2", folder / name, quantize=quantize)
-            peers[name] = ctranslate2.Translator(str(folder / name), intra_threads=torch.get_num_threads())
-
-    for size in batch_sizes:
-        ids = torch.randint(300, len(tokenizer) - 1, (size, LENGTH))
-        ids[:, -1] = tokenizer.eos_id
-        sources = ids[:, :-1].tolist()
-        pieces = [[tokenizer.pieces[token] for token in source] for source in sources]
-
-        def with_mt(sources: list[list[int]] = sources) -> list[int]:
-            with mock.patch("mt.engines.torch_engine.output_limit", lambda *_: LENGTH):
-                found = engine.search(sources, DecodingOptions(beam=BEAM, batch_size=len(sources)))
-            return [len(best.ids) + 1 for (best,) in found]
-
-        def with_transformers(ids: torch.Tensor = ids) -> list[int]:
-            with attention_kernels(choose_device(device)):
-                found = marian.generate(ids.to(device), num_beams=BEAM, max_length=LENGTH + 1).tolist()
-            return [len(row) - 1 for row in found]
-
-        def with_ctranslate2(name: str, pieces: list[list[str]] = pieces) -> Callable[[], list[int]]:
-            options = {"beam_size": BEAM, "min_decoding_length": LENGTH, "max_decoding_length": LENGTH}
-            return lambda: [len(one.hypotheses[0]) for one in peers[name].translate_batch(pieces, **options)]
-
-        systems = {"mt": with_mt, "transformers": with_transformers}
-        systems |= {f"CTranslate2 {name}": with_ctranslate2(name) for name in peers}
-        speeds = {name: size / seconds for name, seconds in fastest_times(systems).items()}
-        figures = [f"{name} {speed:,.1f} ({speeds['mt'] / speed:.2f}x)" for name, speed in speeds.items()]
-        print(f"Decoding {preset}, batches of {size}, sentences/s (mt's speed-up): {', '.join(figures)}", flush=True)
-
-
-def fastest_times(systems: dict[str, Callable[[], list[int]]]) -> dict[str, float]:
-    """Return each system's best time. They take turns, so that a change in the machine's speed affects them all."""
-    times = dict.fromkeys(systems, float("inf"))
-    for _ in range(ROUNDS):
-        for name, translate in systems.items():
-            for _ in range(2):
-                began = time.perf_counter()
-                lengths = translate()
-                times[name] = min(times[name], time.perf_counter() - began)
-                assert set(lengths) == {LENGTH}, f"{name} did other work: {set(lengths)} tokens"
-    return times
+    if not run.exists():
+        options = settings(tokenizer__vocab_size=PIECES, training__valid_pairs=2)
+        run_mt("train", "--train", corpus, "-s", "en", "-t", "de", "-o", run, "-c", "tiny", "--steps", 1, *options)
+    if not folder.exists():
+        description, tokenizer = load_described_tokenizer(run / CONFIG)
+        torch.manual_seed(0)
+        model = Transformer(transformer_config(load_settings(preset, [], {}).model, tokenizer))
+        description = description.model_copy(update={"architecture": model.config})
+        save_described_tokenizer(folder / CONFIG, description, tokenizer)
+        save_weights(folder, model)
+        for library in exports:
+            export(folder, library, folder / library)
+    return folder

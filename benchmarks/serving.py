@@ -19,12 +19,14 @@ from threading import Thread
 import requests
 
 import mt
-from benchmarks.common import hardware, run_mt
+from benchmarks.common import Row, hardware
+from benchmarks.turns import mt_command, race
 from mt.cli.process import tune_allocator
 from mt.corpus.reader import read_pairs
 from mt.settings.schema import DataSettings
 
 CLIENTS = 32
+TARGET = 0.8
 SENTENCES = 2000  # in each round
 ROUNDS = 10  # The command and the server take turns, because the machine's speed drifts.
 SINGLE_SENTENCES = 200
@@ -58,14 +60,29 @@ def main() -> None:
     given = parser.parse_args()
     tune_allocator()
     print(hardware("cpu"))
-    translator = mt.Translator.load(given.model, device="cpu")
-    settings = DataSettings(source_lang=translator.source_lang, target_lang=translator.target_lang)
-    texts = sorted({pair.source for pair in read_pairs(given.data, settings)})
-    random.Random(1).shuffle(texts)
-    with serving(given.model, {"source": translator.source_lang, "target": translator.target_lang}) as served:
-        under_load(served, given.model, texts)
+    translator, texts = translator_and_texts(given.model, given.data)
+    with serving(given.model, languages_of(translator)) as served:
+        under_load(served, given.model, texts, ROUNDS)
         alone(served, translator, texts[-SINGLE_SENTENCES:])
         beside_a_document(served, texts[:DOCUMENT_SENTENCES], texts[-SINGLE_SENTENCES:])
+
+
+def against_a_file(model: str, data: str, rounds: int) -> Row:
+    translator, texts = translator_and_texts(model, data)
+    with serving(model, languages_of(translator)) as served:
+        return Row(f"The server with {CLIENTS} clients", under_load(served, model, texts, rounds), "a file", TARGET)
+
+
+def translator_and_texts(model: str, data: str) -> tuple[mt.Translator, list[str]]:
+    translator = mt.Translator.load(model, device="cpu")
+    settings = DataSettings(source_lang=translator.source_lang, target_lang=translator.target_lang)
+    texts = sorted({pair.source for pair in read_pairs(data, settings)})
+    random.Random(1).shuffle(texts)
+    return translator, texts
+
+
+def languages_of(translator: mt.Translator) -> dict[str, str]:
+    return {"source": translator.source_lang, "target": translator.target_lang}
 
 
 @contextmanager
@@ -79,15 +96,14 @@ def serving(model: str, languages: dict[str, str]) -> Iterator[Served]:
             process.terminate()
 
 
-def under_load(served: Served, model: str, texts: list[str]) -> None:
-    """Compare the server with the command. The command's start-up, timed on a file of one line, is not counted."""
+def under_load(served: Served, model: str, texts: list[str], rounds: int) -> float:
+    """Return the server's speed as a share of the command's, whose starting is not counted."""
     shares = []
-    for number in range(ROUNDS):
+    for number in range(rounds):
         own = texts[number * SENTENCES : (number + 1) * SENTENCES]
-        start_seconds, _ = timed(translate_file, model, own[:1])
-        file_seconds, expected = timed(translate_file, model, own)
+        file_seconds, expected = translate_file(model, own)
         served_seconds, answers = timed(asyncio.run, from_many_clients(served, own))
-        file_rate = len(own) / (file_seconds - start_seconds)
+        file_rate = len(own) / file_seconds
         served_rate = len(own) / served_seconds
         shares.append(served_rate / file_rate)
         same = sum(answers[text] == translation for text, translation in zip(own, expected, strict=True))
@@ -97,14 +113,15 @@ def under_load(served: Served, model: str, texts: list[str]) -> None:
             flush=True,
         )
     print(f"Under load: {median(shares):.0%} of a file's speed as the median, and {fmean(shares):.0%} as the mean.")
+    return median(shares)
 
 
-def translate_file(model: str, texts: list[str]) -> list[str]:
+def translate_file(model: str, texts: list[str]) -> tuple[float, list[str]]:
     with tempfile.TemporaryDirectory() as work:
         source = Path(work, "source.txt")
         source.write_text("\n".join(texts), encoding="utf-8")
-        run_mt("translate", model, "-i", source, "-o", Path(work, "out.txt"), "--device", "cpu")
-        return Path(work, "out.txt").read_text(encoding="utf-8").splitlines()
+        command = mt_command("translate", model, "-i", source, "-o", Path(work, "out.txt"), "--device", "cpu")
+        return race({"mt": command})["mt"].working, Path(work, "out.txt").read_text(encoding="utf-8").splitlines()
 
 
 async def from_many_clients(served: Served, texts: list[str]) -> dict[str, str]:

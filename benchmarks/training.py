@@ -18,13 +18,14 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.common import ALLOCATOR, metrics, settings
+from benchmarks.common import ALLOCATOR, Row, metrics, settings
 from mt.files.text import read_lines
 from mt.model.config import TransformerConfig
 from mt.storage.description import load_described_tokenizer
 from mt.storage.reading import CONFIG
 
 CPU_TURNS = 45
+CPU_TARGET = 1.62
 GPU_SECONDS = 6
 GPU_WARM_UP_TOKENS = 2_000_000  # nearly five epochs: TorchScript optimises a shape only when it comes again
 
@@ -106,7 +107,7 @@ class Products:
         self.seconds += time.monotonic() - began
 
 
-def compare_on_a_cpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> None:
+def compare_on_a_cpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> Row:
     """Time mt and Sockeye in turns.
 
     mt samples its softmax by default. A second run uses the full softmax, and so does the same work as Sockeye.
@@ -125,31 +126,33 @@ def compare_on_a_cpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) 
         for _ in range(CPU_TURNS):
             for runner in (peer, ours, whole, products):
                 runner.turn()
-        report(preset, batch_tokens, ours.speed(), {SOCKEYE_CPU_OPTIONS: peer.speed()})
+        row = report(preset, batch_tokens, ours.speed(), {SOCKEYE_CPU_OPTIONS: peer.speed()})
         print(f"  mt {whole.speed():,.0f}/s with the whole softmax, {whole.speed() / peer.speed():.2f}x")
         rate = products.operations / products.seconds
         peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{ours.process.pid}/status").read_text())[0])
         print(f"  fp32 matrix products run at {rate / 1e9:.0f} GFLOP/s; mt's peak memory is {peak * 1024 / 1e9:.2f} GB")
+    return row._replace(target=CPU_TARGET)
 
 
-def compare_on_a_gpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> None:
+def compare_on_a_gpu(multi30k: Path, run: Path, preset: str, batch_tokens: int) -> Row:
     ours = speed_alone(start_ours(multi30k, run, "cuda", preset, batch_tokens))
     peer = {each: speed_alone(start_sockeye(multi30k, run, batch_tokens, each)) for each in SOCKEYE_GPU_OPTIONS}
-    report(preset, batch_tokens, ours, peer)
+    return report(preset, batch_tokens, ours, peer)
 
 
-def speed_alone(trainer: Trainer) -> float:
+def speed_alone(trainer: Trainer, warm_up_tokens: int = GPU_WARM_UP_TOKENS) -> float:
     with closing(trainer):
-        trainer.warm_up(GPU_WARM_UP_TOKENS)
+        trainer.warm_up(warm_up_tokens)
         trainer.run(GPU_SECONDS)
         return trainer.speed()
 
 
-def report(preset: str, batch_tokens: int, ours: float, peer_by_options: dict[str, float]) -> None:
+def report(preset: str, batch_tokens: int, ours: float, peer_by_options: dict[str, float]) -> Row:
     best = max(peer_by_options.values())
     print(f"Training {preset}, {batch_tokens} tokens a step: mt {ours:,.0f}/s, {ours / best:.2f}x Sockeye's best")
     for options, speed in peer_by_options.items():
         print(f"  Sockeye {speed:,.0f}/s with {options}", flush=True)
+    return Row(f"Training {preset}, {batch_tokens} tokens a step", ours / best, "Sockeye")
 
 
 def start_ours(

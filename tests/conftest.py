@@ -49,8 +49,21 @@ def pytest_runtest_protocol(item):
 def pytest_runtest_setup(item):
     import torch  # only now, as it reads OMP_NUM_THREADS
 
-    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+    is_rehearsed = item.config.getoption("gpu") == "cpu" and "gpu" in item.fixturenames
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available() and not is_rehearsed:
+        if item.config.getoption("gpu") == "cuda":
+            pytest.exit("torch finds no CUDA GPU. To rehearse without one: make check-gpu DEVICE=cpu", returncode=1)
         pytest.skip("needs a CUDA GPU")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", choices=["cuda", "cpu"], help="cuda insists on a GPU, and cpu stands in for one")
+
+
+@pytest.fixture(scope="session")
+def gpu(request):
+    """The device of a `cuda` test that can also be rehearsed."""
+    return request.config.getoption("gpu") or "cuda"
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import typer
 import mt
 from mt.cli import align, data, demo, evaluate, export, plot, score, serve, train, translate
 from mt.cli.common import Command
-from mt.cli.process import exit_on_sigterm, tune_allocator, write_utf8
+from mt.cli.process import exit_on_sigterm, tune_allocator, tune_collector, write_utf8
 from mt.errors import MtError, is_out_of_memory
 
 EXAMPLES = """\b
@@ -63,6 +63,7 @@ def _options(
 
 
 def main() -> None:
+    tune_collector()
     write_utf8()
     exit_on_sigterm()
     try:

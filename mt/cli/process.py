@@ -1,6 +1,8 @@
 """Settings for the whole process. Only the `mt` command makes them, so that `import mt` does not affect a program."""
 
+import atexit
 import ctypes
+import gc
 import io
 import os
 import platform
@@ -10,7 +12,10 @@ import sys
 # From glibc's malloc.h.
 M_TRIM_THRESHOLD = -1
 M_MMAP_MAX = -4
+M_ARENA_MAX = -8
 LARGEST_THRESHOLD = 2**31 - 1
+
+OBJECTS_BETWEEN_COLLECTIONS = 20_000  # Python's own number is 700.
 
 
 def tune_allocator() -> None:
@@ -25,6 +30,13 @@ def tune_allocator() -> None:
     if hasattr(libc, "mallopt"):
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, LARGEST_THRESHOLD)
+        libc.mallopt(M_ARENA_MAX, 1)  # The arenas of further threads would still give their memory back.
+
+
+def tune_collector() -> None:
+    """Collect garbage less often, and not at exit. By default, that is a quarter of a short command's time."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def exit_on_sigterm() -> None:

@@ -49,6 +49,7 @@ class Active(NamedTuple):
     best: Tensor  # [rows]: the best length-normalised score among those
     done: Tensor  # [rows]
     stutter_penalty: Tensor  # [rows]
+    carries: Tensor  # [rows]: whether its source has a carried token, for which it may need a poor hypothesis
     tokens: Tensor  # [rows, beam]: the newest token of each hypothesis
     scores: Tensor  # [rows, beam]: its log-probability so far
     quota: Tensor  # [rows, beam, carried]: how often it may still write each carried token
@@ -62,6 +63,7 @@ class Active(NamedTuple):
             best=torch.empty(rows, device=device),
             done=torch.empty(rows, dtype=torch.bool, device=device),
             stutter_penalty=torch.empty(rows, device=device),
+            carries=torch.empty(rows, dtype=torch.bool, device=device),
             tokens=torch.empty(rows, beam, dtype=torch.long, device=device),
             scores=torch.empty(rows, beam, device=device),
             quota=torch.empty(rows, beam, carried, dtype=torch.long, device=device),
@@ -117,6 +119,7 @@ class Search:
         is_carried = (source.ids[:, :, None] == self.carried) & source.is_real[:, :, None]
         active.quota.copy_(is_carried.sum(dim=1, keepdim=True))
         self._carries = is_carried.flatten(1).any(dim=1)
+        active.carries.copy_(self._carries)
         if self.constraints.not_doubled is not None:
             later = source.ids[:, 1:]
             is_doubled = (later == source.ids[:, :-1]) & source.is_real[:, 1:] & self.constraints.not_doubled[later]
@@ -218,10 +221,9 @@ class Search:
         active.scores.masked_fill_(active.done[:, None], -torch.inf)
 
     def _prune(self, best_ended: Tensor, margin: float) -> None:
-        """Drop what is far behind. A sentence with carried tokens keeps its beam, as it may need a poor hypothesis."""
         scores = self.active.scores
         floor = torch.maximum(scores.amax(dim=1), best_ended) - margin
-        scores.masked_fill_((scores < floor[:, None]) & ~self._carries[self.active.sentences, None], -torch.inf)
+        scores.masked_fill_((scores < floor[:, None]) & ~self.active.carries[:, None], -torch.inf)
 
     def _count_carried(self, hypothesis: Hypothesis) -> int:
         return sum(token in self.constraints.carried for token in hypothesis.ids)

@@ -29,7 +29,7 @@ class BatchLimits(NamedTuple):
 
 CPU_LIMITS = BatchLimits(hypotheses=1280, cache_bytes=2**29, scored_tokens=1024, logits=2**25)  # the fastest measured
 GPU_LIMITS = BatchLimits(hypotheses=2560, cache_bytes=2**31, scored_tokens=2048, logits=2**28)
-FEWEST_SHARED = 8  # sentences. Fewer are faster as one batch, which has all the threads.
+FEWEST_SHARED = 128  # sentences. Fewer are faster as one batch, whose threads read each weight only once.
 
 
 class Batcher:

@@ -55,6 +55,9 @@ class CTranslate2Engine:
         self._translator = open_translator(model, device, quantize)
         self._workers = self._translator.num_translators
 
+    def prepare_search(self) -> None:
+        """Loading has done all of it."""
+
     def search(
         self,
         sources: Sentences,

@@ -26,6 +26,9 @@ class Engine(Protocol):
     prunes: bool
     """Whether it drops hypotheses that are far behind. It never does so if `nbest` is more than 1."""
 
+    def prepare_search(self) -> None:
+        """Convert the weights now, instead of in the first search."""
+
     def search(
         self,
         sources: Sentences,

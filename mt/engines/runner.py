@@ -1,6 +1,6 @@
 """Running one network for the torch engine. The engine knows a network's architecture only through its runner."""
 
-import threading
+import math
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from mt.decoding.cached_decoder import CachedDecoder
-from mt.decoding.cpu_decoder import CpuDecoder
+from mt.decoding.cpu_decoder import GROWTH, CpuDecoder
 from mt.decoding.pretrained_decoder import PretrainedDecoder
 from mt.decoding.step_decoder import StepDecoder
 from mt.fast.accelerate import accelerate
@@ -36,7 +36,6 @@ class Runner(ABC, Generic[OwnNetwork]):
     def __init__(self, network: OwnNetwork, products: Products) -> None:
         self._network = network
         self._products = products
-        self._converting = threading.Lock()  # so that two workers do not both copy the weights
         self.device = network.device
 
     def logits(self, source: Tokens, target: Tokens, wanted: Tensor) -> Tensor:
@@ -47,18 +46,23 @@ class Runner(ABC, Generic[OwnNetwork]):
         """Return a decoder for one batch. With `static`, its step can be recorded as a CUDA graph."""
         if self.device.type != "cpu" or static:
             return self.gpu_decoder(source_shape, beam, steps, static=static)
-        with self._converting:
-            network = self._cpu_network
-        return CpuDecoder(network, self._network.config, source_shape[0], beam, steps)
+        return CpuDecoder(self._cpu_network, self._network.config, source_shape[0], beam, steps)
 
     @abstractmethod
     def gpu_decoder(self, source_shape: torch.Size, beam: int, steps: int, *, static: bool) -> StepDecoder: ...
 
-    def bytes_per_token(self, beam: int) -> int:
-        """Return the memory that a search needs for each token of each hypothesis."""
+    def prepare_search(self) -> None:
+        """Do now what the first search would have to do."""
+        if self.device.type == "cpu":
+            _ = self._cpu_network
+
+    def hypothesis_bytes(self, source_length: int, output_limit: int, beam: int) -> int:
+        """Return the memory that a search needs for each hypothesis. On a CPU, it takes more only if it must."""
         config = self._network.config
         keys_and_values = 2 * config.decoder_layers * config.heads * config.d_k * self._network.dtype.itemsize
-        return keys_and_values + MASK_BYTES * beam
+        if self.device.type == "cpu":
+            return keys_and_values * math.ceil((GROWTH + 1 / beam) * (source_length + 1))  # with the source's own
+        return (keys_and_values + MASK_BYTES * beam) * output_limit
 
     @property
     @abstractmethod

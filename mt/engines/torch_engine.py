@@ -73,6 +73,10 @@ class TorchEngine:
             model = _copied_to(model, device, torch.float32)
         return cls(model, products=products)
 
+    def prepare_search(self) -> None:
+        for runner in self._runners:
+            runner.prepare_search()
+
     def search(
         self,
         sources: Sentences,
@@ -83,6 +87,7 @@ class TorchEngine:
         on_searched: OnSearched = unreported,
     ) -> list[list[Hypothesis]]:
         frame = self._tokenizer.frame(direction)
+        self.prepare_search()  # here, or each worker would do it
         own_keys = range(len(sources)) if keys is None else keys
 
         def search_batch(indices: list[int]) -> list[list[Hypothesis]]:
@@ -202,8 +207,8 @@ class TorchEngine:
 
     def _search_batch_size(self, options: DecodingOptions, longest: int) -> int:
         beam = options.hypotheses
-        slot_bytes = sum(runner.bytes_per_token(beam) for runner in self._runners)
-        sentence_bytes = slot_bytes * beam * self._output_limit(longest)
+        limit = self._output_limit(longest)
+        sentence_bytes = beam * sum(runner.hypothesis_bytes(longest, limit, beam) for runner in self._runners)
         fitting = self._limits.cache_bytes // sentence_bytes
         if options.batch_size:
             return min(options.batch_size, fitting)

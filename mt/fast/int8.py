@@ -15,7 +15,7 @@ INPUT_ZERO = 128  # oneDNN reads x as unsigned bytes.
 # 32767 / (2 * 255).
 LARGEST_WEIGHT = 64
 # At this size, a float has no room for a fraction. So adding this rounds a number, and leaves it in the lowest byte.
-ROUNDING = torch.tensor(1.5 * 2**23 + INPUT_ZERO)
+ROUNDING = 1.5 * 2**23 + INPUT_ZERO
 TINY = torch.finfo(torch.float32).tiny
 
 
@@ -29,12 +29,13 @@ def int8_linear(weight: Tensor, bias: Tensor | None) -> Linear:
     weight_zeros = torch.zeros(len(weight), dtype=torch.long)
     operands = (1 / LARGEST_INPUT, INPUT_ZERO, packed, weight_steps, weight_zeros)
     plain_floats = (None, 1.0, 0, torch.float32, "none", (), "")  # The result has no bias, scale or activation.
+    rounding = torch.full([weight.size(1)], ROUNDING)  # torch vectorises only if just one operand is a scalar.
     product = torch.ops.onednn.qlinear_pointwise.default
 
     def apply(x: Tensor) -> Tensor:
         scratch = x.abs()
         largest = scratch.amax(dim=-1, keepdim=True)  # If it is 0, so is the row's product, whatever x is rounded to.
-        torch.addcdiv(ROUNDING, x, largest, value=LARGEST_INPUT, out=scratch)
+        torch.addcdiv(rounding, x, largest, value=LARGEST_INPUT, out=scratch)
         y = product(scratch.view(torch.int32).to(torch.uint8), *operands, *plain_floats)
         return y.mul_(largest) if bias is None else torch.addcmul(bias, y, largest, out=y)
 
@@ -48,7 +49,7 @@ def int8_logits(weight: Tensor, bias: Tensor | None) -> Linear:
     this makes the error thirty times smaller.
     """
     centred = weight.detach() - weight.detach().mean(dim=0)
-    column_sizes = centred.std(dim=0).clamp(min=TINY)
+    column_sizes = centred.abs().mean(dim=0).clamp(min=TINY)
     linear = int8_linear(centred.div_(column_sizes), bias)
     return lambda x: linear(x * column_sizes)
 

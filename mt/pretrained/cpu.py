@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import rms_norm
 
 from mt.fast.accelerate import twin
 from mt.fast.cpu_network import Step
@@ -35,6 +36,7 @@ class CpuPretrained:
 
     def __init__(self, model: PretrainedNetwork, products: Products) -> None:
         self._model = with_products(model, products)
+        _with_fewer_calls(self._model)
         self.encoder_heads = getattr(model.library.config, "encoder_attention_heads", model.config.heads)
         self._keys = _take_out(self._model.decoder, MEMORY_KEYS)
         self._values = _take_out(self._model.decoder, MEMORY_VALUES)
@@ -83,6 +85,18 @@ def _attend_in_decoder(
     if module.is_causal:
         return own.of(module)(query, state.extend_cache(key.flatten(1), value.flatten(1)), scale)
     return step.cross_attention(query, state.memory, scale)
+
+
+def _with_fewer_calls(model: nn.Module) -> None:
+    """Give T5's norms one call of torch instead of six, and dropout none."""
+    for module in model.modules():
+        if isinstance(module, nn.Dropout):
+            module.forward = lambda x: x  # type: ignore[method-assign,assignment]
+        elif type(module).__name__.endswith("T5LayerNorm"):
+            norm: Any = module
+            norm.forward = partial(
+                rms_norm, normalized_shape=norm.weight.shape, weight=norm.weight, eps=norm.variance_epsilon
+            )
 
 
 def _take_out(decoder: nn.Module, endings: tuple[str, ...]) -> list[nn.Module]:

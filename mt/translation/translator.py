@@ -69,7 +69,10 @@ class Translator:
         The language codes choose among the model's directions, or name the languages of a model that does not state
         them. A language that the model does not translate is refused. `quantize="int8"` is faster, and nearly as good.
         """
-        return cls(start_engine(path, engine, device, quantize, cuda_graphs=cuda_graphs), source_lang, target_lang)
+        started = start_engine(path, engine, device, quantize, cuda_graphs=cuda_graphs)
+        translator = cls(started, source_lang, target_lang)
+        started.prepare_search()
+        return translator
 
     # Translating
 

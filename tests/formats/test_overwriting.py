@@ -9,6 +9,8 @@ import pytest
 from helpers import run_mt
 from translation.scripted import word_for_word
 
+from mt import MtError
+
 pytestmark = pytest.mark.usefixtures("scripted")
 ONE_FILE = ("translate", "m", "-i", "en/a.md", "-o", "de/a.md")
 FOLDER = ("translate", "m", "-i", "en", "-o", "de")
@@ -67,6 +69,37 @@ def test_a_killed_folder_goes_on_where_it_stopped(scripted):
     assert (done.returncode, scripted.seen) == (0, ["cat"])
     assert "were kept: 1." in done.stderr
     assert written() == {"a.md": "# Waldi\n", "b.txt": "Katze\n", ".other.txt.4711.partial": "another job's"}
+
+
+def test_small_files_share_a_search_and_a_stopped_job_keeps_the_groups_before(scripted, monkeypatch):
+    monkeypatch.setattr("mt.documents.folders.GROUP_TEXTS", 2)
+    Path("en/c.txt").write_text("stop\n")
+    searches = []
+
+    def search(sources, *arguments):
+        searches.append(sorted(map(scripted.tokenizer.decode, sources)))
+        if searches[-1] == ["stop"]:
+            raise MtError("Stopped.")
+        return type(scripted).search(scripted, sources, *arguments)
+
+    monkeypatch.setattr(scripted, "search", search)
+    assert run_mt(*FOLDER).returncode == 1
+    assert searches == [["cat", "dog"], ["stop"]]
+    assert written() == {"a.md": "# Hund\n", "b.txt": "Katze\n"}
+
+
+def test_a_file_that_someone_writes_during_the_search_is_kept(scripted):
+    scripted.script = lambda text: (Path("de/b.txt").write_text("Mieze\n"), word_for_word(text))[1]
+    assert "were kept: 1." in run_mt(*FOLDER).stderr
+    assert written() == {"a.md": "# Hund\n", "b.txt": "Mieze\n"}
+
+
+def test_a_file_s_notices_follow_its_name():
+    Path("en/a3.po").write_text('msgid "dog"\nmsgstr "Waldi"\n\nmsgid "cat"\nmsgstr ""\n')
+    alone = run_mt("translate", "m", "-i", "en/a3.po", "-o", "a3.po").stderr.splitlines()
+    together = run_mt(*FOLDER).stderr.splitlines()
+    assert len(alone) > 1
+    assert together[together.index("a3.po:") + 1 : together.index("b.txt:")] == alone
 
 
 def test_a_kept_file_that_is_older_than_its_source_is_named(refused):

@@ -72,6 +72,9 @@ class ScriptedEngine:
         self.tokenizer.ids[tag] = len(self.tokenizer.spellings)
         self.tokenizer.spellings += (tag.encode(),)
 
+    def prepare_search(self):
+        pass
+
     def search(self, sources, options, keys=None, rules=None, direction=None, on_searched=lambda _: None):
         results = []
         for index, ids in enumerate(sources):
