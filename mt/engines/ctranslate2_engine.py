@@ -26,8 +26,8 @@ from mt.tokenizers.base import Frame
 
 Bans = frozenset[tuple[int, ...]]  # sequences of ids
 
-# What one batch may hold.
-BATCH_HYPOTHESES = 160
+# What one batch may hold. The workers share it.
+BATCH_HYPOTHESES = 320
 BATCH_TOKENS = 16_000  # of the source, once for each hypothesis
 SCORED_TOKENS = 1024  # scoring keeps a whole vocabulary of logits for each
 
@@ -120,7 +120,7 @@ class CTranslate2Engine:
     ) -> list[list[Hypothesis]]:
         found: list[list[Hypothesis]] = [[] for _ in sources]
         lengths = [len(source) for source in sources]
-        for indices in longest_first(lengths, lambda longest: self._workers * _batch_size(options, longest)):
+        for indices in longest_first(lengths, partial(_batch_size, options)):
             check_cancelled()
             batch = [sources[index] for index in indices]
             results = self._translate(batch, frame, options, least=0, most=self._limit(batch[0]))
@@ -217,7 +217,7 @@ class CTranslate2Engine:
                 return_scores=True,
                 return_end_token=True,
                 max_input_length=0,
-                max_batch_size=min(_batch_size(options, len(sources[0])), math.ceil(len(sources) / self._workers)),
+                max_batch_size=math.ceil(min(_batch_size(options, len(sources[0])), len(sources)) / self._workers),
                 min_decoding_length=least + forced,
                 max_decoding_length=most + forced,
                 suppress_sequences=banned or None,

@@ -95,11 +95,11 @@ def test_a_file_that_someone_writes_during_the_search_is_kept(scripted):
 
 
 def test_a_file_s_notices_follow_its_name():
-    Path("en/a3.po").write_text('msgid "dog"\nmsgstr "Waldi"\n\nmsgid "cat"\nmsgstr ""\n')
-    alone = run_mt("translate", "m", "-i", "en/a3.po", "-o", "a3.po").stderr.splitlines()
-    together = run_mt(*FOLDER).stderr.splitlines()
-    assert len(alone) > 1
-    assert together[together.index("a3.po:") + 1 : together.index("b.txt:")] == alone
+    Path("en/a3.txt").write_bytes(
+        "Der Bär läuft über die große Straße, und die Vögel fliegen müde.\n".encode("cp1252") * 9
+    )
+    lines = run_mt(*FOLDER).stderr.splitlines()
+    assert [number for number, line in enumerate(lines) if "1252" in line] == [lines.index("a3.txt:") + 1]
 
 
 def test_a_kept_file_that_is_older_than_its_source_is_named(refused):
