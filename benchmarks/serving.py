@@ -28,7 +28,7 @@ from mt.settings.schema import DataSettings
 CLIENTS = 32
 TARGET = 0.8
 SENTENCES = 2000  # in each round
-ROUNDS = 10  # The command and the server take turns, because the machine's speed drifts.
+ROUNDS = 5  # The command and the server take turns, because the machine's speed drifts.
 SINGLE_SENTENCES = 200
 DOCUMENT_SENTENCES = 4000
 
@@ -62,15 +62,15 @@ def main() -> None:
     print(hardware("cpu"))
     translator, texts = translator_and_texts(given.model, given.data)
     with serving(given.model, languages_of(translator)) as served:
-        under_load(served, given.model, texts, ROUNDS)
         alone(served, translator, texts[-SINGLE_SENTENCES:])
         beside_a_document(served, texts[:DOCUMENT_SENTENCES], texts[-SINGLE_SENTENCES:])
 
 
-def against_a_file(model: str, data: str, rounds: int) -> Row:
+def against_a_file(model: str, data: str) -> Row:
+    """This is a row of `make bench`."""
     translator, texts = translator_and_texts(model, data)
     with serving(model, languages_of(translator)) as served:
-        return Row(f"The server with {CLIENTS} clients", under_load(served, model, texts, rounds), "a file", TARGET)
+        return Row(f"The server with {CLIENTS} clients", under_load(served, model, texts), "a file", TARGET)
 
 
 def translator_and_texts(model: str, data: str) -> tuple[mt.Translator, list[str]]:
@@ -96,10 +96,10 @@ def serving(model: str, languages: dict[str, str]) -> Iterator[Served]:
             process.terminate()
 
 
-def under_load(served: Served, model: str, texts: list[str], rounds: int) -> float:
+def under_load(served: Served, model: str, texts: list[str]) -> float:
     """Return the server's speed as a share of the command's, whose starting is not counted."""
     shares = []
-    for number in range(rounds):
+    for number in range(ROUNDS):
         own = texts[number * SENTENCES : (number + 1) * SENTENCES]
         file_seconds, expected = translate_file(model, own)
         served_seconds, answers = timed(asyncio.run, from_many_clients(served, own))

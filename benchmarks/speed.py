@@ -11,7 +11,6 @@ from mt.cli.process import tune_allocator, tune_collector
 
 PARTS = ("training", "fixed-lengths", "files", "folder", "server")
 GPU_TRAINING = [("tiny", 4096), ("base", 4096), ("base", 24576)]  # the preset, and the tokens in a step
-SERVER_ROUNDS = 5
 
 
 def main() -> None:
@@ -59,7 +58,7 @@ def on_a_cpu(corpora: Path, models: Path, parts: list[str], work: Path) -> Itera
     if "folder" in parts:
         yield files.folder_against_file(multi30k, work)
     if "server" in parts:
-        yield serving.against_a_file(str(tatoeba.model), str(corpora / files.TATOEBA), SERVER_ROUNDS)
+        yield serving.against_a_file(str(tatoeba.model), str(corpora / files.TATOEBA))
 
 
 if __name__ == "__main__":
