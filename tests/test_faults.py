@@ -103,7 +103,7 @@ def test_absurd_numbers_are_refused(tmp_path, options, words):
 
 
 def test_running_out_of_memory_is_named(refused, monkeypatch):
-    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *_: bytes(2**60))
+    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *_, **__: bytes(2**60))
     refused("not enough memory", "translate", "model", "dog")
 
 

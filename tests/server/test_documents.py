@@ -145,7 +145,7 @@ def test_a_translation_is_named_after_its_language_once(client, name, new_name):
 def test_a_refusal_is_that_of_the_command_and_names_no_option_on_the_page(
     client, tmp_path, monkeypatch, name, content, words
 ):
-    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *_: ScriptedEngine())
+    monkeypatch.setattr("mt.translation.translator.start_engine", lambda *_, **__: ScriptedEngine())
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_bytes(content)
     status, message = refusal(client.upload(name, content))

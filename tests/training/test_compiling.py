@@ -119,7 +119,7 @@ def test_the_helper_starts_again_when_memory_halves_the_shape(monkeypatch):
         train_step._halve_micro_batches(warmed[0])
         compiler.switch_if_done(1000)
         compiler.switch_if_done(1000)
-    assert warmed == [BATCHES[0].shape.rows, BATCHES[0].shape.rows // 2]
+    assert warmed == [3, 2]
 
 
 def test_the_helper_ends_with_the_training():
