@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 WORKERS = 2  # More would compete for Python's lock.
 
 _starting = threading.Lock()
+_running: set[ThreadPoolExecutor] = set()  # the pools that keep all cores busy
 
 
 def count_workers(device: torch.device) -> int:
@@ -30,11 +31,15 @@ def count_workers(device: torch.device) -> int:
 @contextmanager
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Iterator[Result]]:
     """Give the result for each item, in order. Work that is left when the block ends is cancelled."""
-    if min(workers, len(items)) < 2:
+    is_shared = min(workers, len(items)) > 1
+    # Beside other workers, all threads together would wait at each operation for the one that has no core.
+    if not is_shared and not (workers > 1 and _running):
         yield map(work, items)
         return
     pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(torch.get_num_threads() // workers,))
     has_ended = threading.Event()
+    if is_shared:
+        _running.add(pool)
     try:
         with cancelled_by(has_ended):
             futures = [pool.submit(copy_context().run, work, item) for item in items]
@@ -42,6 +47,7 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], workers:
     finally:
         has_ended.set()
         pool.shutdown(cancel_futures=True)
+        _running.discard(pool)
 
 
 def _use_threads(count: int) -> None:

@@ -14,6 +14,7 @@ from mt.decoding.hypothesis import output_limit
 from mt.decoding.search import Search
 from mt.engines.starting import start_engine
 from mt.engines.torch_engine import TorchEngine
+from mt.engines.workers import side_by_side
 from mt.fast.graphs import Graphs
 from mt.model.tokens import Tokens
 from mt.settings.decoding import DecodingOptions
@@ -95,6 +96,16 @@ def test_two_workers_find_the_same_and_report_each_sentence_once(model, sources,
     assert_same(found, TorchEngine(model).search(sources, DecodingOptions(beam=3, nbest=2, batch_size=1)))
     with ThreadPoolExecutor(1) as new_thread:
         assert [torch.get_num_threads(), new_thread.submit(torch.get_num_threads).result()] == [2, 2]
+
+
+def test_a_small_call_takes_fewer_threads_while_workers_are_busy(two_threads):
+    def threads_of_one_item():
+        with side_by_side(lambda _: torch.get_num_threads(), [1], workers=2) as results:
+            return list(results)
+
+    with side_by_side(str, [1, 2], workers=2):
+        assert threads_of_one_item() == [1]
+    assert threads_of_one_item() == [2]
 
 
 def test_an_interruption_stops_both_workers(model, sources, two_threads, monkeypatch):
