@@ -17,7 +17,7 @@ from mt.storage.description import Architecture
 
 ENCODED_TOKENS = 512  # at a time. More would only fall out of the processor's cache.
 # The cache starts with room for hypotheses that are this much longer than their sources, and grows by this factor.
-# Room for the longest allowed would be five times as much, and the system is slow to provide fresh memory.
+# Room for the longest allowed would be over twice as much, and the system is slow to provide fresh memory.
 GROWTH = 1.5
 
 

@@ -46,7 +46,7 @@ def int8_logits(weight: Tensor, bias: Tensor | None) -> Linear:
     """Round the output layer with more care, because its errors go straight into the probabilities.
 
     What all pieces share is taken out, which no softmax notices, and each column is brought to one size. For t5-small,
-    this makes the error thirty times smaller.
+    this makes the error about 25 times smaller.
     """
     centred = weight.detach() - weight.detach().mean(dim=0)
     column_sizes = centred.abs().mean(dim=0).clamp(min=TINY)

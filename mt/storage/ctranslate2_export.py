@@ -10,6 +10,7 @@ from ctranslate2 import specs
 from torch import Tensor, nn
 
 from mt.errors import MtError
+from mt.fast.int8 import LARGEST_WEIGHT
 from mt.model.config import TransformerConfig
 from mt.model.layers import Decoder, DecoderLayer, Encoder
 from mt.model.positions import PositionalEncoding
@@ -18,10 +19,7 @@ from mt.pretrained.network import PretrainedNetwork
 from mt.storage.model import Model
 from mt.tokenizers.base import Tokenizer
 
-# Without VNNI, an x86 processor adds pairs of 8-bit products in 16 bits, which can overflow once a weight passes
-# 32767 / (2 * 255). CTranslate2's own quantiser goes up to 127, and on such a processor that costs BLEU.
-LARGEST_INT8 = 64
-THEIR_LARGEST_INT8 = 127
+THEIR_LARGEST_WEIGHT = 127  # CTranslate2's own quantiser goes this far, which costs BLEU on a processor without VNNI.
 
 
 def write_ctranslate2(model: Model, folder: Path, quantize: str) -> None:
@@ -97,7 +95,7 @@ def _quantize_int8(spec: Any) -> None:
     for name, weight in exact.items():
         if f"{name}_scale" in variables:
             scale = variables[f"{name}_scale"].numpy()
-            scale *= LARGEST_INT8 / THEIR_LARGEST_INT8
+            scale *= LARGEST_WEIGHT / THEIR_LARGEST_WEIGHT
             variables[name].numpy()[:] = np.rint(weight * scale[:, None])
 
 
